@@ -1,0 +1,12 @@
+// Compiles src into a fresh dist, so that no file of an earlier build lingers.
+import { spawnSync } from "node:child_process";
+import { chmodSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+rmSync("dist", { recursive: true, force: true });
+const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+const { status } = spawnSync(process.execPath, [tsc, "--noEmitOnError"], { stdio: "inherit" });
+if (status !== 0) process.exit(status ?? 1);
+chmodSync("dist/cli/main.js", 0o755);
