@@ -1,0 +1,38 @@
+import type { Comparison, Report, Summary } from "./report.js";
+
+/** Above this share of a core, a figure may say more about the load process than about the server. */
+const BUSY_LOAD_SHARE = 0.85;
+
+export function formatReport({ machine, runs, seconds, scenarios }: Report): string {
+  const lines = [
+    `Node ${machine.node} on ${machine.platform}, ${machine.cpu}, ${machine.cores} cores`,
+    `Median (min-max) of ${runs} x ${seconds} s, interleaved, after a warm-up. Load CPU is per run, of one core.`,
+  ];
+  if (machine.tempDirectoryInMemory) {
+    lines.push("WARNING: the temporary directory is in memory, so syncs cost nothing. Point TMPDIR at a disk.");
+  }
+  return [...lines, ...scenarios.flatMap(formatComparison)].join("\n");
+}
+
+function formatComparison({ name, description, subject, reference, ratio, target }: Comparison): string[] {
+  const verdict = target ? `target ${target.ratio} x: ${target.met ? "met" : "MISSED"}` : "no target";
+  return [
+    "",
+    `${name}: ${description}`,
+    formatSummary(subject),
+    formatSummary(reference),
+    `  ratio ${ratio.toFixed(2)} x, ${verdict}`,
+  ];
+}
+
+function formatSummary({ name, unit, perSecond, samples }: Summary): string {
+  const rate = `${whole(perSecond.median).padStart(9)} ${unit}/s`;
+  const spread = `(${whole(perSecond.min)}-${whole(perSecond.max)})`;
+  const shares = samples.map(({ loadCpuShare }) => `${whole(loadCpuShare * 100)}%`).join(" ");
+  const warning = samples.some(({ loadCpuShare }) => loadCpuShare > BUSY_LOAD_SHARE) ? " (may be the limit)" : "";
+  return `  ${name.padEnd(22)} ${rate.padEnd(22)} ${spread.padEnd(21)} load CPU ${shares}${warning}`;
+}
+
+function whole(value: number): string {
+  return Math.round(value).toLocaleString("en-US");
+}

@@ -1,0 +1,23 @@
+import { statfsSync } from "node:fs";
+import { availableParallelism, cpus, tmpdir } from "node:os";
+
+const LINUX_TMPFS_MAGIC = 0x01021994;
+
+export interface Machine {
+  node: string;
+  platform: string;
+  cpu: string;
+  cores: number;
+  /** A sync to tmpfs is free, which would flatter every durable server. */
+  tempDirectoryInMemory: boolean;
+}
+
+export function describeMachine(): Machine {
+  return {
+    node: process.version,
+    platform: `${process.platform} ${process.arch}`,
+    cpu: cpus()[0]?.model.trim() ?? "unknown CPU",
+    cores: availableParallelism(),
+    tempDirectoryInMemory: statfsSync(tmpdir()).type === LINUX_TMPFS_MAGIC,
+  };
+}

@@ -1,0 +1,47 @@
+import { resolve } from "node:path";
+import { Argument, Command, InvalidArgumentError } from "commander";
+import { formatReport } from "./format.js";
+import { buildReport } from "./report.js";
+import { runInterleaved } from "./runner.js";
+import { scenarios } from "./scenarios/index.js";
+
+const command = new Command("npm run bench --")
+  .description("Measures Tailwater beside its baselines, each server in a process of its own on loopback.")
+  .addArgument(new Argument("[scenarios...]", "what to run (default: all)").choices(scenarios.map(({ name }) => name)))
+  .option("--runs <count>", "measured runs, after one warm-up", parseCount, 3)
+  .option("--seconds <seconds>", "how long a run keeps starting new work", parseSeconds, 2)
+  .option("--json", "print the report as JSON, with every run")
+  .option("--profile <directory>", "write Tailwater's CPU profiles there, in a folder for each workload")
+  .addHelpText("after", "\nExample:\n  npm run bench -- fanout replay --runs 5")
+  .parse();
+
+const { runs, seconds, json, profile } = command.opts<{
+  runs: number;
+  seconds: number;
+  json?: boolean;
+  profile?: string;
+}>();
+const chosen = scenarios.filter(({ name }) => command.args.length === 0 || command.args.includes(name));
+
+try {
+  const samples = await runInterleaved(
+    chosen.flatMap(({ subject, reference }) => [subject, reference]),
+    { runs, seconds, profileDirectory: profile && resolve(profile), onProgress: console.error },
+  );
+  const report = buildReport(chosen, samples, { runs, seconds });
+  console.log(json ? JSON.stringify(report, null, 2) : formatReport(report));
+} catch (error) {
+  console.error(`The benchmark failed. ${error instanceof Error ? error.message : error}`);
+  process.exitCode = 1;
+}
+
+function parseCount(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number, 1 or more.");
+  return Number(text);
+}
+
+function parseSeconds(text: string): number {
+  const value = Number(text);
+  if (!(value > 0 && value <= 3600)) throw new InvalidArgumentError("Give a number above 0, and at most 3600.");
+  return value;
+}

@@ -1,0 +1,7 @@
+import type { Scenario } from "../scenario.js";
+import { batch } from "./batch.js";
+import { fanout } from "./fanout.js";
+import { publish } from "./publish.js";
+import { replay } from "./replay.js";
+
+export const scenarios: Scenario[] = [fanout, publish, batch, replay];

@@ -1,0 +1,17 @@
+// The janitor's process. Its input ends when the benchmark does, however that happens;
+// the last line then says what was left behind.
+import { rm } from "node:fs/promises";
+import { createInterface } from "node:readline";
+import type { Leftovers } from "./leftovers.js";
+
+let leftovers: Leftovers = { pids: [], directories: [] };
+for await (const line of createInterface(process.stdin)) leftovers = JSON.parse(line);
+
+for (const pid of leftovers.pids) {
+  try {
+    process.kill(pid, "SIGKILL");
+  } catch {
+    // It has exited already.
+  }
+}
+await Promise.all(leftovers.directories.map((path) => rm(path, { recursive: true, force: true, maxRetries: 5 })));

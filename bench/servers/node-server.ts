@@ -1,0 +1,48 @@
+import { spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+import { trackProcess } from "./leftovers.js";
+import type { RunningServer } from "./server.js";
+
+const ENDPOINT = /http:\/\/127\.0\.0\.1:\d+\/graphql/;
+const START_TIMEOUT_MS = 30_000;
+const STOP_TIMEOUT_MS = 20_000;
+
+/** Runs `node` with these arguments, and resolves once the program prints the URL of its endpoint. */
+export async function startNodeServer(name: string, nodeArguments: string[]): Promise<RunningServer> {
+  // The caller's own broker settings must not change what is measured.
+  const inherited = Object.entries(process.env).filter(([key]) => !key.startsWith("TAILWATER_"));
+  const child = spawn(process.execPath, nodeArguments, {
+    env: { ...Object.fromEntries(inherited), NODE_ENV: "production" },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  trackProcess(child);
+  const ended = new Promise<string>((resolve) => {
+    child.once("exit", (code, signal) => resolve(signal ?? `exit code ${code}`));
+    child.once("error", (error) => resolve(error.message));
+  });
+
+  async function stop(): Promise<void> {
+    child.kill("SIGTERM");
+    const timer = setTimeout(() => child.kill("SIGKILL"), STOP_TIMEOUT_MS);
+    await ended;
+    clearTimeout(timer);
+  }
+
+  let startTimer: NodeJS.Timeout | undefined;
+  try {
+    const url = await new Promise<URL>((resolve, reject) => {
+      createInterface(child.stdout).on("line", (line) => {
+        const match = ENDPOINT.exec(line);
+        if (match) resolve(new URL(match[0]));
+      });
+      ended.then((reason) => reject(new Error(`${name} ended before it listened (${reason}).`)));
+      startTimer = setTimeout(() => reject(new Error(`${name} did not print its URL in time.`)), START_TIMEOUT_MS);
+    });
+    return { urls: [url], stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  } finally {
+    clearTimeout(startTimer);
+  }
+}

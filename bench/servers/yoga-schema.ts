@@ -1,0 +1,85 @@
+import { GraphQLScalarType } from "graphql";
+import { createPubSub, createSchema, Repeater } from "graphql-yoga";
+
+/** The part of Tailwater's API that the scenarios use, served from `createPubSub`. */
+export function createInMemorySchema() {
+  const pubSub = createPubSub<{ message: [topic: string, message: Message] }>();
+  // As many digits as Tailwater's ids, so that both servers send frames of one size.
+  let lastId = Date.now() * 1000;
+
+  function publish({ topic, payload }: PublishInput): { id: string } {
+    const id = String(++lastId);
+    pubSub.publish("message", topic, { id, topic, payload, createdAt: new Date().toISOString() });
+    return { id };
+  }
+
+  function subscribe(topics: string[]): AsyncIterable<Message> {
+    const streams = topics.map((topic) => pubSub.subscribe("message", topic));
+    // Merging costs several promises for each delivery, which a lone topic should not pay.
+    return streams.length === 1 && streams[0] ? streams[0] : Repeater.merge(streams);
+  }
+
+  return createSchema({
+    typeDefs,
+    resolvers: {
+      JSON: new GraphQLScalarType({ name: "JSON" }),
+      DateTime: new GraphQLScalarType({ name: "DateTime" }),
+      Query: { head: () => String(lastId) },
+      Mutation: {
+        publish: (_: unknown, { input }: { input: PublishInput }) => publish(input),
+        publishBatch: (_: unknown, { inputs }: { inputs: PublishInput[] }) => inputs.map(publish),
+      },
+      Subscription: {
+        messages: {
+          subscribe: (_: unknown, { topics }: { topics: string[] }) => subscribe(topics),
+          resolve: (message: Message) => message,
+        },
+      },
+    },
+  });
+}
+
+interface PublishInput {
+  topic: string;
+  payload: unknown;
+}
+
+interface Message extends PublishInput {
+  id: string;
+  createdAt: string;
+}
+
+const typeDefs = /* GraphQL */ `
+  scalar JSON
+  scalar DateTime
+
+  type Query {
+    head: ID!
+  }
+
+  type Mutation {
+    publish(input: PublishInput!): PublishResult!
+    publishBatch(inputs: [PublishInput!]!): [PublishResult!]!
+  }
+
+  type Subscription {
+    "Always from now: there is no log, so lastMessageId is ignored."
+    messages(topics: [String!]!, lastMessageId: ID): Message!
+  }
+
+  input PublishInput {
+    topic: String!
+    payload: JSON
+  }
+
+  type PublishResult {
+    id: ID!
+  }
+
+  type Message {
+    id: ID!
+    topic: String!
+    payload: JSON
+    createdAt: DateTime!
+  }
+`;
