@@ -1,0 +1,54 @@
+export type ErrorCode =
+  | "BAD_USER_INPUT"
+  | "UNAUTHENTICATED"
+  | "FORBIDDEN"
+  | "NOT_FOUND"
+  | "CONFLICT"
+  | "GAP"
+  | "LIMIT_EXCEEDED"
+  | "STORAGE_FULL"
+  | "UNAVAILABLE"
+  | "INTERNAL";
+
+/** A failure that is safe to show to the caller. Its message names the cause and the way out. */
+export class BrokerError extends Error {
+  override readonly name = "BrokerError";
+  /** Facts for programs, which reach them beside the code. */
+  readonly details: Record<string, unknown>;
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options: { details?: Record<string, unknown>; cause?: unknown } = {},
+  ) {
+    super(message, options);
+    this.details = options.details ?? {};
+  }
+}
+
+export function badInput(message: string): BrokerError {
+  return new BrokerError("BAD_USER_INPUT", message);
+}
+
+export function stopping(): BrokerError {
+  return new BrokerError("UNAVAILABLE", "The broker is stopping. Try again when it is back.");
+}
+
+export function hasCode(error: unknown, code: ErrorCode): error is BrokerError {
+  return error instanceof BrokerError && error.code === code;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+const MAX_QUOTED_LENGTH = 200;
+
+/** A user's text for an error message: short, and with nothing that a terminal would obey. */
+export function quote(text: string): string {
+  const clipped = text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}…` : text;
+  return JSON.stringify(clipped).replace(
+    /[\p{Cc}\p{Zl}\p{Zp}]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}

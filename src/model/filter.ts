@@ -1,0 +1,117 @@
+import { badInput, quote } from "./errors.js";
+import { compilePath } from "./filter-path.js";
+import { type Json, stringifyWithin } from "./json.js";
+import { isNumber, jsonEquals, jsonOrder } from "./json-compare.js";
+import { type Limits, limitExceeded } from "./limits.js";
+import type { Message } from "./message.js";
+
+/** All that is set must hold. Null is a value for `eq` and inside `in`; elsewhere it means not set. */
+export interface Filter {
+  path?: string | null;
+  eq?: Json;
+  in?: Json[] | null;
+  gt?: Json;
+  gte?: Json;
+  lt?: Json;
+  lte?: Json;
+  prefix?: string | null;
+  contains?: Json;
+  exists?: boolean | null;
+  and?: Filter[] | null;
+  or?: Filter[] | null;
+  not?: Filter | null;
+}
+
+export type MessageTest = (message: Message) => boolean;
+type ValueTest = (value: Json | undefined) => boolean;
+
+export function compileFilter(filter: Filter): MessageTest {
+  const tests: MessageTest[] = [];
+  const valueTests = compileOperators(filter);
+  if (filter.path != null) {
+    if (valueTests.length === 0) {
+      throw badInput(`The filter on ${quote(filter.path)} has no operator. Add one, such as eq, in, gt or exists.`);
+    }
+    const read = compilePath(filter.path);
+    const holds = all(valueTests);
+    tests.push((message) => holds(read(message)));
+  } else if (valueTests.length > 0) {
+    throw badInput('A filter has an operator but no path. Add one, such as path: "payload.state".');
+  }
+  if (filter.and != null) tests.push(all(filter.and.map(compileFilter)));
+  if (filter.or != null) {
+    const alternatives = filter.or.map(compileFilter);
+    tests.push((message) => alternatives.some((test) => test(message)));
+  }
+  if (filter.not != null) {
+    const negated = compileFilter(filter.not);
+    tests.push((message) => !negated(message));
+  }
+  return all(tests);
+}
+
+function all<Subject>(tests: ((subject: Subject) => boolean)[]): (subject: Subject) => boolean {
+  const [only] = tests;
+  return only !== undefined && tests.length === 1 ? only : (subject) => tests.every((test) => test(subject));
+}
+
+const ORDERINGS = {
+  gt: (order: number) => order > 0,
+  gte: (order: number) => order >= 0,
+  lt: (order: number) => order < 0,
+  lte: (order: number) => order <= 0,
+};
+
+function compileOperators(filter: Filter): ValueTest[] {
+  const { eq, prefix, contains, exists } = filter;
+  const tests: ValueTest[] = [];
+  const whenPresent = (test: (value: Json) => boolean): void => {
+    tests.push((value) => value !== undefined && test(value));
+  };
+  if (eq !== undefined) whenPresent((value) => jsonEquals(value, eq));
+  if (filter.in != null) whenPresent(isOneOf(filter.in));
+  for (const [operator, holds] of Object.entries(ORDERINGS)) {
+    const bound = filter[operator as keyof typeof ORDERINGS];
+    if (bound == null) continue;
+    if (typeof bound !== "string" && !isNumber(bound)) {
+      throw badInput(`The filter's ${operator} takes a number or a string, since nothing else has an order.`);
+    }
+    whenPresent((value) => holds(jsonOrder(value, bound)));
+  }
+  if (prefix != null) whenPresent((value) => typeof value === "string" && value.startsWith(prefix));
+  if (contains != null) whenPresent((value) => doesContain(value, contains));
+  if (exists != null) tests.push((value) => (value !== undefined) === exists);
+  return tests;
+}
+
+/** Long lists are lists of ids, so strings and plain numbers are looked up and not compared one by one. */
+function isOneOf(choices: Json[]): (value: Json) => boolean {
+  const isSimple = (value: Json): boolean => typeof value !== "object" || value === null;
+  const simple = new Set(choices.filter(isSimple));
+  const others = choices.filter((choice) => !isSimple(choice));
+  return (value) => simple.has(value) || (isSimple(value) ? others : choices).some((other) => jsonEquals(value, other));
+}
+
+function doesContain(value: Json, part: Json): boolean {
+  if (typeof value === "string") return typeof part === "string" && value.includes(part);
+  return Array.isArray(value) && value.some((item) => jsonEquals(item, part));
+}
+
+/** Refuses a filter that is too large to run on every message, and gives it as JSON text. */
+export function checkFilterSize(filter: Filter, limits: Limits): string {
+  const text = stringifyWithin(filter as Json, limits.maxPayloadDepth);
+  if (text === undefined) throw limitExceeded(limits, "maxPayloadDepth", "The filter nests too deep", "Flatten it.");
+  if (text.length > limits.maxPayloadBytes) {
+    throw limitExceeded(limits, "maxPayloadBytes", `The filter is ${text.length} characters long`, "Shorten it.");
+  }
+  const terms = countTerms(filter);
+  if (terms > limits.maxFilterTerms) {
+    throw limitExceeded(limits, "maxFilterTerms", `The filter has ${terms} terms`, "One in can replace many eq.");
+  }
+  return text;
+}
+
+function countTerms(filter: Filter): number {
+  const parts = [...(filter.and ?? []), ...(filter.or ?? []), ...(filter.not == null ? [] : [filter.not])];
+  return parts.reduce((sum, part) => sum + countTerms(part), filter.path != null || parts.length === 0 ? 1 : 0);
+}

@@ -1,0 +1,49 @@
+/** JSON text that is spliced into output as it stands: a stored payload, or a number that a double would change. */
+export class RawJson {
+  constructor(readonly text: string) {}
+}
+
+/** In parsed input, a `RawJson` is always a number. */
+export type Json = null | boolean | number | string | RawJson | Json[] | JsonObject;
+export type JsonObject = { [key: string]: Json };
+
+export function isJsonObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof RawJson);
+}
+
+/** The number written as `text`, as a double if that would be written the same way. */
+export function jsonNumber(text: string): number | RawJson {
+  const double = Number(text);
+  return String(double) === text ? double : new RawJson(text);
+}
+
+/** `JSON.stringify` that splices `RawJson`. It recurses, so check the depth of outside input first. */
+export function stringifyJson(value: unknown): string {
+  if (typeof value !== "object" || value === null) return JSON.stringify(value) ?? "null";
+  if (value instanceof RawJson) return value.text;
+  if (Array.isArray(value)) return `[${value.map(stringifyJson).join(",")}]`;
+  const members = Object.entries(value).filter(([, member]) => member !== undefined);
+  return `{${members.map(([key, member]) => `${JSON.stringify(key)}:${stringifyJson(member)}`).join(",")}}`;
+}
+
+/** The value as JSON text, or undefined if its arrays and objects nest deeper than `maxDepth`. */
+export function stringifyWithin(value: Json, maxDepth: number): string | undefined {
+  const shape = inspect(value, maxDepth);
+  if (shape === "too deep") return undefined;
+  return shape === "plain" ? JSON.stringify(value) : stringifyJson(value);
+}
+
+type Shape = "plain" | "holds raw text" | "too deep";
+
+function inspect(value: Json, depthLeft: number): Shape {
+  if (typeof value !== "object" || value === null) return "plain";
+  if (value instanceof RawJson) return "holds raw text";
+  if (depthLeft === 0) return "too deep";
+  let shape: Shape = "plain";
+  for (const member of Array.isArray(value) ? value : Object.values(value)) {
+    const memberShape = inspect(member, depthLeft - 1);
+    if (memberShape === "too deep") return memberShape;
+    if (memberShape !== "plain") shape = memberShape;
+  }
+  return shape;
+}

@@ -1,0 +1,41 @@
+import { BrokerError } from "./errors.js";
+
+const KiB = 1024;
+const MiB = 1024 * KiB;
+
+/** Each limit has a flag named after it: `maxPayloadBytes` is `--max-payload-bytes`. */
+export const DEFAULT_LIMITS = {
+  maxPayloadBytes: MiB,
+  maxPayloadDepth: 64,
+  maxKeyBytes: 4 * KiB,
+  maxHeaderBytes: 64 * KiB,
+  maxBatchMessages: 1000,
+  maxRequestBytes: 16 * MiB,
+  maxPageMessages: 1000,
+  maxPageBytes: 4 * MiB,
+  maxPatterns: 100,
+  maxFilterTerms: 200,
+  maxOperations: 1000,
+  maxWait: 55_000,
+  maxDocumentTokens: 50_000,
+  maxDocumentDepth: 24,
+  maxDocumentFields: 1000,
+  maxAliases: 100,
+};
+
+export type Limits = Readonly<typeof DEFAULT_LIMITS>;
+
+export function flagName(setting: string): string {
+  return `--${setting.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}
+
+/** `finding` is a clause such as "The payload is 12 bytes". */
+export function limitExceeded(limits: Limits, limit: keyof Limits, finding: string, advice: string): BrokerError {
+  return new BrokerError(
+    "LIMIT_EXCEEDED",
+    `${finding}; the limit is ${limits[limit]} (${flagName(limit)}). ${advice}`,
+    {
+      details: { limit: flagName(limit) },
+    },
+  );
+}

@@ -1,0 +1,47 @@
+/** What a publisher decides about a message. Payload and headers stay JSON text from here to the reader's socket. */
+export interface MessageContent {
+  readonly topic: string;
+  readonly key: string | null;
+  readonly payloadText: string;
+  readonly contentType: string;
+  readonly headersText: string;
+  /** The size of its payload, headers and key. */
+  readonly bytes: number;
+}
+
+/** Never changed once made, so caches may key on the object. Times are epoch milliseconds. */
+export interface Message extends MessageContent {
+  readonly id: number;
+  readonly createdAt: number;
+  readonly expiresAt: number | null;
+}
+
+export const DEFAULT_CONTENT_TYPE = "application/json";
+export const NO_HEADERS = "{}";
+
+/** Roughly what a message costs beyond its content, in memory or on the wire. */
+const OVERHEAD_BYTES = 160;
+
+/** What a message counts for in a budget of bytes. Never zero, so a budget also bounds a count. */
+export function weightOf(message: MessageContent): number {
+  return message.bytes + message.topic.length + OVERHEAD_BYTES;
+}
+
+export function hasExpired(message: Message, now: number): boolean {
+  return message.expiresAt !== null && message.expiresAt <= now;
+}
+
+/** Spelled out, since spreading costs several times as much on the path of every publish. */
+export function toMessage(content: MessageContent, id: number, createdAt: number, ttlMs: number | null): Message {
+  return {
+    id,
+    topic: content.topic,
+    key: content.key,
+    payloadText: content.payloadText,
+    contentType: content.contentType,
+    headersText: content.headersText,
+    bytes: content.bytes,
+    createdAt,
+    expiresAt: ttlMs === null ? null : createdAt + ttlMs,
+  };
+}

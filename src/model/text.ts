@@ -1,0 +1,9 @@
+const encoder = new TextEncoder();
+
+/** Whether `text` takes more than `maxBytes` in UTF-8. Short text is not encoded to find out. */
+export function isLongerThan(text: string, maxBytes: number): boolean {
+  return text.length * 3 > maxBytes && (text.length > maxBytes || encoder.encode(text).length > maxBytes);
+}
+
+/** Names are shown in logs and stored as SQL text, so they hold no white space, controls or half characters. */
+export const NOT_IN_NAMES = /[\s\p{Cc}\p{Cs}]/u;

@@ -1,0 +1,85 @@
+import { badInput, quote } from "./errors.js";
+import { isLongerThan, NOT_IN_NAMES } from "./text.js";
+
+const MAX_NAME_BYTES = 512;
+
+/** The topics that a reader asked for. */
+export class PatternSet {
+  /** Sorted, without repeats. */
+  readonly patterns: readonly string[];
+  readonly exactTopics: readonly string[];
+  /** What comes before the first wildcard of each pattern that has one. */
+  readonly wildcardPrefixes: readonly string[];
+  readonly #exact: Set<string>;
+  readonly #wildcards: string[][];
+
+  /** Takes patterns that have passed `checkPattern`. */
+  constructor(patterns: readonly string[]) {
+    this.patterns = [...new Set(patterns)].sort();
+    this.exactTopics = this.patterns.filter((pattern) => !hasWildcard(pattern));
+    const wildcards = this.patterns.filter(hasWildcard);
+    this.wildcardPrefixes = wildcards.map((pattern) => pattern.slice(0, pattern.search(/[*>]/)));
+    this.#exact = new Set(this.exactTopics);
+    this.#wildcards = wildcards.map((pattern) => pattern.split("."));
+  }
+
+  matches(topic: string): boolean {
+    if (this.#exact.has(topic)) return true;
+    return !isReserved(topic) && this.#wildcards.some((segments) => matchesSegments(segments, topic));
+  }
+}
+
+function matchesSegments(segments: readonly string[], topic: string): boolean {
+  let start = 0;
+  for (const segment of segments) {
+    if (start > topic.length) return false;
+    if (segment === ">") return true;
+    const dot = topic.indexOf(".", start);
+    const end = dot === -1 ? topic.length : dot;
+    if (segment !== "*" && (end - start !== segment.length || !topic.startsWith(segment, start))) return false;
+    start = end + 1;
+  }
+  return start > topic.length;
+}
+
+export function hasWildcard(pattern: string): boolean {
+  return pattern.includes("*") || pattern.includes(">");
+}
+
+/** Topics that begin with `$` are the broker's own, and no wildcard matches them. */
+export function isReserved(topic: string): boolean {
+  return topic.startsWith("$");
+}
+
+export function checkTopic(topic: string): void {
+  checkName("Topic", topic);
+  if (hasWildcard(topic)) {
+    throw badInput(`Topic ${quote(topic)} holds a wildcard. "*" and ">" are for readers' patterns; name one topic.`);
+  }
+}
+
+export function checkPattern(pattern: string): void {
+  checkName("Pattern", pattern);
+  const segments = pattern.split(".");
+  for (const [index, segment] of segments.entries()) {
+    if (segment.length > 1 && hasWildcard(segment)) {
+      throw badInput(`Pattern ${quote(pattern)} has a wildcard inside a segment. Give it its own, as in "orders.*".`);
+    }
+    if (segment === ">" && index < segments.length - 1) {
+      throw badInput(`Pattern ${quote(pattern)} has ">" before its end. Use "*" to match one segment there.`);
+    }
+  }
+}
+
+function checkName(kind: "Topic" | "Pattern", name: string): void {
+  if (name === "") throw badInput(`${kind} is empty. Give a dot-separated name, such as "orders.created".`);
+  if (isLongerThan(name, MAX_NAME_BYTES)) {
+    throw badInput(`${kind} ${quote(name)} is longer than ${MAX_NAME_BYTES} bytes. Shorten it.`);
+  }
+  if (NOT_IN_NAMES.test(name)) {
+    throw badInput(`${kind} ${quote(name)} holds white space, a control character or a lone surrogate. Remove it.`);
+  }
+  if (name.startsWith(".") || name.endsWith(".") || name.includes("..")) {
+    throw badInput(`${kind} ${quote(name)} has an empty segment. Remove the extra dot.`);
+  }
+}
