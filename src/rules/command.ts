@@ -1,0 +1,57 @@
+import { BrokerError, type ErrorCode } from "../model/errors.js";
+import type { Tx } from "./tx.js";
+
+/**
+ * A write: load, decide, write. It does bounded work, takes and gives plain data, and is told the time.
+ *
+ * `run` gets all the calls that are waiting, so that it can load and write for them together, and answers each in
+ * order. A call that it refuses must have written nothing. If it throws, the transaction is rolled back.
+ */
+export interface Command<Input, Output> {
+  /** What must not change between its reads and its writes. */
+  lock(input: Input): Lock;
+  /** Refused while the disk is nearly full, which keeps the rest of the space for commands that free some. */
+  readonly needsRoom?: boolean;
+  run(tx: Tx, calls: readonly Call<Input>[]): Promise<Outcome<Output>[]>;
+}
+
+export type Lock = { kind: "none" } | { kind: "log" };
+
+export const noLock = (): Lock => ({ kind: "none" });
+export const logLock = (): Lock => ({ kind: "log" });
+
+export interface Call<Input> {
+  input: Input;
+  now: number;
+}
+
+/** Plain data, because error classes do not cross threads. */
+export interface Failure {
+  code: ErrorCode;
+  message: string;
+  details?: Record<string, unknown>;
+}
+
+export type Outcome<Output> = { value: Output } | { failure: Failure };
+
+/** The outcome for a call that was refused. Anything but a `BrokerError` is a fault, and is thrown on. */
+export function refusal(error: unknown): { failure: Failure } {
+  if (!(error instanceof BrokerError)) throw error;
+  return { failure: { code: error.code, message: error.message, details: error.details } };
+}
+
+/** A command that gains nothing from seeing several calls at once. `rule` may refuse only before it writes. */
+export function oneByOne<Input, Output>(
+  lock: (input: Input) => Lock,
+  rule: (tx: Tx, input: Input, now: number) => Promise<Output>,
+): Command<Input, Output> {
+  return {
+    lock,
+    async run(tx, calls) {
+      const outcomes: Outcome<Output>[] = [];
+      for (const { input, now } of calls)
+        outcomes.push(await rule(tx, input, now).then((value) => ({ value }), refusal));
+      return outcomes;
+    },
+  };
+}

@@ -1,0 +1,26 @@
+import { dropBookmarks, openBookmark, saveBookmarks, sweepBookmarks } from "./bookmarks.js";
+import type { Command } from "./command.js";
+import { openRun, sealTime } from "./log.js";
+import { publish, sweepDedupeKeys } from "./publish.js";
+
+/** Every write that the broker makes. */
+export const commands = {
+  openRun,
+  sealTime,
+  publish,
+  sweepDedupeKeys,
+  openBookmark,
+  saveBookmarks,
+  dropBookmarks,
+  sweepBookmarks,
+};
+
+export type CommandName = keyof typeof commands;
+export type InputOf<Name extends CommandName> = Parameters<(typeof commands)[Name]["lock"]>[0];
+export type OutputOf<Name extends CommandName> =
+  (typeof commands)[Name] extends Command<InputOf<Name>, infer Output> ? Output : never;
+
+/** For a store, which carries inputs and outputs without looking into them. */
+export function commandNamed(name: CommandName): Command<unknown, unknown> {
+  return commands[name] as Command<unknown, unknown>;
+}

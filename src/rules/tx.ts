@@ -1,0 +1,63 @@
+import type { Message } from "../model/message.js";
+
+/**
+ * Batched row access inside one transaction. A command sees its own writes and those of the commands before it.
+ * Methods take lists so that a store across a network spends one round trip on each.
+ */
+export interface Tx extends LogRows, BookmarkRows {}
+
+/** Written only under the log's lock. */
+export interface LogRows {
+  logState(): Promise<LogState>;
+  saveLogState(state: LogState): Promise<void>;
+  /** Ends the open run of ids, if there is one, at `lastId`, and opens another at `firstId`. */
+  startRun(run: { lastId: number; firstId: number }): Promise<void>;
+  insertMessages(messages: readonly Message[]): Promise<void>;
+  topics(names: readonly string[]): Promise<TopicRow[]>;
+  saveTopics(topics: readonly TopicRow[]): Promise<void>;
+  dedupeKeys(digests: readonly string[]): Promise<DedupeKey[]>;
+  saveDedupeKeys(keys: readonly DedupeKey[]): Promise<void>;
+  /** Deletes up to `limit` and returns their number. */
+  deleteExpiredDedupeKeys(now: number, limit: number): Promise<number>;
+}
+
+/** Each call is atomic by itself, so these need no lock. */
+export interface BookmarkRows {
+  bookmarks(keys: readonly string[]): Promise<BookmarkRow[]>;
+  /** Where a row exists, it keeps the later of the two positions. Keys are distinct. */
+  saveBookmarks(bookmarks: readonly BookmarkRow[]): Promise<void>;
+  deleteBookmarks(keys: readonly string[]): Promise<void>;
+  /** Deletes up to `limit` and returns their number. */
+  deleteExpiredBookmarks(now: number, limit: number): Promise<number>;
+  /** Deletes up to `limit` rows of users who have more than `keep`, soonest expiry first, and returns their number. */
+  deleteSurplusBookmarks(keep: number, limit: number): Promise<number>;
+}
+
+export interface LogState {
+  /** The last id taken. */
+  head: number;
+  /** No later message is dated before this. */
+  lastCreatedAt: number;
+}
+
+export interface TopicRow {
+  name: string;
+  lastMessageId: number;
+  messageCount: number;
+  bytes: number;
+}
+
+export interface DedupeKey {
+  /** Of the caller, the topic and the idempotency key. */
+  digest: string;
+  messageId: number;
+  expiresAt: number;
+}
+
+/** How far a subscription's client is known to have got. */
+export interface BookmarkRow {
+  key: string;
+  user: string | null;
+  position: number;
+  expiresAt: number;
+}

@@ -1,0 +1,100 @@
+import { accessSync, closeSync, constants, existsSync, openSync, readSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import Database from "better-sqlite3";
+import { BrokerError, messageOf, quote } from "../../model/errors.js";
+import { type FileLock, lockDatabase } from "./file-lock.js";
+import { FORMAT_VERSION, formatVersionOf, migrate } from "./migrations.js";
+
+/** "TWTR", in the header of each of our files. */
+const APPLICATION_ID = 0x54575452;
+const SQLITE_MAGIC = "SQLite format 3\0";
+const HEADER = { bytes: 100, userVersionAt: 60, applicationIdAt: 68 };
+
+export interface DatabaseFile {
+  /** With links resolved, so that two names for one file share a lock. */
+  path: string;
+  lock: FileLock;
+}
+
+/** Locks the file, creating or upgrading it if need be. A file that is refused is left as it was. */
+export function claimDatabaseFile(givenPath: string): DatabaseFile {
+  let lock: FileLock | undefined;
+  try {
+    const path = writablePath(givenPath);
+    lock = lockDatabase(path);
+    if (lock === undefined) throw new Error("another broker is using it. Stop that one, or choose another --db");
+    checkFormat(path);
+    prepare(path);
+    return { path, lock };
+  } catch (cause) {
+    lock?.release();
+    throw new BrokerError("UNAVAILABLE", `Cannot open the database ${quote(givenPath)}: ${explain(cause)}.`, { cause });
+  }
+}
+
+function explain(error: unknown): string {
+  const code = String((error as { code?: unknown }).code);
+  if (code === "ENOENT" || code === "ENOTDIR") return "its folder does not exist. Create it, or choose another --db";
+  if (/^(EACCES|EPERM|EROFS|SQLITE_READONLY|SQLITE_CANTOPEN)/.test(code)) {
+    return "it or its folder is not writable. Change the permissions, or choose another --db";
+  }
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) return "it is damaged. Restore it from a backup";
+  return messageOf(error);
+}
+
+function writablePath(givenPath: string): string {
+  if (givenPath === ":memory:") throw new Error("the log is always kept on disk. Give --db the name of a file");
+  const absolute = resolve(givenPath);
+  if (!existsSync(absolute)) return join(realpathSync(dirname(absolute)), basename(absolute));
+  if (!statSync(absolute).isFile()) throw new Error("it is not a file. Give --db the name of a file");
+  accessSync(absolute, constants.R_OK | constants.W_OK);
+  return realpathSync(absolute);
+}
+
+/** Reads the header itself, since SQLite would create files beside a stranger's database, or roll its journal back. */
+function checkFormat(path: string): void {
+  if (!existsSync(path)) return;
+  const header = Buffer.alloc(HEADER.bytes);
+  const descriptor = openSync(path, "r");
+  const length = readSync(descriptor, header);
+  closeSync(descriptor);
+  if (length === 0) return;
+  const isSqlite = header.toString("latin1").startsWith(SQLITE_MAGIC);
+  if (!isSqlite || header.readUInt32BE(HEADER.applicationIdAt) !== APPLICATION_ID) {
+    throw new Error("it is not a Tailwater database. Choose another --db");
+  }
+  // After a crash the newest header may be in the WAL, which a read-only connection reads without folding it in.
+  const version = existsSync(`${path}-wal`)
+    ? withConnection(path, { readonly: true }, formatVersionOf)
+    : header.readUInt32BE(HEADER.userVersionAt);
+  if (version > FORMAT_VERSION) {
+    throw new Error(`it has format ${version}, and this version knows up to ${FORMAT_VERSION}. Upgrade Tailwater`);
+  }
+}
+
+function prepare(path: string): void {
+  withConnection(path, {}, (db) => {
+    db.pragma("synchronous = FULL");
+    if (db.pragma("page_count", { simple: true }) === 0) {
+      // Set before WAL mode, so that it is in the file's own header from the first commit.
+      db.pragma(`application_id = ${APPLICATION_ID}`);
+    }
+    if (db.pragma("journal_mode = WAL", { simple: true }) !== "wal") {
+      throw new Error("its file system cannot hold a write-ahead log. Put it on a local disk");
+    }
+    migrate(db);
+  });
+}
+
+function withConnection<Result>(
+  path: string,
+  options: Database.Options,
+  use: (db: Database.Database) => Result,
+): Result {
+  const db = new Database(path, options);
+  try {
+    return use(db);
+  } finally {
+    db.close();
+  }
+}

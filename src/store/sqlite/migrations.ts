@@ -1,0 +1,68 @@
+import type { Database } from "better-sqlite3";
+
+/** Step N takes a file from format N - 1 to N. A step never changes once it is on main. */
+const MIGRATIONS: readonly string[] = [
+  `
+  CREATE TABLE log (
+    only_row INTEGER PRIMARY KEY CHECK (only_row = 1),
+    head INTEGER NOT NULL,
+    last_created_at INTEGER NOT NULL
+  ) STRICT;
+  INSERT INTO log VALUES (1, 0, 0);
+
+  -- The open run has no last_id.
+  CREATE TABLE runs (first_id INTEGER PRIMARY KEY, last_id INTEGER) STRICT;
+
+  -- The payload comes last, so that the other columns are read without following its overflow pages.
+  CREATE TABLE messages (
+    id INTEGER PRIMARY KEY,
+    topic TEXT NOT NULL,
+    key TEXT,
+    content_type TEXT,
+    bytes INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    expires_at INTEGER,
+    headers TEXT,
+    payload TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX messages_by_topic ON messages (topic);
+
+  CREATE TABLE topics (
+    name TEXT PRIMARY KEY,
+    last_message_id INTEGER NOT NULL,
+    message_count INTEGER NOT NULL,
+    bytes INTEGER NOT NULL
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE dedupe_keys (
+    digest TEXT PRIMARY KEY,
+    message_id INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX dedupe_keys_by_expiry ON dedupe_keys (expires_at);
+
+  CREATE TABLE bookmarks (
+    key TEXT PRIMARY KEY,
+    user_name TEXT,
+    position INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX bookmarks_by_user ON bookmarks (user_name, expires_at);
+  `,
+];
+
+export const FORMAT_VERSION = MIGRATIONS.length;
+
+export function formatVersionOf(db: Database): number {
+  return db.pragma("user_version", { simple: true }) as number;
+}
+
+/** All steps commit together, so an interrupted upgrade leaves the old format. */
+export function migrate(db: Database): void {
+  const steps = MIGRATIONS.slice(formatVersionOf(db));
+  if (steps.length === 0) return;
+  db.transaction(() => {
+    for (const step of steps) db.exec(step);
+    db.pragma(`user_version = ${FORMAT_VERSION}`);
+  }).immediate();
+}

@@ -1,0 +1,85 @@
+import { Worker } from "node:worker_threads";
+import Database from "better-sqlite3";
+import { quote, stopping } from "../../model/errors.js";
+import type { Outcome } from "../../rules/command.js";
+import type { CommandName, InputOf, OutputOf } from "../../rules/commands.js";
+import type { LogReads } from "../../rules/log-reads.js";
+import { type NamedCall, settle, type Waiter } from "../group.js";
+import type { Store } from "../store.js";
+import { claimDatabaseFile, type DatabaseFile } from "./database-file.js";
+import { logReads } from "./log-reads.js";
+import { Statements } from "./statements.js";
+import type { WriterOptions } from "./writer.js";
+import type { WriterRequest } from "./writer-thread.js";
+
+/** Always the compiled file, since a thread cannot load TypeScript. The path holds from both src and dist. */
+const WRITER_THREAD = new URL("../../../dist/store/sqlite/writer-thread.js", import.meta.url);
+
+/** Sending part of a burst early lets the writer commit it while this thread parses the rest. */
+const CALLS_PER_POST = 32;
+
+/** Reads run on this thread. Commands run on a writer thread, many to a transaction. */
+export class SqliteStore implements Store {
+  readonly reads: LogReads;
+  readonly #file: DatabaseFile;
+  readonly #reader: Database.Database;
+  readonly #writer: Worker;
+  readonly #writerExited: Promise<unknown>;
+  /** One for each call that has no outcome yet, in the order of the calls. */
+  readonly #waiters: Waiter[] = [];
+  #unposted: NamedCall[] = [];
+  #closed: Promise<void> | undefined;
+
+  constructor({ path, reserveBytes }: WriterOptions) {
+    this.#file = claimDatabaseFile(path);
+    this.#reader = new Database(this.#file.path, { readonly: true });
+    this.reads = logReads(new Statements(this.#reader));
+    const workerData: WriterOptions = { path: this.#file.path, reserveBytes };
+    this.#writer = new Worker(WRITER_THREAD, { workerData });
+    this.#writer.on("message", (outcomes: Outcome<unknown>[]) => this.#answer(outcomes));
+    // Its "error" is left unhandled on purpose. A broker that cannot write should end, and be started again.
+    this.#writerExited = new Promise((resolve) => this.#writer.once("exit", resolve));
+  }
+
+  get location(): string {
+    return quote(this.#file.path);
+  }
+
+  get isAvailable(): boolean {
+    return this.#closed === undefined;
+  }
+
+  run<Name extends CommandName>(name: Name, input: InputOf<Name>, now: number): Promise<OutputOf<Name>> {
+    if (!this.isAvailable) return Promise.reject(stopping());
+    return new Promise((resolve, reject) => {
+      this.#waiters.push({ resolve, reject });
+      const count = this.#unposted.push({ name, input, now });
+      if (count === CALLS_PER_POST) this.#post();
+      else if (count === 1) setImmediate(() => this.#post());
+    });
+  }
+
+  close(): Promise<void> {
+    this.#closed ??= this.#close();
+    return this.#closed;
+  }
+
+  async #close(): Promise<void> {
+    this.#post();
+    this.#reader.close();
+    this.#writer.postMessage("close" satisfies WriterRequest);
+    await this.#writerExited;
+    this.#file.lock.release();
+  }
+
+  #post(): void {
+    if (this.#unposted.length === 0) return;
+    this.#writer.postMessage(this.#unposted satisfies WriterRequest);
+    this.#unposted = [];
+  }
+
+  #answer(outcomes: Outcome<unknown>[]): void {
+    const waiters = this.#waiters.splice(0, outcomes.length);
+    for (const [index, waiter] of waiters.entries()) settle(waiter, outcomes[index] as Outcome<unknown>);
+  }
+}

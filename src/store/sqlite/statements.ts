@@ -1,0 +1,39 @@
+import type { Database, Statement } from "better-sqlite3";
+
+/** Prepares each statement at its first use, so that SQL can stand where it is run. */
+export class Statements {
+  readonly #prepared = new Map<string, Statement>();
+
+  constructor(private readonly db: Database) {}
+
+  /** Returns the number of rows changed. */
+  run(sql: string, ...parameters: unknown[]): number {
+    return this.prepare(sql).run(...parameters).changes;
+  }
+
+  rows<Row>(sql: string, ...parameters: unknown[]): Row[] {
+    return this.prepare(sql).all(...parameters) as Row[];
+  }
+
+  row<Row>(sql: string, ...parameters: unknown[]): Row | undefined {
+    return this.prepare(sql).get(...parameters) as Row | undefined;
+  }
+
+  /** The first column of the first row, unless that is null. */
+  value<Value>(sql: string, ...parameters: unknown[]): Value | undefined {
+    return (
+      (this.prepare(sql)
+        .pluck()
+        .get(...parameters) as Value | null) ?? undefined
+    );
+  }
+
+  prepare(sql: string): Statement {
+    let statement = this.#prepared.get(sql);
+    if (statement === undefined) {
+      statement = this.db.prepare(sql);
+      this.#prepared.set(sql, statement);
+    }
+    return statement;
+  }
+}
