@@ -1,0 +1,120 @@
+import type { BookmarkRow } from "../rules/tx.js";
+import type { CancelTimer } from "./clock.js";
+import type { Runtime } from "./runtime.js";
+
+/** How far one subscription's client is known to have got. End it with `release` or `drop`. */
+export interface Bookmark {
+  readonly position: number;
+  /** The client has everything up to `position`. Having been written to a socket is not enough. */
+  confirm(position: number): void;
+  /** The client may come back, so the position is kept for the resume window. */
+  release(): void;
+  /** The client has finished, and will not come back. */
+  drop(): void;
+}
+
+type Mark = Omit<BookmarkRow, "expiresAt">;
+
+const SAVE_DELAY_MS = 1000;
+const ROWS_PER_COMMAND = 1000;
+/** A killed broker cannot note when its clients left, so open bookmarks are renewed, this often in each window. */
+const RENEWALS_PER_WINDOW = 24;
+const LONGEST_RENEWAL_MS = 3_600_000;
+
+/**
+ * Remembers positions for clients that reconnect without one. The start is stored before anything is sent. Later
+ * positions are stored lazily, because a stale one costs duplicates and never a loss.
+ */
+export class Bookmarks {
+  /** A client can return before its old socket is known to be dead, and then this is fresher than the store. */
+  readonly #open = new Map<string, Mark>();
+  readonly #unsaved = new Set<Mark>();
+  readonly #renewalMs: number;
+  #cancelSave: CancelTimer | undefined;
+  #cancelRenewal: CancelTimer;
+
+  constructor(private readonly runtime: Runtime) {
+    this.#renewalMs = Math.min(Math.ceil(runtime.settings.resumeWindow / RENEWALS_PER_WINDOW), LONGEST_RENEWAL_MS);
+    this.#cancelRenewal = this.#scheduleRenewal();
+  }
+
+  /** The bookmark under `key`, which is made at `position` if there is none. */
+  async open(key: string, user: string | null, position: number): Promise<Bookmark> {
+    const { store, clock } = this.runtime;
+    const unsavedPosition = this.#open.get(key)?.position;
+    const row = this.#toRow({ key, user, position: unsavedPosition ?? position }, this.#renewalMs);
+    const stored = await store.run("openBookmark", row, clock.now());
+    const mark: Mark = { key, user, position: Math.max(stored, unsavedPosition ?? stored) };
+    this.#open.set(key, mark);
+    return this.#handleFor(mark);
+  }
+
+  /** Saves what is unsaved. The store finishes that before it closes. */
+  close(): void {
+    this.#cancelRenewal();
+    this.#saveUnsaved();
+  }
+
+  #handleFor(mark: Mark): Bookmark {
+    let isOpen = true;
+    const end = (): void => {
+      isOpen = false;
+      this.#unsaved.delete(mark);
+      if (this.#open.get(mark.key) === mark) this.#open.delete(mark.key);
+    };
+    return {
+      get position() {
+        return mark.position;
+      },
+      confirm: (position) => {
+        if (!isOpen || position <= mark.position) return;
+        mark.position = position;
+        this.#saveSoon(mark);
+      },
+      release: () => {
+        if (isOpen) this.#save([this.#toRow(mark, 0)]);
+        end();
+      },
+      drop: () => {
+        end();
+        // Another socket may be using the same id, and it still needs the record.
+        if (!this.#open.has(mark.key)) this.#delete(mark.key);
+      },
+    };
+  }
+
+  #saveSoon(mark: Mark): void {
+    this.#unsaved.add(mark);
+    this.#cancelSave ??= this.runtime.clock.after(SAVE_DELAY_MS, () => this.#saveUnsaved());
+  }
+
+  #saveUnsaved(): void {
+    this.#cancelSave?.();
+    this.#cancelSave = undefined;
+    const rows = [...this.#unsaved].map((mark) => this.#toRow(mark, this.#renewalMs));
+    this.#unsaved.clear();
+    while (rows.length > 0) this.#save(rows.splice(-ROWS_PER_COMMAND));
+  }
+
+  #scheduleRenewal(): CancelTimer {
+    return this.runtime.clock.after(this.#renewalMs, () => {
+      for (const mark of this.#open.values()) this.#saveSoon(mark);
+      this.#cancelRenewal = this.#scheduleRenewal();
+    });
+  }
+
+  #toRow({ key, user, position }: Mark, slackMs: number): BookmarkRow {
+    const { clock, settings } = this.runtime;
+    return { key, user, position, expiresAt: clock.now() + settings.resumeWindow + slackMs };
+  }
+
+  #save(rows: BookmarkRow[]): void {
+    const { store, clock, report } = this.runtime;
+    store.run("saveBookmarks", rows, clock.now()).catch(report);
+  }
+
+  #delete(key: string): void {
+    const { store, clock, report } = this.runtime;
+    store.run("dropBookmarks", [key], clock.now()).catch(report);
+  }
+}

@@ -1,0 +1,161 @@
+import { hasExpired, type Message, toMessage } from "../model/message.js";
+import { OLDEST, parseId } from "../model/position.js";
+import { toSelection } from "../model/selection.js";
+import type { Draft } from "../rules/publish.js";
+import { openStore } from "../store/open-store.js";
+import { type Bookmark, Bookmarks } from "./bookmarks.js";
+import { Cleanup } from "./cleanup.js";
+import { type Clock, systemClock } from "./clock.js";
+import { digestOf } from "./digest.js";
+import { type PublishInput, toDraft, toDrafts } from "./drafts.js";
+import { type HistoryRequest, type ReadRequest, readHistory } from "./history.js";
+import { Log } from "./log.js";
+import type { Page } from "./page.js";
+import type { Caller, Runtime, WaitingCaller } from "./runtime.js";
+import { type BrokerSettings, DEFAULT_BROKER_SETTINGS } from "./settings.js";
+import { Tail } from "./tail.js";
+
+export interface BrokerOptions extends Partial<BrokerSettings> {
+  clock?: Clock;
+  /** Takes failures that no caller is waiting to hear of. */
+  report(error: unknown): void;
+}
+
+export interface PublishResult {
+  id: number;
+  duplicate: boolean;
+  /** Null only for a duplicate whose first message is gone. */
+  message: Message | null;
+}
+
+export interface SubscribeRequest extends ReadRequest {
+  /** If given, a later request with the same id, user and selection goes on from the last confirmed position. */
+  resumeId?: string;
+}
+
+export interface Subscription {
+  tail: Tail;
+  bookmark: Bookmark | undefined;
+}
+
+/** Publishing to and reading from one durable log. It knows nothing of GraphQL or sockets. */
+export class Broker {
+  readonly cleanup: Cleanup;
+  readonly #bookmarks: Bookmarks;
+
+  private constructor(
+    private readonly runtime: Runtime,
+    private readonly log: Log,
+  ) {
+    this.#bookmarks = new Bookmarks(runtime);
+    this.cleanup = new Cleanup(runtime);
+  }
+
+  static async open({ clock = systemClock, report, ...chosen }: BrokerOptions): Promise<Broker> {
+    const settings = { ...DEFAULT_BROKER_SETTINGS, ...chosen };
+    const runtime: Runtime = { store: await openStore(settings), clock, settings, report };
+    try {
+      return new Broker(runtime, await Log.open(runtime));
+    } catch (error) {
+      await runtime.store.close();
+      throw error;
+    }
+  }
+
+  get settings(): BrokerSettings {
+    return this.runtime.settings;
+  }
+
+  get report(): Runtime["report"] {
+    return this.runtime.report;
+  }
+
+  /** Where the log is kept, for people to read. */
+  get location(): string {
+    return this.runtime.store.location;
+  }
+
+  get isReady(): boolean {
+    return this.runtime.store.isAvailable;
+  }
+
+  /** Whether any reader is attached to the log. */
+  get hasReaders(): boolean {
+    return this.log.window.isWatched;
+  }
+
+  /** The position after everything committed so far. */
+  async head(): Promise<number> {
+    return this.log.head;
+  }
+
+  /** Resolves once the message is on disk. Messages are stored in the order of the calls. */
+  async publish(caller: Caller, input: PublishInput): Promise<PublishResult> {
+    const [result] = await this.#append([toDraft(input, caller, this.settings)]);
+    return result as PublishResult;
+  }
+
+  /** All or none, in order. */
+  async publishBatch(caller: Caller, inputs: readonly PublishInput[]): Promise<PublishResult[]> {
+    return this.#append(toDrafts(inputs, caller, this.settings));
+  }
+
+  async message(id: string): Promise<Message | null> {
+    const [message] = (await this.#findMessages([parseId(id, "id")])).values();
+    return message ?? null;
+  }
+
+  history(caller: WaitingCaller, request: HistoryRequest): Promise<Page> {
+    return readHistory(this.runtime, this.log, caller, request);
+  }
+
+  /** Starts from now, unless the request says otherwise. The caller closes the tail and ends the bookmark. */
+  async subscribe(caller: Caller, request: SubscribeRequest): Promise<Subscription> {
+    const { lastMessageId, resumeId, since = null, until = null } = request;
+    const selection = toSelection(request, this.settings);
+    const requested = lastMessageId == null ? undefined : this.log.parsePosition(lastMessageId, "lastMessageId");
+    const start = requested ?? (since === null ? this.log.head : OLDEST);
+    const key = resumeId === undefined ? undefined : digestOf(caller.user, resumeId, selection.identity, since, until);
+    const bookmark = key === undefined ? undefined : await this.#bookmarks.open(key, caller.user, start);
+    const after = bookmark === undefined ? start : Math.max(bookmark.position, requested ?? OLDEST);
+    try {
+      return { tail: await Tail.open(this.runtime, this.log, { selection, after, since, until }), bookmark };
+    } catch (error) {
+      bookmark?.release();
+      throw error;
+    }
+  }
+
+  /** Finishes the commits under way and saves positions. Close the readers first. */
+  close(): Promise<void> {
+    this.cleanup.stop();
+    this.#bookmarks.close();
+    return this.runtime.store.close();
+  }
+
+  async #append(drafts: readonly Draft[]): Promise<PublishResult[]> {
+    const { after, createdAt, ids } = await this.runtime.store.run("publish", drafts, this.runtime.clock.now());
+    const appended: Message[] = [];
+    const results = drafts.map((draft, index): PublishResult => {
+      const id = ids[index] as number;
+      if (id <= after + appended.length) return { id, duplicate: true, message: null };
+      const message = toMessage(draft, id, createdAt, draft.ttlMs);
+      appended.push(message);
+      return { id, duplicate: false, message };
+    });
+    this.log.committed(after, appended);
+    if (appended.length < results.length) await this.#addFirstMessages(results.filter((result) => result.duplicate));
+    return results;
+  }
+
+  async #addFirstMessages(duplicates: PublishResult[]): Promise<void> {
+    const messages = await this.#findMessages(duplicates.map((duplicate) => duplicate.id));
+    for (const duplicate of duplicates) duplicate.message = messages.get(duplicate.id) ?? null;
+  }
+
+  async #findMessages(ids: number[]): Promise<Map<number, Message>> {
+    const messages = await this.runtime.store.reads.messagesById(ids);
+    const now = this.runtime.clock.now();
+    return new Map(messages.filter((message) => !hasExpired(message, now)).map((message) => [message.id, message]));
+  }
+}

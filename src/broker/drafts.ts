@@ -1,0 +1,117 @@
+import { BrokerError, badInput, quote } from "../model/errors.js";
+import { isJsonObject, type Json, stringifyWithin } from "../model/json.js";
+import { type Limits, limitExceeded } from "../model/limits.js";
+import { DEFAULT_CONTENT_TYPE, NO_HEADERS } from "../model/message.js";
+import { parseId } from "../model/position.js";
+import { checkTopic, isReserved } from "../model/topics.js";
+import type { Draft } from "../rules/publish.js";
+import { digestOf } from "./digest.js";
+import type { Caller } from "./runtime.js";
+
+export interface PublishInput {
+  topic: string;
+  payload?: Json;
+  contentType?: string | null;
+  key?: string | null;
+  headers?: Json;
+  /** In milliseconds. */
+  ttl?: number | null;
+  idempotencyKey?: string | null;
+  expectedLastId?: string | null;
+}
+
+/** Checks all that can be checked without the log, so that bad input never reaches a commit. */
+export function toDraft(input: PublishInput, caller: Caller, limits: Limits): Draft {
+  const { topic, key = null, idempotencyKey = null, expectedLastId = null, ttl = null } = input;
+  checkTopic(topic);
+  if (isReserved(topic)) throw badInput(`Topic ${quote(topic)} begins with "$", which is reserved. Choose another.`);
+  if (ttl === 0) throw badInput("A ttl of 0 would deliver the message to nobody. Give a longer one, or none.");
+  if (idempotencyKey === "") throw badInput("idempotencyKey is empty. Give each message its own, or leave it out.");
+  measureKey("idempotencyKey", idempotencyKey, limits);
+
+  const payload = input.payload ?? null;
+  const contentType = input.contentType ?? DEFAULT_CONTENT_TYPE;
+  if (contentType !== DEFAULT_CONTENT_TYPE) checkContent(contentType, payload);
+  const payloadText = stringifyWithin(payload, limits.maxPayloadDepth);
+  if (payloadText === undefined) {
+    throw limitExceeded(limits, "maxPayloadDepth", "The payload nests too deep", "Flatten it, or send it as text.");
+  }
+  const payloadBytes = Buffer.byteLength(payloadText);
+  if (payloadBytes > limits.maxPayloadBytes) {
+    const advice = "Store the body elsewhere and publish a link to it.";
+    throw limitExceeded(limits, "maxPayloadBytes", `The payload is ${payloadBytes} bytes`, advice);
+  }
+
+  const headersText = input.headers == null ? NO_HEADERS : headersToText(input.headers);
+  const headerBytes = headersText === NO_HEADERS ? 0 : Buffer.byteLength(headersText);
+  if (headerBytes > limits.maxHeaderBytes) {
+    throw limitExceeded(limits, "maxHeaderBytes", `The headers are ${headerBytes} bytes`, "Move some to the payload.");
+  }
+
+  return {
+    topic,
+    key,
+    payloadText,
+    contentType,
+    headersText,
+    bytes: payloadBytes + headerBytes + measureKey("key", key, limits),
+    ttlMs: ttl,
+    dedupeDigest: idempotencyKey === null ? null : digestOf(caller.user, topic, idempotencyKey),
+    expectedLastId: expectedLastId === null ? null : parseId(expectedLastId, "expectedLastId"),
+  };
+}
+
+export function toDrafts(inputs: readonly PublishInput[], caller: Caller, limits: Limits): Draft[] {
+  if (inputs.length > limits.maxBatchMessages) {
+    throw limitExceeded(limits, "maxBatchMessages", `The batch has ${inputs.length} messages`, "Split it.");
+  }
+  return inputs.map((input, index) => {
+    try {
+      return toDraft(input, caller, limits);
+    } catch (cause) {
+      if (!(cause instanceof BrokerError)) throw cause;
+      throw new BrokerError(cause.code, `inputs[${index}]: ${cause.message}`, {
+        details: { ...cause.details, index },
+        cause,
+      });
+    }
+  });
+}
+
+function measureKey(argument: string, key: string | null, limits: Limits): number {
+  const bytes = key === null ? 0 : Buffer.byteLength(key);
+  if (bytes <= limits.maxKeyBytes) return bytes;
+  throw limitExceeded(limits, "maxKeyBytes", `${argument} is ${bytes} bytes`, "Use a hash of it.");
+}
+
+function headersToText(headers: Json): string {
+  if (!isJsonObject(headers)) throw badInput('headers must be an object of strings, such as {"trace": "a1"}.');
+  const wrongName = Object.keys(headers).find((name) => typeof headers[name] !== "string");
+  if (wrongName !== undefined)
+    throw badInput(`The header ${quote(wrongName)} is not a string. Put its value in quotes.`);
+  return JSON.stringify(headers);
+}
+
+const MEDIA_TYPE = /^([\w!#$&^.+-]+)\/([\w!#$&^.+-]+) *(?:;[ -~]*)?$/;
+const MAX_CONTENT_TYPE_LENGTH = 255;
+const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
+
+function checkContent(contentType: string, payload: Json): void {
+  const [, type, subtype = ""] = MEDIA_TYPE.exec(contentType.toLowerCase()) ?? [];
+  if (type === undefined || contentType.length > MAX_CONTENT_TYPE_LENGTH) {
+    throw badInput(`contentType ${quote(contentType)} is not a media type. Write one such as "text/plain".`);
+  }
+  if (payload === null) return;
+  if (type === "text") {
+    if (typeof payload !== "string") throw badInput(`Under ${quote(contentType)} the payload must be a string.`);
+  } else if (subtype !== "json" && !subtype.endsWith("+json") && !isBase64(payload)) {
+    throw badInput(`Under ${quote(contentType)} the payload must be a string in base64.`);
+  }
+}
+
+function isBase64(payload: Json): boolean {
+  if (typeof payload !== "string") return false;
+  // The base64 command wraps its lines, and some encoders leave the padding out.
+  const text = payload.replace(/\r?\n/g, "");
+  return BASE64.test(text) && (text.endsWith("=") ? text.length % 4 === 0 : text.length % 4 !== 1);
+}

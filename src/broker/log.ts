@@ -1,0 +1,73 @@
+import { badInput } from "../model/errors.js";
+import type { Message } from "../model/message.js";
+import { type Gap, OLDEST, parseId } from "../model/position.js";
+import type { PatternSet } from "../model/topics.js";
+import { type Range, readSlice, type Slice } from "../rules/log-reads.js";
+import type { Runtime } from "./runtime.js";
+import { Turns } from "./turns.js";
+import { Window } from "./window.js";
+
+export interface Start {
+  position: number;
+  /** Set if messages that the reader was owed, before `position`, are gone. */
+  gap: Gap | null;
+}
+
+/** This broker's view of the log: its head, the recent messages, and the way to the older ones. */
+export class Log {
+  readonly window: Window;
+  readonly turns = new Turns();
+
+  private constructor(
+    private readonly runtime: Runtime,
+    private readonly runStart: number,
+  ) {
+    this.window = new Window(runStart, runtime.settings.windowBytes);
+  }
+
+  static async open(runtime: Runtime): Promise<Log> {
+    return new Log(runtime, await runtime.store.run("openRun", null, runtime.clock.now()));
+  }
+
+  get head(): number {
+    return this.window.head;
+  }
+
+  /** Shows readers the messages that a command appended after the id `after`. */
+  committed(after: number, messages: readonly Message[]): void {
+    if (after !== this.head) throw new Error(`A commit after ${after} was reported while the head was ${this.head}.`);
+    this.window.append(messages, after + messages.length);
+  }
+
+  async readStored(patterns: PatternSet, range: Omit<Range, "scope">): Promise<Slice> {
+    await this.turns.next();
+    return readSlice(this.runtime.store.reads, patterns, range);
+  }
+
+  parsePosition(text: string, argument: string): number {
+    const position = parseId(text, argument);
+    if (position <= this.head) return position;
+    throw badInput(`${argument} ${position} is beyond the head of this log, ${this.head}. Is it from another broker?`);
+  }
+
+  /** Where a read begins that was asked to start after `position`, and no earlier than `since`. */
+  async locate(position: number, since: number | null): Promise<Start> {
+    const { reads } = this.runtime.store;
+    const nextRun = position === OLDEST || position >= this.runStart ? undefined : await reads.runAfterHole(position);
+    // The head is read first: a message that arrives during the search must not be passed over.
+    const { head } = this;
+    const beforeSince = since === null ? OLDEST : Math.min(head, (await this.lastIdBefore(since)) ?? head);
+    // A run's first id is when it began, in microseconds, and whatever was lost is older than that.
+    const isOwed = nextRun !== undefined && (since === null || since * 1000 < nextRun);
+    return {
+      position: Math.max(nextRun ?? position, beforeSince),
+      gap: isOwed ? { afterId: position, throughId: nextRun, reason: "LOG_REPLACED" } : null,
+    };
+  }
+
+  /** The position just before the first message created at or after `instant`, if there is one yet. */
+  async lastIdBefore(instant: number): Promise<number | undefined> {
+    const id = await this.runtime.store.reads.firstIdSince(instant);
+    return id === undefined ? undefined : id - 1;
+  }
+}

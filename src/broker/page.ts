@@ -1,0 +1,81 @@
+import { badInput } from "../model/errors.js";
+import { type Limits, limitExceeded } from "../model/limits.js";
+import { type Message, weightOf } from "../model/message.js";
+import type { Gap } from "../model/position.js";
+import type { Slice } from "../rules/log-reads.js";
+
+export interface Page {
+  messages: Message[];
+  /** Where to go on from. It moves past messages that were skipped. */
+  position: number;
+  hasMore: boolean;
+  head: number;
+  gap: Gap | null;
+  /** Whether other readers hold these same message objects, so that work done on them is worth keeping. */
+  isShared: boolean;
+}
+
+export interface PageSize {
+  limit: number;
+  /** A page ends with the message that reaches this, so it is never empty for want of room. */
+  maxBytes: number;
+}
+
+export function checkLimit(limit: number, limits: Limits, argument = "limit"): number {
+  if (limit < 1) throw badInput(`${argument} is ${limit}. Ask for at least 1.`);
+  if (limit <= limits.maxPageMessages) return limit;
+  throw limitExceeded(limits, "maxPageMessages", `${argument} is ${limit}`, "Ask for fewer at a time.");
+}
+
+export function checkWait(waitMs: number, limits: Limits): number {
+  if (waitMs <= limits.maxWait) return waitMs;
+  throw limitExceeded(limits, "maxWait", `wait is ${waitMs} ms`, "Wait for less, and ask again.");
+}
+
+/** The scan budget of one page, as a number of slices and the most rows in each. */
+const MAX_SLICES = 8;
+const MAX_SLICE_ROWS = 1024;
+
+/** Fills one page from slices of the log, in either direction. */
+export class PageBuilder {
+  readonly messages: Message[] = [];
+  /** The last id dealt with, whether it was taken or skipped. */
+  reached: number | undefined;
+  /** Whether the whole range has been dealt with. */
+  isAtEnd = false;
+  #bytes = 0;
+  #slices = 0;
+
+  constructor(
+    private readonly size: PageSize,
+    private readonly accepts: (message: Message) => boolean,
+  ) {}
+
+  get wantsMore(): boolean {
+    return !this.isAtEnd && !this.#isFull && this.#slices < MAX_SLICES;
+  }
+
+  /** One more than fits, to learn whether there is more. Larger while slices fail to fill the page. */
+  get nextSlice(): PageSize {
+    const rows = Math.min(this.#slices === 0 ? 0 : 16 * 4 ** this.#slices, MAX_SLICE_ROWS);
+    return { limit: Math.max(this.size.limit - this.messages.length + 1, rows), maxBytes: this.size.maxBytes };
+  }
+
+  get #isFull(): boolean {
+    return this.messages.length >= this.size.limit || this.#bytes >= this.size.maxBytes;
+  }
+
+  add(slice: Slice): void {
+    this.#slices++;
+    for (const message of slice.messages) {
+      if (this.accepts(message)) {
+        if (this.#isFull) return;
+        this.messages.push(message);
+        this.#bytes += weightOf(message);
+      }
+      this.reached = message.id;
+    }
+    this.reached = slice.stoppedAt ?? this.reached;
+    this.isAtEnd = slice.stoppedAt === undefined;
+  }
+}

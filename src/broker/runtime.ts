@@ -1,0 +1,27 @@
+import type { Store } from "../store/store.js";
+import type { Clock } from "./clock.js";
+import type { BrokerSettings } from "./settings.js";
+
+/** What every part of one broker shares. */
+export interface Runtime {
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly settings: BrokerSettings;
+  /** Takes failures that no caller is waiting to hear of. */
+  report(error: unknown): void;
+}
+
+/** Who is asking. */
+export interface Caller {
+  readonly user: string | null;
+}
+
+/** Runs a read once the caller can take its result, so that a caller's reads share one budget of memory. */
+export type Pace = <Result>(read: () => Promise<Result>) => Promise<Result>;
+
+/** A caller who may have to wait. */
+export interface WaitingCaller extends Caller {
+  /** Aborts when the caller has gone, or must be answered now. */
+  readonly signal: AbortSignal;
+  readonly pace: Pace;
+}

@@ -1,0 +1,16 @@
+import { DEFAULT_LIMITS } from "../model/limits.js";
+
+const MiB = 1024 * 1024;
+
+/** Durations are in milliseconds. Each setting has a flag named after it. */
+export const DEFAULT_BROKER_SETTINGS = {
+  ...DEFAULT_LIMITS,
+  db: "./tailwater.db",
+  diskReserveBytes: 128 * MiB,
+  windowBytes: 32 * MiB,
+  cleanupInterval: 10_000,
+  resumeWindow: 24 * 3_600_000,
+  maxResumeRecords: 100_000,
+};
+
+export type BrokerSettings = Readonly<typeof DEFAULT_BROKER_SETTINGS>;
