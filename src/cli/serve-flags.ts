@@ -1,0 +1,59 @@
+import { Option } from "commander";
+import { type BrokerSettings, DEFAULT_BROKER_SETTINGS } from "../broker/settings.js";
+import { parseOrigin } from "../server/origins.js";
+import { DEFAULT_SERVER_SETTINGS, type ServerSettings } from "../server/settings.js";
+import { bytes, count, duration, flag, text, type ValueKind, variableName, wholeNumber } from "./flags.js";
+
+export type ServeSettings = BrokerSettings & ServerSettings;
+
+type ValueSetting = Exclude<keyof ServeSettings, "auth">;
+
+const DAY_MS = 86_400_000;
+const interval = duration(10, DAY_MS);
+
+const origins: ValueKind<readonly string[]> = {
+  placeholder: "origin",
+  show: () => "loopback, on any port",
+  parse: (given, earlier) => [...earlier, ...given.split(",").map((origin) => parseOrigin(origin.trim()))],
+};
+
+const FLAGS: { [Setting in ValueSetting]: [ValueKind<ServeSettings[Setting]>, string] } = {
+  port: [wholeNumber(0, 65_535), "the port to listen on; 0 picks a free one"],
+  host: [text("address"), "the address to listen on; beyond loopback it needs --no-auth"],
+  db: [text("path"), "the SQLite file, created if it is missing"],
+  origin: [origins, "a browser origin to let in; repeat it, or use commas"],
+  heartbeat: [interval, "how often sockets are pinged; two missed in a row drop one"],
+  cleanupInterval: [interval, "how often expired data is removed"],
+  resumeWindow: [duration(1000, 3650 * DAY_MS), "how long a disconnected subscription's position is kept"],
+  maxResumeRecords: [count, "positions kept for each user; the oldest go first"],
+  windowBytes: [bytes, "memory for the recent messages that live readers share"],
+  diskReserveBytes: [bytes, "publishes are refused while less disk than this is free"],
+  maxPayloadBytes: [bytes, "the size of a payload, as JSON text"],
+  maxPayloadDepth: [wholeNumber(1, 1000), "how deep a payload or a filter may nest"],
+  maxKeyBytes: [bytes, "the size of a key or an idempotency key"],
+  maxHeaderBytes: [bytes, "the size of a message's headers, as JSON text"],
+  maxBatchMessages: [count, "messages in one publishBatch"],
+  maxRequestBytes: [bytes, "the size of an HTTP body or a WebSocket message"],
+  maxPageMessages: [count, "the highest limit that a reader may ask for"],
+  maxPageBytes: [bytes, "the size at which a page ends early"],
+  maxPatterns: [count, "topics and patterns for one reader"],
+  maxFilterTerms: [count, "terms in one filter"],
+  maxOperations: [count, "subscriptions and waits open on one socket"],
+  maxWait: [interval, "the longest wait that a reader may ask for"],
+  maxDocumentTokens: [count, "tokens in a GraphQL document"],
+  maxDocumentDepth: [count, "how deep a document's fields may nest"],
+  maxDocumentFields: [count, "fields in a document, with its fragments spread"],
+  maxAliases: [count, "aliases in a document, with its fragments spread"],
+};
+
+export const NO_AUTH_VARIABLE = variableName("noAuth");
+
+export function serveFlags(): Option[] {
+  const defaults: ServeSettings = { ...DEFAULT_BROKER_SETTINGS, ...DEFAULT_SERVER_SETTINGS };
+  const valued = (Object.keys(FLAGS) as ValueSetting[]).map((setting) => {
+    const [kind, description] = FLAGS[setting];
+    return flag(setting, kind as ValueKind<unknown>, defaults[setting], description);
+  });
+  const noAuth = new Option("--no-auth", `let in anyone who can reach --host (env: ${NO_AUTH_VARIABLE})`);
+  return [...valued, noAuth];
+}

@@ -1,0 +1,9 @@
+import type { Broker } from "../broker/broker.js";
+import type { WaitingCaller } from "../broker/runtime.js";
+
+/** What a transport tells the resolvers about one operation. */
+export interface Context extends WaitingCaller {
+  readonly broker: Broker;
+  /** An id that the client will use again if it sends this operation again after a reconnect. */
+  readonly resumeId: string | undefined;
+}

@@ -1,0 +1,50 @@
+import { randomUUID } from "node:crypto";
+import { GraphQLError, type GraphQLFormattedError } from "graphql";
+import { BrokerError } from "../model/errors.js";
+
+/** An operation that cannot start, because of its document or its variables. */
+export class RequestErrors extends Error {
+  constructor(readonly errors: readonly unknown[]) {
+    super("The GraphQL request is not valid.");
+  }
+}
+
+export type FormatErrors = (error: unknown) => GraphQLFormattedError[];
+
+/** graphql-js quotes a bad variable whole, and the cause comes after it. */
+const MAX_MESSAGE_LENGTH = 1000;
+
+/** Gives every error one of our codes. Faults of our own are reported, and reach the client as an id alone. */
+export function errorFormatter(report: (error: unknown) => void): FormatErrors {
+  const format = (error: unknown): GraphQLFormattedError => {
+    const { locations, path } = error instanceof GraphQLError ? error : ({} as Partial<GraphQLError>);
+    const cause = rootCause(error);
+    if (cause instanceof BrokerError && cause.code !== "INTERNAL") {
+      const { message } = error as Error;
+      return { message: clip(message), locations, path, extensions: { code: cause.code, ...cause.details } };
+    }
+    if (cause instanceof GraphQLError) {
+      return { message: clip((error as Error).message), locations, path, extensions: { code: "BAD_USER_INPUT" } };
+    }
+    const errorId = randomUUID();
+    report(new Error(`Internal error ${errorId}`, { cause }));
+    const message = `The broker failed unexpectedly. Its log has the details under ${errorId}.`;
+    return { message, locations, path, extensions: { code: "INTERNAL", errorId } };
+  };
+  return (error) => (error instanceof RequestErrors ? error.errors : [error]).map(format);
+}
+
+function rootCause(error: unknown): unknown {
+  return error instanceof GraphQLError && error.originalError !== undefined ? rootCause(error.originalError) : error;
+}
+
+function clip(message: string): string {
+  const half = MAX_MESSAGE_LENGTH / 2;
+  return message.length > MAX_MESSAGE_LENGTH ? `${message.slice(0, half)} … ${message.slice(-half)}` : message;
+}
+
+/** graphql-js recurses into nested input, and this is how it fails when the nesting is absurd. */
+export function explainOverflow(error: unknown, what: string): unknown {
+  if (!(rootCause(error) instanceof RangeError)) return error;
+  return new BrokerError("LIMIT_EXCEEDED", `${what} nested too deep to be read. Flatten the input.`);
+}

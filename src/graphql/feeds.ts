@@ -1,0 +1,80 @@
+import type { Bookmark } from "../broker/bookmarks.js";
+import { checkLimit } from "../broker/page.js";
+import { BrokerError } from "../model/errors.js";
+import type { Gap } from "../model/position.js";
+import type { Context } from "./context.js";
+import type { SubscriptionMessagesArgs, SubscriptionPagesArgs, SubscriptionResolvers } from "./generated/types.js";
+
+/**
+ * A subscription, pulled a batch at a time. Waiting and taking are apart, so that a transport takes only when its
+ * socket has room, and an idle subscription holds nothing.
+ */
+export interface Feed<Event> {
+  /** Waits until there may be something to take. False at the end, or once closed. */
+  ready(): Promise<boolean>;
+  take(): Promise<Batch<Event>>;
+  close(): void;
+  readonly bookmark?: Bookmark;
+}
+
+export interface Batch<Event> {
+  events: Event[];
+  /** Whether other readers are likely to be given the same message objects. */
+  isShared: boolean;
+  /** For the bookmark, once the client has these events. */
+  position?: number;
+}
+
+type WithDefaults<Args, Name extends keyof Args> = Args & { [Key in Name]-?: NonNullable<Args[Key]> };
+
+/** Large enough to spread the cost of a write, and small enough that a slow reader holds little. */
+const MESSAGES_PER_BATCH = { limit: 1000, maxBytes: 256 * 1024 };
+
+/** The resolvers of the subscription fields. */
+export const feeds = {
+  async messages(args: SubscriptionMessagesArgs, context: Context) {
+    const { tail, bookmark } = await context.broker.subscribe(context, { ...args, resumeId: context.resumeId });
+    return {
+      bookmark,
+      ready: () => tail.ready(),
+      close: () => tail.close(),
+      async take() {
+        const { messages, gap, isShared, position } = await tail.read(MESSAGES_PER_BATCH);
+        if (gap !== null && args.onGap !== "SKIP") throw gapError(gap);
+        return { events: messages, isShared, position };
+      },
+    };
+  },
+
+  async pages(args: WithDefaults<SubscriptionPagesArgs, "limit">, context: Context) {
+    const { settings } = context.broker;
+    const size = { limit: checkLimit(args.limit, settings), maxBytes: settings.maxPageBytes };
+    const { tail, bookmark } = await context.broker.subscribe(context, { ...args, resumeId: context.resumeId });
+    let clientExpectsMore: boolean | undefined;
+    return {
+      bookmark,
+      ready: () => tail.ready(),
+      close: () => tail.close(),
+      async take() {
+        const page = await tail.read(size);
+        // An empty page is news only if it is the first, or says that the reader has caught up.
+        const isNews =
+          page.messages.length > 0 ||
+          page.gap !== null ||
+          clientExpectsMore === undefined ||
+          (clientExpectsMore && !page.hasMore);
+        if (isNews) clientExpectsMore = page.hasMore;
+        return { events: isNews ? [page] : [], isShared: page.isShared, position: page.position };
+      },
+    };
+  },
+} satisfies Record<keyof SubscriptionResolvers, (args: never, context: Context) => Promise<Feed<unknown>>>;
+
+function gapError({ afterId, throughId, reason }: Gap): BrokerError {
+  return new BrokerError(
+    "GAP",
+    `Messages after ${afterId} and through ${throughId} may be gone (${reason}). ` +
+      `Rebuild what depends on them and subscribe again with lastMessageId "${throughId}", or pass onGap: SKIP.`,
+    { details: { gap: { afterId: String(afterId), throughId: String(throughId), reason } } },
+  );
+}

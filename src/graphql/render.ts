@@ -1,0 +1,112 @@
+import {
+  type FieldNode,
+  type FragmentDefinitionNode,
+  type GraphQLField,
+  type GraphQLObjectType,
+  type GraphQLOutputType,
+  isLeafType,
+  isListType,
+  isNonNullType,
+  isObjectType,
+} from "graphql";
+import { collectSubfields } from "graphql/execution/collectFields.js";
+import { stringifyJson } from "../model/json.js";
+import type { Message } from "../model/message.js";
+import { RenderCache } from "./render-cache.js";
+import { PLAIN_TYPES } from "./resolvers.js";
+import { schema } from "./schema.js";
+import type { Variables } from "./variables.js";
+
+/** Turns a value straight into the JSON text that graphql-js would give for one selection. */
+export interface Renderer {
+  /** With `isShared`, each message's text is kept for other readers with the same selection. */
+  readonly render: (value: unknown, isShared: boolean) => string;
+  /** Equal for selections that give equal text, however their documents are written. */
+  readonly signature: string;
+}
+
+interface Scope {
+  fragments: Record<string, FragmentDefinitionNode>;
+  variables: Variables;
+}
+
+const messageTexts = new RenderCache<string>();
+
+/** Undefined if the selection reaches a type that is not plain data. */
+export function compileRenderer(
+  type: GraphQLOutputType,
+  nodes: readonly FieldNode[],
+  scope: Scope,
+): Renderer | undefined {
+  const renderer = compilePresent(isNonNullType(type) ? type.ofType : type, nodes, scope);
+  if (renderer === undefined) return undefined;
+  const { render, signature } = renderer;
+  const renderNull = (): string => {
+    if (isNonNullType(type)) throw new Error(`The non-null field ${nodes[0]?.name.value} was resolved to null.`);
+    return "null";
+  };
+  return { signature, render: (value, isShared) => (value == null ? renderNull() : render(value, isShared)) };
+}
+
+function compilePresent(type: GraphQLOutputType, nodes: readonly FieldNode[], scope: Scope): Renderer | undefined {
+  if (isLeafType(type)) return { signature: "", render: (value) => stringifyJson(type.serialize(value)) };
+  if (isListType(type)) {
+    const item = compileRenderer(type.ofType, nodes, scope);
+    return (
+      item && { signature: item.signature, render: (list, isShared) => renderList(list as unknown[], item, isShared) }
+    );
+  }
+  if (!isObjectType(type) || !PLAIN_TYPES.has(type.name)) return undefined;
+  const object = compileObject(type, nodes, scope);
+  return object && type.name === "Message" ? sharingText(object) : object;
+}
+
+function renderList(list: readonly unknown[], { render }: Renderer, isShared: boolean): string {
+  let text = "";
+  for (const item of list) text += text === "" ? render(item, isShared) : `,${render(item, isShared)}`;
+  return `[${text}]`;
+}
+
+interface Member extends Renderer {
+  /** The comma, if any, and the response key. */
+  label: string;
+  resolve: (source: unknown) => unknown;
+}
+
+function compileObject(type: GraphQLObjectType, nodes: readonly FieldNode[], scope: Scope): Renderer | undefined {
+  const members: Member[] = [];
+  for (const [responseKey, fieldNodes] of collectSubfields(schema, scope.fragments, scope.variables, type, nodes)) {
+    const name = (fieldNodes[0] as FieldNode).name.value;
+    const field = type.getFields()[name];
+    const renderer = field ? compileRenderer(field.type, fieldNodes, scope) : { signature: "", render: stringifyJson };
+    if (renderer === undefined) return undefined;
+    members.push({
+      label: `${members.length === 0 ? "" : ","}"${responseKey}":`,
+      // After validation, the only field that a type does not list is __typename.
+      resolve: field ? resolverOf(field) : () => type.name,
+      render: renderer.render,
+      signature: `${responseKey}:${name}${renderer.signature}`,
+    });
+  }
+  return {
+    signature: `{${members.map((member) => member.signature).join()}}`,
+    render(source, isShared) {
+      let text = "{";
+      for (const { label, resolve, render } of members) text += label + render(resolve(source), isShared);
+      return `${text}}`;
+    },
+  };
+}
+
+function resolverOf({ name, resolve }: GraphQLField<unknown, unknown>): Member["resolve"] {
+  return (resolve as Member["resolve"] | undefined) ?? ((source) => (source as Record<string, unknown>)[name]);
+}
+
+function sharingText({ signature, render }: Renderer): Renderer {
+  const renderAlone = (message: Message): string => render(message, false);
+  return {
+    signature,
+    render: (message, isShared) =>
+      isShared ? messageTexts.get(signature, message as Message, renderAlone) : render(message, false),
+  };
+}

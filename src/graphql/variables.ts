@@ -1,0 +1,61 @@
+import {
+  type GraphQLType,
+  getNullableType,
+  getVariableValues,
+  isInputObjectType,
+  isListType,
+  isSpecifiedScalarType,
+  type OperationDefinitionNode,
+  typeFromAST,
+} from "graphql";
+import { isJsonObject, RawJson } from "../model/json.js";
+import { explainOverflow, RequestErrors } from "./errors.js";
+import { schema } from "./schema.js";
+
+export type Variables = Readonly<Record<string, unknown>>;
+
+export interface CheckedVariables {
+  /** As graphql-js takes them. */
+  given: Variables;
+  /** As resolvers take them. */
+  coerced: Variables;
+}
+
+const OPTIONS = { maxErrors: 10 };
+
+export function checkVariables(operation: OperationDefinitionNode, sent: Variables): CheckedVariables {
+  const definitions = operation.variableDefinitions ?? [];
+  try {
+    const { coerced } = getVariableValues(schema, definitions, sent, OPTIONS);
+    if (coerced !== undefined) return { given: sent, coerced };
+
+    // The rare cause of failure that is not the client's fault: 10.0 for an Int was kept as exact text.
+    const given = { ...sent };
+    for (const { variable, type } of definitions) {
+      const name = variable.name.value;
+      if (Object.hasOwn(sent, name)) given[name] = roundBuiltIns(sent[name], typeFromAST(schema, type));
+    }
+    const second = getVariableValues(schema, definitions, given, OPTIONS);
+    if (second.coerced !== undefined) return { given, coerced: second.coerced };
+    throw new RequestErrors(second.errors.map((error) => explainOverflow(error, "The variables are")));
+  } catch (error) {
+    throw explainOverflow(error, "The variables are");
+  }
+}
+
+/** Turns exact numbers into ordinary ones wherever one of GraphQL's own scalars is expected. */
+function roundBuiltIns(value: unknown, declared: GraphQLType | undefined): unknown {
+  const type = getNullableType(declared);
+  if (isListType(type)) {
+    return Array.isArray(value)
+      ? value.map((item) => roundBuiltIns(item, type.ofType))
+      : roundBuiltIns(value, type.ofType);
+  }
+  if (isInputObjectType(type) && isJsonObject(value)) {
+    const fields = type.getFields();
+    return Object.fromEntries(
+      Object.entries(value).map(([name, member]) => [name, roundBuiltIns(member, fields[name]?.type)]),
+    );
+  }
+  return value instanceof RawJson && type !== undefined && isSpecifiedScalarType(type) ? Number(value.text) : value;
+}

@@ -1,0 +1,48 @@
+import type { IncomingMessage } from "node:http";
+import type { GraphQLParams } from "graphql-yoga";
+import { badInput, messageOf } from "../../model/errors.js";
+import { isJsonObject, type Json } from "../../model/json.js";
+import { parseJson } from "../../model/json-parse.js";
+import type { Limits } from "../../model/limits.js";
+import { readBodyText } from "./body.js";
+
+const FORM = "application/x-www-form-urlencoded";
+const GRAPHQL = "application/graphql";
+export const BODY_TYPES: readonly string[] = ["application/json", "application/graphql+json", GRAPHQL, FORM];
+
+export function mediaTypeOf(request: IncomingMessage): string {
+  return (request.headers["content-type"] ?? "").split(";", 1)[0]?.trim().toLowerCase() ?? "";
+}
+
+/** Stands in for Yoga's parsers, which round numbers. Yoga checks the shape of the result. */
+export async function readParams(request: IncomingMessage, limits: Limits): Promise<GraphQLParams> {
+  if (request.method === "GET") return fromForm(new URL(request.url ?? "", "http://localhost").search);
+  const text = await readBodyText(request, limits);
+  const mediaType = mediaTypeOf(request);
+  if (mediaType === GRAPHQL) return { query: text };
+  // `curl -d` calls whatever it sends a form.
+  if (mediaType === FORM && !text.trimStart().startsWith("{")) return fromForm(text);
+  const body = parse(text, "The request's body");
+  if (!isJsonObject(body))
+    throw badInput('The request\'s body must be one JSON object, such as {"query": "{ head }"}.');
+  return body as GraphQLParams;
+}
+
+function fromForm(text: string): GraphQLParams {
+  const form = new URLSearchParams(text);
+  const json = (name: string): Json | undefined => (form.get(name) ? parse(form.get(name) as string, name) : undefined);
+  return {
+    query: form.get("query") ?? undefined,
+    operationName: form.get("operationName") ?? undefined,
+    variables: json("variables"),
+    extensions: json("extensions"),
+  } as GraphQLParams;
+}
+
+function parse(text: string, what: string): Json {
+  try {
+    return parseJson(text);
+  } catch (error) {
+    throw badInput(`${what} is not valid JSON: ${messageOf(error)}.`);
+  }
+}

@@ -1,0 +1,54 @@
+import { once } from "node:events";
+import { createServer, IncomingMessage, type Server as NodeServer } from "node:http";
+import { BrokerError, badInput, messageOf, quote } from "../model/errors.js";
+import { isLoopback } from "./origins.js";
+import type { ServerSettings } from "./settings.js";
+
+/** Room for thousands of clients that reconnect at once. The system may allow fewer. */
+const BACKLOG = 8192;
+
+/**
+ * Takes the port. Do this before opening the database, so that a port in use leaves the file untouched. Until a
+ * `Server` is attached, connections are dropped as if nothing were listening.
+ */
+export async function listen({ host, port, auth }: ServerSettings): Promise<NodeServer> {
+  if (auth && !isLoopback(host)) {
+    throw badInput(
+      `--host ${quote(host)} would let anyone who can reach it read and write. Add --no-auth to allow that.`,
+    );
+  }
+  const listener = createServer({ IncomingMessage: WebSocketOnlyUpgrades });
+  listener.on("connection", (socket) => {
+    if (listener.listenerCount("request") === 0) socket.destroy();
+  });
+  try {
+    await once(listener.listen(port, host, BACKLOG), "listening");
+    return listener;
+  } catch (cause) {
+    const explanation = EXPLANATIONS[(cause as NodeJS.ErrnoException).code ?? ""] ?? messageOf(cause);
+    throw new BrokerError("UNAVAILABLE", `Cannot listen on ${host}:${port}: ${explanation}.`, { cause });
+  }
+}
+
+const EXPLANATIONS: Record<string, string> = {
+  EADDRINUSE: "the port is already in use. Stop what is using it, or choose another --port",
+  EACCES: "this user may not use that port. Choose another --port",
+  EADDRNOTAVAIL: "this machine has no such address. Choose another --host",
+  ENOTFOUND: "no address has that name. Choose another --host",
+};
+
+/**
+ * Java's HTTP client and `curl --http2` offer an upgrade to HTTP/2 with ordinary requests. Node would hand those to
+ * the upgrade handler, without their bodies, unless `upgrade` reads false.
+ */
+class WebSocketOnlyUpgrades extends IncomingMessage {
+  declare wantsUpgrade: boolean | null;
+
+  get upgrade(): boolean {
+    return this.wantsUpgrade === true && this.headers.upgrade?.toLowerCase() === "websocket";
+  }
+
+  set upgrade(value: boolean | null) {
+    this.wantsUpgrade = value;
+  }
+}

@@ -1,0 +1,45 @@
+import type { IncomingHttpHeaders } from "node:http";
+import { isIPv4 } from "node:net";
+import { badInput, quote } from "../model/errors.js";
+import type { ServerSettings } from "./settings.js";
+
+/**
+ * Why a request may not come in, or undefined if it may. Any web page can make a browser call loopback, directly or
+ * under a name of its own, so both `Origin` and `Host` are checked before anything runs.
+ */
+export function refusalOf({ host, origin }: IncomingHttpHeaders, settings: ServerSettings): string | undefined {
+  if (settings.auth && !isLoopback(parseUrl(`http://${host}`)?.hostname ?? "")) {
+    return `The host ${quote(host ?? "")} is not a loopback name. Use localhost, or start the broker with --no-auth.`;
+  }
+  if (origin === undefined || isAllowedOrigin(origin, host, settings.origin)) return undefined;
+  return `Pages from ${quote(origin)} may not use this broker. Start it with --origin to let them in.`;
+}
+
+function isAllowedOrigin(origin: string, host: string | undefined, allowed: readonly string[]): boolean {
+  const url = parseUrl(origin);
+  if (url === undefined) return false;
+  if (url.host === parseUrl(`${url.protocol}//${host}`)?.host) return true;
+  return allowed.length === 0 ? isLoopback(url.hostname) : allowed.includes(originOf(url));
+}
+
+export function isLoopback(hostname: string): boolean {
+  const name = hostname.toLowerCase();
+  if (isIPv4(name)) return name.startsWith("127.");
+  return name === "localhost" || name.endsWith(".localhost") || name === "::1" || name === "[::1]";
+}
+
+/** An origin as a browser would send it. */
+export function parseOrigin(text: string): string {
+  const url = parseUrl(text);
+  if (url !== undefined && url.host !== "" && !url.host.includes("*") && url.pathname.length <= 1) return originOf(url);
+  throw badInput(`${quote(text)} is not an origin. Write one such as https://app.example.com.`);
+}
+
+/** `URL.origin` is "null" for the schemes of apps and browser extensions. */
+function originOf(url: URL): string {
+  return `${url.protocol}//${url.host}`;
+}
+
+function parseUrl(text: string): URL | undefined {
+  return URL.canParse(text) ? new URL(text) : undefined;
+}

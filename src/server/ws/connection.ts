@@ -1,0 +1,202 @@
+import type { Duplex } from "node:stream";
+import { CloseCode, type Message, MessageType, type Server as ProtocolServer, validateMessage } from "graphql-ws";
+import { WebSocket } from "ws";
+import { parseJson } from "../../model/json-parse.js";
+import { requestTooLarge } from "../request-size.js";
+import type { Services } from "../services.js";
+import { Confirmations } from "./confirmations.js";
+import { Operations } from "./operations.js";
+import { Outbox } from "./outbox.js";
+
+/** graphql-ws clients retry after this code. */
+const GOING_AWAY = 1001;
+const MESSAGE_TOO_BIG = 1009;
+/** With this much input waiting, the socket is no longer read, and TCP slows the client down. */
+const MAX_BACKLOG_BYTES = 256 * 1024;
+/** A silent peer is dropped after this many heartbeats. One that is slow to read gets longer, as ours wait in line. */
+const SILENT_BEATS = { idle: 2, backedUp: 10 };
+/** How long a stop waits for the client to confirm its last results. */
+const LAST_PONG_WAIT_MS = 1000;
+/** Clients put the id first or last. */
+const ID_AT_EITHER_END =
+  /^\{\s*(?:"type"\s*:\s*"subscribe"\s*,\s*)?"id"\s*:\s*"([\w-]+)"|"id"\s*:\s*"([\w-]+)"\s*(?:,\s*"type"\s*:\s*"subscribe"\s*)?\}\s*$/;
+
+interface Incoming {
+  message: Message;
+  bytes: number;
+}
+
+/**
+ * One graphql-transport-ws socket. graphql-ws keeps the handshake, pings and protocol errors. Operations are run here,
+ * because it would serialise each result for each subscriber and cannot tell a `complete` from a lost link.
+ */
+export class Connection {
+  readonly closed: Promise<void>;
+  readonly #confirmations = new Confirmations();
+  readonly #outbox: Outbox;
+  readonly #operations: Operations;
+  /** Messages that must wait their turn: behind the handshake, or until there is room for more work. */
+  readonly #backlog: Incoming[] = [];
+  #backlogBytes = 0;
+  #toProtocol: ((message: string) => Promise<void>) | undefined;
+  #handshake: "awaited" | "under way" | "done" = "awaited";
+  #unansweredPing: Buffer | undefined;
+  #silentBeats = 0;
+  #stopping: { waitsForPong: boolean } | undefined;
+
+  constructor(
+    private readonly services: Services,
+    protocol: ProtocolServer<undefined>,
+    private readonly webSocket: WebSocket,
+    socket: Duplex,
+  ) {
+    this.#outbox = new Outbox(socket, {
+      isOpen: () => webSocket.readyState === WebSocket.OPEN,
+      trailer: () => this.#confirmations.takePing(),
+      onRoom: () => this.#proceed(),
+    });
+    this.#operations = new Operations(services, this.#outbox, this.#confirmations);
+    const protocolClosed = protocol.opened(
+      {
+        protocol: webSocket.protocol,
+        send: (text) => this.#outbox.send(text),
+        close: (code, reason) => this.#close(code, reason),
+        onMessage: (listener) => {
+          this.#toProtocol = listener;
+        },
+      },
+      undefined,
+    );
+
+    const heardFrom = (): void => {
+      this.#silentBeats = 0;
+    };
+    socket.on("data", heardFrom);
+    webSocket.on("message", (data) => this.#receive(data as Buffer));
+    webSocket.on("ping", (data) => {
+      this.#unansweredPing = data;
+      if (this.#outbox.hasRoom) this.#proceed();
+    });
+    // A malformed frame or a reset. ws closes the socket, and the fault is the peer's.
+    webSocket.on("error", () => this.#operations.pause());
+    this.closed = new Promise((resolve) => {
+      webSocket.once("close", (code, reason) => {
+        this.#operations.disconnect();
+        this.#outbox.close();
+        resolve(protocolClosed(code, String(reason)));
+      });
+    });
+  }
+
+  heartbeat(): void {
+    if (this.#silentBeats++ >= (this.#outbox.hasRoom ? SILENT_BEATS.idle : SILENT_BEATS.backedUp)) this.terminate();
+    else this.webSocket.ping();
+  }
+
+  /** Answers the writes under way, lets the client confirm what it has, and closes with a code that it retries. */
+  async stop(): Promise<void> {
+    const stopping = { waitsForPong: true };
+    this.#stopping = stopping;
+    this.#operations.pause();
+    this.#outbox.flushSoon();
+    const timer = setTimeout(() => {
+      stopping.waitsForPong = false;
+      this.#proceed();
+    }, LAST_PONG_WAIT_MS);
+    await this.closed;
+    clearTimeout(timer);
+  }
+
+  terminate(): void {
+    this.webSocket.terminate();
+  }
+
+  #receive(data: Buffer): void {
+    const { settings } = this.services.broker;
+    if (data.length > settings.maxRequestBytes) {
+      this.#refuseOversized(data);
+      return;
+    }
+    let message: Message;
+    try {
+      message = validateMessage(parseJson(data.toString()));
+    } catch {
+      this.#close(CloseCode.BadRequest, "Invalid message received");
+      return;
+    }
+    // These two only ever free resources, so they go ahead of whatever is waiting.
+    if (message.type === MessageType.Pong) {
+      this.#confirmations.pong(message.payload);
+      if (this.#confirmations.wantsPing || this.#stopping !== undefined) this.#outbox.flushSoon();
+    } else if (message.type === MessageType.Complete && this.#operations.has(message.id)) {
+      this.#operations.cancel(message.id);
+    } else if (this.#backlog.length === 0 && this.#canHandle) {
+      this.#handle(message, data.length);
+    } else if (this.#stopping === undefined) {
+      this.#backlog.push({ message, bytes: data.length });
+      this.#backlogBytes += data.length;
+      if (this.#backlogBytes > MAX_BACKLOG_BYTES) this.webSocket.pause();
+    }
+  }
+
+  get #canHandle(): boolean {
+    return this.#handshake !== "under way" && this.#operations.canStart;
+  }
+
+  #handle(message: Message, bytes: number): void {
+    if (message.type === MessageType.Subscribe && this.#handshake === "done") {
+      if (this.#operations.has(message.id)) this.#close(CloseCode.SubscriberAlreadyExists, "Subscriber already exists");
+      else this.#operations.start(message.id, message.payload, bytes);
+    } else if (message.type === MessageType.Complete) {
+      this.#operations.cancel(message.id);
+    } else {
+      this.#leaveToProtocol(message);
+    }
+  }
+
+  async #leaveToProtocol(message: Message): Promise<void> {
+    const isInit = message.type === MessageType.ConnectionInit && this.#handshake === "awaited";
+    if (isInit) this.#handshake = "under way";
+    try {
+      await this.#toProtocol?.(JSON.stringify(message));
+      if (isInit) this.#handshake = "done";
+    } catch {
+      this.#close(CloseCode.BadRequest, `Unexpected ${message.type} message`);
+    }
+  }
+
+  /** Does whatever was waiting for room, or for work to finish. */
+  #proceed(): void {
+    if (this.#unansweredPing !== undefined) this.webSocket.pong(this.#unansweredPing);
+    this.#unansweredPing = undefined;
+    while (this.#backlog.length > 0 && this.#canHandle) {
+      const { message, bytes } = this.#backlog.shift() as Incoming;
+      this.#backlogBytes -= bytes;
+      this.#handle(message, bytes);
+    }
+    const stopping = this.#stopping;
+    if (this.webSocket.isPaused && (this.#backlogBytes <= MAX_BACKLOG_BYTES / 2 || stopping)) this.webSocket.resume();
+    if (stopping && this.#operations.isQuiet && (this.#confirmations.isSettled || !stopping.waitsForPong)) {
+      this.#close(GOING_AWAY, "The broker is stopping");
+    }
+  }
+
+  /** Fails that operation alone if its id can be found without parsing it all. */
+  #refuseOversized(data: Buffer): void {
+    const { broker, executor } = this.services;
+    const ends = `${data.toString("latin1", 0, 200)} ${data.toString("latin1", Math.max(0, data.length - 200))}`;
+    const [, first, last] = ID_AT_EITHER_END.exec(ends) ?? [];
+    const id = first ?? last;
+    if (id === undefined || this.#handshake !== "done" || this.#operations.has(id)) {
+      this.#close(MESSAGE_TOO_BIG, "The message is over --max-request-bytes");
+    } else {
+      this.#operations.refuse(id, executor.formatErrors(requestTooLarge(broker.settings)));
+    }
+  }
+
+  #close(code: number | undefined, reason: string | undefined): void {
+    this.#operations.pause();
+    this.#outbox.flush();
+    this.webSocket.close(code, reason);
+  }
+}

@@ -1,0 +1,158 @@
+import type { GraphQLFormattedError } from "graphql";
+import type { GraphQLRequest, Operation, Result } from "../../graphql/executor.js";
+import type { Feed } from "../../graphql/feeds.js";
+import { limitExceeded } from "../../model/limits.js";
+import type { Services } from "../services.js";
+import type { Confirmations } from "./confirmations.js";
+import { OperationContext } from "./operation-context.js";
+import type { Outbox } from "./outbox.js";
+
+/**
+ * How much brief work a socket may have under way before its next operation has to wait. A query weighs more than a
+ * mutation because its answer may be a whole page.
+ */
+const MAX_LOAD = 512;
+const QUERY_LOAD = 32;
+
+/** Runs the operations of one socket, and writes their results. */
+export class Operations {
+  readonly #running = new Map<string, OperationContext>();
+  readonly #lasting = new Set<OperationContext>();
+  #load = 0;
+  #requestBytes = 0;
+  #isPaused = false;
+
+  constructor(
+    private readonly services: Services,
+    private readonly outbox: Outbox,
+    private readonly confirmations: Confirmations,
+  ) {}
+
+  get canStart(): boolean {
+    const { maxRequestBytes } = this.services.broker.settings;
+    return !this.#isPaused && this.#load < MAX_LOAD && this.#requestBytes < maxRequestBytes && this.outbox.hasRoom;
+  }
+
+  /** Whether every operation that will end by itself soon has done so. */
+  get isQuiet(): boolean {
+    return this.#load === 0;
+  }
+
+  has(id: string): boolean {
+    return this.#running.has(id);
+  }
+
+  start(id: string, request: GraphQLRequest, requestBytes: number): void {
+    const { broker, executor } = this.services;
+    let operation: Operation;
+    try {
+      operation = executor.prepare(request);
+      if (operation.isLasting && this.#lasting.size >= broker.settings.maxOperations) {
+        const finding = `The socket has ${this.#lasting.size} subscriptions and waits open`;
+        throw limitExceeded(broker.settings, "maxOperations", finding, "End some, or open another socket.");
+      }
+    } catch (error) {
+      this.refuse(id, executor.formatErrors(error));
+      return;
+    }
+    const context = new OperationContext(id, broker, this.outbox.pace);
+    this.#running.set(id, context);
+    if (operation.isLasting) this.#lasting.add(context);
+    const run =
+      operation.type === "subscription"
+        ? this.#stream(operation, context)
+        : this.#answer(operation, context, requestBytes);
+    run.catch(this.services.report);
+  }
+
+  refuse(id: string, errors: GraphQLFormattedError[]): void {
+    this.outbox.send(JSON.stringify({ id, type: "error", payload: errors }));
+  }
+
+  /** The client has sent `complete`. */
+  cancel(id: string): void {
+    const context = this.#running.get(id);
+    if (context !== undefined && this.#retire(context)) context.stop("client");
+  }
+
+  /** Starts and streams nothing more. Operations stay open, so that the client sends them again when it reconnects. */
+  pause(): void {
+    this.#isPaused = true;
+  }
+
+  disconnect(): void {
+    this.pause();
+    for (const context of this.#running.values()) if (this.#retire(context)) context.stop("disconnect");
+  }
+
+  /** False if it had ended already, in which case the client expects nothing more under its id. */
+  #retire(context: OperationContext): boolean {
+    this.#lasting.delete(context);
+    return this.#running.get(context.id) === context && this.#running.delete(context.id);
+  }
+
+  async #answer(operation: Operation, context: OperationContext, requestBytes: number): Promise<void> {
+    const load = operation.isLasting ? 0 : operation.type === "query" ? QUERY_LOAD : 1;
+    const bytes = operation.isLasting ? 0 : requestBytes;
+    this.#addLoad(load, bytes);
+    try {
+      const result = await operation.execute(context);
+      if (!this.#retire(context)) return;
+      const id = JSON.stringify(context.id);
+      this.outbox.send(`{"id":${id},"type":"next","payload":${result}}`, `{"id":${id},"type":"complete"}`);
+    } finally {
+      this.#addLoad(-load, -bytes);
+    }
+  }
+
+  #addLoad(load: number, requestBytes: number): void {
+    this.#load += load;
+    this.#requestBytes += requestBytes;
+    // A flush is what starts the operations that were waiting.
+    if (load < 0) this.outbox.flushSoon();
+  }
+
+  async #stream(operation: Operation, context: OperationContext): Promise<void> {
+    let feed: Feed<Result> | undefined;
+    try {
+      feed = await this.#open(operation, context);
+      const prefix = Buffer.from(`{"id":${JSON.stringify(context.id)},"type":"next","payload":`);
+      const sendBatch = this.#sendBatch.bind(this, feed, context, prefix);
+      while ((await feed.ready()) && !this.#isPaused) await this.outbox.pace(sendBatch);
+      if (this.#isPaused || !this.#retire(context)) return;
+      this.outbox.send(JSON.stringify({ id: context.id, type: "complete" }));
+    } catch (error) {
+      if (this.#isPaused || !this.#retire(context)) return;
+      this.refuse(context.id, operation.explain(error));
+    }
+    feed?.close();
+    if (feed?.bookmark !== undefined) this.confirmations.finished(feed.bookmark);
+  }
+
+  async #open(operation: Operation, context: OperationContext): Promise<Feed<Result>> {
+    this.#addLoad(1, 0);
+    try {
+      const feed = await operation.subscribe(context);
+      context.whenStopped(() => {
+        feed.close();
+        if (feed.bookmark === undefined) return;
+        this.confirmations.forget(feed.bookmark);
+        if (context.stoppedBy === "client") feed.bookmark.drop();
+        else feed.bookmark.release();
+      });
+      return feed;
+    } finally {
+      this.#addLoad(-1, 0);
+    }
+  }
+
+  async #sendBatch(feed: Feed<Result>, context: OperationContext, prefix: Buffer): Promise<void> {
+    if (context.stoppedBy !== undefined || this.#isPaused) return;
+    const { events, position } = await feed.take();
+    if (context.stoppedBy !== undefined) return;
+    if (events.length > 0) this.outbox.sendEach(prefix, events);
+    if (feed.bookmark === undefined || position === undefined) return;
+    if (events.length > 0) this.confirmations.sent(feed.bookmark, position);
+    else this.confirmations.skipped(feed.bookmark, position);
+  }
+}

@@ -1,0 +1,115 @@
+import type { Duplex } from "node:stream";
+import type { Pace } from "../../broker/runtime.js";
+import { encodeFrames, type FrameRun } from "./frames.js";
+
+/** While this much is unsent, nothing more is read for the socket. One page can come on top of it. */
+const MAX_UNSENT_BYTES = 256 * 1024;
+
+export interface OutboxOwner {
+  /** False once a close frame has gone out, after which nothing may follow. */
+  isOpen(): boolean;
+  /** A last message to go out behind a batch. */
+  trailer(): string | undefined;
+  /** There is room again. */
+  onRoom(): void;
+}
+
+/** Batches what goes out on one socket, and holds its readers back while the client is not taking it. */
+export class Outbox {
+  /** Flushed together, once the event loop has dealt with all the input and commits that were ready. */
+  static #due: Outbox[] = [];
+
+  #runs: FrameRun[] = [];
+  #queuedBytes = 0;
+  #isDue = false;
+  #isClosed = false;
+  #isReading = false;
+  readonly #waitingReaders: (() => void)[] = [];
+
+  constructor(
+    private readonly socket: Duplex,
+    private readonly owner: OutboxOwner,
+  ) {
+    socket.on("drain", () => this.#offerRoom());
+  }
+
+  get hasRoom(): boolean {
+    return this.#queuedBytes < MAX_UNSENT_BYTES && !this.#isBackedUp;
+  }
+
+  /** Only while the socket owes a "drain", since nothing else would end the wait. */
+  get #isBackedUp(): boolean {
+    return this.socket.writableNeedDrain && this.socket.writableLength + this.#queuedBytes >= MAX_UNSENT_BYTES;
+  }
+
+  send(...texts: string[]): void {
+    this.sendEach(undefined, texts);
+  }
+
+  /** One message for each body: `prefix`, the body, and a closing brace. */
+  sendEach(prefix: Buffer | undefined, bodies: readonly (string | Buffer)[]): void {
+    if (this.#isClosed) return;
+    this.#runs.push({ prefix, bodies });
+    const envelope = prefix?.length ?? 0;
+    for (const body of bodies) this.#queuedBytes += envelope + body.length;
+    this.flushSoon();
+  }
+
+  /** One read at a time, and only with room, so that all the socket's readers share one budget. */
+  readonly pace: Pace = async (read) => {
+    if (!this.#isClosed && (this.#isReading || !this.hasRoom)) {
+      await new Promise<void>((resolve) => this.#waitingReaders.push(resolve));
+    }
+    this.#isReading = true;
+    try {
+      return await read();
+    } finally {
+      this.#isReading = false;
+      this.#admitReader();
+    }
+  };
+
+  flushSoon(): void {
+    if (this.#isDue) return;
+    this.#isDue = true;
+    if (Outbox.#due.push(this) > 1) return;
+    setImmediate(() => {
+      const due = Outbox.#due;
+      Outbox.#due = [];
+      for (const outbox of due) {
+        outbox.#isDue = false;
+        outbox.flush();
+        outbox.#offerRoom();
+      }
+    });
+  }
+
+  flush(): void {
+    const runs = this.#runs;
+    this.#runs = [];
+    this.#queuedBytes = 0;
+    if (!this.owner.isOpen()) return;
+    const trailer = this.owner.trailer();
+    if (trailer !== undefined) runs.push({ prefix: undefined, bodies: [trailer] });
+    if (runs.length > 0) this.socket.write(encodeFrames(runs));
+  }
+
+  /** Lets every waiting reader go, to find that its operation has ended. */
+  close(): void {
+    this.#isClosed = true;
+    for (const release of this.#waitingReaders.splice(0)) release();
+  }
+
+  /** The owner goes first, so that a long replay does not starve the socket's other operations. */
+  #offerRoom(): void {
+    if (!this.hasRoom) return;
+    this.owner.onRoom();
+    this.#admitReader();
+  }
+
+  #admitReader(): void {
+    if (this.#isReading || this.#waitingReaders.length === 0 || !this.hasRoom) return;
+    this.#isReading = true;
+    this.#waitingReaders.shift()?.();
+  }
+}

@@ -1,0 +1,45 @@
+import { expect, onTestFinished } from "vitest";
+import { Broker } from "../../src/broker/broker.js";
+import { listen } from "../../src/server/listener.js";
+import { Server } from "../../src/server/server.js";
+import { DEFAULT_SERVER_SETTINGS } from "../../src/server/settings.js";
+import { httpClient, webSocketClient } from "./clients.js";
+import { newDatabase } from "./database.js";
+
+/** A broker in this process, with no server. The test fails if it reports a fault, unless `report` is given. */
+export async function openBroker(options = {}) {
+  const reported: unknown[] = [];
+  const database = "db" in options ? {} : newDatabase();
+  const broker = await Broker.open({ report: (error) => reported.push(error), ...database, ...options });
+  onTestFinished(async () => {
+    await broker.close();
+    expect(reported).toEqual([]);
+  });
+  return broker;
+}
+
+/** A broker in this process, behind a real server on a free loopback port. Takes any broker or server setting. */
+export async function startBroker(options = {}) {
+  const broker = await openBroker(options);
+  const settings = { ...DEFAULT_SERVER_SETTINGS, port: 0, ...options };
+  const server = new Server(await listen(settings), broker, settings);
+  const { url } = server;
+  let stopped: Promise<void> | undefined;
+  const stop = () => {
+    stopped ??= server.stop().then(() => broker.close());
+    return stopped;
+  };
+  onTestFinished(stop);
+  return {
+    broker,
+    url,
+    stop,
+    http: httpClient(url),
+    connect: (clientOptions = {}) => webSocketClient(url, clientOptions),
+  };
+}
+
+/** For calling a broker directly. */
+export function caller(user: string | null = null, signal = new AbortController().signal) {
+  return { user, signal, pace: (read) => read() };
+}
