@@ -8,22 +8,53 @@ import { newDatabase } from "./database.js";
 
 const COMMAND = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
-/** Runs the built command. It is killed when the test ends, if it is still running. */
-export function spawnCommand(args: string[], { nodeArgs = [], ...options } = {}) {
-  const child = spawn(process.execPath, [...nodeArgs, COMMAND, ...args], options);
+/** Runs the built command. `wrapper` is a program, with its arguments, that runs Node in turn. */
+export function spawnCommand(args: string[], { wrapper = [], nodeArgs = [], ...options } = {}) {
+  return spawnProgram([...wrapper, process.execPath, ...nodeArgs, COMMAND, ...args], options);
+}
+
+/** It is killed when the test ends, if it is still running. With `detached`, so is all that it started. */
+export function spawnProgram([program, ...args]: string[], options = {}) {
+  const child = spawn(program, args, options);
+  let isRunning = true;
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) {
     child[name].setEncoding("utf8").on("data", (text) => {
       output[name] += text;
     });
   }
-  const exited = once(child, "close").then(([code, signal]) => ({ code, signal, ...output }));
+  const exited = once(child, "close").then(([code, signal]) => {
+    isRunning = false;
+    return { code, signal, ...output };
+  });
   const kill = (signal: NodeJS.Signals = "SIGKILL") => {
     child.kill(signal);
     return exited;
   };
-  onTestFinished(async () => void (await kill()));
+  onTestFinished(async () => {
+    if (options.detached && isRunning) killGroup(child.pid);
+    await kill();
+  });
   return { child, output, exited, kill };
+}
+
+function killGroup(leader: number) {
+  try {
+    process.kill(-leader, "SIGKILL");
+  } catch (error) {
+    if (error.code !== "ESRCH") throw error;
+  }
+}
+
+/** Waits for a broker's start-up line, and gives the address in it. */
+export function announcedUrl({ child, output, exited }) {
+  return new Promise<string>((resolve, reject) => {
+    child.stdout.on("data", () => {
+      const match = /(http:\/\/\S+)\/graphql/.exec(output.stdout);
+      if (match) resolve(match[1]);
+    });
+    exited.then(({ stderr }) => reject(new Error(`The broker did not start: ${stderr}`)));
+  });
 }
 
 /** A real `tailwater serve`, on a free port unless one is given. Settings are named as in the code. */
@@ -31,13 +62,7 @@ export async function spawnBroker(chosen = {}, options = {}) {
   const settings = { port: 0, ...("db" in chosen ? {} : newDatabase()), ...chosen };
   const flags = Object.entries(settings).flatMap(([name, value]) => [flagName(name), String(value)]);
   const command = spawnCommand(["serve", ...flags], options);
-  const url = await new Promise<string>((resolve, reject) => {
-    command.child.stdout.on("data", () => {
-      const match = /(http:\/\/\S+)\/graphql/.exec(command.output.stdout);
-      if (match) resolve(match[1]);
-    });
-    command.exited.then(({ stderr }) => reject(new Error(`The broker did not start: ${stderr}`)));
-  });
+  const url = await announcedUrl(command);
   return {
     ...command,
     url,
