@@ -13,7 +13,12 @@ export interface Bookmark {
   drop(): void;
 }
 
-type Mark = Omit<BookmarkRow, "expiresAt">;
+type Place = Omit<BookmarkRow, "expiresAt">;
+
+interface Mark extends Place {
+  /** A client can return before its old socket is known to be dead, and then both sockets hold the one mark. */
+  holders: number;
+}
 
 const SAVE_DELAY_MS = 1000;
 const ROWS_PER_COMMAND = 1000;
@@ -26,12 +31,13 @@ const LONGEST_RENEWAL_MS = 3_600_000;
  * positions are stored lazily, because a stale one costs duplicates and never a loss.
  */
 export class Bookmarks {
-  /** A client can return before its old socket is known to be dead, and then this is fresher than the store. */
+  /** Fresher than the store. */
   readonly #open = new Map<string, Mark>();
   readonly #unsaved = new Set<Mark>();
   readonly #renewalMs: number;
   #cancelSave: CancelTimer | undefined;
   #cancelRenewal: CancelTimer;
+  #isClosed = false;
 
   constructor(private readonly runtime: Runtime) {
     this.#renewalMs = Math.min(Math.ceil(runtime.settings.resumeWindow / RENEWALS_PER_WINDOW), LONGEST_RENEWAL_MS);
@@ -44,7 +50,9 @@ export class Bookmarks {
     const unsavedPosition = this.#open.get(key)?.position;
     const row = this.#toRow({ key, user, position: unsavedPosition ?? position }, this.#renewalMs);
     const stored = await store.run("openBookmark", row, clock.now());
-    const mark: Mark = { key, user, position: Math.max(stored, unsavedPosition ?? stored) };
+    const mark = this.#open.get(key) ?? { key, user, position: unsavedPosition ?? stored, holders: 0 };
+    mark.position = Math.max(mark.position, stored);
+    mark.holders++;
     this.#open.set(key, mark);
     return this.#handleFor(mark);
   }
@@ -53,14 +61,16 @@ export class Bookmarks {
   close(): void {
     this.#cancelRenewal();
     this.#saveUnsaved();
+    this.#isClosed = true;
   }
 
   #handleFor(mark: Mark): Bookmark {
     let isOpen = true;
     const end = (): void => {
       isOpen = false;
+      if (--mark.holders > 0) return;
       this.#unsaved.delete(mark);
-      if (this.#open.get(mark.key) === mark) this.#open.delete(mark.key);
+      this.#open.delete(mark.key);
     };
     return {
       get position() {
@@ -72,11 +82,12 @@ export class Bookmarks {
         this.#saveSoon(mark);
       },
       release: () => {
-        if (isOpen) this.#save([this.#toRow(mark, 0)]);
+        if (!isOpen) return;
         end();
+        if (mark.holders === 0) this.#save([this.#toRow(mark, 0)]);
       },
       drop: () => {
-        end();
+        if (isOpen) end();
         // Another socket may be using the same id, and it still needs the record.
         if (!this.#open.has(mark.key)) this.#delete(mark.key);
       },
@@ -103,18 +114,19 @@ export class Bookmarks {
     });
   }
 
-  #toRow({ key, user, position }: Mark, slackMs: number): BookmarkRow {
+  #toRow({ key, user, position }: Place, slackMs: number): BookmarkRow {
     const { clock, settings } = this.runtime;
     return { key, user, position, expiresAt: clock.now() + settings.resumeWindow + slackMs };
   }
 
   #save(rows: BookmarkRow[]): void {
     const { store, clock, report } = this.runtime;
-    store.run("saveBookmarks", rows, clock.now()).catch(report);
+    // A subscription that was still opening at the stop ends after it, and its start is stored already.
+    if (!this.#isClosed) store.run("saveBookmarks", rows, clock.now()).catch(report);
   }
 
   #delete(key: string): void {
     const { store, clock, report } = this.runtime;
-    store.run("dropBookmarks", [key], clock.now()).catch(report);
+    if (!this.#isClosed) store.run("dropBookmarks", [key], clock.now()).catch(report);
   }
 }
