@@ -1,4 +1,16 @@
-import { accessSync, closeSync, constants, existsSync, openSync, readSync, realpathSync, statSync } from "node:fs";
+import {
+  accessSync,
+  closeSync,
+  constants,
+  existsSync,
+  lstatSync,
+  openSync,
+  readlinkSync,
+  readSync,
+  realpathSync,
+  rmSync,
+  statSync,
+} from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import Database from "better-sqlite3";
 import { BrokerError, messageOf, quote } from "../../model/errors.js";
@@ -45,8 +57,14 @@ function explain(error: unknown): string {
 function writablePath(givenPath: string): string {
   if (givenPath === ":memory:") throw new Error("the log is always kept on disk. Give --db the name of a file");
   const absolute = resolve(givenPath);
-  if (!existsSync(absolute)) return join(realpathSync(dirname(absolute)), basename(absolute));
-  if (!statSync(absolute).isFile()) throw new Error("it is not a file. Give --db the name of a file");
+  const stats = statSync(absolute, { throwIfNoEntry: false });
+  if (stats === undefined) {
+    const folder = realpathSync(dirname(absolute));
+    // SQLite creates the target of a link that leads nowhere yet, so the lock belongs beside that.
+    const isLink = lstatSync(absolute, { throwIfNoEntry: false })?.isSymbolicLink();
+    return isLink ? writablePath(resolve(folder, readlinkSync(absolute))) : join(folder, basename(absolute));
+  }
+  if (!stats.isFile()) throw new Error("it is not a file. Give --db the name of a file");
   accessSync(absolute, constants.R_OK | constants.W_OK);
   return realpathSync(absolute);
 }
@@ -63,13 +81,19 @@ function checkFormat(path: string): void {
   if (!isSqlite || header.readUInt32BE(HEADER.applicationIdAt) !== APPLICATION_ID) {
     throw new Error("it is not a Tailwater database. Choose another --db");
   }
-  // After a crash the newest header may be in the WAL, which a read-only connection reads without folding it in.
-  const version = existsSync(`${path}-wal`)
-    ? withConnection(path, { readonly: true }, formatVersionOf)
-    : header.readUInt32BE(HEADER.userVersionAt);
+  const version = existsSync(`${path}-wal`) ? versionThroughWal(path) : header.readUInt32BE(HEADER.userVersionAt);
   if (version > FORMAT_VERSION) {
     throw new Error(`it has format ${version}, and this version knows up to ${FORMAT_VERSION}. Upgrade Tailwater`);
   }
+}
+
+/** After a crash the newest header may be in the WAL, which a read-only connection reads without folding it in. */
+function versionThroughWal(path: string): number {
+  const index = `${path}-shm`;
+  const hadIndex = existsSync(index);
+  const version = withConnection(path, { readonly: true }, formatVersionOf);
+  if (version > FORMAT_VERSION && !hadIndex) rmSync(index, { force: true });
+  return version;
 }
 
 function prepare(path: string): void {
