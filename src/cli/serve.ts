@@ -3,6 +3,7 @@ import { Command } from "commander";
 import { listen } from "../server/listener.js";
 import { isSwitchedOn } from "./flags.js";
 import { NO_AUTH_VARIABLE, type ServeSettings, serveFlags } from "./serve-flags.js";
+import { stopRequest } from "./stop-request.js";
 
 export function serveCommand(): Command {
   const command = new Command("serve")
@@ -14,7 +15,7 @@ export function serveCommand(): Command {
 }
 
 async function serve(flags: ServeSettings): Promise<void> {
-  const stopRequested = nextStopSignal();
+  const stopRequested = stopRequest();
   // Loaded here, so that the help and a mistyped flag do not wait for GraphQL and SQLite.
   const [{ Broker }, { Server }] = await Promise.all([import("../broker/broker.js"), import("../server/server.js")]);
   const settings = { ...flags, auth: flags.auth && !isSwitchedOn(NO_AUTH_VARIABLE) };
@@ -28,13 +29,6 @@ async function serve(flags: ServeSettings): Promise<void> {
   await stopRequested;
   await server.stop();
   await broker.close();
-}
-
-/** Later signals are ignored: npm and the terminal each pass one Ctrl-C on, and a stop takes seconds at most. */
-function nextStopSignal(): Promise<void> {
-  return new Promise((resolve) => {
-    for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => resolve());
-  });
 }
 
 function report(error: unknown): void {
