@@ -14,7 +14,7 @@ export function stopRequest(): Promise<void> {
 /** npx passes a signal to the shell that it ran us in. Debian's dies of it, and would leave us holding the port. */
 function isRunByNpx(): boolean {
   const { npm_lifecycle_event: event, npm_lifecycle_script: script = "" } = process.env;
-  return event === "npx" && /^"?tailwater"?$/.test(script);
+  return event === "npx" && /^["']?tailwater["']?$/.test(script);
 }
 
 function whenOrphaned(callback: () => void): void {
