@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { GraphQLParams } from "graphql-yoga";
 import { badInput, messageOf } from "../../model/errors.js";
-import { isJsonObject, type Json } from "../../model/json.js";
+import { isJsonObject, type Json, RawJson } from "../../model/json.js";
 import { parseJson } from "../../model/json-parse.js";
 import type { Limits } from "../../model/limits.js";
 import { readBodyText } from "./body.js";
@@ -25,18 +25,25 @@ export async function readParams(request: IncomingMessage, limits: Limits): Prom
   const body = parse(text, "The request's body");
   if (!isJsonObject(body))
     throw badInput('The request\'s body must be one JSON object, such as {"query": "{ head }"}.');
-  return body as GraphQLParams;
+  return toParams(body);
+}
+
+/** Yoga would take an exact number, such as 1.0, for the object that it expects. */
+function toParams(fields: Record<string, unknown>): GraphQLParams {
+  const name = ["variables", "extensions"].find((each) => fields[each] instanceof RawJson);
+  if (name !== undefined) throw badInput(`${name} must be an object, not a number.`);
+  return fields;
 }
 
 function fromForm(text: string): GraphQLParams {
   const form = new URLSearchParams(text);
   const json = (name: string): Json | undefined => (form.get(name) ? parse(form.get(name) as string, name) : undefined);
-  return {
+  return toParams({
     query: form.get("query") ?? undefined,
     operationName: form.get("operationName") ?? undefined,
     variables: json("variables"),
     extensions: json("extensions"),
-  } as GraphQLParams;
+  });
 }
 
 function parse(text: string, what: string): Json {

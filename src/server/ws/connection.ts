@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import type { Duplex } from "node:stream";
 import { CloseCode, type Message, MessageType, type Server as ProtocolServer, validateMessage } from "graphql-ws";
 import { WebSocket } from "ws";
@@ -5,6 +6,7 @@ import { parseJson } from "../../model/json-parse.js";
 import { requestTooLarge } from "../request-size.js";
 import type { Services } from "../services.js";
 import { Confirmations } from "./confirmations.js";
+import { findOperationId } from "./operation-id.js";
 import { Operations } from "./operations.js";
 import { Outbox } from "./outbox.js";
 
@@ -17,9 +19,6 @@ const MAX_BACKLOG_BYTES = 256 * 1024;
 const SILENT_BEATS = { idle: 2, backedUp: 10 };
 /** How long a stop waits for the client to confirm its last results. */
 const LAST_PONG_WAIT_MS = 1000;
-/** Clients put the id first or last. */
-const ID_AT_EITHER_END =
-  /^\{\s*(?:"type"\s*:\s*"subscribe"\s*,\s*)?"id"\s*:\s*"([\w-]+)"|"id"\s*:\s*"([\w-]+)"\s*(?:,\s*"type"\s*:\s*"subscribe"\s*)?\}\s*$/;
 
 interface Incoming {
   message: Message;
@@ -72,7 +71,7 @@ export class Connection {
       this.#silentBeats = 0;
     };
     socket.on("data", heardFrom);
-    webSocket.on("message", (data) => this.#receive(data as Buffer));
+    webSocket.on("message", (data, isBinary) => this.#receive(data as Buffer, isBinary));
     webSocket.on("ping", (data) => {
       this.#unansweredPing = data;
       if (this.#outbox.hasRoom) this.#proceed();
@@ -111,7 +110,7 @@ export class Connection {
     this.webSocket.terminate();
   }
 
-  #receive(data: Buffer): void {
+  #receive(data: Buffer, isBinary: boolean): void {
     const { settings } = this.services.broker;
     if (data.length > settings.maxRequestBytes) {
       this.#refuseOversized(data);
@@ -119,6 +118,8 @@ export class Connection {
     }
     let message: Message;
     try {
+      // ws checks only text frames, and decoding would put U+FFFD in a payload without a word.
+      if (isBinary && !isUtf8(data)) throw new Error("Not UTF-8");
       message = validateMessage(parseJson(data.toString()));
     } catch {
       this.#close(CloseCode.BadRequest, "Invalid message received");
@@ -184,9 +185,7 @@ export class Connection {
   /** Fails that operation alone if its id can be found without parsing it all. */
   #refuseOversized(data: Buffer): void {
     const { broker, executor } = this.services;
-    const ends = `${data.toString("latin1", 0, 200)} ${data.toString("latin1", Math.max(0, data.length - 200))}`;
-    const [, first, last] = ID_AT_EITHER_END.exec(ends) ?? [];
-    const id = first ?? last;
+    const id = findOperationId(data);
     if (id === undefined || this.#handshake !== "done" || this.#operations.has(id)) {
       this.#close(MESSAGE_TOO_BIG, "The message is over --max-request-bytes");
     } else {
