@@ -14,7 +14,7 @@ import {
 import { basename, dirname, join, resolve } from "node:path";
 import Database from "better-sqlite3";
 import { BrokerError, messageOf, quote } from "../../model/errors.js";
-import { type FileLock, lockDatabase } from "./file-lock.js";
+import { type FileLock, isLockedHere, lockDatabase } from "./file-lock.js";
 import { FORMAT_VERSION, formatVersionOf, migrate } from "./migrations.js";
 
 /** "TWTR", in the header of each of our files. */
@@ -33,6 +33,8 @@ export function claimDatabaseFile(givenPath: string): DatabaseFile {
   let lock: FileLock | undefined;
   try {
     const path = writablePath(givenPath);
+    // Before the lock too, since a file with our lock's name may be the other program's.
+    if (!isLockedHere(path)) readHeader(path);
     lock = lockDatabase(path);
     if (lock === undefined) throw new Error("another broker is using it. Stop that one, or choose another --db");
     checkFormat(path);
@@ -70,17 +72,23 @@ function writablePath(givenPath: string): string {
 }
 
 /** Reads the header itself, since SQLite would create files beside a stranger's database, or roll its journal back. */
-function checkFormat(path: string): void {
-  if (!existsSync(path)) return;
+function readHeader(path: string): Buffer | undefined {
+  if (!existsSync(path)) return undefined;
   const header = Buffer.alloc(HEADER.bytes);
   const descriptor = openSync(path, "r");
   const length = readSync(descriptor, header);
   closeSync(descriptor);
-  if (length === 0) return;
+  if (length === 0) return undefined;
   const isSqlite = header.toString("latin1").startsWith(SQLITE_MAGIC);
   if (!isSqlite || header.readUInt32BE(HEADER.applicationIdAt) !== APPLICATION_ID) {
     throw new Error("it is not a Tailwater database. Choose another --db");
   }
+  return header;
+}
+
+function checkFormat(path: string): void {
+  const header = readHeader(path);
+  if (header === undefined) return;
   const version = existsSync(`${path}-wal`) ? versionThroughWal(path) : header.readUInt32BE(HEADER.userVersionAt);
   if (version > FORMAT_VERSION) {
     throw new Error(`it has format ${version}, and this version knows up to ${FORMAT_VERSION}. Upgrade Tailwater`);
@@ -107,6 +115,8 @@ function prepare(path: string): void {
       throw new Error("its file system cannot hold a write-ahead log. Put it on a local disk");
     }
     migrate(db);
+    // Start-up needs these rows. Damage to them is explained here, and would be a stack trace on the writer thread.
+    db.exec("SELECT * FROM log; SELECT * FROM runs");
   });
 }
 

@@ -5,6 +5,13 @@ export interface FileLock {
   release(): void;
 }
 
+const lockedHere = new Set<string>();
+
+/** If so, do not open the database but through SQLite: closing any other descriptor drops this process's locks on it. */
+export function isLockedHere(databasePath: string): boolean {
+  return lockedHere.has(databasePath);
+}
+
 /**
  * Claims a database for this broker, or returns undefined if another has it.
  *
@@ -27,8 +34,10 @@ export function lockDatabase(databasePath: string): FileLock | undefined {
       throw error;
     }
     if (inodeBefore !== undefined && inode() === inodeBefore) {
+      lockedHere.add(databasePath);
       return {
         release() {
+          lockedHere.delete(databasePath);
           rmSync(path, { force: true });
           holder.close();
         },
