@@ -32,7 +32,7 @@ export async function readHistory(
   const options: TailOptions = {
     selection: toSelection(request, settings),
     after: request.lastMessageId == null ? OLDEST : log.parsePosition(request.lastMessageId, "lastMessageId"),
-    through: request.before == null ? undefined : log.parsePosition(request.before, "before") - 1,
+    through: request.before == null ? undefined : await log.justBefore(log.parsePosition(request.before, "before")),
     since: request.since ?? null,
     until: request.until ?? null,
   };

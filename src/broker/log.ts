@@ -65,6 +65,14 @@ export class Log {
     };
   }
 
+  /** The position at which a read of everything before `position` ends. */
+  async justBefore(position: number): Promise<number> {
+    // A run's first id is no message, and the id below it may lie between runs, where it would read as a gap.
+    const beginsRun =
+      position <= this.runStart && (await this.runtime.store.reads.runAfterHole(position - 1)) === position;
+    return beginsRun ? position : position - 1;
+  }
+
   /** The position just before the first message created at or after `instant`, if there is one yet. */
   async lastIdBefore(instant: number): Promise<number | undefined> {
     const id = await this.runtime.store.reads.firstIdSince(instant);
