@@ -4,6 +4,7 @@ import { type Json, stringifyWithin } from "./json.js";
 import { isNumber, jsonEquals, jsonOrder } from "./json-compare.js";
 import { type Limits, limitExceeded } from "./limits.js";
 import type { Message } from "./message.js";
+import { isLongerThan } from "./text.js";
 
 /** All that is set must hold. Null is a value for `eq` and inside `in`; elsewhere it means not set. */
 export interface Filter {
@@ -101,8 +102,8 @@ function doesContain(value: Json, part: Json): boolean {
 export function checkFilterSize(filter: Filter, limits: Limits): string {
   const text = stringifyWithin(filter as Json, limits.maxPayloadDepth);
   if (text === undefined) throw limitExceeded(limits, "maxPayloadDepth", "The filter nests too deep", "Flatten it.");
-  if (text.length > limits.maxPayloadBytes) {
-    throw limitExceeded(limits, "maxPayloadBytes", `The filter is ${text.length} characters long`, "Shorten it.");
+  if (isLongerThan(text, limits.maxPayloadBytes)) {
+    throw limitExceeded(limits, "maxPayloadBytes", "The filter has too many bytes", "Shorten it.");
   }
   const terms = countTerms(filter);
   if (terms > limits.maxFilterTerms) {
