@@ -1,6 +1,6 @@
 import { type DocumentNode, GraphQLError, Kind, type OperationDefinitionNode, parse, validate } from "graphql";
 import { LRUCache } from "lru-cache";
-import { badInput, quote } from "../model/errors.js";
+import { BrokerError, badInput, quote } from "../model/errors.js";
 import { type Limits, limitExceeded } from "../model/limits.js";
 import { checkDocumentSize } from "./document-size.js";
 import { explainOverflow, RequestErrors } from "./errors.js";
@@ -44,7 +44,7 @@ export class PlanCache {
     try {
       const document = parse(text, { maxTokens: limits.maxDocumentTokens });
       checkDocumentSize(document, limits);
-      const errors = validate(schema, document, undefined, { maxErrors: MAX_ERRORS });
+      const errors = findErrors(document);
       if (errors.length > 0) throw new RequestErrors(errors.map((error) => explainOverflow(error, "The document is")));
       return document;
     } catch (error) {
@@ -54,4 +54,21 @@ export class PlanCache {
       throw explainOverflow(error, "The document is");
     }
   }
+}
+
+/** Validates, and puts words to the two refusals whose cause graphql-js does not name. */
+function findErrors(document: DocumentNode): readonly GraphQLError[] {
+  let errors: readonly GraphQLError[];
+  try {
+    errors = validate(schema, document, undefined, { maxErrors: MAX_ERRORS });
+  } catch (error) {
+    // It counts a subscription's root fields without the variables, and then blames the client for their absence.
+    if (!(error instanceof GraphQLError && error.message.endsWith("was not provided a runtime value."))) throw error;
+    const message = "A subscription's root field cannot depend on a variable. Move @skip or @include below it.";
+    return [new GraphQLError(message, { nodes: error.nodes })];
+  }
+  if (errors.length === 1 && errors[0]?.message === "Validation aborted.") {
+    throw new BrokerError("LIMIT_EXCEEDED", "The document repeats too many fields to be checked. Select each once.");
+  }
+  return errors;
 }

@@ -4,6 +4,7 @@ import {
   getVariableValues,
   isInputObjectType,
   isListType,
+  isScalarType,
   isSpecifiedScalarType,
   type OperationDefinitionNode,
   typeFromAST,
@@ -43,7 +44,7 @@ export function checkVariables(operation: OperationDefinitionNode, sent: Variabl
   }
 }
 
-/** Turns exact numbers into ordinary ones wherever one of GraphQL's own scalars is expected. */
+/** Turns exact numbers into ordinary ones wherever anything but one of our own scalars is expected. */
 function roundBuiltIns(value: unknown, declared: GraphQLType | undefined): unknown {
   const type = getNullableType(declared);
   if (isListType(type)) {
@@ -57,5 +58,6 @@ function roundBuiltIns(value: unknown, declared: GraphQLType | undefined): unkno
       Object.entries(value).map(([name, member]) => [name, roundBuiltIns(member, fields[name]?.type)]),
     );
   }
-  return value instanceof RawJson && type !== undefined && isSpecifiedScalarType(type) ? Number(value.text) : value;
+  const takesExactNumbers = type === undefined || (isScalarType(type) && !isSpecifiedScalarType(type));
+  return value instanceof RawJson && !takesExactNumbers ? Number(value.text) : value;
 }
