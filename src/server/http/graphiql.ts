@@ -1,24 +1,30 @@
 import type { GraphiQLOptions } from "graphql-yoga";
 
-export const EXAMPLE_TABS = [
-  {
-    query: `# Press the play button, and leave this running.
-# Then open this page in a second browser tab, and run Publish there.
+// Lines stay under 46 characters, which is what the editor shows in a window 1280 pixels wide.
+const SUBSCRIBE = `# Press play. It waits for a message.
+# Then open this page in a second BROWSER
+# tab, and run Publish there.
 #
-# "0" starts at the oldest message. Pass the last id that you saw
-# to go on from there, or leave it out to start from now.
+# Changing to another tab of this page ends
+# the subscription. Nothing is lost: come
+# back and press play to replay the log.
 subscription Subscribe {
-  messages(topics: ["orders.>"], lastMessageId: "0") {
+  messages(
+    topics: ["orders.>"]
+    # "0" starts at the oldest message.
+    # Leave it out to start from now.
+    lastMessageId: "0"
+  ) {
     id
     topic
     payload
     createdAt
   }
 }
-`,
-  },
-  {
-    query: `# The answer comes once the message is on disk.
+`;
+
+const PUBLISH = `# The answer comes once the message is
+# on disk.
 mutation Publish {
   publish(input: {
     topic: "orders.created"
@@ -27,14 +33,16 @@ mutation Publish {
     id
   }
 }
-`,
-  },
-  {
-    query: `# The ten newest orders with a total of 40 or more.
+`;
+
+const HISTORY = `# The ten newest orders of 40 or more.
 query History {
   history(
     topics: ["orders.>"]
-    filter: { path: "payload.total", gte: 40 }
+    filter: {
+      path: "payload.total"
+      gte: 40
+    }
     newestFirst: true
     limit: 10
   ) {
@@ -42,23 +50,26 @@ query History {
     hasMore
   }
 }
-`,
-  },
-];
+`;
 
-export const GRAPHIQL_OPTIONS: GraphiQLOptions = {
+const GRAPHIQL_OPTIONS: GraphiQLOptions & { query: string } = {
   title: "Tailwater",
   subscriptionsProtocol: "WS",
-  defaultTabs: EXAMPLE_TABS,
+  defaultTabs: [SUBSCRIBE, PUBLISH, HISTORY].map((query) => ({ query })),
+  // Without this, a second browser tab opens on an empty editor.
+  query: SUBSCRIBE,
   defaultEditorToolsVisibility: false,
 };
+
+/** GraphiQL's drag animation moves a tab from under the pointer as it is first pressed, and the click is lost. */
+const STEADY_TABS = "<style>.graphiql-tab { transform: none !important }</style>";
 
 let page: Promise<Buffer<ArrayBuffer>> | undefined;
 
 /** The page holds all of GraphiQL, some 9 MB, so that it needs no CDN. It is loaded when first asked for. */
 export function renderGraphiQL(): Promise<Buffer<ArrayBuffer>> {
   page ??= import("@graphql-yoga/render-graphiql").then((graphiql) =>
-    Buffer.from(graphiql.renderGraphiQL(GRAPHIQL_OPTIONS)),
+    Buffer.from(graphiql.renderGraphiQL(GRAPHIQL_OPTIONS).replace("</head>", `${STEADY_TABS}</head>`)),
   );
   return page;
 }
