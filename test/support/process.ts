@@ -6,7 +6,7 @@ import { flagName } from "../../src/model/limits.js";
 import { httpClient, webSocketClient } from "./clients.js";
 import { newDatabase } from "./database.js";
 
-const COMMAND = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+export const COMMAND = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
 /** Runs the built command. `wrapper` is a program, with its arguments, that runs Node in turn. */
 export function spawnCommand(args: string[], { wrapper = [], nodeArgs = [], ...options } = {}) {
