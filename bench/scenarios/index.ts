@@ -1,7 +1,9 @@
 import type { Scenario } from "../scenario.js";
+import { backlog } from "./backlog.js";
 import { batch } from "./batch.js";
+import { consume } from "./consume.js";
 import { fanout } from "./fanout.js";
 import { publish } from "./publish.js";
 import { replay } from "./replay.js";
 
-export const scenarios: Scenario[] = [fanout, publish, batch, replay];
+export const scenarios: Scenario[] = [fanout, publish, batch, replay, consume, backlog];

@@ -1,11 +1,17 @@
+import { badInput } from "../model/errors.js";
 import { hasExpired, type Message, toMessage } from "../model/message.js";
 import { OLDEST, parseId } from "../model/position.js";
+import { looksLikeReceipt } from "../model/receipt.js";
 import { toSelection } from "../model/selection.js";
+import type { MessageAck } from "../rules/ack-message.js";
 import type { Draft } from "../rules/publish.js";
 import { openStore } from "../store/open-store.js";
 import { type Bookmark, Bookmarks } from "./bookmarks.js";
 import { Cleanup } from "./cleanup.js";
 import { type Clock, systemClock } from "./clock.js";
+import { Consumers } from "./consumers/consumers.js";
+import { Lines } from "./consumers/lines.js";
+import { Work } from "./consumers/work.js";
 import { digestOf } from "./digest.js";
 import { type PublishInput, toDraft, toDrafts } from "./drafts.js";
 import { type HistoryRequest, type ReadRequest, readHistory } from "./history.js";
@@ -40,6 +46,8 @@ export interface Subscription {
 
 /** Publishing to and reading from one durable log. It knows nothing of GraphQL or sockets. */
 export class Broker {
+  readonly consumers: Consumers;
+  readonly work: Work;
   readonly cleanup: Cleanup;
   readonly #bookmarks: Bookmarks;
 
@@ -48,7 +56,10 @@ export class Broker {
     private readonly log: Log,
   ) {
     this.#bookmarks = new Bookmarks(runtime);
-    this.cleanup = new Cleanup(runtime);
+    const lines = new Lines(runtime, log);
+    this.consumers = new Consumers(runtime, log, lines);
+    this.work = new Work(runtime, lines);
+    this.cleanup = new Cleanup(runtime, this.consumers);
   }
 
   static async open({ clock = systemClock, report, ...chosen }: BrokerOptions): Promise<Broker> {
@@ -105,6 +116,16 @@ export class Broker {
     return message ?? null;
   }
 
+  /** Marks a message as handled. The first caller wins, and wins again if it repeats the call with the same `callId`. */
+  async ackMessage(caller: Caller, id: string, callId?: string): Promise<MessageAck> {
+    if (looksLikeReceipt(id)) throw badInput("ackMessage takes a message id, and this is a receipt. Pass it to ack.");
+    const callDigest = callId === undefined ? null : digestOf(caller.user, callId);
+    const request = { messageId: parseId(id, "id"), user: caller.user, callDigest };
+    const ack = await this.runtime.store.run("ackMessage", request, this.runtime.clock.now());
+    if (ack.won) this.log.window.replace(ack.message);
+    return ack;
+  }
+
   history(caller: WaitingCaller, request: HistoryRequest): Promise<Page> {
     return readHistory(this.runtime, this.log, caller, request);
   }
@@ -112,7 +133,7 @@ export class Broker {
   /** Starts from now, unless the request says otherwise. The caller closes the tail and ends the bookmark. */
   async subscribe(caller: Caller, request: SubscribeRequest): Promise<Subscription> {
     const { lastMessageId, resumeId, since = null, until = null } = request;
-    const selection = toSelection(request, this.settings);
+    const selection = toSelection(request, caller.user, this.settings);
     const requested = lastMessageId == null ? undefined : this.log.parsePosition(lastMessageId, "lastMessageId");
     const start = requested ?? (since === null ? this.log.head : OLDEST);
     const key = resumeId === undefined ? undefined : digestOf(caller.user, resumeId, selection.identity, since, until);
@@ -127,10 +148,10 @@ export class Broker {
   }
 
   /** Finishes the commits under way and saves positions. Close the readers first. */
-  close(): Promise<void> {
-    this.cleanup.stop();
+  async close(): Promise<void> {
+    await Promise.all([this.cleanup.stop(), this.work.drain()]);
     this.#bookmarks.close();
-    return this.runtime.store.close();
+    await this.runtime.store.close();
   }
 
   async #append(drafts: readonly Draft[]): Promise<PublishResult[]> {
@@ -154,7 +175,8 @@ export class Broker {
   }
 
   async #findMessages(ids: number[]): Promise<Map<number, Message>> {
-    const messages = await this.runtime.store.reads.messagesById(ids);
+    // A retried batch weighs what it first did. Small requests must not be able to load more than a large one.
+    const { messages } = await this.runtime.store.reads.messagesById(ids, 2 * this.settings.maxRequestBytes);
     const now = this.runtime.clock.now();
     return new Map(messages.filter((message) => !hasExpired(message, now)).map((message) => [message.id, message]));
   }

@@ -1,4 +1,5 @@
 import type { CancelTimer } from "./clock.js";
+import type { Consumers } from "./consumers/consumers.js";
 import type { Runtime } from "./runtime.js";
 
 /** Does a little work, and says whether there may be more. */
@@ -11,14 +12,19 @@ const ROWS_PER_STEP = 500;
 export class Cleanup {
   readonly #steps: CleanupStep[];
   #cancelTimer: CancelTimer;
+  #running: Promise<void> | undefined;
   #isStopped = false;
 
-  constructor(private readonly runtime: Runtime) {
+  constructor(
+    private readonly runtime: Runtime,
+    consumers: Consumers,
+  ) {
     const { store, clock, settings } = runtime;
     const limit = ROWS_PER_STEP;
     this.#steps = [
       () => store.run("sweepDedupeKeys", { limit }, clock.now()),
       () => store.run("sweepBookmarks", { limit, keepPerUser: settings.maxResumeRecords }, clock.now()),
+      () => consumers.deleteIdle(),
     ];
     this.#cancelTimer = this.#schedule();
   }
@@ -32,14 +38,17 @@ export class Cleanup {
     }
   }
 
-  stop(): void {
+  /** Resolves once the step under way has finished. */
+  async stop(): Promise<void> {
     this.#isStopped = true;
     this.#cancelTimer();
+    await this.#running;
   }
 
   #schedule(): CancelTimer {
     return this.runtime.clock.after(this.runtime.settings.cleanupInterval, async () => {
-      await this.run();
+      this.#running = this.run();
+      await this.#running;
       if (!this.#isStopped) this.#cancelTimer = this.#schedule();
     });
   }

@@ -14,6 +14,10 @@ export interface PublishInput {
   contentType?: string | null;
   key?: string | null;
   headers?: Json;
+  /** Defaults to the caller. */
+  owner?: string | null;
+  /** Makes the message nobody's. */
+  public?: boolean | null;
   /** In milliseconds. */
   ttl?: number | null;
   idempotencyKey?: string | null;
@@ -54,6 +58,7 @@ export function toDraft(input: PublishInput, caller: Caller, limits: Limits): Dr
     payloadText,
     contentType,
     headersText,
+    owner: ownerOf(input, caller, limits),
     bytes: payloadBytes + headerBytes + measureKey("key", key, limits),
     ttlMs: ttl,
     dedupeDigest: idempotencyKey === null ? null : digestOf(caller.user, topic, idempotencyKey),
@@ -76,6 +81,14 @@ export function toDrafts(inputs: readonly PublishInput[], caller: Caller, limits
       });
     }
   });
+}
+
+function ownerOf({ owner = null, public: isPublic }: PublishInput, caller: Caller, limits: Limits): string | null {
+  if (owner === null) return isPublic ? null : caller.user;
+  if (isPublic) throw badInput("A message cannot have an owner and be public. Drop one of the two.");
+  if (owner === "") throw badInput("owner is empty. Name a user, or use public for a message that is nobody's.");
+  measureKey("owner", owner, limits);
+  return owner;
 }
 
 function measureKey(argument: string, key: string | null, limits: Limits): number {

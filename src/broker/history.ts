@@ -30,7 +30,7 @@ export async function readHistory(
   const size = { limit: checkLimit(request.limit, settings), maxBytes: settings.maxPageBytes };
   const waitMs = checkWait(request.waitMs, settings);
   const options: TailOptions = {
-    selection: toSelection(request, settings),
+    selection: toSelection(request, caller.user, settings),
     after: request.lastMessageId == null ? OLDEST : log.parsePosition(request.lastMessageId, "lastMessageId"),
     through: request.before == null ? undefined : await log.justBefore(log.parsePosition(request.before, "before")),
     since: request.since ?? null,

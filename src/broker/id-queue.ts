@@ -22,6 +22,16 @@ export class IdQueue<Item extends { readonly id: number }> {
     return item;
   }
 
+  find(id: number): Item | undefined {
+    const item = this.at(this.indexAfter(id - 1));
+    return item?.id === id ? item : undefined;
+  }
+
+  /** Takes the place of the item with the same id, which must be there. */
+  replace(item: Item): void {
+    this.#items[this.#front + this.indexAfter(item.id - 1)] = item;
+  }
+
   /** The index of the first item with an id above `id`. */
   indexAfter(id: number): number {
     let low = 0;

@@ -2,7 +2,7 @@ import { badInput } from "../model/errors.js";
 import type { Message } from "../model/message.js";
 import { type Gap, OLDEST, parseId } from "../model/position.js";
 import type { PatternSet } from "../model/topics.js";
-import { type Range, readSlice, type Slice } from "../rules/log-reads.js";
+import { narrowestScope, type Range, readSlice, type Slice } from "../rules/log-reads.js";
 import type { Runtime } from "./runtime.js";
 import { Turns } from "./turns.js";
 import { Window } from "./window.js";
@@ -42,6 +42,21 @@ export class Log {
   async readStored(patterns: PatternSet, range: Omit<Range, "scope">): Promise<Slice> {
     await this.turns.next();
     return readSlice(this.runtime.store.reads, patterns, range);
+  }
+
+  /** The number of messages after `after` on the topics that match. */
+  async count(patterns: PatternSet, after: number): Promise<number> {
+    const { reads } = this.runtime.store;
+    const { head } = this;
+    const scope = await narrowestScope(reads, patterns);
+    let total = 0;
+    for (let position = after; position < head; ) {
+      await this.turns.next();
+      const { counts, stoppedAt } = await reads.countByTopic(scope, position, head);
+      for (const { topic, count } of counts) if (patterns.matches(topic)) total += count;
+      position = stoppedAt ?? head;
+    }
+    return total;
   }
 
   parsePosition(text: string, argument: string): number {

@@ -11,6 +11,7 @@ export const DEFAULT_BROKER_SETTINGS = {
   cleanupInterval: 10_000,
   resumeWindow: 24 * 3_600_000,
   maxResumeRecords: 100_000,
+  maxBlockedKeys: 10_000,
 };
 
 export type BrokerSettings = Readonly<typeof DEFAULT_BROKER_SETTINGS>;

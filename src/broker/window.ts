@@ -84,6 +84,11 @@ export class Window {
     while (this.#bytes > this.maxBytes) this.#evictOldest();
   }
 
+  /** Puts a changed message in the place of the old one, if that is still here. */
+  replace(message: Message): void {
+    for (const lane of this.#entries.find(message.id)?.lanes ?? []) lane.messages.replace(message);
+  }
+
   /** A commit arrives as many calls, so listeners hear once it has all been filed, and not once for each call. */
   #touch(lane: Lane): void {
     if (this.#touched.size === 0) queueMicrotask(() => this.#notify());

@@ -3,7 +3,12 @@ import { checkLimit } from "../broker/page.js";
 import { BrokerError } from "../model/errors.js";
 import type { Gap } from "../model/position.js";
 import type { Context } from "./context.js";
-import type { SubscriptionMessagesArgs, SubscriptionPagesArgs, SubscriptionResolvers } from "./generated/types.js";
+import type {
+  SubscriptionDeliveriesArgs,
+  SubscriptionMessagesArgs,
+  SubscriptionPagesArgs,
+  SubscriptionResolvers,
+} from "./generated/types.js";
 
 /**
  * A subscription, pulled a batch at a time. Waiting and taking are apart, so that a transport takes only when its
@@ -67,6 +72,15 @@ export const feeds = {
         return { events: isNews ? [page] : [], isShared: page.isShared, position: page.position };
       },
     };
+  },
+
+  async deliveries(args: WithDefaults<SubscriptionDeliveriesArgs, "prefetch" | "autoAck">, context: Context) {
+    const { broker } = context;
+    const { consumer: name, topics, lastMessageId } = args;
+    checkLimit(args.prefetch, broker.settings, "prefetch");
+    if (topics != null) await broker.consumers.put(context, { name, topics, lastMessageId }, "keep");
+    const stream = broker.work.deliveries(args);
+    return { ...stream, take: async () => ({ events: await stream.take(), isShared: false }) };
   },
 } satisfies Record<keyof SubscriptionResolvers, (args: never, context: Context) => Promise<Feed<unknown>>>;
 

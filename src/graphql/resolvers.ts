@@ -10,11 +10,49 @@ export const resolvers = {
     head: (_, __, { broker }) => broker.head(),
     message: (_, { id }, { broker }) => broker.message(id),
     history: (_, args, context) => context.broker.history(context, { ...args, waitMs: args.wait ?? 0 }),
+    consumer: async (_, { name }, { broker }) => (await broker.consumers.get(name)) ?? null,
+    consumers: (_, { first, after }, { broker }) => broker.consumers.list(first, after),
   },
 
   Mutation: {
     publish: (_, { input }, context) => context.broker.publish(context, input),
     publishBatch: (_, { inputs }, context) => context.broker.publishBatch(context, inputs),
+    ackMessage: (_, { id }, context) => context.broker.ackMessage(context, id, context.resumeId),
+
+    putConsumer: (_, { input }, context) => context.broker.consumers.put(context, input),
+    deleteConsumer: (_, { name }, { broker }) => broker.consumers.delete(name),
+    seekConsumer: (_, args, { broker }) => broker.consumers.seek(args),
+    redrive: (_, { consumer, messageIds }, { broker }) =>
+      broker.consumers.clearDeadLetters("redrive", consumer, messageIds),
+    discardDeadLetters: (_, { consumer, messageIds }, { broker }) =>
+      broker.consumers.clearDeadLetters("discard", consumer, messageIds),
+
+    pull: (_, args, context) =>
+      context.broker.work.pull(context, { ...args, waitMs: args.wait ?? 0, ack: args.ack ?? [] }),
+    ack: (_, { receipts }, { broker }) => broker.work.settle(receipts, { kind: "ack" }),
+    nack: (_, { receipts, delay = null, reason = null, retry }, { broker }) =>
+      broker.work.settle(receipts, { kind: "nack", delayMs: delay, reason, retry }),
+    release: (_, { receipts }, { broker }) => broker.work.settle(receipts, { kind: "release" }),
+    extend: (_, { receipts, by = null }, { broker }) => broker.work.settle(receipts, { kind: "extend", byMs: by }),
+  },
+
+  Consumer: {
+    topics: ({ settings }) => [...settings.topics],
+    filter: ({ settings }) => (settings.filterText === null ? null : new RawJson(settings.filterText)),
+    promiscuous: ({ settings }) => settings.promiscuous,
+    unackedOnly: ({ settings }) => settings.unackedOnly,
+    ordering: ({ settings }) => settings.ordering,
+    ackTimeout: ({ settings }) => settings.ackTimeoutMs,
+    maxAttempts: ({ settings }) => settings.maxAttempts,
+    backoff: ({ settings }) => [...settings.backoffMs],
+    maxInFlight: ({ settings }) => settings.maxInFlight,
+    deleteWhenIdle: ({ settings }) => settings.deleteWhenIdleMs,
+    user: ({ settings }) => settings.user,
+    lastMessageId: (consumer, _, { broker }) => broker.consumers.settledThrough(consumer),
+    backlog: (consumer, _, { broker }) => broker.consumers.backlog(consumer),
+    inFlight: ({ counts }) => counts.leased,
+    deadLetterCount: ({ counts }) => counts.dead,
+    deadLetters: (consumer, { first, after }, { broker }) => broker.consumers.deadLetters(consumer, first, after),
   },
 
   Message: {
@@ -28,4 +66,13 @@ export const resolvers = {
 } satisfies Resolvers;
 
 /** Types whose fields take no arguments and resolve at once from the value alone, so that they can be compiled. */
-export const PLAIN_TYPES: ReadonlySet<string> = new Set(["Gap", "Message", "Page", "PublishResult"]);
+export const PLAIN_TYPES: ReadonlySet<string> = new Set([
+  "Delivery",
+  "Gap",
+  "Message",
+  "MessageAck",
+  "Page",
+  "PublishResult",
+  "PullResult",
+  "Settlement",
+]);

@@ -10,6 +10,8 @@ const json = new GraphQLScalarType({ name: "JSON", parseValue: (value) => value,
 
 export const scalars = {
   JSON: json,
+  // Only results have these so far, and the broker's counts are whole numbers below 2^53.
+  Long: new GraphQLScalarType({ name: "Long" }),
   DateTime: numberScalar("DateTime", parseDateTime, formatDateTime),
   Duration: numberScalar("Duration", parseDuration, formatDuration),
 };

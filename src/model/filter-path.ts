@@ -12,6 +12,7 @@ type Step = string | number;
 export function compilePath(path: string): PathReader {
   if (path === "topic") return (message) => message.topic;
   if (path === "key") return (message) => message.key ?? undefined;
+  if (path === "owner") return (message) => message.owner ?? undefined;
   if (path.startsWith("payload")) {
     const steps = parseSteps(path, "payload".length);
     return (message) => follow(parsed(message).payload, steps);
@@ -44,7 +45,7 @@ function parseSteps(path: string, start: number): Step[] {
 
 function badPath(path: string): Error {
   return badInput(
-    `${quote(path)} is not a filter path. Use topic, key, headers.NAME, payload, ` +
+    `${quote(path)} is not a filter path. Use topic, key, owner, headers.NAME, payload, ` +
       'or a path into it, such as payload.items[0].sku or payload["a.b"].',
   );
 }

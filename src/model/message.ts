@@ -5,6 +5,8 @@ export interface MessageContent {
   readonly payloadText: string;
   readonly contentType: string;
   readonly headersText: string;
+  /** Null for a message that is nobody's. */
+  readonly owner: string | null;
   /** The size of its payload, headers and key. */
   readonly bytes: number;
 }
@@ -14,6 +16,9 @@ export interface Message extends MessageContent {
   readonly id: number;
   readonly createdAt: number;
   readonly expiresAt: number | null;
+  /** From `ackMessage`, which replaces the object. */
+  readonly ackedAt: number | null;
+  readonly ackedBy: string | null;
 }
 
 export const DEFAULT_CONTENT_TYPE = "application/json";
@@ -40,8 +45,11 @@ export function toMessage(content: MessageContent, id: number, createdAt: number
     payloadText: content.payloadText,
     contentType: content.contentType,
     headersText: content.headersText,
+    owner: content.owner,
     bytes: content.bytes,
     createdAt,
     expiresAt: ttlMs === null ? null : createdAt + ttlMs,
+    ackedAt: null,
+    ackedBy: null,
   };
 }

@@ -8,12 +8,18 @@ import { checkPattern, PatternSet } from "./topics.js";
 export interface SelectionInput {
   topics: readonly string[];
   filter?: Filter | null;
+  promiscuous?: boolean | null;
+  unackedOnly?: boolean | null;
 }
 
 /** A selection as plain data, to be stored or sent to another thread. */
 export interface SelectionSpec {
   topics: readonly string[];
   filterText: string | null;
+  /** False narrows it to messages that are `user`'s or nobody's. */
+  promiscuous: boolean;
+  unackedOnly: boolean;
+  user: string | null;
 }
 
 /** Which messages a reader wants, wherever they are in the log. */
@@ -21,27 +27,64 @@ export class Selection {
   readonly patterns: PatternSet;
   readonly #filter: MessageTest | undefined;
 
-  constructor(readonly spec: SelectionSpec) {
+  constructor(private readonly spec: SelectionSpec) {
     this.patterns = new PatternSet(spec.topics);
     this.#filter = spec.filterText === null ? undefined : compileFilter(parseJson(spec.filterText) as Filter);
   }
 
-  /** Equal for selections that were written alike, whatever the order of their topics. */
-  get identity(): SelectionSpec {
-    return { ...this.spec, topics: this.patterns.patterns };
+  /**
+   * Equal for one user's selections that were written alike, whatever the order of their topics. Stored bookmarks are
+   * keyed by it, so an option at its default is left out: adding one must not change the keys.
+   */
+  get identity(): Partial<SelectionSpec> {
+    const { filterText, promiscuous, unackedOnly } = this.spec;
+    return {
+      topics: this.patterns.patterns,
+      filterText,
+      promiscuous: promiscuous ? undefined : false,
+      unackedOnly: unackedOnly ? true : undefined,
+    };
   }
 
-  /** Takes a message that is on one of its topics. */
+  includes(message: Message, now: number): boolean {
+    return this.patterns.matches(message.topic) && this.accepts(message, now);
+  }
+
+  /** Like `includes`, for a message that is known to be on one of its topics. */
   accepts(message: Message, now: number): boolean {
-    return !hasExpired(message, now) && (this.#filter === undefined || this.#filter(message));
+    const { promiscuous, unackedOnly, user } = this.spec;
+    return (
+      !hasExpired(message, now) &&
+      (promiscuous || message.owner === null || message.owner === user) &&
+      !(unackedOnly && message.ackedAt !== null) &&
+      (this.#filter === undefined || this.#filter(message))
+    );
   }
 }
 
-export function toSelection({ topics, filter }: SelectionInput, limits: Limits): Selection {
+export function toSelection(input: SelectionInput, user: string | null, limits: Limits): Selection {
+  checkPatterns(input.topics, limits);
+  return new Selection({
+    topics: input.topics,
+    filterText: toFilterText(input.filter, limits),
+    promiscuous: input.promiscuous ?? true,
+    unackedOnly: input.unackedOnly ?? false,
+    user,
+  });
+}
+
+export function checkPatterns(topics: readonly string[], limits: Limits): void {
   if (topics.length === 0) throw badInput('topics is empty. Name at least one topic, or ">" for all of them.');
   if (topics.length > limits.maxPatterns) {
     throw limitExceeded(limits, "maxPatterns", `topics has ${topics.length} patterns`, "A wildcard can cover many.");
   }
   for (const pattern of topics) checkPattern(pattern);
-  return new Selection({ topics, filterText: filter == null ? null : checkFilterSize(filter, limits) });
+}
+
+/** Refuses a filter that is not valid, so that none is ever stored. */
+export function toFilterText(filter: Filter | null | undefined, limits: Limits): string | null {
+  if (filter == null) return null;
+  const text = checkFilterSize(filter, limits);
+  compileFilter(filter);
+  return text;
 }

@@ -71,7 +71,13 @@ export function checkPattern(pattern: string): void {
   }
 }
 
-function checkName(kind: "Topic" | "Pattern", name: string): void {
+/** Named like topics, so that patterns can cover them. */
+export function checkConsumerName(name: string): void {
+  checkName("Consumer name", name);
+  if (hasWildcard(name)) throw badInput(`Consumer name ${quote(name)} holds "*" or ">". Remove it.`);
+}
+
+function checkName(kind: "Topic" | "Pattern" | "Consumer name", name: string): void {
   if (name === "") throw badInput(`${kind} is empty. Give a dot-separated name, such as "orders.created".`);
   if (isLongerThan(name, MAX_NAME_BYTES)) {
     throw badInput(`${kind} ${quote(name)} is longer than ${MAX_NAME_BYTES} bytes. Shorten it.`);

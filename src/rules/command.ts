@@ -15,10 +15,11 @@ export interface Command<Input, Output> {
   run(tx: Tx, calls: readonly Call<Input>[]): Promise<Outcome<Output>[]>;
 }
 
-export type Lock = { kind: "none" } | { kind: "log" };
+export type Lock = { kind: "none" } | { kind: "log" } | { kind: "consumer"; name: string };
 
 export const noLock = (): Lock => ({ kind: "none" });
 export const logLock = (): Lock => ({ kind: "log" });
+export const consumerLock = ({ consumer }: { consumer: string }): Lock => ({ kind: "consumer", name: consumer });
 
 export interface Call<Input> {
   input: Input;
@@ -42,7 +43,7 @@ export function refusal(error: unknown): { failure: Failure } {
 
 /** A command that gains nothing from seeing several calls at once. `rule` may refuse only before it writes. */
 export function oneByOne<Input, Output>(
-  lock: (input: Input) => Lock,
+  lock: (input: NoInfer<Input>) => Lock,
   rule: (tx: Tx, input: Input, now: number) => Promise<Output>,
 ): Command<Input, Output> {
   return {

@@ -1,7 +1,13 @@
+import { ackMessage } from "./ack-message.js";
 import { dropBookmarks, openBookmark, saveBookmarks, sweepBookmarks } from "./bookmarks.js";
 import type { Command } from "./command.js";
+import { deleteConsumer, putConsumer, seekConsumer, touchConsumer } from "./consumers.js";
+import { clearDeadLetters } from "./dead-letters.js";
+import { lapseHolds } from "./lapse.js";
+import { lease } from "./lease.js";
 import { openRun, sealTime } from "./log.js";
 import { publish, sweepDedupeKeys } from "./publish.js";
+import { settle } from "./settle.js";
 
 /** Every write that the broker makes. */
 export const commands = {
@@ -13,6 +19,15 @@ export const commands = {
   saveBookmarks,
   dropBookmarks,
   sweepBookmarks,
+  ackMessage,
+  putConsumer,
+  seekConsumer,
+  touchConsumer,
+  deleteConsumer,
+  lease,
+  settle,
+  lapseHolds,
+  clearDeadLetters,
 };
 
 export type CommandName = keyof typeof commands;

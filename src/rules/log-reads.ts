@@ -3,9 +3,14 @@ import type { PatternSet } from "../model/topics.js";
 
 /** Reading the log. Each call does bounded work. */
 export interface LogReads {
-  messagesById(ids: readonly number[]): Promise<Message[]>;
+  /** Those that exist, in id order. It stops short only at the message that reaches the weight `maxBytes`. */
+  messagesById(ids: readonly number[], maxBytes: number): Promise<Slice>;
   /** The start of a range, in the order asked for. It may stop short, even with nothing, but it always gets somewhere. */
   messagesIn(range: Range): Promise<Slice>;
+  /** The number of messages on each topic in the start of a range. It may stop short, but always gets somewhere. */
+  countByTopic(scope: TopicScope, after: number, through: number): Promise<TopicCounts>;
+  /** For each start, the id of the next message with that key on any topic, or null if there is none up to `through`. */
+  nextIdsOfKeys(starts: readonly { key: string; after: number }[], through: number): Promise<(number | null)[]>;
   /** Up to `limit` names that begin with `prefix`, which is empty or ends with a dot. */
   topicNames(prefix: string, limit: number): Promise<string[]>;
   /** The id of the first message created at or after `instant`. */
@@ -16,7 +21,7 @@ export interface LogReads {
 
 /** Messages with ids above `after` and up to `through`. */
 export interface Range {
-  scope: TopicScope;
+  scope: TopicScope | { key: string };
   after: number;
   through: number;
   newestFirst: boolean;
@@ -34,6 +39,12 @@ export interface Slice {
   stoppedAt: number | undefined;
 }
 
+export interface TopicCounts {
+  counts: { topic: string; count: number }[];
+  /** As in `Slice`. */
+  stoppedAt: number | undefined;
+}
+
 /** Up to here, merging topics' indexes beats walking past other topics' messages. */
 const MAX_TOPICS_BY_INDEX = 128;
 
@@ -48,7 +59,7 @@ export async function readSlice(reads: LogReads, patterns: PatternSet, range: Om
   return { ...slice, messages: slice.messages.filter((message) => patterns.matches(message.topic)) };
 }
 
-async function narrowestScope(reads: LogReads, patterns: PatternSet): Promise<TopicScope> {
+export async function narrowestScope(reads: LogReads, patterns: PatternSet): Promise<TopicScope> {
   const names = new Set(patterns.exactTopics);
   let allowance = MAX_TOPICS_BY_INDEX;
   for (const prefix of patterns.wildcardPrefixes) {

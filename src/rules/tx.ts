@@ -1,10 +1,12 @@
 import type { Message } from "../model/message.js";
+import type { ConsumerRows } from "./consumer-rows.js";
+import type { LogReads } from "./log-reads.js";
 
 /**
  * Batched row access inside one transaction. A command sees its own writes and those of the commands before it.
  * Methods take lists so that a store across a network spends one round trip on each.
  */
-export interface Tx extends LogRows, BookmarkRows {}
+export interface Tx extends LogReads, LogRows, ConsumerRows, BookmarkRows {}
 
 /** Written only under the log's lock. */
 export interface LogRows {
@@ -13,6 +15,8 @@ export interface LogRows {
   /** Ends the open run of ids, if there is one, at `lastId`, and opens another at `firstId`. */
   startRun(run: { lastId: number; firstId: number }): Promise<void>;
   insertMessages(messages: readonly Message[]): Promise<void>;
+  saveAck(ack: AckRow): Promise<void>;
+  ackDigest(messageId: number): Promise<string | undefined>;
   topics(names: readonly string[]): Promise<TopicRow[]>;
   saveTopics(topics: readonly TopicRow[]): Promise<void>;
   dedupeKeys(digests: readonly string[]): Promise<DedupeKey[]>;
@@ -38,6 +42,17 @@ export interface LogState {
   head: number;
   /** No later message is dated before this. */
   lastCreatedAt: number;
+  /** Counts the calls of `ackMessage` that won, so that other brokers can find those they have not seen. */
+  lastAck: number;
+}
+
+export interface AckRow {
+  messageId: number;
+  at: number;
+  by: string | null;
+  callDigest: string | null;
+  /** See `LogState.lastAck`. */
+  number: number;
 }
 
 export interface TopicRow {

@@ -1,7 +1,8 @@
 import { DEFAULT_CONTENT_TYPE, type Message, NO_HEADERS } from "../model/message.js";
 
 /** In the order of `MessageRow`. Both databases name them alike. */
-export const MESSAGE_COLUMNS = "id, topic, key, payload, content_type, headers, bytes, created_at, expires_at";
+export const MESSAGE_COLUMNS =
+  "id, topic, key, payload, content_type, headers, bytes, created_at, expires_at, owner, acked_at, acked_by";
 
 /** The usual content type and no headers are stored as null, which costs nothing to keep or to read. */
 export type MessageRow = [
@@ -14,6 +15,9 @@ export type MessageRow = [
   bytes: number,
   createdAt: number,
   expiresAt: number | null,
+  owner: string | null,
+  ackedAt: number | null,
+  ackedBy: string | null,
 ];
 
 export function toMessageRow(message: Message): MessageRow {
@@ -27,6 +31,9 @@ export function toMessageRow(message: Message): MessageRow {
     message.bytes,
     message.createdAt,
     message.expiresAt,
+    escapeText(message.owner),
+    message.ackedAt,
+    escapeText(message.ackedBy),
   ];
 }
 
@@ -38,9 +45,12 @@ export function fromMessageRow(row: MessageRow): Message {
     payloadText: row[3],
     contentType: row[4] ?? DEFAULT_CONTENT_TYPE,
     headersText: row[5] ?? NO_HEADERS,
+    owner: unescapeText(row[9]),
     bytes: row[6],
     createdAt: row[7],
     expiresAt: row[8],
+    ackedAt: row[10],
+    ackedBy: unescapeText(row[11]),
   };
 }
 

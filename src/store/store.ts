@@ -1,4 +1,5 @@
 import type { CommandName, InputOf, OutputOf } from "../rules/commands.js";
+import type { ConsumerReads } from "../rules/consumer-rows.js";
 import type { LogReads } from "../rules/log-reads.js";
 
 /** The boundary between the rules and a database. It holds no policy. */
@@ -9,7 +10,7 @@ export interface Store {
    */
   run<Name extends CommandName>(name: Name, input: InputOf<Name>, now: number): Promise<OutputOf<Name>>;
   /** Sees all that was answered before the read began, and nothing that is not yet synced. */
-  readonly reads: LogReads;
+  readonly reads: Reads;
   /** For people to read. It holds no secret. */
   readonly location: string;
   /** False while writes cannot succeed. */
@@ -17,3 +18,5 @@ export interface Store {
   /** Finishes the calls already made, and refuses later ones. */
   close(): Promise<void>;
 }
+
+export type Reads = LogReads & ConsumerReads;

@@ -8,7 +8,7 @@ import { check } from "../support/properties.js";
 
 function accepts(filter, { topic = "t", key = null, payloadText, headersText = "{}" }) {
   const message = { id: 1, topic, key, payloadText, headersText, bytes: 1, createdAt: 0, expiresAt: null };
-  return toSelection({ topics: [">"], filter }, DEFAULT_LIMITS).accepts(message, 0);
+  return toSelection({ topics: [">"], filter }, null, DEFAULT_LIMITS).accepts(message, 0);
 }
 
 const text = fc.constantFrom("", "a", "ab", "b", "1");

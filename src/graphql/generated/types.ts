@@ -1,5 +1,9 @@
 import type { Json } from '../../model/json.js';
 import type { GraphQLResolveInfo, GraphQLScalarType, GraphQLScalarTypeConfig } from 'graphql';
+import type { ConsumerRow as ConsumerRowModel } from '../../rules/consumer-rows.js';
+import type { DeadLetter as DeadLetterModel } from '../../broker/consumers/consumers.js';
+import type { Delivery as DeliveryModel, PullResult as PullResultModel } from '../../broker/consumers/work.js';
+import type { MessageAck as MessageAckModel } from '../../rules/ack-message.js';
 import type { Gap as GapModel } from '../../model/position.js';
 import type { Message as MessageModel } from '../../model/message.js';
 import type { Page as PageModel } from '../../broker/page.js';
@@ -21,6 +25,116 @@ export type Scalars = {
   Duration: { input: number; output: number; }
   /** Any JSON value. Numbers keep every digit. */
   JSON: { input: Json; output: Json; }
+  /** A whole number that may pass 32 bits, up to 2^53. */
+  Long: { input: number; output: number; }
+};
+
+/** A named position in the log, with its settings and the state of its work. */
+export type Consumer = {
+  __typename?: 'Consumer';
+  /** The length of a lease. */
+  ackTimeout: Scalars['Duration']['output'];
+  /** Messages on its topics that it has not reached yet, before its filter. */
+  backlog: Scalars['Long']['output'];
+  /** The wait before each retry after a nack; the last one repeats. */
+  backoff: Array<Scalars['Duration']['output']>;
+  /** When it was created. */
+  createdAt: Scalars['DateTime']['output'];
+  /** The number of its dead letters. */
+  deadLetterCount: Scalars['Int']['output'];
+  /** Messages that it has given up on, in id order. */
+  deadLetters: Array<DeadLetter>;
+  /** How long it may go unused before it is deleted. Null: for ever. */
+  deleteWhenIdle?: Maybe<Scalars['Duration']['output']>;
+  /** Its filter, as it was given. */
+  filter?: Maybe<Scalars['JSON']['output']>;
+  /** Messages that are leased now. */
+  inFlight: Scalars['Int']['output'];
+  /** The latest stretch of the log in which messages that it was owed were gone. */
+  lastGap?: Maybe<Gap>;
+  /** Every message of this consumer's up to here is settled: acked, or a dead letter. */
+  lastMessageId: Scalars['ID']['output'];
+  /** When a worker last looked for its messages, to within a second. */
+  lastPolledAt?: Maybe<Scalars['DateTime']['output']>;
+  /** Attempts before a message becomes a dead letter. Null: no limit. */
+  maxAttempts?: Maybe<Scalars['Int']['output']>;
+  /** The most messages leased at once. */
+  maxInFlight: Scalars['Int']['output'];
+  /** Its name. */
+  name: Scalars['String']['output'];
+  /** The order that it keeps. */
+  ordering: Ordering;
+  /** False if it takes only messages that are its user's or nobody's. */
+  promiscuous: Scalars['Boolean']['output'];
+  /** Its topic names and patterns. */
+  topics: Array<Scalars['String']['output']>;
+  /** Whether it leaves out messages that ackMessage has marked as handled. */
+  unackedOnly: Scalars['Boolean']['output'];
+  /** Who created it. */
+  user?: Maybe<Scalars['String']['output']>;
+};
+
+
+/** A named position in the log, with its settings and the state of its work. */
+export type ConsumerDeadLettersArgs = {
+  after?: InputMaybe<Scalars['ID']['input']>;
+  first?: InputMaybe<Scalars['Int']['input']>;
+};
+
+/** A named position in the log, kept by the server. Workers on one consumer share its messages. */
+export type ConsumerInput = {
+  /** The length of a lease. Default 30s. */
+  ackTimeout?: InputMaybe<Scalars['Duration']['input']>;
+  /** The wait before each retry after a nack; the last one repeats. Default 1s, 5s, 30s, 2m, 10m. */
+  backoff?: InputMaybe<Array<Scalars['Duration']['input']>>;
+  /** Deletes the consumer once nobody has used it for this long. Default, or null: never. */
+  deleteWhenIdle?: InputMaybe<Scalars['Duration']['input']>;
+  /** Only messages that pass this test. Default, or null: all. */
+  filter?: InputMaybe<Filter>;
+  /** Where a new consumer starts ("0": the oldest kept; absent: now). Ignored once it exists. */
+  lastMessageId?: InputMaybe<Scalars['ID']['input']>;
+  /** Attempts before a message becomes a dead letter. Default 10. Null: no limit. */
+  maxAttempts?: InputMaybe<Scalars['Int']['input']>;
+  /** The most messages leased at once, to all its workers together. Default 1000. */
+  maxInFlight?: InputMaybe<Scalars['Int']['input']>;
+  /** Written like a topic's name. */
+  name: Scalars['String']['input'];
+  /** Default NONE. */
+  ordering?: InputMaybe<Ordering>;
+  /** False narrows it to messages that are its creator's or nobody's. Default true. */
+  promiscuous?: InputMaybe<Scalars['Boolean']['input']>;
+  /** Topic names or patterns. Needed when the consumer is new. */
+  topics?: InputMaybe<Array<Scalars['String']['input']>>;
+  /** Leaves out messages that ackMessage has marked as handled. Default false. */
+  unackedOnly?: InputMaybe<Scalars['Boolean']['input']>;
+};
+
+/** A message that a consumer has given up on, until it is redriven. */
+export type DeadLetter = {
+  __typename?: 'DeadLetter';
+  /** How many times it was handed out. */
+  attempts: Scalars['Int']['output'];
+  /** When the last attempt failed. */
+  failedAt: Scalars['DateTime']['output'];
+  /** The message. */
+  message: Message;
+  /** The reason given with the last nack, or a note that the last lease ran out. */
+  reason?: Maybe<Scalars['String']['output']>;
+};
+
+/** A message, leased to one worker. */
+export type Delivery = {
+  __typename?: 'Delivery';
+  /** 1 the first time that the message is handed out, and one more each time after that. */
+  attempt: Scalars['Int']['output'];
+  /** Set on the first delivery after messages that this consumer was owed were removed. */
+  gap?: Maybe<Gap>;
+  /** When the message goes to another worker, unless it is settled or extended first. */
+  leaseEndsAt: Scalars['DateTime']['output'];
+  /** The message to handle. */
+  message: Message;
+  /** Names this one lease. Pass it to ack, nack, release or extend. */
+  receipt: Scalars['ID']['output'];
 };
 
 /**
@@ -50,7 +164,7 @@ export type Filter = {
   not?: InputMaybe<Filter>;
   /** At least one of these holds. */
   or?: InputMaybe<Array<Filter>>;
-  /** topic, key, headers.NAME, payload, or a path into it: payload.items[0].sku, payload["a.b"]. */
+  /** topic, key, owner, headers.NAME, payload, or a path into it: payload.items[0].sku, payload["a.b"]. */
   path?: InputMaybe<Scalars['String']['input']>;
   /** A string that begins with this. */
   prefix?: InputMaybe<Scalars['String']['input']>;
@@ -75,6 +189,10 @@ export type GapReason =
 /** One entry in the log. */
 export type Message = {
   __typename?: 'Message';
+  /** When ackMessage marked it as handled. */
+  ackedAt?: Maybe<Scalars['DateTime']['output']>;
+  /** The user whose ackMessage won. */
+  ackedBy?: Maybe<Scalars['String']['output']>;
   /** The payload's media type. */
   contentType: Scalars['String']['output'];
   /** When it was stored. This never goes backwards along the log. */
@@ -87,6 +205,8 @@ export type Message = {
   id: Scalars['ID']['output'];
   /** What the message is about. */
   key?: Maybe<Scalars['String']['output']>;
+  /** Whose message it is, or null if it is nobody's. */
+  owner?: Maybe<Scalars['String']['output']>;
   /** The message's body. */
   payload?: Maybe<Scalars['JSON']['output']>;
   /** The payload as JSON text, for clients whose own parser would round large numbers. */
@@ -95,13 +215,88 @@ export type Message = {
   topic: Scalars['String']['output'];
 };
 
+/** The outcome of ackMessage. */
+export type MessageAck = {
+  __typename?: 'MessageAck';
+  /** The message, with the winner's ack. */
+  message: Message;
+  /** True for exactly one call, and for that call when graphql-ws sends it again after a reconnect. */
+  won: Scalars['Boolean']['output'];
+};
+
 /** Writes. Each is answered only once it is on disk. */
 export type Mutation = {
   __typename?: 'Mutation';
+  /** Finishes deliveries. A message id is refused here, with a pointer to ackMessage. */
+  ack: Array<Settlement>;
+  /** Marks a message as handled, for every reader. The first caller wins. It is separate from any consumer's acks. */
+  ackMessage: MessageAck;
+  /** Deletes a consumer with its leases and dead letters. False if there was none. Messages stay in the log. */
+  deleteConsumer: Scalars['Boolean']['output'];
+  /** Forgets dead letters (all, unless messageIds is given), and returns their number. */
+  discardDeadLetters: Scalars['Int']['output'];
+  /** Renews leases to end at now + by (default: the consumer's ackTimeout). */
+  extend: Array<Settlement>;
+  /** Gives deliveries back: to be retried after delay (default: the consumer's backoff), or never. */
+  nack: Array<Settlement>;
   /** Appends a message to the log. Answers once the message is on disk. */
   publish: PublishResult;
   /** Appends several messages: all or none, in order. */
   publishBatch: Array<PublishResult>;
+  /** Acks the given receipts, then leases up to limit messages. With wait, an empty pull waits for one. */
+  pull: PullResult;
+  /** Creates a consumer, or changes the settings given and keeps the rest, and its position. */
+  putConsumer: Consumer;
+  /** Retries dead letters (all, unless messageIds is given), with their attempts reset, and returns their number. */
+  redrive: Scalars['Int']['output'];
+  /** Gives deliveries back untried: at once, and without spending an attempt. */
+  release: Array<Settlement>;
+  /**
+   * Moves a consumer to just after lastMessageId, or to since, and voids its leases and retries. Dead letters up to the
+   * new position are kept.
+   */
+  seekConsumer: Consumer;
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
+export type MutationAckArgs = {
+  receipts: Array<Scalars['ID']['input']>;
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
+export type MutationAckMessageArgs = {
+  id: Scalars['ID']['input'];
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
+export type MutationDeleteConsumerArgs = {
+  name: Scalars['String']['input'];
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
+export type MutationDiscardDeadLettersArgs = {
+  consumer: Scalars['String']['input'];
+  messageIds?: InputMaybe<Array<Scalars['ID']['input']>>;
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
+export type MutationExtendArgs = {
+  by?: InputMaybe<Scalars['Duration']['input']>;
+  receipts: Array<Scalars['ID']['input']>;
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
+export type MutationNackArgs = {
+  delay?: InputMaybe<Scalars['Duration']['input']>;
+  reason?: InputMaybe<Scalars['String']['input']>;
+  receipts: Array<Scalars['ID']['input']>;
+  retry?: InputMaybe<Scalars['Boolean']['input']>;
 };
 
 
@@ -116,12 +311,58 @@ export type MutationPublishBatchArgs = {
   inputs: Array<PublishInput>;
 };
 
+
+/** Writes. Each is answered only once it is on disk. */
+export type MutationPullArgs = {
+  ack?: InputMaybe<Array<Scalars['ID']['input']>>;
+  autoAck?: InputMaybe<Scalars['Boolean']['input']>;
+  consumer: Scalars['String']['input'];
+  limit?: InputMaybe<Scalars['Int']['input']>;
+  wait?: InputMaybe<Scalars['Duration']['input']>;
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
+export type MutationPutConsumerArgs = {
+  input: ConsumerInput;
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
+export type MutationRedriveArgs = {
+  consumer: Scalars['String']['input'];
+  messageIds?: InputMaybe<Array<Scalars['ID']['input']>>;
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
+export type MutationReleaseArgs = {
+  receipts: Array<Scalars['ID']['input']>;
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
+export type MutationSeekConsumerArgs = {
+  lastMessageId?: InputMaybe<Scalars['ID']['input']>;
+  name: Scalars['String']['input'];
+  since?: InputMaybe<Scalars['DateTime']['input']>;
+};
+
 /** What a subscription to messages does at a gap. */
 export type OnGap =
   /** End the subscription with the error code GAP, and the gap in its extensions. */
   | 'FAIL'
   /** Go on with the messages after the gap. */
   | 'SKIP';
+
+/** What a consumer promises about the order in which its messages are handled. */
+export type Ordering =
+  /** One worker at a time, in log order; a retry comes before anything newer. */
+  | 'ALL'
+  /** Messages with one key are handled one at a time, in order; different keys run side by side. */
+  | 'KEY'
+  /** Messages go out oldest first, to any number of workers at once. */
+  | 'NONE';
 
 /** A stretch of the log. */
 export type Page = {
@@ -148,10 +389,14 @@ export type PublishInput = {
   headers?: InputMaybe<Scalars['JSON']['input']>;
   /** A repeat by the same caller on the same topic, within 24 hours, stores nothing and returns the first id. */
   idempotencyKey?: InputMaybe<Scalars['String']['input']>;
-  /** What the message is about: any text. */
+  /** What the message is about: any text. Orders a consumer's work under the ordering KEY. */
   key?: InputMaybe<Scalars['String']['input']>;
+  /** Whose message it is. Defaults to the caller. */
+  owner?: InputMaybe<Scalars['String']['input']>;
   /** The message's body. */
   payload?: InputMaybe<Scalars['JSON']['input']>;
+  /** Makes the message nobody's, so that non-promiscuous readers all see it. It cannot go with owner. */
+  public?: InputMaybe<Scalars['Boolean']['input']>;
   /**
    * A dot-separated, case-sensitive name of up to 512 bytes, without white space, controls, * or >, that does not begin
    * with $. It needs no registration.
@@ -172,9 +417,24 @@ export type PublishResult = {
   message?: Maybe<Message>;
 };
 
+/** The outcome of a pull. */
+export type PullResult = {
+  __typename?: 'PullResult';
+  /** One for each receipt in ack. */
+  acked: Array<Settlement>;
+  /** What was leased: retries that were due, then new messages. */
+  deliveries: Array<Delivery>;
+  /** Set once, after messages that this consumer was owed were removed. */
+  gap?: Maybe<Gap>;
+};
+
 /** Reads. They work over HTTP and over WebSocket. */
 export type Query = {
   __typename?: 'Query';
+  /** One consumer, or null if there is none with this name. */
+  consumer?: Maybe<Consumer>;
+  /** Consumers, in order of name. */
+  consumers: Array<Consumer>;
   /** The position after everything committed so far. Pass it as lastMessageId to read from now. */
   head: Scalars['ID']['output'];
   /** One page of the log, from the oldest message unless told otherwise. With wait, an empty read waits for a message. */
@@ -185,14 +445,29 @@ export type Query = {
 
 
 /** Reads. They work over HTTP and over WebSocket. */
+export type QueryConsumerArgs = {
+  name: Scalars['String']['input'];
+};
+
+
+/** Reads. They work over HTTP and over WebSocket. */
+export type QueryConsumersArgs = {
+  after?: InputMaybe<Scalars['String']['input']>;
+  first?: InputMaybe<Scalars['Int']['input']>;
+};
+
+
+/** Reads. They work over HTTP and over WebSocket. */
 export type QueryHistoryArgs = {
   before?: InputMaybe<Scalars['ID']['input']>;
   filter?: InputMaybe<Filter>;
   lastMessageId?: InputMaybe<Scalars['ID']['input']>;
   limit?: InputMaybe<Scalars['Int']['input']>;
   newestFirst?: InputMaybe<Scalars['Boolean']['input']>;
+  promiscuous?: InputMaybe<Scalars['Boolean']['input']>;
   since?: InputMaybe<Scalars['DateTime']['input']>;
   topics: Array<Scalars['String']['input']>;
+  unackedOnly?: InputMaybe<Scalars['Boolean']['input']>;
   until?: InputMaybe<Scalars['DateTime']['input']>;
   wait?: InputMaybe<Scalars['Duration']['input']>;
 };
@@ -203,9 +478,22 @@ export type QueryMessageArgs = {
   id: Scalars['ID']['input'];
 };
 
+/** What became of one receipt. */
+export type Settlement = {
+  __typename?: 'Settlement';
+  /** After extend: the lease's new end. */
+  leaseEndsAt?: Maybe<Scalars['DateTime']['output']>;
+  /** False if the lease has passed to another delivery, or was voided. Acking a message that is already done is true. */
+  ok: Scalars['Boolean']['output'];
+  /** The receipt, as it was given. */
+  receipt: Scalars['ID']['output'];
+};
+
 /** Streams, over WebSocket. */
 export type Subscription = {
   __typename?: 'Subscription';
+  /** Work from a consumer, at most prefetch unacked at a time. Leases last until their end even if the socket drops. */
+  deliveries: Delivery;
   /** Each message after lastMessageId, in order, then live. */
   messages: Message;
   /** The same stream in pages. The first page comes at once, even if empty, and says that the subscription is live. */
@@ -214,12 +502,24 @@ export type Subscription = {
 
 
 /** Streams, over WebSocket. */
+export type SubscriptionDeliveriesArgs = {
+  autoAck?: InputMaybe<Scalars['Boolean']['input']>;
+  consumer: Scalars['String']['input'];
+  lastMessageId?: InputMaybe<Scalars['ID']['input']>;
+  prefetch?: InputMaybe<Scalars['Int']['input']>;
+  topics?: InputMaybe<Array<Scalars['String']['input']>>;
+};
+
+
+/** Streams, over WebSocket. */
 export type SubscriptionMessagesArgs = {
   filter?: InputMaybe<Filter>;
   lastMessageId?: InputMaybe<Scalars['ID']['input']>;
   onGap?: InputMaybe<OnGap>;
+  promiscuous?: InputMaybe<Scalars['Boolean']['input']>;
   since?: InputMaybe<Scalars['DateTime']['input']>;
   topics: Array<Scalars['String']['input']>;
+  unackedOnly?: InputMaybe<Scalars['Boolean']['input']>;
   until?: InputMaybe<Scalars['DateTime']['input']>;
 };
 
@@ -229,8 +529,10 @@ export type SubscriptionPagesArgs = {
   filter?: InputMaybe<Filter>;
   lastMessageId?: InputMaybe<Scalars['ID']['input']>;
   limit?: InputMaybe<Scalars['Int']['input']>;
+  promiscuous?: InputMaybe<Scalars['Boolean']['input']>;
   since?: InputMaybe<Scalars['DateTime']['input']>;
   topics: Array<Scalars['String']['input']>;
+  unackedOnly?: InputMaybe<Scalars['Boolean']['input']>;
   until?: InputMaybe<Scalars['DateTime']['input']>;
 };
 
@@ -308,7 +610,11 @@ export type DirectiveResolverFn<TResult = Record<PropertyKey, never>, TParent = 
 /** Mapping between all available schema types and the resolvers types */
 export type ResolversTypes = {
   Boolean: ResolverTypeWrapper<Scalars['Boolean']['output']>;
+  Consumer: ResolverTypeWrapper<ConsumerRowModel>;
+  ConsumerInput: ConsumerInput;
   DateTime: ResolverTypeWrapper<Scalars['DateTime']['output']>;
+  DeadLetter: ResolverTypeWrapper<DeadLetterModel>;
+  Delivery: ResolverTypeWrapper<DeliveryModel>;
   Duration: ResolverTypeWrapper<Scalars['Duration']['output']>;
   Filter: Filter;
   Gap: ResolverTypeWrapper<GapModel>;
@@ -316,13 +622,18 @@ export type ResolversTypes = {
   ID: ResolverTypeWrapper<Scalars['ID']['output']>;
   Int: ResolverTypeWrapper<Scalars['Int']['output']>;
   JSON: ResolverTypeWrapper<Scalars['JSON']['output']>;
+  Long: ResolverTypeWrapper<Scalars['Long']['output']>;
   Message: ResolverTypeWrapper<MessageModel>;
+  MessageAck: ResolverTypeWrapper<MessageAckModel>;
   Mutation: ResolverTypeWrapper<Record<PropertyKey, never>>;
   OnGap: OnGap;
+  Ordering: Ordering;
   Page: ResolverTypeWrapper<PageModel>;
   PublishInput: PublishInput;
   PublishResult: ResolverTypeWrapper<PublishResultModel>;
+  PullResult: ResolverTypeWrapper<PullResultModel>;
   Query: ResolverTypeWrapper<Record<PropertyKey, never>>;
+  Settlement: ResolverTypeWrapper<Settlement>;
   String: ResolverTypeWrapper<Scalars['String']['output']>;
   Subscription: ResolverTypeWrapper<Record<PropertyKey, never>>;
 };
@@ -330,26 +641,72 @@ export type ResolversTypes = {
 /** Mapping between all available schema types and the resolvers parents */
 export type ResolversParentTypes = {
   Boolean: Scalars['Boolean']['output'];
+  Consumer: ConsumerRowModel;
+  ConsumerInput: ConsumerInput;
   DateTime: Scalars['DateTime']['output'];
+  DeadLetter: DeadLetterModel;
+  Delivery: DeliveryModel;
   Duration: Scalars['Duration']['output'];
   Filter: Filter;
   Gap: GapModel;
   ID: Scalars['ID']['output'];
   Int: Scalars['Int']['output'];
   JSON: Scalars['JSON']['output'];
+  Long: Scalars['Long']['output'];
   Message: MessageModel;
+  MessageAck: MessageAckModel;
   Mutation: Record<PropertyKey, never>;
   Page: PageModel;
   PublishInput: PublishInput;
   PublishResult: PublishResultModel;
+  PullResult: PullResultModel;
   Query: Record<PropertyKey, never>;
+  Settlement: Settlement;
   String: Scalars['String']['output'];
   Subscription: Record<PropertyKey, never>;
+};
+
+export type ConsumerResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Consumer'] = ResolversParentTypes['Consumer']> = {
+  ackTimeout?: Resolver<ResolversTypes['Duration'], ParentType, ContextType>;
+  backlog?: Resolver<ResolversTypes['Long'], ParentType, ContextType>;
+  backoff?: Resolver<Array<ResolversTypes['Duration']>, ParentType, ContextType>;
+  createdAt?: Resolver<ResolversTypes['DateTime'], ParentType, ContextType>;
+  deadLetterCount?: Resolver<ResolversTypes['Int'], ParentType, ContextType>;
+  deadLetters?: Resolver<Array<ResolversTypes['DeadLetter']>, ParentType, ContextType, RequireFields<ConsumerDeadLettersArgs, 'first'>>;
+  deleteWhenIdle?: Resolver<Maybe<ResolversTypes['Duration']>, ParentType, ContextType>;
+  filter?: Resolver<Maybe<ResolversTypes['JSON']>, ParentType, ContextType>;
+  inFlight?: Resolver<ResolversTypes['Int'], ParentType, ContextType>;
+  lastGap?: Resolver<Maybe<ResolversTypes['Gap']>, ParentType, ContextType>;
+  lastMessageId?: Resolver<ResolversTypes['ID'], ParentType, ContextType>;
+  lastPolledAt?: Resolver<Maybe<ResolversTypes['DateTime']>, ParentType, ContextType>;
+  maxAttempts?: Resolver<Maybe<ResolversTypes['Int']>, ParentType, ContextType>;
+  maxInFlight?: Resolver<ResolversTypes['Int'], ParentType, ContextType>;
+  name?: Resolver<ResolversTypes['String'], ParentType, ContextType>;
+  ordering?: Resolver<ResolversTypes['Ordering'], ParentType, ContextType>;
+  promiscuous?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType>;
+  topics?: Resolver<Array<ResolversTypes['String']>, ParentType, ContextType>;
+  unackedOnly?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType>;
+  user?: Resolver<Maybe<ResolversTypes['String']>, ParentType, ContextType>;
 };
 
 export interface DateTimeScalarConfig extends GraphQLScalarTypeConfig<ResolversTypes['DateTime'], any> {
   name: 'DateTime';
 }
+
+export type DeadLetterResolvers<ContextType = Context, ParentType extends ResolversParentTypes['DeadLetter'] = ResolversParentTypes['DeadLetter']> = {
+  attempts?: Resolver<ResolversTypes['Int'], ParentType, ContextType>;
+  failedAt?: Resolver<ResolversTypes['DateTime'], ParentType, ContextType>;
+  message?: Resolver<ResolversTypes['Message'], ParentType, ContextType>;
+  reason?: Resolver<Maybe<ResolversTypes['String']>, ParentType, ContextType>;
+};
+
+export type DeliveryResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Delivery'] = ResolversParentTypes['Delivery']> = {
+  attempt?: Resolver<ResolversTypes['Int'], ParentType, ContextType>;
+  gap?: Resolver<Maybe<ResolversTypes['Gap']>, ParentType, ContextType>;
+  leaseEndsAt?: Resolver<ResolversTypes['DateTime'], ParentType, ContextType>;
+  message?: Resolver<ResolversTypes['Message'], ParentType, ContextType>;
+  receipt?: Resolver<ResolversTypes['ID'], ParentType, ContextType>;
+};
 
 export interface DurationScalarConfig extends GraphQLScalarTypeConfig<ResolversTypes['Duration'], any> {
   name: 'Duration';
@@ -365,21 +722,44 @@ export interface JsonScalarConfig extends GraphQLScalarTypeConfig<ResolversTypes
   name: 'JSON';
 }
 
+export interface LongScalarConfig extends GraphQLScalarTypeConfig<ResolversTypes['Long'], any> {
+  name: 'Long';
+}
+
 export type MessageResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Message'] = ResolversParentTypes['Message']> = {
+  ackedAt?: Resolver<Maybe<ResolversTypes['DateTime']>, ParentType, ContextType>;
+  ackedBy?: Resolver<Maybe<ResolversTypes['String']>, ParentType, ContextType>;
   contentType?: Resolver<ResolversTypes['String'], ParentType, ContextType>;
   createdAt?: Resolver<ResolversTypes['DateTime'], ParentType, ContextType>;
   expiresAt?: Resolver<Maybe<ResolversTypes['DateTime']>, ParentType, ContextType>;
   headers?: Resolver<ResolversTypes['JSON'], ParentType, ContextType>;
   id?: Resolver<ResolversTypes['ID'], ParentType, ContextType>;
   key?: Resolver<Maybe<ResolversTypes['String']>, ParentType, ContextType>;
+  owner?: Resolver<Maybe<ResolversTypes['String']>, ParentType, ContextType>;
   payload?: Resolver<Maybe<ResolversTypes['JSON']>, ParentType, ContextType>;
   payloadText?: Resolver<ResolversTypes['String'], ParentType, ContextType>;
   topic?: Resolver<ResolversTypes['String'], ParentType, ContextType>;
 };
 
+export type MessageAckResolvers<ContextType = Context, ParentType extends ResolversParentTypes['MessageAck'] = ResolversParentTypes['MessageAck']> = {
+  message?: Resolver<ResolversTypes['Message'], ParentType, ContextType>;
+  won?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType>;
+};
+
 export type MutationResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Mutation'] = ResolversParentTypes['Mutation']> = {
+  ack?: Resolver<Array<ResolversTypes['Settlement']>, ParentType, ContextType, RequireFields<MutationAckArgs, 'receipts'>>;
+  ackMessage?: Resolver<ResolversTypes['MessageAck'], ParentType, ContextType, RequireFields<MutationAckMessageArgs, 'id'>>;
+  deleteConsumer?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType, RequireFields<MutationDeleteConsumerArgs, 'name'>>;
+  discardDeadLetters?: Resolver<ResolversTypes['Int'], ParentType, ContextType, RequireFields<MutationDiscardDeadLettersArgs, 'consumer'>>;
+  extend?: Resolver<Array<ResolversTypes['Settlement']>, ParentType, ContextType, RequireFields<MutationExtendArgs, 'receipts'>>;
+  nack?: Resolver<Array<ResolversTypes['Settlement']>, ParentType, ContextType, RequireFields<MutationNackArgs, 'receipts' | 'retry'>>;
   publish?: Resolver<ResolversTypes['PublishResult'], ParentType, ContextType, RequireFields<MutationPublishArgs, 'input'>>;
   publishBatch?: Resolver<Array<ResolversTypes['PublishResult']>, ParentType, ContextType, RequireFields<MutationPublishBatchArgs, 'inputs'>>;
+  pull?: Resolver<ResolversTypes['PullResult'], ParentType, ContextType, RequireFields<MutationPullArgs, 'autoAck' | 'consumer' | 'limit'>>;
+  putConsumer?: Resolver<ResolversTypes['Consumer'], ParentType, ContextType, RequireFields<MutationPutConsumerArgs, 'input'>>;
+  redrive?: Resolver<ResolversTypes['Int'], ParentType, ContextType, RequireFields<MutationRedriveArgs, 'consumer'>>;
+  release?: Resolver<Array<ResolversTypes['Settlement']>, ParentType, ContextType, RequireFields<MutationReleaseArgs, 'receipts'>>;
+  seekConsumer?: Resolver<ResolversTypes['Consumer'], ParentType, ContextType, RequireFields<MutationSeekConsumerArgs, 'name'>>;
 };
 
 export type PageResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Page'] = ResolversParentTypes['Page']> = {
@@ -396,27 +776,49 @@ export type PublishResultResolvers<ContextType = Context, ParentType extends Res
   message?: Resolver<Maybe<ResolversTypes['Message']>, ParentType, ContextType>;
 };
 
+export type PullResultResolvers<ContextType = Context, ParentType extends ResolversParentTypes['PullResult'] = ResolversParentTypes['PullResult']> = {
+  acked?: Resolver<Array<ResolversTypes['Settlement']>, ParentType, ContextType>;
+  deliveries?: Resolver<Array<ResolversTypes['Delivery']>, ParentType, ContextType>;
+  gap?: Resolver<Maybe<ResolversTypes['Gap']>, ParentType, ContextType>;
+};
+
 export type QueryResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Query'] = ResolversParentTypes['Query']> = {
+  consumer?: Resolver<Maybe<ResolversTypes['Consumer']>, ParentType, ContextType, RequireFields<QueryConsumerArgs, 'name'>>;
+  consumers?: Resolver<Array<ResolversTypes['Consumer']>, ParentType, ContextType, RequireFields<QueryConsumersArgs, 'first'>>;
   head?: Resolver<ResolversTypes['ID'], ParentType, ContextType>;
-  history?: Resolver<ResolversTypes['Page'], ParentType, ContextType, RequireFields<QueryHistoryArgs, 'limit' | 'newestFirst' | 'topics'>>;
+  history?: Resolver<ResolversTypes['Page'], ParentType, ContextType, RequireFields<QueryHistoryArgs, 'limit' | 'newestFirst' | 'promiscuous' | 'topics' | 'unackedOnly'>>;
   message?: Resolver<Maybe<ResolversTypes['Message']>, ParentType, ContextType, RequireFields<QueryMessageArgs, 'id'>>;
 };
 
+export type SettlementResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Settlement'] = ResolversParentTypes['Settlement']> = {
+  leaseEndsAt?: Resolver<Maybe<ResolversTypes['DateTime']>, ParentType, ContextType>;
+  ok?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType>;
+  receipt?: Resolver<ResolversTypes['ID'], ParentType, ContextType>;
+};
+
 export type SubscriptionResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Subscription'] = ResolversParentTypes['Subscription']> = {
-  messages?: SubscriptionResolver<ResolversTypes['Message'], "messages", ParentType, ContextType, RequireFields<SubscriptionMessagesArgs, 'onGap' | 'topics'>>;
-  pages?: SubscriptionResolver<ResolversTypes['Page'], "pages", ParentType, ContextType, RequireFields<SubscriptionPagesArgs, 'limit' | 'topics'>>;
+  deliveries?: SubscriptionResolver<ResolversTypes['Delivery'], "deliveries", ParentType, ContextType, RequireFields<SubscriptionDeliveriesArgs, 'autoAck' | 'consumer' | 'prefetch'>>;
+  messages?: SubscriptionResolver<ResolversTypes['Message'], "messages", ParentType, ContextType, RequireFields<SubscriptionMessagesArgs, 'onGap' | 'promiscuous' | 'topics' | 'unackedOnly'>>;
+  pages?: SubscriptionResolver<ResolversTypes['Page'], "pages", ParentType, ContextType, RequireFields<SubscriptionPagesArgs, 'limit' | 'promiscuous' | 'topics' | 'unackedOnly'>>;
 };
 
 export type Resolvers<ContextType = Context> = {
+  Consumer?: ConsumerResolvers<ContextType>;
   DateTime?: GraphQLScalarType;
+  DeadLetter?: DeadLetterResolvers<ContextType>;
+  Delivery?: DeliveryResolvers<ContextType>;
   Duration?: GraphQLScalarType;
   Gap?: GapResolvers<ContextType>;
   JSON?: GraphQLScalarType;
+  Long?: GraphQLScalarType;
   Message?: MessageResolvers<ContextType>;
+  MessageAck?: MessageAckResolvers<ContextType>;
   Mutation?: MutationResolvers<ContextType>;
   Page?: PageResolvers<ContextType>;
   PublishResult?: PublishResultResolvers<ContextType>;
+  PullResult?: PullResultResolvers<ContextType>;
   Query?: QueryResolvers<ContextType>;
+  Settlement?: SettlementResolvers<ContextType>;
   Subscription?: SubscriptionResolvers<ContextType>;
 };
 

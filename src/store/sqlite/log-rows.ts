@@ -1,5 +1,5 @@
 import type { LogRows, LogState } from "../../rules/tx.js";
-import { MESSAGE_COLUMNS, toMessageRow } from "../columns.js";
+import { escapeText, MESSAGE_COLUMNS, toMessageRow } from "../columns.js";
 import type { Statements } from "./statements.js";
 
 const INSERT_MESSAGE = `INSERT INTO messages (${MESSAGE_COLUMNS}) VALUES (${MESSAGE_COLUMNS.replace(/\w+/g, "?")})`;
@@ -7,11 +7,11 @@ const INSERT_MESSAGE = `INSERT INTO messages (${MESSAGE_COLUMNS}) VALUES (${MESS
 export function logRows(sql: Statements): LogRows {
   return {
     async logState() {
-      return sql.row("SELECT head, last_created_at AS lastCreatedAt FROM log") as LogState;
+      return sql.row("SELECT head, last_created_at AS lastCreatedAt, last_ack AS lastAck FROM log") as LogState;
     },
 
-    async saveLogState({ head, lastCreatedAt }) {
-      sql.run("UPDATE log SET head = ?, last_created_at = ?", head, lastCreatedAt);
+    async saveLogState({ head, lastCreatedAt, lastAck }) {
+      sql.run("UPDATE log SET head = ?, last_created_at = ?, last_ack = ?", head, lastCreatedAt, lastAck);
     },
 
     async startRun({ lastId, firstId }) {
@@ -22,6 +22,20 @@ export function logRows(sql: Statements): LogRows {
     async insertMessages(messages) {
       const insert = sql.prepare(INSERT_MESSAGE);
       for (const message of messages) insert.run(...toMessageRow(message));
+    },
+
+    async saveAck({ messageId, at, by, callDigest }) {
+      sql.run(
+        "UPDATE messages SET acked_at = ?, acked_by = ?, ack_digest = ? WHERE id = ?",
+        at,
+        escapeText(by),
+        callDigest,
+        messageId,
+      );
+    },
+
+    async ackDigest(messageId) {
+      return sql.value("SELECT ack_digest FROM messages WHERE id = ?", messageId);
     },
 
     async topics(names) {

@@ -49,6 +49,34 @@ const MIGRATIONS: readonly string[] = [
   ) STRICT, WITHOUT ROWID;
   CREATE INDEX bookmarks_by_user ON bookmarks (user_name, expires_at);
   `,
+  `
+  ALTER TABLE log ADD COLUMN last_ack INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE messages ADD COLUMN owner TEXT;
+  ALTER TABLE messages ADD COLUMN acked_at INTEGER;
+  ALTER TABLE messages ADD COLUMN acked_by TEXT;
+  ALTER TABLE messages ADD COLUMN ack_digest TEXT;
+  CREATE INDEX messages_by_key ON messages (key) WHERE key IS NOT NULL;
+
+  CREATE TABLE consumers (name TEXT PRIMARY KEY, idle_at INTEGER, record TEXT NOT NULL) STRICT;
+  CREATE INDEX consumers_by_idle_time ON consumers (idle_at) WHERE idle_at IS NOT NULL;
+
+  CREATE TABLE holds (
+    consumer TEXT NOT NULL,
+    message_id INTEGER NOT NULL,
+    key TEXT,
+    state TEXT NOT NULL,
+    attempts INTEGER NOT NULL,
+    lease INTEGER NOT NULL,
+    is_given_back INTEGER NOT NULL,
+    due_at INTEGER,
+    reason TEXT,
+    failed_at INTEGER,
+    PRIMARY KEY (consumer, message_id)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX holds_by_state ON holds (consumer, state);
+  CREATE INDEX holds_by_due_time ON holds (consumer, due_at) WHERE due_at IS NOT NULL;
+  CREATE INDEX holds_by_key ON holds (consumer, key, state) WHERE key IS NOT NULL;
+  `,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

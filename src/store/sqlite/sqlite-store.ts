@@ -3,9 +3,9 @@ import Database from "better-sqlite3";
 import { quote, stopping } from "../../model/errors.js";
 import type { Outcome } from "../../rules/command.js";
 import type { CommandName, InputOf, OutputOf } from "../../rules/commands.js";
-import type { LogReads } from "../../rules/log-reads.js";
 import { type NamedCall, settle, type Waiter } from "../group.js";
-import type { Store } from "../store.js";
+import type { Reads, Store } from "../store.js";
+import { consumerRows } from "./consumer-rows.js";
 import { claimDatabaseFile, type DatabaseFile } from "./database-file.js";
 import { logReads } from "./log-reads.js";
 import { Statements } from "./statements.js";
@@ -16,11 +16,11 @@ import type { WriterRequest } from "./writer-thread.js";
 const WRITER_THREAD = new URL("../../../dist/store/sqlite/writer-thread.js", import.meta.url);
 
 /** Sending part of a burst early lets the writer commit it while this thread parses the rest. */
-const CALLS_PER_POST = 32;
+const POST_AFTER = { calls: 32, ms: 1 };
 
 /** Reads run on this thread. Commands run on a writer thread, many to a transaction. */
 export class SqliteStore implements Store {
-  readonly reads: LogReads;
+  readonly reads: Reads;
   readonly #file: DatabaseFile;
   readonly #reader: Database.Database;
   readonly #writer: Worker;
@@ -28,12 +28,14 @@ export class SqliteStore implements Store {
   /** One for each call that has no outcome yet, in the order of the calls. */
   readonly #waiters: Waiter[] = [];
   #unposted: NamedCall[] = [];
+  #firstUnpostedAt = 0;
   #closed: Promise<void> | undefined;
 
   constructor({ path, reserveBytes }: WriterOptions) {
     this.#file = claimDatabaseFile(path);
     this.#reader = new Database(this.#file.path, { readonly: true });
-    this.reads = logReads(new Statements(this.#reader));
+    const sql = new Statements(this.#reader);
+    this.reads = { ...logReads(sql), ...consumerRows(sql) };
     const workerData: WriterOptions = { path: this.#file.path, reserveBytes };
     this.#writer = new Worker(WRITER_THREAD, { workerData });
     this.#writer.on("message", (outcomes: Outcome<unknown>[]) => this.#answer(outcomes));
@@ -54,8 +56,12 @@ export class SqliteStore implements Store {
     return new Promise((resolve, reject) => {
       this.#waiters.push({ resolve, reject });
       const count = this.#unposted.push({ name, input, now });
-      if (count === CALLS_PER_POST) this.#post();
-      else if (count === 1) setImmediate(() => this.#post());
+      if (count === 1) {
+        this.#firstUnpostedAt = performance.now();
+        setImmediate(() => this.#post());
+      } else if (count === POST_AFTER.calls || performance.now() - this.#firstUnpostedAt > POST_AFTER.ms) {
+        this.#post();
+      }
     });
   }
 

@@ -15,6 +15,20 @@ export class Statements {
     return this.prepare(sql).all(...parameters) as Row[];
   }
 
+  /** Rows as arrays, which are much cheaper to make than objects. */
+  arrays<Row extends unknown[]>(sql: string, ...parameters: unknown[]): Row[] {
+    return this.prepare(sql)
+      .raw()
+      .all(...parameters) as Row[];
+  }
+
+  /** The first column of each row. */
+  values<Value>(sql: string, ...parameters: unknown[]): Value[] {
+    return this.prepare(sql)
+      .pluck()
+      .all(...parameters) as Value[];
+  }
+
   row<Row>(sql: string, ...parameters: unknown[]): Row | undefined {
     return this.prepare(sql).get(...parameters) as Row | undefined;
   }

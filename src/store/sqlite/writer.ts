@@ -5,6 +5,8 @@ import { commandNamed } from "../../rules/commands.js";
 import type { Tx } from "../../rules/tx.js";
 import { type NamedCall, runGroup } from "../group.js";
 import { bookmarkRows } from "./bookmark-rows.js";
+import { consumerRows } from "./consumer-rows.js";
+import { logReads } from "./log-reads.js";
 import { logRows } from "./log-rows.js";
 import { Statements } from "./statements.js";
 
@@ -40,7 +42,12 @@ export class Writer {
     this.#db.pragma("wal_autocheckpoint = 4000");
     this.#db.pragma(`journal_size_limit = ${MAX_WAL_BYTES / 2}`);
     this.#sql = new Statements(this.#db);
-    this.#tx = { ...logRows(this.#sql), ...bookmarkRows(this.#sql) };
+    this.#tx = {
+      ...logReads(this.#sql),
+      ...logRows(this.#sql),
+      ...consumerRows(this.#sql),
+      ...bookmarkRows(this.#sql),
+    };
   }
 
   /** Runs the calls in one synced transaction. If that fails, each gets its own, so that only the culprit fails. */

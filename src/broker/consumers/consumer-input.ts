@@ -1,0 +1,55 @@
+import { badInput } from "../../model/errors.js";
+import type { Filter } from "../../model/filter.js";
+import type { Limits } from "../../model/limits.js";
+import { checkPatterns, toFilterText } from "../../model/selection.js";
+import type { Ordering } from "../../rules/consumer-rows.js";
+import type { PutConsumerRequest } from "../../rules/consumers.js";
+
+/** An absent setting is kept. So is a null one, except where null has a meaning. Durations are in milliseconds. */
+export interface ConsumerInput {
+  name: string;
+  topics?: readonly string[] | null;
+  /** Null: no filter. */
+  filter?: Filter | null;
+  promiscuous?: boolean | null;
+  unackedOnly?: boolean | null;
+  lastMessageId?: string | null;
+  ordering?: Ordering | null;
+  ackTimeout?: number | null;
+  /** Null: no limit. */
+  maxAttempts?: number | null;
+  backoff?: readonly number[] | null;
+  maxInFlight?: number | null;
+  /** Null: never. */
+  deleteWhenIdle?: number | null;
+}
+
+const MAX_BACKOFF_STEPS = 100;
+
+/** The settings that the input changes, once they are known to be possible. */
+export function toChanges(input: ConsumerInput, limits: Limits): PutConsumerRequest["changes"] {
+  const { topics, filter, backoff, maxAttempts, deleteWhenIdle } = input;
+  if (topics != null) checkPatterns(topics, limits);
+  for (const name of ["ackTimeout", "maxAttempts", "maxInFlight", "deleteWhenIdle"] as const)
+    checkPositive(name, input[name]);
+  if (backoff != null && (backoff.length === 0 || backoff.length > MAX_BACKOFF_STEPS)) {
+    throw badInput(`backoff has ${backoff.length} waits. Give 1 to ${MAX_BACKOFF_STEPS}; ["0s"] retries at once.`);
+  }
+  const changes: PutConsumerRequest["changes"] = {
+    topics: topics ?? undefined,
+    filterText: filter === undefined ? undefined : toFilterText(filter, limits),
+    promiscuous: input.promiscuous ?? undefined,
+    unackedOnly: input.unackedOnly ?? undefined,
+    ordering: input.ordering ?? undefined,
+    ackTimeoutMs: input.ackTimeout ?? undefined,
+    maxAttempts,
+    backoffMs: backoff ?? undefined,
+    maxInFlight: input.maxInFlight ?? undefined,
+    deleteWhenIdleMs: deleteWhenIdle,
+  };
+  return Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
+}
+
+export function checkPositive(argument: string, value: number | null | undefined): void {
+  if (value != null && value <= 0) throw badInput(`${argument} is ${value}. It must be more than 0.`);
+}

@@ -1,0 +1,171 @@
+import { randomInt } from "node:crypto";
+import { badInput } from "../../model/errors.js";
+import { limitExceeded } from "../../model/limits.js";
+import { hasExpired, type Message, weightOf } from "../../model/message.js";
+import { OLDEST, parseId } from "../../model/position.js";
+import { checkConsumerName, PatternSet } from "../../model/topics.js";
+import { type ConsumerRow, type Hold, UNSETTLED_STATES } from "../../rules/consumer-rows.js";
+import type { Placement } from "../../rules/consumers.js";
+import type { DeadLetterRequest, DeadLetterStep } from "../../rules/dead-letters.js";
+import type { Log, Start } from "../log.js";
+import { checkLimit } from "../page.js";
+import type { Caller, Runtime } from "../runtime.js";
+import { type ConsumerInput, toChanges } from "./consumer-input.js";
+import type { Lines } from "./lines.js";
+
+export interface DeadLetter extends Pick<Hold, "attempts" | "reason" | "failedAt"> {
+  message: Message;
+}
+
+export interface SeekRequest {
+  name: string;
+  lastMessageId?: string | null;
+  since?: number | null;
+}
+
+const IDLE_CONSUMERS_PER_STEP = 100;
+
+/** Making, changing and inspecting consumers. Their work goes through `Work`. */
+export class Consumers {
+  /** Where the search for idle consumers has got to. */
+  #sweptThrough = "";
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly log: Log,
+    private readonly lines: Lines,
+  ) {}
+
+  /** Creates a consumer, or changes the settings given. With "keep", one that exists must have the same topics. */
+  async put(caller: Caller, input: ConsumerInput, ifExists: "change" | "keep" = "change"): Promise<ConsumerRow> {
+    const { store, clock, settings } = this.runtime;
+    checkConsumerName(input.name);
+    const changes = toChanges(input, settings);
+    // With no position nothing is awaited, so a publish sent straight after this call comes after it.
+    const placement = input.lastMessageId == null ? toPlacement(null) : await this.#place(input);
+    const request = { consumer: input.name, changes, user: caller.user, placement, ifExists };
+    const consumer = await store.run("putConsumer", request, clock.now());
+    this.lines.changed(input.name);
+    return (await this.#upToDate(consumer)) ?? consumer;
+  }
+
+  async seek(request: SeekRequest): Promise<ConsumerRow> {
+    const { store, clock } = this.runtime;
+    checkConsumerName(request.name);
+    if (request.lastMessageId == null && request.since == null) {
+      throw badInput('Say where to move the consumer: give lastMessageId ("0" for the oldest message), or since.');
+    }
+    const placement = await this.#place(request);
+    const consumer = await store.run("seekConsumer", { consumer: request.name, placement }, clock.now());
+    this.lines.changed(request.name);
+    return consumer;
+  }
+
+  /** False if there was none. */
+  async delete(name: string, onlyIfIdle = false): Promise<boolean> {
+    const { store, clock } = this.runtime;
+    checkConsumerName(name);
+    const wasDeleted = await store.run("deleteConsumer", { consumer: name, onlyIfIdle }, clock.now());
+    if (wasDeleted) this.lines.changed(name);
+    return wasDeleted;
+  }
+
+  /** One step of cleanup. Returns whether there may be more to do. */
+  async deleteIdle(): Promise<boolean> {
+    const { store, clock } = this.runtime;
+    const names = await store.reads.idleConsumerNames(clock.now(), this.#sweptThrough, IDLE_CONSUMERS_PER_STEP);
+    await Promise.all(names.filter((name) => !this.lines.has(name)).map((name) => this.delete(name, true)));
+    this.#sweptThrough = names[IDLE_CONSUMERS_PER_STEP - 1] ?? "";
+    return this.#sweptThrough !== "";
+  }
+
+  async get(name: string): Promise<ConsumerRow | undefined> {
+    checkConsumerName(name);
+    return this.#upToDate(await this.runtime.store.reads.consumer(name));
+  }
+
+  /** In order of name. */
+  async list(first: number, after: string | null | undefined): Promise<ConsumerRow[]> {
+    const { store, settings } = this.runtime;
+    if (after) checkConsumerName(after);
+    const stored = await store.reads.consumersAfter(after ?? "", checkLimit(first, settings, "first"));
+    const consumers = await Promise.all(stored.map((consumer) => this.#upToDate(consumer)));
+    return consumers.filter((consumer) => consumer !== undefined);
+  }
+
+  /** Every message of the consumer's up to here is acked or dead. */
+  async settledThrough({ name, reached }: ConsumerRow): Promise<number> {
+    const [first] = await this.runtime.store.reads.holdsIn(name, UNSETTLED_STATES, OLDEST, 1);
+    return Math.min(reached, first === undefined ? reached : first.messageId - 1);
+  }
+
+  /** The messages on its topics that it has not reached yet, before its filter. */
+  backlog({ settings, reached }: ConsumerRow): Promise<number> {
+    return this.log.count(new PatternSet(settings.topics), reached);
+  }
+
+  /** In order of message id. Fewer than `first` come back if they would pass the size of a page. */
+  async deadLetters({ name }: ConsumerRow, first: number, after: string | null | undefined): Promise<DeadLetter[]> {
+    const { store, clock, settings } = this.runtime;
+    checkLimit(first, settings, "first");
+    const letters: DeadLetter[] = [];
+    let position = after == null ? OLDEST : parseId(after, "after");
+    for (let bytes = 0; letters.length < first && bytes < settings.maxPageBytes; ) {
+      await this.log.turns.next();
+      const holds = await store.reads.holdsIn(name, ["dead"], position, first - letters.length);
+      const byId = new Map(holds.map((hold) => [hold.messageId, hold]));
+      if (byId.size === 0) break;
+      const { messages, stoppedAt } = await store.reads.messagesById([...byId.keys()], settings.maxPageBytes - bytes);
+      for (const message of messages.filter((each) => !hasExpired(each, clock.now()))) {
+        letters.push({ ...(byId.get(message.id) as Hold), message });
+        bytes += weightOf(message);
+      }
+      position = stoppedAt ?? Math.max(...byId.keys());
+    }
+    return letters;
+  }
+
+  /** Redrives or discards all dead letters, or those with `messageIds`, and returns their number. */
+  async clearDeadLetters(
+    action: DeadLetterRequest["action"],
+    consumer: string,
+    ids: readonly string[] | null | undefined,
+  ): Promise<number> {
+    const { store, clock, settings } = this.runtime;
+    checkConsumerName(consumer);
+    if (ids != null && ids.length > settings.maxBatchMessages) {
+      throw limitExceeded(settings, "maxBatchMessages", `messageIds has ${ids.length} ids`, "Split it.");
+    }
+    const messageIds = ids?.map((id) => parseId(id, "messageIds")) ?? null;
+    let total = 0;
+    for (let after: number | null = OLDEST; after !== null; ) {
+      const step: DeadLetterStep = await store.run(
+        "clearDeadLetters",
+        { consumer, action, messageIds, after },
+        clock.now(),
+      );
+      this.lines.changed(consumer);
+      total += step.count;
+      after = step.continueAfter;
+    }
+    return total;
+  }
+
+  async #place({ lastMessageId, since = null }: SeekRequest): Promise<Placement> {
+    const after = lastMessageId == null ? OLDEST : this.log.parsePosition(lastMessageId, "lastMessageId");
+    return toPlacement(await this.log.locate(after, since));
+  }
+
+  /** Leases that ran out while nobody pulled are ended first, so that the counts are true. */
+  async #upToDate(consumer: ConsumerRow | undefined): Promise<ConsumerRow | undefined> {
+    const { store, clock } = this.runtime;
+    if (consumer?.nextDueAt == null || consumer.nextDueAt > clock.now()) return consumer;
+    const now = clock.now();
+    while (await store.run("lapseHolds", { consumer: consumer.name }, now));
+    return store.reads.consumer(consumer.name);
+  }
+}
+
+function toPlacement(start: Start | null): Placement {
+  return { position: start?.position ?? null, gap: start?.gap ?? null, epoch: randomInt(2 ** 48 - 1) };
+}

@@ -1,0 +1,86 @@
+import { parseReceipts } from "../../model/receipt.js";
+import { atInstant, type CancelTimer } from "../clock.js";
+import { Doorbell } from "../doorbell.js";
+import type { Runtime } from "../runtime.js";
+
+/** The leases that one subscription has out, which may be settled over any connection. */
+export class Prefetch {
+  readonly #endsAt = new Map<string, number>();
+  readonly #doorbell = new Doorbell();
+  #isInDoubt = false;
+  #isClosed = false;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly consumer: string,
+    private readonly limit: number,
+    /** All the broker's subscriptions' receipts, so that a settlement finds its subscription. */
+    private readonly byReceipt: Map<string, Prefetch>,
+  ) {}
+
+  get room(): number {
+    return this.limit - this.#endsAt.size;
+  }
+
+  /** For a new lease, or one that was extended. */
+  hold(receipt: string, endsAt: number): void {
+    if (this.#isClosed) return;
+    this.#endsAt.set(receipt, endsAt);
+    this.byReceipt.set(receipt, this);
+    this.#doorbell.ring();
+  }
+
+  free(receipt: string): void {
+    this.#endsAt.delete(receipt);
+    this.byReceipt.delete(receipt);
+    this.#doorbell.ring();
+  }
+
+  /** Leases may have ended without this broker settling them. */
+  doubt(): void {
+    this.#isInDoubt = true;
+    this.#doorbell.ring();
+  }
+
+  /** Waits until there is room. False once closed. */
+  async hasRoom(): Promise<boolean> {
+    const { clock } = this.runtime;
+    while (!this.#isClosed) {
+      this.#doorbell.reset();
+      const firstEnd = Math.min(...this.#endsAt.values());
+      if (this.#isInDoubt || firstEnd <= clock.now()) {
+        await this.#askStore();
+      } else if (this.room > 0) {
+        return true;
+      } else {
+        const cancel: CancelTimer = atInstant(clock, firstEnd, this.#doorbell.ring);
+        await this.#doorbell.wait();
+        cancel();
+      }
+    }
+    return false;
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    for (const receipt of this.#endsAt.keys()) this.free(receipt);
+    this.#doorbell.ring();
+  }
+
+  async #askStore(): Promise<void> {
+    const { store, clock } = this.runtime;
+    this.#isInDoubt = false;
+    const texts = [...this.#endsAt.keys()];
+    if (texts.length === 0) return;
+    const receipts = parseReceipts(texts);
+    const ids = receipts.map((receipt) => receipt.messageId);
+    const holds = new Map((await store.reads.holds(this.consumer, ids)).map((hold) => [hold.messageId, hold]));
+    for (const [index, { lease, messageId }] of receipts.entries()) {
+      const text = texts[index] as string;
+      const hold = holds.get(messageId);
+      const endsAt = hold?.state === "leased" && hold.lease === lease.number ? (hold.dueAt as number) : 0;
+      if (endsAt <= clock.now()) this.free(text);
+      else if (this.#endsAt.has(text)) this.hold(text, endsAt);
+    }
+  }
+}

@@ -1,0 +1,123 @@
+import { BrokerError, badInput, quote } from "../model/errors.js";
+import type { Gap } from "../model/position.js";
+import { PatternSet } from "../model/topics.js";
+import { type Command, consumerLock, oneByOne } from "./command.js";
+import type { ConsumerRow, ConsumerSettings } from "./consumer-rows.js";
+import { lapseDue } from "./lapse.js";
+import { Ledger } from "./ledger.js";
+import type { Tx } from "./tx.js";
+
+const DEFAULTS: Omit<ConsumerSettings, "topics" | "user"> = {
+  filterText: null,
+  promiscuous: true,
+  unackedOnly: false,
+  ordering: "NONE",
+  ackTimeoutMs: 30_000,
+  maxAttempts: 10,
+  backoffMs: [1000, 5000, 30_000, 120_000, 600_000],
+  maxInFlight: 1000,
+  deleteWhenIdleMs: null,
+};
+
+/** Where a consumer is put. */
+export interface Placement {
+  /** Null for the head. */
+  position: number | null;
+  gap: Gap | null;
+  /** A random number. */
+  epoch: number;
+}
+
+export interface PutConsumerRequest {
+  consumer: string;
+  changes: Partial<Omit<ConsumerSettings, "user">>;
+  /** These two apply only if it is new. */
+  user: string | null;
+  placement: Placement;
+  /** "keep" changes nothing in a consumer that exists, and refuses one that has other topics. */
+  ifExists: "change" | "keep";
+}
+
+export const putConsumer: Command<PutConsumerRequest, ConsumerRow> = oneByOne(
+  consumerLock,
+  async (tx, request, now) => {
+    const consumer = (await tx.consumer(request.consumer)) ?? (await newConsumer(tx, request, now));
+    if (request.ifExists === "change") consumer.settings = { ...consumer.settings, ...request.changes };
+    else checkSameTopics(consumer, request.changes.topics ?? []);
+    consumer.lastUsedAt = now;
+    await tx.saveConsumer(consumer);
+    return consumer;
+  },
+);
+
+async function newConsumer(tx: Tx, request: PutConsumerRequest, now: number): Promise<ConsumerRow> {
+  const { consumer: name, changes, user, placement } = request;
+  if (changes.topics === undefined) throw badInput(`The consumer ${quote(name)} is new, so it needs topics.`);
+  return {
+    name,
+    settings: { ...DEFAULTS, ...changes, topics: changes.topics, user },
+    createdAt: now,
+    lastPolledAt: null,
+    lastUsedAt: now,
+    lastLease: 0,
+    lastGap: placement.gap,
+    ...placedAt(placement.position ?? (await tx.logState()).head, placement, 0),
+  };
+}
+
+type Placed = Pick<ConsumerRow, "reached" | "epoch" | "counts" | "nextDueAt" | "isGapUntold">;
+
+function placedAt(reached: number, { epoch, gap }: Placement, dead: number): Placed {
+  const counts = { leased: 0, delayed: 0, ready: 0, parked: 0, blocked: 0, dead };
+  return { reached, epoch, counts, nextDueAt: null, isGapUntold: gap !== null };
+}
+
+function checkSameTopics({ name, settings }: ConsumerRow, topics: readonly string[]): void {
+  const list = (patterns: readonly string[]): string => new PatternSet(patterns).patterns.join(" ");
+  if (list(settings.topics) === list(topics)) return;
+  throw new BrokerError(
+    "CONFLICT",
+    `The consumer ${quote(name)} exists with the topics ${quote(list(settings.topics))}. ` +
+      "Leave topics out, choose another name, or change it with putConsumer.",
+  );
+}
+
+/** Voids its leases and retries. Dead letters that it will not come to again are kept. */
+export const seekConsumer: Command<{ consumer: string; placement: Placement }, ConsumerRow> = oneByOne(
+  consumerLock,
+  async (tx, { consumer: name, placement }, now) => {
+    const ledger = await Ledger.open(tx, name);
+    // A last attempt that has run out is a dead letter, whether or not anyone has looked since.
+    await lapseDue(ledger, now);
+    const position = placement.position ?? (await tx.logState()).head;
+    const placed = placedAt(position, placement, await tx.clearHolds(name, position));
+    ledger.update({ ...placed, lastGap: placement.gap ?? ledger.consumer.lastGap, lastUsedAt: now });
+    await ledger.save();
+    return ledger.consumer;
+  },
+);
+
+/** Returns whether it was deleted. With `onlyIfIdle`, a lease that is still running counts as use. */
+export const deleteConsumer: Command<{ consumer: string; onlyIfIdle: boolean }, boolean> = oneByOne(
+  consumerLock,
+  async (tx, { consumer: name, onlyIfIdle }, now) => {
+    const consumer = await tx.consumer(name);
+    if (consumer === undefined) return false;
+    if (onlyIfIdle) {
+      const { deleteWhenIdleMs } = consumer.settings;
+      if (deleteWhenIdleMs === null || consumer.lastUsedAt + deleteWhenIdleMs > now) return false;
+      const ledger = new Ledger(tx, consumer);
+      await lapseDue(ledger, now);
+      await ledger.save();
+      if (consumer.counts.leased > 0) return false;
+    }
+    await tx.deleteConsumer(name);
+    return true;
+  },
+);
+
+/** Notes that a worker is waiting on it. */
+export const touchConsumer: Command<{ consumer: string }, void> = oneByOne(consumerLock, async (tx, input, now) => {
+  const consumer = await tx.consumer(input.consumer);
+  if (consumer !== undefined) await tx.saveConsumer({ ...consumer, lastUsedAt: now });
+});

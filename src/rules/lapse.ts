@@ -1,0 +1,30 @@
+import { type Command, consumerLock, oneByOne } from "./command.js";
+import { passKeysOn } from "./key-order.js";
+import { Ledger } from "./ledger.js";
+
+const HOLDS_PER_STEP = 1000;
+
+/**
+ * Ends the leases and delays whose time has come. No timer does this: every command that depends on it does it first.
+ * Returns whether some are still left.
+ */
+export async function lapseDue(ledger: Ledger, now: number): Promise<boolean> {
+  const { tx, consumer } = ledger;
+  if (consumer.nextDueAt === null || consumer.nextDueAt > now) return false;
+  for (const hold of await tx.dueHolds(consumer.name, now, HOLDS_PER_STEP)) ledger.lapse(hold, now);
+  await passKeysOn(ledger);
+  await ledger.flush();
+  const nextDueAt = (await tx.firstDueAt(consumer.name)) ?? null;
+  ledger.update({ nextDueAt });
+  return nextDueAt !== null && nextDueAt <= now;
+}
+
+/** For a reader of the consumer's counts. Returns whether there is more to do. */
+export const lapseHolds: Command<{ consumer: string }, boolean> = oneByOne(consumerLock, async (tx, input, now) => {
+  const consumer = await tx.consumer(input.consumer);
+  if (consumer === undefined) return false;
+  const ledger = new Ledger(tx, consumer);
+  const hasMore = await lapseDue(ledger, now);
+  await ledger.save();
+  return hasMore;
+});

@@ -1,0 +1,108 @@
+import { type ConsumerRows, type Hold, UNSETTLED_STATES } from "../../rules/consumer-rows.js";
+import { escapeText } from "../columns.js";
+import {
+  fromConsumerRecord,
+  fromHoldRow,
+  HOLD_COLUMNS,
+  type HoldRow,
+  toConsumerRecord,
+  toHoldRow,
+} from "../consumer-columns.js";
+import type { Statements } from "./statements.js";
+
+const SELECT_HOLDS = `SELECT ${HOLD_COLUMNS} FROM holds`;
+const SAVE_HOLD = `REPLACE INTO holds (consumer, ${HOLD_COLUMNS}) VALUES (?, ${HOLD_COLUMNS.replace(/\w+/g, "?")})`;
+const HOLDS_BY_ID = `${SELECT_HOLDS}
+  WHERE consumer = ? AND message_id IN (SELECT value FROM json_each(?)) ORDER BY message_id`;
+const HOLDS_IN_STATE = `${SELECT_HOLDS} INDEXED BY holds_by_state
+  WHERE consumer = ? AND state = ? AND message_id > ? ORDER BY message_id LIMIT ?`;
+const DUE_HOLDS = `${SELECT_HOLDS} INDEXED BY holds_by_due_time WHERE consumer = ? AND due_at <= ? ORDER BY due_at LIMIT ?`;
+const FIRST_HOLDS_OF_KEYS = `${SELECT_HOLDS} WHERE consumer = @consumer AND message_id IN (
+  SELECT (SELECT min(message_id) FROM holds INDEXED BY holds_by_key
+          WHERE consumer = @consumer AND key = keys.value AND state = states.value)
+  FROM json_each(@keys) AS keys, json_each('${JSON.stringify(UNSETTLED_STATES)}') AS states)`;
+
+export function consumerRows(sql: Statements): ConsumerRows {
+  const holds = (query: string, ...parameters: unknown[]): Hold[] =>
+    sql.arrays<HoldRow>(query, ...parameters).map(fromHoldRow);
+
+  return {
+    async consumer(name) {
+      const record = sql.value<string>("SELECT record FROM consumers WHERE name = ?", name);
+      return record === undefined ? undefined : fromConsumerRecord(record);
+    },
+
+    async consumersAfter(name, limit) {
+      return sql
+        .values<string>("SELECT record FROM consumers WHERE name > ? ORDER BY name LIMIT ?", name, limit)
+        .map(fromConsumerRecord);
+    },
+
+    async idleConsumerNames(now, after, limit) {
+      return sql.values(
+        "SELECT name FROM consumers WHERE idle_at <= ? AND name > ? ORDER BY name LIMIT ?",
+        now,
+        after,
+        limit,
+      );
+    },
+
+    async saveConsumer(consumer) {
+      const { record, idleAt } = toConsumerRecord(consumer);
+      sql.run(
+        `INSERT INTO consumers (name, idle_at, record) VALUES (?, ?, ?)
+         ON CONFLICT DO UPDATE SET idle_at = excluded.idle_at, record = excluded.record`,
+        consumer.name,
+        idleAt,
+        record,
+      );
+    },
+
+    async deleteConsumer(name) {
+      sql.run("DELETE FROM holds WHERE consumer = ?", name);
+      sql.run("DELETE FROM consumers WHERE name = ?", name);
+    },
+
+    async holds(consumer, messageIds) {
+      return holds(HOLDS_BY_ID, consumer, JSON.stringify(messageIds));
+    },
+
+    async holdsIn(consumer, states, after, limit) {
+      return states
+        .flatMap((state) => holds(HOLDS_IN_STATE, consumer, state, after, limit))
+        .sort((a, b) => a.messageId - b.messageId)
+        .slice(0, limit);
+    },
+
+    async dueHolds(consumer, now, limit) {
+      return holds(DUE_HOLDS, consumer, now, limit);
+    },
+
+    async firstDueAt(consumer) {
+      return sql.value("SELECT min(due_at) FROM holds WHERE consumer = ? AND due_at IS NOT NULL", consumer);
+    },
+
+    async firstHoldsOfKeys(consumer, keys) {
+      return holds(FIRST_HOLDS_OF_KEYS, { consumer, keys: JSON.stringify(keys.map(escapeText)) });
+    },
+
+    async saveHolds(consumer, saved) {
+      const save = sql.prepare(SAVE_HOLD);
+      for (const hold of saved) save.run(consumer, ...toHoldRow(hold));
+    },
+
+    async deleteHolds(consumer, messageIds) {
+      if (messageIds.length === 0) return;
+      sql.run(
+        "DELETE FROM holds WHERE consumer = ? AND message_id IN (SELECT value FROM json_each(?))",
+        consumer,
+        JSON.stringify(messageIds),
+      );
+    },
+
+    async clearHolds(consumer, keepThrough) {
+      sql.run("DELETE FROM holds WHERE consumer = ? AND (state != 'dead' OR message_id > ?)", consumer, keepThrough);
+      return sql.value("SELECT count(*) FROM holds WHERE consumer = ?", consumer) as number;
+    },
+  };
+}
