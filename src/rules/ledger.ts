@@ -7,7 +7,7 @@ export const EXPIRED_REASON = "The lease ended without an ack.";
 
 /** One consumer's row and holds, as a command changes them. It keeps the row's counts and next due time true. */
 export class Ledger {
-  /** Keys whose holder is done or dead, so that the next message with each may go. */
+  /** Keys whose holder has let go, so that the next message with each may be able to go. */
   readonly freedKeys = new Set<string>();
   /** Null for a hold to delete. */
   readonly #unsaved = new Map<number, Hold | null>();
@@ -55,12 +55,14 @@ export class Ledger {
   /** Also saves whatever else the caller has changed in the hold. */
   move(hold: Hold, state: HoldState, dueAt: number | null = null): void {
     const { consumer } = this;
+    // A parked message waits only for the lease, and may be earlier than the one that is now to be retried.
+    const freesKey = state === "dead" || (hold.state === "leased" && state !== "leased" && consumer.counts.parked > 0);
     consumer.counts[hold.state]--;
     consumer.counts[state]++;
     hold.state = state;
     hold.dueAt = dueAt;
     if (dueAt !== null) consumer.nextDueAt = Math.min(consumer.nextDueAt ?? dueAt, dueAt);
-    if (state === "dead" && hold.key !== null) this.freedKeys.add(hold.key);
+    if (freesKey && hold.key !== null) this.freedKeys.add(hold.key);
     this.#write(hold.messageId, hold);
   }
 
