@@ -38,15 +38,19 @@ export interface PutConsumerRequest {
   ifExists: "change" | "keep";
 }
 
-export const putConsumer: Command<PutConsumerRequest, ConsumerRow> = oneByOne(
+/** Null if it has only ended some of the leases that ran out, and must be run again. */
+export const putConsumer: Command<PutConsumerRequest, ConsumerRow | null> = oneByOne(
   consumerLock,
   async (tx, request, now) => {
     const consumer = (await tx.consumer(request.consumer)) ?? (await newConsumer(tx, request, now));
-    if (request.ifExists === "change") consumer.settings = { ...consumer.settings, ...request.changes };
-    else checkSameTopics(consumer, request.changes.topics ?? []);
-    consumer.lastUsedAt = now;
-    await tx.saveConsumer(consumer);
-    return consumer;
+    if (request.ifExists === "keep") checkSameTopics(consumer, request.changes.topics ?? []);
+    const ledger = new Ledger(tx, consumer);
+    // A lease that has run out is judged by the settings of its time, whether or not anyone has looked since.
+    const isLapsing = await lapseDue(ledger, now);
+    if (!isLapsing && request.ifExists === "change") consumer.settings = { ...consumer.settings, ...request.changes };
+    ledger.update({ lastUsedAt: now });
+    await ledger.save();
+    return isLapsing ? null : consumer;
   },
 );
 
@@ -82,13 +86,16 @@ function checkSameTopics({ name, settings }: ConsumerRow, topics: readonly strin
   );
 }
 
-/** Voids its leases and retries. Dead letters that it will not come to again are kept. */
-export const seekConsumer: Command<{ consumer: string; placement: Placement }, ConsumerRow> = oneByOne(
+/** Voids its leases and retries. Dead letters that it will not come to again are kept. Null as for `putConsumer`. */
+export const seekConsumer: Command<{ consumer: string; placement: Placement }, ConsumerRow | null> = oneByOne(
   consumerLock,
   async (tx, { consumer: name, placement }, now) => {
     const ledger = await Ledger.open(tx, name);
     // A last attempt that has run out is a dead letter, whether or not anyone has looked since.
-    await lapseDue(ledger, now);
+    if (await lapseDue(ledger, now)) {
+      await ledger.save();
+      return null;
+    }
     const position = placement.position ?? (await tx.logState()).head;
     const placed = placedAt(position, placement, await tx.clearHolds(name, position));
     ledger.update({ ...placed, lastGap: placement.gap ?? ledger.consumer.lastGap, lastUsedAt: now });

@@ -44,9 +44,11 @@ export class Consumers {
     // With no position nothing is awaited, so a publish sent straight after this call comes after it.
     const placement = input.lastMessageId == null ? toPlacement(null) : await this.#place(input);
     const request = { consumer: input.name, changes, user: caller.user, placement, ifExists };
-    const consumer = await store.run("putConsumer", request, clock.now());
+    const now = clock.now();
+    let consumer: ConsumerRow | null = null;
+    while (consumer === null) consumer = await store.run("putConsumer", request, now);
     this.lines.changed(input.name);
-    return (await this.#upToDate(consumer)) ?? consumer;
+    return consumer;
   }
 
   async seek(request: SeekRequest): Promise<ConsumerRow> {
@@ -56,7 +58,9 @@ export class Consumers {
       throw badInput('Say where to move the consumer: give lastMessageId ("0" for the oldest message), or since.');
     }
     const placement = await this.#place(request);
-    const consumer = await store.run("seekConsumer", { consumer: request.name, placement }, clock.now());
+    const now = clock.now();
+    let consumer: ConsumerRow | null = null;
+    while (consumer === null) consumer = await store.run("seekConsumer", { consumer: request.name, placement }, now);
     this.lines.changed(request.name);
     return consumer;
   }
