@@ -75,6 +75,9 @@ export class Line {
       this.#dryAt = -1;
       this.#callNext();
       this.#callNext();
+    } else {
+      // The search goes on, and this worker's socket may back up before its next step.
+      this.#giveTurn(place);
     }
     this.#watchTopics(leased);
     this.#wakeAt(leased.nextDueAt);
@@ -93,14 +96,18 @@ export class Line {
   #callNext(): void {
     for (const place of this.#places) {
       if (place.state !== "waiting") continue;
-      place.state = "called";
-      place.call();
-      // A worker whose socket is backed up cannot look yet, and the others must not wait for it.
-      setImmediate(() => {
-        if (place.state === "called" && this.#places.has(place)) this.#callNext();
-      });
+      this.#giveTurn(place);
       return;
     }
+  }
+
+  #giveTurn(place: Place): void {
+    place.state = "called";
+    place.call();
+    // A worker whose socket is backed up cannot look yet, and the others must not wait for it.
+    setImmediate(() => {
+      if (place.state === "called" && this.#places.has(place)) this.#callNext();
+    });
   }
 
   #watchTopics({ topics, head }: Leased): void {
