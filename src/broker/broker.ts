@@ -1,4 +1,4 @@
-import { badInput } from "../model/errors.js";
+import { badInput, hasCode } from "../model/errors.js";
 import { hasExpired, type Message, toMessage } from "../model/message.js";
 import { OLDEST, parseId } from "../model/position.js";
 import { looksLikeReceipt } from "../model/receipt.js";
@@ -17,13 +17,14 @@ import { type PublishInput, toDraft, toDrafts } from "./drafts.js";
 import { type HistoryRequest, type ReadRequest, readHistory } from "./history.js";
 import { Log } from "./log.js";
 import type { Page } from "./page.js";
+import { outwait, patiently } from "./patience.js";
 import type { Caller, Runtime, WaitingCaller } from "./runtime.js";
 import { type BrokerSettings, DEFAULT_BROKER_SETTINGS } from "./settings.js";
 import { Tail } from "./tail.js";
 
 export interface BrokerOptions extends Partial<BrokerSettings> {
   clock?: Clock;
-  /** Takes failures that no caller is waiting to hear of. */
+  /** Takes failures that no caller is waiting to hear of, and notices, as text, of the database going and coming. */
   report(error: unknown): void;
 }
 
@@ -60,11 +61,18 @@ export class Broker {
     this.consumers = new Consumers(runtime, log, lines);
     this.work = new Work(runtime, lines);
     this.cleanup = new Cleanup(runtime, this.consumers);
+    runtime.store.peers?.onHint((hint) => {
+      if (hint.kind !== "consumer") log.catchUp()?.catch(runtime.report);
+      if (hint.kind === "poll") lines.poll().catch(runtime.report);
+      if (hint.kind === "consumer") lines.changed(hint.name, hint.endedLeases);
+    });
   }
 
   static async open({ clock = systemClock, report, ...chosen }: BrokerOptions): Promise<Broker> {
     const settings = { ...DEFAULT_BROKER_SETTINGS, ...chosen };
-    const runtime: Runtime = { store: await openStore(settings), clock, settings, report };
+    // The store reports an outage once. Each piece of background work that it fails need not.
+    const reportFault = (error: unknown): void => void (hasCode(error, "UNAVAILABLE") || report(error));
+    const runtime: Runtime = { store: await openStore(settings, report), clock, settings, report: reportFault };
     try {
       return new Broker(runtime, await Log.open(runtime));
     } catch (error) {
@@ -97,6 +105,7 @@ export class Broker {
 
   /** The position after everything committed so far. */
   async head(): Promise<number> {
+    await this.log.catchUp();
     return this.log.head;
   }
 
@@ -122,7 +131,7 @@ export class Broker {
     const callDigest = callId === undefined ? null : digestOf(caller.user, callId);
     const request = { messageId: parseId(id, "id"), user: caller.user, callDigest };
     const ack = await this.runtime.store.run("ackMessage", request, this.runtime.clock.now());
-    if (ack.won) this.log.window.replace(ack.message);
+    if (ack.won) this.log.window.markAcked(ack.message.id, ack.message.ackedAt as number, ack.message.ackedBy);
     return ack;
   }
 
@@ -130,21 +139,43 @@ export class Broker {
     return readHistory(this.runtime, this.log, caller, request);
   }
 
-  /** Starts from now, unless the request says otherwise. The caller closes the tail and ends the bookmark. */
-  async subscribe(caller: Caller, request: SubscribeRequest): Promise<Subscription> {
+  /**
+   * Starts from now, unless the request says otherwise, and waits for the store if that is away. The caller closes the
+   * tail and ends the bookmark.
+   */
+  async subscribe(caller: WaitingCaller, request: SubscribeRequest): Promise<Subscription> {
+    const { runtime, log } = this;
     const { lastMessageId, resumeId, since = null, until = null } = request;
     const selection = toSelection(request, caller.user, this.settings);
-    const requested = lastMessageId == null ? undefined : this.log.parsePosition(lastMessageId, "lastMessageId");
-    const start = requested ?? (since === null ? this.log.head : OLDEST);
+    const requested = lastMessageId == null ? undefined : parseId(lastMessageId, "lastMessageId");
+    // In an outage, now is the last head seen. That can be early, but a later one could miss messages.
+    const start = requested ?? (since === null ? await log.now().catch(() => log.head) : OLDEST);
+    if (lastMessageId != null || since !== null) await this.patiently(caller, async () => log.catchUp());
+    if (lastMessageId != null) log.parsePosition(lastMessageId, "lastMessageId");
+
     const key = resumeId === undefined ? undefined : digestOf(caller.user, resumeId, selection.identity, since, until);
-    const bookmark = key === undefined ? undefined : await this.#bookmarks.open(key, caller.user, start);
+    const bookmark =
+      key === undefined ? undefined : await this.patiently(caller, () => this.#bookmarks.open(key, caller.user, start));
     const after = bookmark === undefined ? start : Math.max(bookmark.position, requested ?? OLDEST);
     try {
-      return { tail: await Tail.open(this.runtime, this.log, { selection, after, since, until }), bookmark };
+      return {
+        tail: await this.patiently(caller, () => Tail.open(runtime, log, { selection, after, since, until })),
+        bookmark,
+      };
     } catch (error) {
       bookmark?.release();
       throw error;
     }
+  }
+
+  /** Tries `step` again each time that it fails for want of the store, until the caller has gone. */
+  patiently<Result>(caller: WaitingCaller, step: () => Promise<Result>): Promise<Result> {
+    return patiently(this.runtime.store, caller, step);
+  }
+
+  /** Waits for the store if `error` says that it is away. Otherwise, or once the caller has gone, throws it on. */
+  outwait(caller: WaitingCaller, error: unknown): Promise<void> {
+    return outwait(error, this.runtime.store, caller);
   }
 
   /** Finishes the commits under way and saves positions. Close the readers first. */
@@ -170,8 +201,9 @@ export class Broker {
   }
 
   async #addFirstMessages(duplicates: PublishResult[]): Promise<void> {
-    const messages = await this.#findMessages(duplicates.map((duplicate) => duplicate.id));
-    for (const duplicate of duplicates) duplicate.message = messages.get(duplicate.id) ?? null;
+    // The new messages beside them are stored, so a failure to read must not make the publish look failed.
+    const messages = await this.#findMessages(duplicates.map((duplicate) => duplicate.id)).catch(this.report);
+    for (const duplicate of duplicates) duplicate.message = messages?.get(duplicate.id) ?? null;
   }
 
   async #findMessages(ids: number[]): Promise<Map<number, Message>> {

@@ -29,8 +29,10 @@ export async function readHistory(
   const { settings } = runtime;
   const size = { limit: checkLimit(request.limit, settings), maxBytes: settings.maxPageBytes };
   const waitMs = checkWait(request.waitMs, settings);
+  const selection = toSelection(request, caller.user, settings);
+  await log.catchUp();
   const options: TailOptions = {
-    selection: toSelection(request, caller.user, settings),
+    selection,
     after: request.lastMessageId == null ? OLDEST : log.parsePosition(request.lastMessageId, "lastMessageId"),
     through: request.before == null ? undefined : await log.justBefore(log.parsePosition(request.before, "before")),
     since: request.since ?? null,

@@ -3,6 +3,7 @@ import type { Message } from "../model/message.js";
 import { type Gap, OLDEST, parseId } from "../model/position.js";
 import type { PatternSet } from "../model/topics.js";
 import { narrowestScope, type Range, readSlice, type Slice } from "../rules/log-reads.js";
+import { Follower } from "./follower.js";
 import type { Runtime } from "./runtime.js";
 import { Turns } from "./turns.js";
 import { Window } from "./window.js";
@@ -18,11 +19,24 @@ export class Log {
   readonly window: Window;
   readonly turns = new Turns();
 
+  /** Rises when the log loses ids that it had, after which every reader's position must be located again. */
+  generation = 0;
+  readonly #follower: Follower | undefined;
+
   private constructor(
     private readonly runtime: Runtime,
-    private readonly runStart: number,
+    private runStart: number,
   ) {
     this.window = new Window(runStart, runtime.settings.windowBytes);
+    const { peers } = runtime.store;
+    this.#follower =
+      peers &&
+      new Follower(runtime, peers, this.window, runStart, {
+        onNewRun: (newStart, wasReplaced) => {
+          this.runStart = newStart;
+          if (wasReplaced) this.generation++;
+        },
+      });
   }
 
   static async open(runtime: Runtime): Promise<Log> {
@@ -35,8 +49,28 @@ export class Log {
 
   /** Shows readers the messages that a command appended after the id `after`. */
   committed(after: number, messages: readonly Message[]): void {
-    if (after !== this.head) throw new Error(`A commit after ${after} was reported while the head was ${this.head}.`);
-    this.window.append(messages, after + messages.length);
+    const through = after + messages.length;
+    if (after === this.head) this.window.append(messages, through);
+    else if (this.#follower === undefined)
+      throw new Error(`A commit after ${after} came while the head was ${this.head}.`);
+    else if (through > this.head) this.#follower.catchUp().catch(this.runtime.report);
+  }
+
+  /** Takes in what other brokers have committed. Undefined if there are none, so that nothing need be awaited. */
+  catchUp(): Promise<void> | undefined {
+    return this.#follower?.catchUp();
+  }
+
+  /**
+   * The head, for a reader that starts from now. It comes after all that any broker has answered, and before any
+   * publish that this broker is given after this call.
+   */
+  async now(): Promise<number> {
+    const { store, clock } = this.runtime;
+    if (this.#follower === undefined) return this.head;
+    const head = await store.run("readHead", null, clock.now());
+    if (head > this.head) await this.catchUp();
+    return head;
   }
 
   async readStored(patterns: PatternSet, range: Omit<Range, "scope">): Promise<Slice> {
@@ -47,6 +81,7 @@ export class Log {
   /** The number of messages after `after` on the topics that match. */
   async count(patterns: PatternSet, after: number): Promise<number> {
     const { reads } = this.runtime.store;
+    await this.catchUp();
     const { head } = this;
     const scope = await narrowestScope(reads, patterns);
     let total = 0;

@@ -6,6 +6,10 @@ const MiB = 1024 * 1024;
 export const DEFAULT_BROKER_SETTINGS = {
   ...DEFAULT_LIMITS,
   db: "./tailwater.db",
+  dbSchema: "tailwater",
+  dbConnections: 8,
+  dbTimeout: 5000,
+  pollInterval: 250,
   diskReserveBytes: 128 * MiB,
   windowBytes: 32 * MiB,
   cleanupInterval: 10_000,

@@ -38,6 +38,7 @@ export class Tail {
     private gap: Gap | null,
     /** The last id to read, once that is known. */
     private end: number,
+    private generation: number,
   ) {
     this.#watch = log.window.watch(options.selection.patterns, this.#doorbell.ring);
     const { until } = options;
@@ -45,10 +46,11 @@ export class Tail {
   }
 
   static async open(runtime: Runtime, log: Log, options: TailOptions): Promise<Tail> {
+    const { generation } = log;
     const { position, gap } = await log.locate(options.after, options.since);
     const beforeUntil = options.until === null ? undefined : await log.lastIdBefore(options.until);
     const end = Math.min(options.through ?? Number.POSITIVE_INFINITY, beforeUntil ?? Number.POSITIVE_INFINITY);
-    return new Tail(runtime, log, options, position, gap, end);
+    return new Tail(runtime, log, options, position, gap, end, generation);
   }
 
   /** Waits until a read may find something. False once the tail has reached its end, or is closed. */
@@ -58,8 +60,10 @@ export class Tail {
     return this.#state !== "finished";
   }
 
+  /** If it fails, the position has not moved, and it can be called again. */
   async read(size: PageSize): Promise<Page> {
     this.#doorbell.reset();
+    if (this.generation !== this.log.generation) await this.#locateAgain();
     const { head } = this.log;
     const { selection, since } = this.options;
     const now = this.runtime.clock.now();
@@ -67,19 +71,21 @@ export class Tail {
       size,
       (message: Message) => (since === null || message.createdAt >= since) && selection.accepts(message, now),
     );
+    let { position } = this;
     let isShared = false;
     // One slice of the window is enough for a page, since nothing yields to the event loop between those.
-    while (page.wantsMore && !isShared && this.position < Math.min(head, this.end)) {
+    while (page.wantsMore && !isShared && position < Math.min(head, this.end)) {
       const { limit, maxBytes } = page.nextSlice;
-      const range = { after: this.position, through: Math.min(head, this.end), limit, maxBytes, newestFirst: false };
+      const range = { after: position, through: Math.min(head, this.end), limit, maxBytes, newestFirst: false };
       const recent = this.#watch.read(range);
       isShared = recent !== undefined;
       page.add(this.#cutAtUntil(recent ?? (await this.log.readStored(selection.patterns, range))));
-      this.position = page.isAtEnd ? Math.min(range.through, this.end) : (page.reached ?? this.position);
+      position = page.isAtEnd ? Math.min(range.through, this.end) : (page.reached ?? position);
     }
 
-    const { position, gap } = this;
+    const { gap } = this;
     const hasMore = position < Math.min(head, this.end);
+    this.position = position;
     this.gap = null;
     if (this.#state !== "finished") this.#state = hasMore ? "behind" : position >= this.end ? "finished" : "caught up";
     return { messages: page.messages, position, hasMore, head, gap, isShared };
@@ -90,6 +96,14 @@ export class Tail {
     this.#watch.close();
     this.#cancelTimer?.();
     this.#doorbell.ring();
+  }
+
+  async #locateAgain(): Promise<void> {
+    const { generation } = this.log;
+    const { position, gap } = await this.log.locate(this.position, this.options.since);
+    this.generation = generation;
+    this.position = position;
+    this.gap ??= gap;
   }
 
   #cutAtUntil(slice: Slice): Slice {
@@ -104,10 +118,11 @@ export class Tail {
     const { store, clock } = this.runtime;
     try {
       const head = await store.run("sealTime", { instant: until }, clock.now());
+      await this.log.catchUp();
       this.end = Math.min(this.end, head);
       this.#doorbell.ring();
     } catch (error) {
-      if (this.#state === "finished" || !store.isAvailable) return;
+      if (this.#state === "finished") return;
       this.runtime.report(error);
       this.#cancelTimer = clock.after(RETRY_DELAY_MS, () => this.#endAtHead(until));
     }

@@ -49,6 +49,10 @@ export class Window {
     return !this.#lanes.isEmpty;
   }
 
+  get isEmpty(): boolean {
+    return this.#bytes === 0;
+  }
+
   /** `onMatch` is a hint that a read is worthwhile. It must not read there and then. */
   watch({ patterns }: PatternSet, onMatch: () => void): Watch {
     const lanes = patterns.map((pattern) => this.#lanes.get(pattern) ?? this.#openLane(pattern));
@@ -84,9 +88,22 @@ export class Window {
     while (this.#bytes > this.maxBytes) this.#evictOldest();
   }
 
-  /** Puts a changed message in the place of the old one, if that is still here. */
-  replace(message: Message): void {
-    for (const lane of this.#entries.find(message.id)?.lanes ?? []) lane.messages.replace(message);
+  /** Moves the head over messages that were not seen. Readers are woken, to get them from the store. */
+  skipTo(newHead: number): void {
+    this.head = newHead;
+    while (!this.isEmpty) this.#evictOldest();
+    for (const lane of this.#lanes.values()) {
+      lane.floor = newHead;
+      this.#touch(lane);
+    }
+  }
+
+  markAcked(id: number, ackedAt: number, ackedBy: string | null): void {
+    let acked: Message | undefined;
+    for (const { messages } of this.#entries.find(id)?.lanes ?? []) {
+      acked ??= { ...(messages.find(id) as Message), ackedAt, ackedBy };
+      messages.replace(acked);
+    }
   }
 
   /** A commit arrives as many calls, so listeners hear once it has all been filed, and not once for each call. */

@@ -2,13 +2,18 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { BrokerError } from "../model/errors.js";
+import { copyCommand } from "./copy.js";
 import { serveCommand } from "./serve.js";
 
 // graphql-js reads this as it loads, and in any other mode slows every type check down to look for copies of itself.
 process.env.NODE_ENV ??= "production";
 
 const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
-const program = new Command("tailwater").description(description).version(version).addCommand(serveCommand());
+const program = new Command("tailwater")
+  .description(description)
+  .version(version)
+  .addCommand(serveCommand())
+  .addCommand(copyCommand());
 
 try {
   await program.parseAsync();

@@ -20,7 +20,11 @@ const origins: ValueKind<readonly string[]> = {
 const FLAGS: { [Setting in ValueSetting]: [ValueKind<ServeSettings[Setting]>, string] } = {
   port: [wholeNumber(0, 65_535), "the port to listen on; 0 picks a free one"],
   host: [text("address"), "the address to listen on; beyond loopback it needs --no-auth"],
-  db: [text("path"), "the SQLite file, created if it is missing"],
+  db: [text("path or URL"), "the SQLite file, created if it is missing, or a postgres:// URL"],
+  dbSchema: [text("name"), "the Postgres schema that holds the tables, created if it is missing"],
+  dbConnections: [wholeNumber(1, 1000), "Postgres connections for reads and consumers; three more are always open"],
+  dbTimeout: [duration(100, DAY_MS / 24), "how long Postgres, or a broker that holds one of its locks, may stall"],
+  pollInterval: [interval, "how often Postgres is checked, for its health and for missed notifications"],
   origin: [origins, "a browser origin to let in; repeat it, or use commas"],
   heartbeat: [interval, "how often sockets are pinged; two missed in a row drop one"],
   cleanupInterval: [interval, "how often expired data is removed"],
@@ -28,7 +32,7 @@ const FLAGS: { [Setting in ValueSetting]: [ValueKind<ServeSettings[Setting]>, st
   maxResumeRecords: [count, "positions kept for each user; the oldest go first"],
   maxBlockedKeys: [count, "keys with messages waiting, at which a consumer ordered by key pauses"],
   windowBytes: [bytes, "memory for the recent messages that live readers share"],
-  diskReserveBytes: [bytes, "publishes are refused while less disk than this is free"],
+  diskReserveBytes: [bytes, "publishes are refused while a SQLite file's disk has less than this free"],
   maxPayloadBytes: [bytes, "the size of a payload, as JSON text"],
   maxPayloadDepth: [wholeNumber(1, 1000), "how deep a payload or a filter may nest"],
   maxKeyBytes: [bytes, "the size of a key, an idempotency key or an owner"],
@@ -49,12 +53,15 @@ const FLAGS: { [Setting in ValueSetting]: [ValueKind<ServeSettings[Setting]>, st
 
 export const NO_AUTH_VARIABLE = variableName("noAuth");
 
+const DEFAULTS: ServeSettings = { ...DEFAULT_BROKER_SETTINGS, ...DEFAULT_SERVER_SETTINGS };
+
+export function settingFlag(setting: ValueSetting): Option {
+  const [kind, description] = FLAGS[setting];
+  return flag(setting, kind as ValueKind<unknown>, DEFAULTS[setting], description);
+}
+
 export function serveFlags(): Option[] {
-  const defaults: ServeSettings = { ...DEFAULT_BROKER_SETTINGS, ...DEFAULT_SERVER_SETTINGS };
-  const valued = (Object.keys(FLAGS) as ValueSetting[]).map((setting) => {
-    const [kind, description] = FLAGS[setting];
-    return flag(setting, kind as ValueKind<unknown>, defaults[setting], description);
-  });
+  const valued = (Object.keys(FLAGS) as ValueSetting[]).map(settingFlag);
   const noAuth = new Option("--no-auth", `let in anyone who can reach --host (env: ${NO_AUTH_VARIABLE})`);
   return [...valued, noAuth];
 }

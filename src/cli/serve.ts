@@ -32,5 +32,5 @@ async function serve(flags: ServeSettings): Promise<void> {
 }
 
 function report(error: unknown): void {
-  console.error(`${new Date().toISOString()} ${inspect(error)}`);
+  console.error(`${new Date().toISOString()} ${typeof error === "string" ? error : inspect(error)}`);
 }

@@ -78,11 +78,33 @@ export const feeds = {
     const { broker } = context;
     const { consumer: name, topics, lastMessageId } = args;
     checkLimit(args.prefetch, broker.settings, "prefetch");
-    if (topics != null) await broker.consumers.put(context, { name, topics, lastMessageId }, "keep");
+    if (topics != null) {
+      await broker.patiently(context, () => broker.consumers.put(context, { name, topics, lastMessageId }, "keep"));
+    }
     const stream = broker.work.deliveries(args);
     return { ...stream, take: async () => ({ events: await stream.take(), isShared: false }) };
   },
 } satisfies Record<keyof SubscriptionResolvers, (args: never, context: Context) => Promise<Feed<unknown>>>;
+
+/** Makes a feed wait while the store is away, and not while it has its socket's turn to read. */
+export function outlastingOutages<Event>(feed: Feed<Event>, context: Context): Feed<Event> {
+  const { broker } = context;
+  let failure: unknown;
+  return {
+    ...feed,
+    async ready() {
+      if (failure === undefined) return broker.patiently(context, feed.ready);
+      await broker.outwait(context, failure);
+      failure = undefined;
+      return true;
+    },
+    take: () =>
+      feed.take().catch((error: unknown) => {
+        failure = error;
+        return { events: [], isShared: false };
+      }),
+  };
+}
 
 function gapError({ afterId, throughId, reason }: Gap): BrokerError {
   return new BrokerError(

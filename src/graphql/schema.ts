@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import type { GraphQLField, GraphQLFieldResolver, GraphQLSchema } from "graphql";
 import { createSchema } from "graphql-yoga";
 import type { Context } from "./context.js";
-import { feeds } from "./feeds.js";
+import { feeds, outlastingOutages } from "./feeds.js";
 import { resolvers } from "./resolvers.js";
 
 type Resolver = GraphQLFieldResolver<unknown, Context>;
@@ -14,7 +14,7 @@ function buildSchema(): GraphQLSchema {
   const typeDefs = readFileSync(new URL("../../schema.graphql", import.meta.url), "utf8");
   const subscriptions = Object.entries(feeds).map(([name, open]): [string, Resolver] => [
     name,
-    (_, args, context) => open(args, context),
+    async (_, args, context) => outlastingOutages<unknown>(await open(args, context), context),
   ]);
   const built = createSchema<Context>({
     typeDefs,

@@ -34,6 +34,11 @@ export class PatternIndex<Value> {
     prune(this.#root, pattern.split("."), 0);
   }
 
+  *values(branch = this.#root): Generator<Value> {
+    if (branch.value !== undefined) yield branch.value;
+    for (const child of branch.children?.values() ?? []) yield* this.values(child);
+  }
+
   matching(topic: string): Value[] {
     const found: Value[] = [];
     collect(this.#root, topic.split("."), 0, !isReserved(topic), found);

@@ -44,6 +44,11 @@ export function parseReceipts(texts: readonly string[]): Receipt[] {
   });
 }
 
+/** Takes a receipt that is known to be real. */
+export function messageIdOf(receipt: string): number {
+  return Number.parseInt(receipt.slice(1), 10);
+}
+
 export function looksLikeReceipt(text: string): boolean {
   return RECEIPT.test(text);
 }

@@ -5,13 +5,14 @@ import { deleteConsumer, putConsumer, seekConsumer, touchConsumer } from "./cons
 import { clearDeadLetters } from "./dead-letters.js";
 import { lapseHolds } from "./lapse.js";
 import { lease } from "./lease.js";
-import { openRun, sealTime } from "./log.js";
+import { openRun, readHead, sealTime } from "./log.js";
 import { publish, sweepDedupeKeys } from "./publish.js";
 import { settle } from "./settle.js";
 
 /** Every write that the broker makes. */
 export const commands = {
   openRun,
+  readHead,
   sealTime,
   publish,
   sweepDedupeKeys,

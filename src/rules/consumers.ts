@@ -5,7 +5,6 @@ import { type Command, consumerLock, oneByOne } from "./command.js";
 import type { ConsumerRow, ConsumerSettings } from "./consumer-rows.js";
 import { lapseDue } from "./lapse.js";
 import { Ledger } from "./ledger.js";
-import type { Tx } from "./tx.js";
 
 const DEFAULTS: Omit<ConsumerSettings, "topics" | "user"> = {
   filterText: null,
@@ -21,8 +20,7 @@ const DEFAULTS: Omit<ConsumerSettings, "topics" | "user"> = {
 
 /** Where a consumer is put. */
 export interface Placement {
-  /** Null for the head. */
-  position: number | null;
+  position: number;
   gap: Gap | null;
   /** A random number. */
   epoch: number;
@@ -42,7 +40,7 @@ export interface PutConsumerRequest {
 export const putConsumer: Command<PutConsumerRequest, ConsumerRow | null> = oneByOne(
   consumerLock,
   async (tx, request, now) => {
-    const consumer = (await tx.consumer(request.consumer)) ?? (await newConsumer(tx, request, now));
+    const consumer = (await tx.consumer(request.consumer)) ?? newConsumer(request, now);
     if (request.ifExists === "keep") checkSameTopics(consumer, request.changes.topics ?? []);
     const ledger = new Ledger(tx, consumer);
     // A lease that has run out is judged by the settings of its time, whether or not anyone has looked since.
@@ -54,7 +52,7 @@ export const putConsumer: Command<PutConsumerRequest, ConsumerRow | null> = oneB
   },
 );
 
-async function newConsumer(tx: Tx, request: PutConsumerRequest, now: number): Promise<ConsumerRow> {
+function newConsumer(request: PutConsumerRequest, now: number): ConsumerRow {
   const { consumer: name, changes, user, placement } = request;
   if (changes.topics === undefined) throw badInput(`The consumer ${quote(name)} is new, so it needs topics.`);
   return {
@@ -65,13 +63,13 @@ async function newConsumer(tx: Tx, request: PutConsumerRequest, now: number): Pr
     lastUsedAt: now,
     lastLease: 0,
     lastGap: placement.gap,
-    ...placedAt(placement.position ?? (await tx.logState()).head, placement, 0),
+    ...placedAt(placement, 0),
   };
 }
 
 type Placed = Pick<ConsumerRow, "reached" | "epoch" | "counts" | "nextDueAt" | "isGapUntold">;
 
-function placedAt(reached: number, { epoch, gap }: Placement, dead: number): Placed {
+function placedAt({ position: reached, epoch, gap }: Placement, dead: number): Placed {
   const counts = { leased: 0, delayed: 0, ready: 0, parked: 0, blocked: 0, dead };
   return { reached, epoch, counts, nextDueAt: null, isGapUntold: gap !== null };
 }
@@ -96,8 +94,7 @@ export const seekConsumer: Command<{ consumer: string; placement: Placement }, C
       await ledger.save();
       return null;
     }
-    const position = placement.position ?? (await tx.logState()).head;
-    const placed = placedAt(position, placement, await tx.clearHolds(name, position));
+    const placed = placedAt(placement, await tx.clearHolds(name, placement.position));
     ledger.update({ ...placed, lastGap: placement.gap ?? ledger.consumer.lastGap, lastUsedAt: now });
     await ledger.save();
     return ledger.consumer;

@@ -23,3 +23,6 @@ export const sealTime: Command<{ instant: number }, number> = oneByOne(logLock, 
   if (log.lastCreatedAt < instant) await tx.saveLogState({ ...log, lastCreatedAt: instant });
   return log.head;
 });
+
+/** The head, in its place among the publishes of the broker that asks. */
+export const readHead: Command<null, number> = oneByOne(logLock, async (tx) => (await tx.logState()).head);

@@ -1,16 +1,28 @@
-import { BrokerError } from "../model/errors.js";
-import { SqliteStore } from "./sqlite/sqlite-store.js";
+import { badInput } from "../model/errors.js";
+import { isPostgresUrl } from "./postgres/target.js";
 import type { Store } from "./store.js";
 
 export interface StoreOptions {
-  /** The path of a SQLite file. */
+  /** The path of a SQLite file, or a `postgres://` URL. */
   db: string;
+  dbSchema: string;
+  dbConnections: number;
+  dbTimeout: number;
+  pollInterval: number;
   diskReserveBytes: number;
 }
 
-export async function openStore({ db, diskReserveBytes }: StoreOptions): Promise<Store> {
-  // The URL is not repeated, since it may hold a password.
-  if (/^[a-z][a-z0-9+]+:\/\//i.test(db))
-    throw new BrokerError("BAD_USER_INPUT", "--db takes the path of a file, not a URL.");
-  return new SqliteStore({ path: db, reserveBytes: diskReserveBytes });
+/** Each driver is loaded only if it is used. `report` hears when the database goes away and when it is back. */
+export async function openStore(options: StoreOptions, report: (notice: unknown) => void): Promise<Store> {
+  const { db } = options;
+  if (isPostgresUrl(db)) {
+    const { PostgresStore } = await import("./postgres/postgres-store.js");
+    return PostgresStore.open(options, report);
+  }
+  // It is not repeated, since it may hold a password.
+  if (/^[a-z][a-z0-9+:]+:\/\/|\b(host|dbname|password) ?=/i.test(db)) {
+    throw badInput("--db takes the path of a file, or a URL that begins with postgres://.");
+  }
+  const { SqliteStore } = await import("./sqlite/sqlite-store.js");
+  return new SqliteStore({ path: db, reserveBytes: options.diskReserveBytes });
 }

@@ -41,8 +41,10 @@ export class Consumers {
     const { store, clock, settings } = this.runtime;
     checkConsumerName(input.name);
     const changes = toChanges(input, settings);
-    // With no position nothing is awaited, so a publish sent straight after this call comes after it.
-    const placement = input.lastMessageId == null ? toPlacement(null) : await this.#place(input);
+    const placement =
+      input.lastMessageId == null
+        ? toPlacement({ position: await this.log.now(), gap: null })
+        : await this.#place(input);
     const request = { consumer: input.name, changes, user: caller.user, placement, ifExists };
     const now = clock.now();
     let consumer: ConsumerRow | null = null;
@@ -156,6 +158,7 @@ export class Consumers {
   }
 
   async #place({ lastMessageId, since = null }: SeekRequest): Promise<Placement> {
+    await this.log.catchUp();
     const after = lastMessageId == null ? OLDEST : this.log.parsePosition(lastMessageId, "lastMessageId");
     return toPlacement(await this.log.locate(after, since));
   }
@@ -170,6 +173,6 @@ export class Consumers {
   }
 }
 
-function toPlacement(start: Start | null): Placement {
-  return { position: start?.position ?? null, gap: start?.gap ?? null, epoch: randomInt(2 ** 48 - 1) };
+function toPlacement(start: Start): Placement {
+  return { ...start, epoch: randomInt(2 ** 48 - 1) };
 }

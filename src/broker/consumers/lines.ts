@@ -4,13 +4,15 @@ import { Line } from "./line.js";
 
 /** A worker that is attached to a line, whether or not it is waiting just now. */
 export interface Member {
-  /** The consumer has changed in a way that may have ended the member's leases. */
-  onChange(): void;
+  /** The leases of these messages may have ended. Null: of any. */
+  onChange(endedLeases: ReadonlySet<number> | null): void;
 }
+
+const GONE = -1;
 
 /** A line for each consumer that has workers attached here. Any other consumer costs nothing. */
 export class Lines {
-  readonly #lines = new Map<string, { line: Line; members: Set<Member> }>();
+  readonly #lines = new Map<string, { line: Line; members: Set<Member>; revision?: number }>();
 
   constructor(
     private readonly runtime: Runtime,
@@ -41,8 +43,25 @@ export class Lines {
   }
 
   /** Anything about the consumer may have changed. */
-  changed(consumer: string): void {
-    this.nudge(consumer);
-    for (const member of this.#lines.get(consumer)?.members ?? []) member.onChange();
+  changed(consumer: string, endedLeases: readonly number[] | null = null): void {
+    const entry = this.#lines.get(consumer);
+    if (entry === undefined) return;
+    entry.line.nudge();
+    const ended = endedLeases && new Set(endedLeases);
+    for (const member of entry.members) member.onChange(ended);
+  }
+
+  /** Finds the changes that other brokers made, in case their hints were lost. */
+  async poll(): Promise<void> {
+    if (this.#lines.size === 0) return;
+    const names = [...this.#lines.keys()];
+    const revisions = await this.runtime.store.peers?.consumerRevisions(names);
+    for (const name of names) {
+      const entry = this.#lines.get(name);
+      const revision = revisions?.get(name) ?? GONE;
+      if (entry === undefined || entry.revision === revision) continue;
+      entry.revision = revision;
+      this.changed(name);
+    }
   }
 }

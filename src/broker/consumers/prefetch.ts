@@ -1,4 +1,4 @@
-import { parseReceipts } from "../../model/receipt.js";
+import { messageIdOf, parseReceipts } from "../../model/receipt.js";
 import { atInstant, type CancelTimer } from "../clock.js";
 import { Doorbell } from "../doorbell.js";
 import type { Runtime } from "../runtime.js";
@@ -36,8 +36,10 @@ export class Prefetch {
     this.#doorbell.ring();
   }
 
-  /** Leases may have ended without this broker settling them. */
-  doubt(): void {
+  /** The leases of these messages, or with null of any, may have ended without this broker settling them. */
+  doubt(messageIds: ReadonlySet<number> | null): void {
+    if (messageIds !== null && ![...this.#endsAt.keys()].some((receipt) => messageIds.has(messageIdOf(receipt))))
+      return;
     this.#isInDoubt = true;
     this.#doorbell.ring();
   }
@@ -74,7 +76,11 @@ export class Prefetch {
     if (texts.length === 0) return;
     const receipts = parseReceipts(texts);
     const ids = receipts.map((receipt) => receipt.messageId);
-    const holds = new Map((await store.reads.holds(this.consumer, ids)).map((hold) => [hold.messageId, hold]));
+    const stored = await store.reads.holds(this.consumer, ids).catch((error: unknown) => {
+      this.#isInDoubt = true;
+      throw error;
+    });
+    const holds = new Map(stored.map((hold) => [hold.messageId, hold]));
     for (const [index, { lease, messageId }] of receipts.entries()) {
       const text = texts[index] as string;
       const hold = holds.get(messageId);

@@ -93,7 +93,7 @@ export class Work {
   deliveries({ consumer, prefetch: limit, autoAck }: DeliveriesRequest): DeliveryStream {
     checkConsumerName(consumer);
     const prefetch = new Prefetch(this.runtime, consumer, limit, this.#prefetchByReceipt);
-    const waiter = new Waiter(this.lines, consumer, { onChange: () => prefetch.doubt() });
+    const waiter = new Waiter(this.lines, consumer, { onChange: (ended) => prefetch.doubt(ended) });
     return {
       ready: async () => (await prefetch.hasRoom()) && waiter.ready(),
       take: async () => {

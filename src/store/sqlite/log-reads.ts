@@ -1,12 +1,7 @@
-import { type Message, weightOf } from "../../model/message.js";
 import type { LogReads, Range, Slice } from "../../rules/log-reads.js";
-import { escapeText, fromMessageRow, MESSAGE_COLUMNS, type MessageRow, prefixBounds } from "../columns.js";
+import { escapeText, MESSAGE_COLUMNS, type MessageRow, prefixBounds } from "../columns.js";
+import { COUNT_LENGTH, type EdgeFinder, toSlice, walk } from "../slices.js";
 import type { Statements } from "./statements.js";
-
-/** How many ids one walk along the log may cover. */
-const WALK_LENGTH = 4096;
-/** The same for a count, which reads no payloads. */
-const COUNT_LENGTH = 16_384;
 
 const inBothOrders = (where: string): { oldestFirst: string; newestFirst: string } => {
   // Ids are chosen first, from the index alone where there is one, so that no payload is read only to be sorted away.
@@ -24,16 +19,8 @@ const WITH_KEY = inBothOrders("messages INDEXED BY messages_by_key WHERE key = @
 const BY_ID = `SELECT ${MESSAGE_COLUMNS} FROM messages WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id`;
 
 export function logReads(sql: Statements): LogReads {
-  const read = (query: string, parameters: unknown, limit: number, maxBytes: number): Slice => {
-    const messages: Message[] = [];
-    let bytes = 0;
-    for (const row of sql.prepare(query).raw().iterate(parameters)) {
-      const message = fromMessageRow(row as MessageRow);
-      bytes += weightOf(message);
-      if (messages.push(message) === limit || bytes >= maxBytes) return { messages, stoppedAt: message.id };
-    }
-    return { messages, stoppedAt: undefined };
-  };
+  const read = (query: string, parameters: unknown, limit: number, maxBytes: number): Slice =>
+    toSlice(sql.prepare(query).raw().iterate(parameters) as Iterable<MessageRow>, limit, maxBytes);
 
   const take = (query: typeof ON_TOPICS, range: Range, parameters: object): Slice => {
     const { after, through, limit, maxBytes, newestFirst } = range;
@@ -45,22 +32,8 @@ export function logReads(sql: Statements): LogReads {
     );
   };
 
-  const lowestIn = (after: number, through: number): number | undefined =>
-    sql.value("SELECT id FROM messages WHERE id > ? AND id <= ? ORDER BY id LIMIT 1", after, through);
-  const highestIn = (after: number, through: number): number | undefined =>
-    sql.value("SELECT id FROM messages WHERE id > ? AND id <= ? ORDER BY id DESC LIMIT 1", after, through);
-
-  const walk = (range: Range, prefix: string): Slice => {
-    const [nearestIn, farthestIn] = range.newestFirst ? [highestIn, lowestIn] : [lowestIn, highestIn];
-    const start = nearestIn(range.after, range.through);
-    if (start === undefined) return { messages: [], stoppedAt: undefined };
-    const after = Math.max(range.after, start - WALK_LENGTH);
-    const through = Math.min(range.through, start + WALK_LENGTH);
-    const slice = take(UNDER_PREFIX, { ...range, after, through }, prefixBounds(prefix));
-    const coversRange = range.newestFirst ? after === range.after : through === range.through;
-    // It stops at a real message, since any other number could lie between two runs of ids.
-    return slice.stoppedAt !== undefined || coversRange ? slice : { ...slice, stoppedAt: farthestIn(after, through) };
-  };
+  const edgeOf: EdgeFinder = async (edge, after, through) =>
+    sql.value(`SELECT ${edge === "lowest" ? "min" : "max"}(id) FROM messages WHERE id > ? AND id <= ?`, after, through);
 
   return {
     async messagesById(ids, maxBytes) {
@@ -70,13 +43,12 @@ export function logReads(sql: Statements): LogReads {
     async messagesIn(range) {
       const { scope } = range;
       if ("key" in scope) return take(WITH_KEY, range, { key: escapeText(scope.key) });
-      return "names" in scope
-        ? take(ON_TOPICS, range, { names: JSON.stringify(scope.names) })
-        : walk(range, scope.prefix);
+      if ("names" in scope) return take(ON_TOPICS, range, { names: JSON.stringify(scope.names) });
+      return walk(range, edgeOf, async (stretch) => take(UNDER_PREFIX, stretch, prefixBounds(scope.prefix)));
     },
 
     async countByTopic(scope, after, through) {
-      const end = Math.min(through, (lowestIn(after, through) ?? through) + COUNT_LENGTH);
+      const end = Math.min(through, ((await edgeOf("lowest", after, through)) ?? through) + COUNT_LENGTH);
       const [source, parameters] =
         "names" in scope
           ? [NAMED_TOPICS, { names: JSON.stringify(scope.names) }]

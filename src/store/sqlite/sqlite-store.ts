@@ -51,6 +51,11 @@ export class SqliteStore implements Store {
     return this.#closed === undefined;
   }
 
+  /** The only outage of a file is another program's lock, and the writer has waited for that already. */
+  recovery(): Promise<void> {
+    return this.isAvailable ? Promise.resolve() : new Promise(() => undefined);
+  }
+
   run<Name extends CommandName>(name: Name, input: InputOf<Name>, now: number): Promise<OutputOf<Name>> {
     if (!this.isAvailable) return Promise.reject(stopping());
     return new Promise((resolve, reject) => {

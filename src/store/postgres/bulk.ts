@@ -1,0 +1,40 @@
+import type { Sql } from "./session.js";
+
+/** The columns that are not text. Every number is a bigint. */
+const NUMBER_COLUMNS = /^(id|.*_id|.*_at|bytes|.*_count|position|attempts|lease|is_.*)$/;
+/** Keeps one statement far below what Postgres and V8 can take. */
+const MAX_CHARACTERS = 8 * 1024 * 1024;
+
+/** Inserts rows with one array for each column, so that a statement's cost is spread over all of them. */
+export function insertRows(
+  sql: Sql,
+  table: string,
+  columns: string,
+  rows: readonly unknown[][],
+  onConflict = "",
+): void {
+  const types = columns.split(", ").map((column) => (NUMBER_COLUMNS.test(column) ? "bigint" : "text"));
+  const arrays = types.map((type, index) => `$${index + 1}::${type}[]`).join(", ");
+  const statement = `INSERT INTO ${table} (${columns}) SELECT * FROM unnest(${arrays}) ${onConflict}`;
+  for (const chunk of chunksOf(rows)) sql.send(statement, ...types.map((_, index) => chunk.map((row) => row[index])));
+}
+
+/** The clause that makes `insertRows` replace the rows that have the same `key`. */
+export function replacing(key: string, columns: string): string {
+  const others = columns.split(", ").filter((column) => !key.split(", ").includes(column));
+  return `ON CONFLICT (${key}) DO UPDATE SET ${others.map((column) => `${column} = excluded.${column}`).join(", ")}`;
+}
+
+export function* chunksOf(rows: Iterable<unknown[]>): Generator<unknown[][]> {
+  let chunk: unknown[][] = [];
+  let characters = 0;
+  for (const row of rows) {
+    chunk.push(row);
+    for (const value of row) characters += typeof value === "string" ? value.length + 3 : 17;
+    if (characters < MAX_CHARACTERS) continue;
+    yield chunk;
+    chunk = [];
+    characters = 0;
+  }
+  if (chunk.length > 0) yield chunk;
+}

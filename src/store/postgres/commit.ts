@@ -1,0 +1,53 @@
+import { BrokerError } from "../../model/errors.js";
+import { type Lock, type Outcome, refusal } from "../../rules/command.js";
+import { type NamedCall, runGroup } from "../group.js";
+import type { Hint } from "../store.js";
+import { bookmarkRows } from "./bookmark-rows.js";
+import { consumerRows } from "./consumer-rows.js";
+import type { Database } from "./database.js";
+import { toBrokerError } from "./failures.js";
+import { logReads } from "./log-reads.js";
+import { logRows, RunIsStale } from "./log-rows.js";
+import type { Sql } from "./session.js";
+
+/** Runs calls in one transaction under `lock`. If one is at fault, each gets its own, so that only that one fails. */
+export async function commitGroup(
+  database: Database,
+  lock: Lock,
+  calls: NamedCall[],
+  onChange: (hint: Hint) => void,
+): Promise<Outcome<unknown>[]> {
+  const commit = async (group: NamedCall[]): Promise<Outcome<unknown>[]> => {
+    const pool = lock.kind === "log" ? "log" : "shared";
+    const { outcomes, hint } = await database.write(pool, (sql) => runLocked(sql, lock, group));
+    if (hint !== undefined) onChange(hint);
+    return outcomes;
+  };
+
+  try {
+    return await commit(calls).catch(async (error: unknown) => {
+      if (!(error instanceof RunIsStale)) throw error;
+      return (await commit([{ name: "openRun", input: null, now: (calls[0] as NamedCall).now }, ...calls])).slice(1);
+    });
+  } catch (cause) {
+    const error = toBrokerError(cause);
+    if (error instanceof BrokerError) return calls.map(() => refusal(error));
+    if (calls.length === 1)
+      return [{ failure: { code: "INTERNAL", message: (error as Error).stack ?? String(error) } }];
+    const outcomes: Outcome<unknown>[] = [];
+    for (const call of calls) outcomes.push(...(await commitGroup(database, lock, [call], onChange)));
+    return outcomes;
+  }
+}
+
+export async function runLocked(
+  sql: Sql,
+  lock: Lock,
+  calls: readonly NamedCall[],
+): Promise<{ outcomes: Outcome<unknown>[]; hint: Hint | undefined }> {
+  const log = logRows(sql, { isLocked: lock.kind === "log", allowsStaleRun: calls[0]?.name === "openRun" });
+  const consumers = consumerRows(sql, lock.kind === "consumer" ? lock.name : undefined);
+  const outcomes = await runGroup({ ...logReads(sql), ...log, ...consumers, ...bookmarkRows(sql) }, calls);
+  const consumerHint = consumers.finish();
+  return { outcomes, hint: log.finish().hasChanged ? { kind: "log" } : consumerHint };
+}

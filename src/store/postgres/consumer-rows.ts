@@ -1,0 +1,127 @@
+import { type ConsumerRow, type ConsumerRows, UNSETTLED_STATES } from "../../rules/consumer-rows.js";
+import { escapeText } from "../columns.js";
+import { fromConsumerRecord, HOLD_COLUMNS, toConsumerRecord, toHoldRow } from "../consumer-columns.js";
+import type { Hint } from "../store.js";
+import { insertRows, replacing } from "./bulk.js";
+import { consumerReads, SELECT_HOLDS, selectHolds } from "./consumer-reads.js";
+import type { Sql } from "./session.js";
+
+/**
+ * For a transaction that holds the lock of the consumer `locked`, if any. That consumer's row is read once and written
+ * once, by `finish`, however many commands run.
+ */
+export function consumerRows(sql: Sql, locked: string | undefined): ConsumerRows & { finish(): Hint | undefined } {
+  const reads = consumerReads(sql);
+  // Advisory, since a consumer that is being created has no row to lock.
+  if (locked !== undefined)
+    sql.send("SELECT pg_advisory_xact_lock(hashtextextended($1, 'consumers'::regclass::oid::bigint))", locked);
+  let loaded: Promise<ConsumerRow | undefined> | undefined;
+  let found: ConsumerRow | undefined;
+  /** Null once deleted. */
+  let unsaved: ConsumerRow | null | undefined;
+  let hasChangedHolds = false;
+  let endedLeases: number[] | null = [];
+
+  const changeHolds = (ended: readonly number[] | null): void => {
+    hasChangedHolds = true;
+    endedLeases = ended === null ? null : (endedLeases?.concat(ended) ?? null);
+  };
+
+  return {
+    ...reads,
+
+    async consumer(name) {
+      if (name !== locked) return reads.consumer(name);
+      loaded ??= reads.consumer(name);
+      found = await loaded;
+      // A copy, since a command changes it before deciding whether to save it.
+      const current = unsaved === undefined ? found : unsaved;
+      return current ? fromConsumerRecord(toConsumerRecord(current).record) : undefined;
+    },
+
+    async saveConsumer(consumer) {
+      if (consumer.name !== locked) throw new Error("A consumer was written without its lock.");
+      unsaved = consumer;
+    },
+
+    async deleteConsumer(name) {
+      sql.send("DELETE FROM holds WHERE consumer = $1", name);
+      changeHolds(null);
+      unsaved = null;
+    },
+
+    finish() {
+      if (locked === undefined || unsaved === undefined) return undefined;
+      // If an empty look were news, two brokers would wake each other for ever.
+      const isNews = hasChangedHolds || withoutTimes(unsaved) !== withoutTimes(found);
+      if (unsaved === null) {
+        sql.send("DELETE FROM consumers WHERE name = $1", locked);
+      } else {
+        const { record, idleAt } = toConsumerRecord(unsaved);
+        sql.send(
+          `INSERT INTO consumers (name, idle_at, record, revision) VALUES ($1, $2, $3, txid_current())
+           ON CONFLICT (name) DO UPDATE SET idle_at = $2, record = $3 ${isNews ? ", revision = excluded.revision" : ""}`,
+          locked,
+          idleAt,
+          record,
+        );
+      }
+      return isNews ? { kind: "consumer", name: locked, endedLeases } : undefined;
+    },
+
+    dueHolds(consumer, now, limit) {
+      const query = `${SELECT_HOLDS} WHERE consumer = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3`;
+      return selectHolds(sql, query, consumer, now, limit);
+    },
+
+    firstDueAt(consumer) {
+      return sql.value(
+        "SELECT due_at FROM holds WHERE consumer = $1 AND due_at IS NOT NULL ORDER BY due_at LIMIT 1",
+        consumer,
+      );
+    },
+
+    firstHoldsOfKeys(consumer, keys) {
+      return selectHolds(
+        sql,
+        `SELECT hold.* FROM unnest($2::text[]) AS keys(text), unnest($3::text[]) AS states(name), LATERAL (
+           ${SELECT_HOLDS} WHERE consumer = $1 AND key = keys.text AND state = states.name
+             AND hashtextextended(key, 0) >= hashtextextended(keys.text, 0) AND hashtextextended(key, 0) <= hashtextextended(keys.text, 0)
+           ORDER BY hashtextextended(key, 0), message_id LIMIT 1) AS hold`,
+        consumer,
+        keys.map(escapeText),
+        UNSETTLED_STATES,
+      );
+    },
+
+    async saveHolds(consumer, holds) {
+      if (holds.length === 0) return;
+      const columns = `consumer, ${HOLD_COLUMNS}`;
+      const rows = holds.map((hold) => [consumer, ...toHoldRow(hold)]);
+      insertRows(sql, "holds", columns, rows, replacing("consumer, message_id", columns));
+      // An extension can also shorten a lease.
+      changeHolds(holds.filter((hold) => hold.lease !== 0).map((hold) => hold.messageId));
+    },
+
+    async deleteHolds(consumer, messageIds) {
+      if (messageIds.length === 0) return;
+      sql.send(
+        `DELETE FROM holds WHERE ctid = ANY(ARRAY(
+           SELECT (SELECT ctid FROM holds WHERE consumer = $1 AND message_id = wanted.id) FROM unnest($2::bigint[]) AS wanted(id)))`,
+        consumer,
+        messageIds,
+      );
+      changeHolds(messageIds);
+    },
+
+    async clearHolds(consumer, keepThrough) {
+      sql.send("DELETE FROM holds WHERE consumer = $1 AND (state != 'dead' OR message_id > $2)", consumer, keepThrough);
+      changeHolds(null);
+      return (await sql.value<number>("SELECT count(*) FROM holds WHERE consumer = $1", consumer)) as number;
+    },
+  };
+}
+
+function withoutTimes(consumer: ConsumerRow | null | undefined): string {
+  return JSON.stringify({ ...consumer, lastPolledAt: 0, lastUsedAt: 0 });
+}

@@ -1,0 +1,186 @@
+import pg from "pg";
+import { ConnectionLost, outcomeUnknown, troubleOf } from "./failures.js";
+import { Session, type Sql } from "./session.js";
+import type { Target } from "./target.js";
+
+export interface DatabaseOptions {
+  /** For reads and for consumers' commands. */
+  dbConnections: number;
+  /** How long a transaction may stall before it is ended for the others' sake. */
+  dbTimeout: number;
+}
+
+/** The log's writes and the health probe each have a connection of their own, so that no load can starve them. */
+export type PoolName = "log" | "control" | "shared";
+
+/** Marks our transactions, so that a stalled one can be told from anyone else's. */
+const APPLICATION_NAME = "tailwater";
+/** In timeouts. A lock is awaited for longer than its holder may stall, and an answer for longer than that. */
+const PATIENCE = { lock: 1.5, answer: 3 };
+const MAX_ATTEMPTS = 3;
+
+/** Connections to one schema, and transactions on them that end in bounded time. */
+export class Database {
+  readonly #pools: Record<PoolName, pg.Pool>;
+  readonly #clients = new Set<pg.Client>();
+  readonly #preambles: { read: string; write: string; long: string };
+
+  constructor(
+    readonly target: Target,
+    private readonly options: DatabaseOptions,
+  ) {
+    const { dbConnections, dbTimeout } = options;
+    this.#pools = {
+      log: this.#newPool(1, dbTimeout),
+      control: this.#newPool(1, dbTimeout),
+      // Here the time also counts the wait for a free connection.
+      shared: this.#newPool(dbConnections, dbTimeout * PATIENCE.answer),
+    };
+    const begin = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL search_path = ${pg.escapeIdentifier(target.schema)}`;
+    // Every query is written for one index. Tables here grow and empty faster than their statistics follow, and a plan
+    // made from stale ones reads a whole topic for each page.
+    const byIndex = ["enable_seqscan", "enable_bitmapscan", "enable_sort", "jit"].map(
+      (name) => `SET LOCAL ${name} = off`,
+    );
+    // A stricter setting, which waits for standbys, is left as it is.
+    const durable =
+      "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'";
+    const bounded = [
+      `SET LOCAL application_name = ${APPLICATION_NAME}`,
+      `SET LOCAL idle_in_transaction_session_timeout = ${dbTimeout}`,
+      `SET LOCAL lock_timeout = ${Math.ceil(dbTimeout * PATIENCE.lock)}`,
+    ];
+    this.#preambles = {
+      read: [begin, ...byIndex].join(";"),
+      write: [begin, ...byIndex, ...bounded, durable].join(";"),
+      long: [begin, "SET LOCAL statement_timeout = 0", "SET LOCAL lock_timeout = 0", durable].join(";"),
+    };
+  }
+
+  get clientConfig(): pg.ClientConfig {
+    return {
+      connectionString: this.target.url,
+      connectionTimeoutMillis: this.options.dbTimeout,
+      fallback_application_name: APPLICATION_NAME,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: 10_000,
+      // Ids, times and counts all stay below 2^53.
+      types: {
+        getTypeParser: (oid: number) => (oid === pg.types.builtins.INT8 ? Number : pg.types.getTypeParser(oid)),
+      },
+    };
+  }
+
+  /** One round trip. `query` must send all its statements before it awaits any. */
+  read<Result>(pool: PoolName, query: (sql: Sql) => Promise<Result>): Promise<Result> {
+    const timeoutMs = this.options.dbTimeout * (pool === "control" ? 1 : PATIENCE.answer);
+    return this.#retrying(() =>
+      this.#transact(pool, this.#preambles.read, timeoutMs, async (session) => {
+        const [result] = await Promise.all([query(session), session.commit()]);
+        return result;
+      }),
+    );
+  }
+
+  /** Runs `work` again if it is known not to have committed and another try may help. Never if that is not known. */
+  write<Result>(pool: PoolName, work: (sql: Sql) => Promise<Result>): Promise<Result> {
+    const timeoutMs = this.options.dbTimeout * PATIENCE.answer;
+    return this.#retrying(() => this.#transact(pool, this.#preambles.write, timeoutMs, committing(work)));
+  }
+
+  /** For a migration or a copy, which take as long as they take. */
+  writeAtLength<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
+    return this.#transact("shared", this.#preambles.long, undefined, committing(work));
+  }
+
+  /** Fails whatever is under way. After an outage even idle connections may be dead without knowing it. */
+  disconnectAll(): void {
+    for (const client of this.#clients) client.connection.stream.destroy();
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(Object.values(this.#pools).map((pool) => pool.end()));
+    // Each has said goodbye by now. A server that has gone silent would never close its side.
+    for (const client of this.#clients) (client.connection.stream as { unref?(): void }).unref?.();
+  }
+
+  async #retrying<Result>(attempt: () => Promise<Result>): Promise<Result> {
+    for (let attempts = 1; ; attempts++) {
+      const startedAt = performance.now();
+      try {
+        return await attempt();
+      } catch (error) {
+        const trouble = troubleOf(error);
+        const failedAtOnce = performance.now() - startedAt < this.options.dbTimeout / 2;
+        const mayHelp =
+          trouble === "deadlock" ||
+          (trouble === "connection" && failedAtOnce) ||
+          (trouble === "lock timeout" && (await this.#endStalledTransactions()));
+        if (!mayHelp || attempts === MAX_ATTEMPTS) throw error;
+      }
+    }
+  }
+
+  /** Postgres times out a transaction that stalls between statements, but not one that stalls halfway through one. */
+  async #endStalledTransactions(): Promise<boolean> {
+    const ended = await this.read("control", (sql) =>
+      sql.count(
+        `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+         WHERE datname = current_database() AND usename = current_user AND application_name = $1
+           AND wait_event = 'ClientRead' AND xact_start IS NOT NULL AND state_change < now() - $2 * interval '1 ms'`,
+        APPLICATION_NAME,
+        this.options.dbTimeout,
+      ),
+    );
+    return ended > 0;
+  }
+
+  async #transact<Result>(
+    pool: PoolName,
+    preamble: string,
+    timeoutMs: number | undefined,
+    work: (session: Session) => Promise<Result>,
+  ): Promise<Result> {
+    const client = (await this.#pools[pool].connect().catch((error: unknown) => {
+      throw new ConnectionLost(error);
+    })) as pg.PoolClient & pg.Client;
+    const { stream } = client.connection;
+    const deadline =
+      timeoutMs && setTimeout(() => stream.destroy(new Error(`no answer in ${timeoutMs} ms`)), timeoutMs);
+    try {
+      const result = await work(new Session(client, preamble));
+      client.release();
+      return result;
+    } catch (error) {
+      // Dropping the connection rolls back, and needs no answer from a server that may not give one.
+      stream.destroy();
+      client.release(true);
+      throw error;
+    } finally {
+      clearTimeout(deadline);
+    }
+  }
+
+  #newPool(max: number, connectionTimeoutMillis: number): pg.Pool {
+    const config = { ...this.clientConfig, max, connectionTimeoutMillis, idleTimeoutMillis: 60_000, pipeline: true };
+    const ignore = (): void => undefined;
+    // Queries hear of a broken connection through their own answers, and the pool replaces it.
+    return new pg.Pool(config).on("error", ignore).on("connect", (connected) => {
+      const client = connected as pg.PoolClient & pg.Client;
+      this.#clients.add(client);
+      client.on("error", ignore).once("end", () => this.#clients.delete(client));
+    });
+  }
+}
+
+function committing<Result>(work: (sql: Sql) => Promise<Result>): (session: Session) => Promise<Result> {
+  return async (session) => {
+    try {
+      const result = await work(session);
+      await session.commit();
+      return result;
+    } catch (error) {
+      throw session.hasSentCommit && troubleOf(error) === "connection" ? outcomeUnknown() : error;
+    }
+  };
+}

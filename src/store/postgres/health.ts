@@ -1,0 +1,76 @@
+import type { Database } from "./database.js";
+import { ConnectionLost } from "./failures.js";
+
+export interface HealthListener {
+  /** After each probe that was answered. */
+  onAnswer(): void;
+  onOutage(): void;
+  report(notice: string): void;
+}
+
+/** Probes the database, so that an outage fails calls at once and not each after its own timeout. */
+export class Health {
+  isUp = true;
+  #nextAnswer: { promise: Promise<void>; resolve(): void } | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #isStopped = false;
+
+  constructor(
+    private readonly database: Database,
+    private readonly intervalMs: number,
+    private readonly listener: HealthListener,
+  ) {
+    this.#schedule();
+  }
+
+  nextAnswer(): Promise<void> {
+    if (this.#nextAnswer === undefined) {
+      let resolve = (): void => undefined;
+      const promise = new Promise<void>((settle) => {
+        resolve = settle;
+      });
+      this.#nextAnswer = { promise, resolve };
+    }
+    return this.#nextAnswer.promise;
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    clearTimeout(this.#timer);
+  }
+
+  #schedule(): void {
+    this.#timer = setTimeout(async () => {
+      const trouble = await this.#probe();
+      if (this.#isStopped) return;
+      if (trouble === undefined) this.#answered();
+      else this.#failed(trouble);
+      this.#schedule();
+    }, this.intervalMs);
+  }
+
+  async #probe(): Promise<string | undefined> {
+    try {
+      const isReadOnly = await this.database.read("control", (sql) =>
+        sql.value("SELECT current_setting('transaction_read_only')::boolean"),
+      );
+      return isReadOnly ? "it is read-only" : undefined;
+    } catch (error) {
+      return this.database.target.explain(error instanceof ConnectionLost ? error.cause : error);
+    }
+  }
+
+  #answered(): void {
+    if (!this.isUp) this.listener.report("Postgres is back.");
+    this.isUp = true;
+    this.#nextAnswer?.resolve();
+    this.#nextAnswer = undefined;
+    this.listener.onAnswer();
+  }
+
+  #failed(trouble: string): void {
+    if (this.isUp) this.listener.report(`Postgres is away (${trouble}). Writes are refused, and subscriptions wait.`);
+    this.isUp = false;
+    this.listener.onOutage();
+  }
+}

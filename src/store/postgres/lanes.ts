@@ -1,0 +1,54 @@
+import type { Lock, Outcome } from "../../rules/command.js";
+import { commandNamed } from "../../rules/commands.js";
+import { type NamedCall, settle, type Waiter } from "../group.js";
+
+interface Queued {
+  call: NamedCall;
+  waiter: Waiter;
+}
+
+/** Gives an outcome for each call, or throws an error that is every call's. */
+export type Commit = (lock: Lock, calls: NamedCall[]) => Promise<Outcome<unknown>[]>;
+
+/** A consumer's commands each spend round trips under its lock, so fewer of them share a transaction. */
+const MAX_GROUP = { none: 1024, log: 1024, consumer: 32 };
+
+/** Group commit with one queue for each lock. Whatever arrives during a commit goes into that queue's next one. */
+export class Lanes {
+  readonly #queues = new Map<string, Queued[]>();
+  readonly #draining = new Set<Promise<void>>();
+
+  constructor(private readonly commit: Commit) {}
+
+  add(call: NamedCall, waiter: Waiter): void {
+    const lock = commandNamed(call.name).lock(call.input);
+    const key = lock.kind === "consumer" ? `consumer ${lock.name}` : lock.kind;
+    if (this.#queues.get(key)?.push({ call, waiter })) return;
+    const queue = [{ call, waiter }];
+    this.#queues.set(key, queue);
+    const draining = this.#drain(key, lock, queue).finally(() => this.#draining.delete(draining));
+    this.#draining.add(draining);
+  }
+
+  async idle(): Promise<void> {
+    await Promise.all(this.#draining);
+  }
+
+  async #drain(key: string, lock: Lock, queue: Queued[]): Promise<void> {
+    while (queue.length > 0) {
+      // Lets the rest of a burst arrive.
+      await new Promise(setImmediate);
+      const group = queue.splice(0, MAX_GROUP[lock.kind]);
+      try {
+        const outcomes = await this.commit(
+          lock,
+          group.map(({ call }) => call),
+        );
+        for (const [index, { waiter }] of group.entries()) settle(waiter, outcomes[index] as Outcome<unknown>);
+      } catch (error) {
+        for (const { waiter } of group) waiter.reject(error as Error);
+      }
+    }
+    this.#queues.delete(key);
+  }
+}

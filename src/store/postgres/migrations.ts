@@ -1,0 +1,113 @@
+import pg from "pg";
+import type { Sql } from "./session.js";
+
+/**
+ * Step N takes a schema from format N - 1 to N. A step never changes once it is on main. Every table and column of the
+ * SQLite format is here under the same name, which is what `copy` goes by.
+ */
+const MIGRATIONS: readonly string[] = [
+  `
+  CREATE TABLE log (
+    only_row bigint PRIMARY KEY CHECK (only_row = 1),
+    head bigint NOT NULL,
+    last_created_at bigint NOT NULL,
+    last_ack bigint NOT NULL,
+    -- Of the database, when the open run of ids began.
+    incarnation text
+  ) WITH (fillfactor = 10);
+  INSERT INTO log VALUES (1, 0, 0, 0);
+
+  -- The open run has no last_id.
+  CREATE TABLE runs (first_id bigint PRIMARY KEY, last_id bigint);
+
+  CREATE TABLE messages (
+    id bigint PRIMARY KEY,
+    bytes bigint NOT NULL,
+    created_at bigint NOT NULL,
+    expires_at bigint,
+    acked_at bigint,
+    ack_number bigint,
+    topic text COLLATE "C" NOT NULL,
+    key text COLLATE "C",
+    content_type text,
+    owner text COLLATE "C",
+    acked_by text,
+    ack_digest text,
+    headers text,
+    payload text NOT NULL
+  );
+  CREATE INDEX messages_by_topic ON messages (topic, id);
+  -- A key can be longer than an index entry may be.
+  CREATE INDEX messages_by_key ON messages (hashtextextended(key, 0), id) WHERE key IS NOT NULL;
+  CREATE INDEX messages_by_ack ON messages (ack_number) WHERE ack_number IS NOT NULL;
+
+  CREATE TABLE topics (
+    name text COLLATE "C" PRIMARY KEY,
+    last_message_id bigint NOT NULL,
+    message_count bigint NOT NULL,
+    bytes bigint NOT NULL
+  ) WITH (fillfactor = 70);
+
+  CREATE TABLE dedupe_keys (digest text COLLATE "C" PRIMARY KEY, message_id bigint NOT NULL, expires_at bigint NOT NULL);
+  CREATE INDEX dedupe_keys_by_expiry ON dedupe_keys (expires_at);
+
+  CREATE TABLE bookmarks (
+    key text COLLATE "C" PRIMARY KEY,
+    user_name text COLLATE "C",
+    position bigint NOT NULL,
+    expires_at bigint NOT NULL
+  );
+  CREATE INDEX bookmarks_by_expiry ON bookmarks (expires_at);
+
+  CREATE TABLE consumers (
+    name text COLLATE "C" PRIMARY KEY,
+    idle_at bigint,
+    revision bigint NOT NULL DEFAULT 0,
+    record text NOT NULL
+  ) WITH (fillfactor = 50);
+
+  CREATE TABLE holds (
+    consumer text COLLATE "C",
+    message_id bigint,
+    key text COLLATE "C",
+    state text COLLATE "C" NOT NULL,
+    attempts bigint NOT NULL,
+    lease bigint NOT NULL,
+    is_given_back bigint NOT NULL,
+    due_at bigint,
+    reason text,
+    failed_at bigint,
+    PRIMARY KEY (consumer, message_id)
+  ) WITH (autovacuum_vacuum_scale_factor = 0.02);
+  CREATE INDEX holds_by_state ON holds (state, consumer, message_id);
+  CREATE INDEX holds_by_due_time ON holds (consumer, due_at) WHERE due_at IS NOT NULL;
+  CREATE INDEX holds_by_key ON holds (consumer, hashtextextended(key, 0), state, message_id) WHERE key IS NOT NULL;
+  `,
+];
+
+export const FORMAT_VERSION = MIGRATIONS.length;
+
+/** Creates or upgrades the schema in the caller's transaction. Brokers that start together take turns. */
+export async function migrate(sql: Sql, schema: string): Promise<void> {
+  sql.send("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", `tailwater migration of ${schema}`);
+  // The catalogs are queried as tables, since their caches may not yet show what the last holder of the lock made.
+  const [found] = await sql.rows<{ encoding: string; hasSchema: boolean; hasFormat: boolean }>(
+    `SELECT current_setting('server_encoding') AS encoding,
+       EXISTS (SELECT FROM pg_namespace WHERE nspname = $1) AS "hasSchema",
+       EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'tailwater_format') AS "hasFormat"`,
+    schema,
+  );
+  if (found?.encoding !== "UTF8" && found?.encoding !== "SQL_ASCII") {
+    throw new Error(`its encoding is ${found?.encoding}, which cannot hold all text. Use a database in UTF8`);
+  }
+  if (!found.hasSchema) sql.send(`CREATE SCHEMA ${pg.escapeIdentifier(schema)}`);
+  if (!found.hasFormat) sql.send("CREATE TABLE tailwater_format AS SELECT 0 AS version");
+
+  const version = (await sql.value<number>("SELECT version FROM tailwater_format")) ?? 0;
+  if (version > FORMAT_VERSION) {
+    throw new Error(`it has format ${version}, and this version knows up to ${FORMAT_VERSION}. Upgrade Tailwater`);
+  }
+  if (version === FORMAT_VERSION) return;
+  for (const step of MIGRATIONS.slice(version)) sql.send(step);
+  sql.send("UPDATE tailwater_format SET version = $1", FORMAT_VERSION);
+}

@@ -1,0 +1,111 @@
+import { stopping } from "../../model/errors.js";
+import { refusal } from "../../rules/command.js";
+import type { CommandName, InputOf, OutputOf } from "../../rules/commands.js";
+import type { StoreOptions } from "../open-store.js";
+import type { Hint, Peers, Reads, Store } from "../store.js";
+import { commitGroup } from "./commit.js";
+import { connect } from "./connect.js";
+import { consumerReads } from "./consumer-reads.js";
+import type { Database } from "./database.js";
+import { toBrokerError, unavailable } from "./failures.js";
+import { Health } from "./health.js";
+import { Hints } from "./hints.js";
+import { Lanes } from "./lanes.js";
+import { logReads, type Queries } from "./log-reads.js";
+import { peerReads } from "./peers.js";
+import type { Sql } from "./session.js";
+
+/** Commands run in this process, under the locks that they name, beside those of other brokers. */
+export class PostgresStore implements Store {
+  readonly reads: Reads;
+  readonly peers: Peers;
+  readonly #lanes: Lanes;
+  readonly #hints: Hints;
+  readonly #health: Health;
+  #onHint: ((hint: Hint) => void) | undefined;
+  #closed: Promise<void> | undefined;
+
+  private constructor(
+    private readonly database: Database,
+    pollIntervalMs: number,
+    report: (notice: unknown) => void,
+  ) {
+    const queries: Queries = {
+      rows: (text, ...values) => this.#read((sql) => sql.rows(text, ...values)),
+      arrays: (text, ...values) => this.#read((sql) => sql.arrays(text, ...values)),
+      value: (text, ...values) => this.#read((sql) => sql.value(text, ...values)),
+    };
+    this.reads = { ...logReads(queries), ...consumerReads(queries) };
+    this.peers = {
+      ...peerReads(queries),
+      onHint: (listener) => {
+        this.#onHint = listener;
+      },
+    };
+    this.#hints = new Hints(database, (hint) => this.#onHint?.(hint));
+    this.#lanes = new Lanes(async (lock, calls) =>
+      this.#health.isUp
+        ? commitGroup(database, lock, calls, (hint) => this.#hints.send(hint))
+        : calls.map(() => refusal(unavailable())),
+    );
+    this.#health = new Health(database, pollIntervalMs, {
+      report,
+      onAnswer: () => {
+        this.#hints.listen();
+        this.#onHint?.({ kind: "poll" });
+      },
+      onOutage: () => {
+        this.#hints.stopListening();
+        database.disconnectAll();
+      },
+    });
+  }
+
+  static async open(options: StoreOptions, report: (notice: unknown) => void): Promise<PostgresStore> {
+    const store = new PostgresStore(await connect(options.db, options.dbSchema, options), options.pollInterval, report);
+    await store.#hints.listen();
+    return store;
+  }
+
+  get location(): string {
+    return this.database.target.description;
+  }
+
+  get isAvailable(): boolean {
+    return this.#closed === undefined && this.#health.isUp;
+  }
+
+  recovery(): Promise<void> {
+    return this.#health.nextAnswer();
+  }
+
+  run<Name extends CommandName>(name: Name, input: InputOf<Name>, now: number): Promise<OutputOf<Name>> {
+    if (!this.isAvailable) return Promise.reject(this.#refusal());
+    return new Promise((resolve, reject) => this.#lanes.add({ name, input, now }, { resolve, reject }));
+  }
+
+  close(): Promise<void> {
+    this.#closed ??= this.#close();
+    return this.#closed;
+  }
+
+  async #close(): Promise<void> {
+    await this.#lanes.idle();
+    this.#health.stop();
+    await this.#hints.close();
+    await this.database.close();
+  }
+
+  async #read<Result>(query: (sql: Sql) => Promise<Result>): Promise<Result> {
+    if (!this.isAvailable) throw this.#refusal();
+    try {
+      return await this.database.read("shared", query);
+    } catch (error) {
+      throw toBrokerError(error);
+    }
+  }
+
+  #refusal(): Error {
+    return this.#closed === undefined ? unavailable() : stopping();
+  }
+}

@@ -1,0 +1,61 @@
+import { badInput, messageOf, quote } from "../../model/errors.js";
+
+export function isPostgresUrl(text: string): boolean {
+  return /^postgres(ql)?:/i.test(text);
+}
+
+/** Which database and schema to use. Nothing that it gives for people to read holds the password. */
+export class Target {
+  readonly description: string;
+  readonly #secrets: string[];
+
+  constructor(
+    readonly url: string,
+    readonly schema: string,
+  ) {
+    if (!/^[a-z_][\w-]{0,62}$/i.test(schema) || /^pg_/i.test(schema)) {
+      throw badInput(`--db-schema ${quote(schema)} is not a name. Use up to 63 letters, digits, "_" and "-".`);
+    }
+    // libpq allows a user with no host, for a socket that is named in the query.
+    const parsable = url.replace(/@\//, "@localhost/");
+    const parts = /^\w+:\/\//.test(url) && URL.canParse(parsable) ? new URL(parsable) : undefined;
+    // With a bare "/", "?" or "#" in it, the password would be read as some other part, and then shown.
+    if (
+      parts === undefined ||
+      /@/.test(parts.pathname + parts.hash) ||
+      (parts.pathname === "" && /@/.test(parts.search))
+    ) {
+      throw badInput(
+        "The Postgres URL cannot be read. Write it as postgres://user:password@host:5432/database, " +
+          'and percent-encode any "/", "?", "#" or "@" in the password.',
+      );
+    }
+    const given = [parts.password, parts.searchParams.get("password"), parts.searchParams.get("sslpassword")];
+    this.#secrets = given.flatMap((secret) => (secret ? [secret, decoded(secret)] : []));
+    const host = parts.searchParams.get("host") ?? parts.host;
+    this.description = `the schema ${quote(schema)} of ${quote(`postgres://${host}${parts.pathname}`)}`;
+  }
+
+  /** The cause of a failure, in one line. */
+  explain(error: unknown): string {
+    // A name with several addresses fails with one error for each, and no message of its own.
+    const text = messageOf(error instanceof AggregateError ? error.errors[0] : error).replace(/\s+/g, " ");
+    return this.#secrets.reduce((shown, secret) => shown.replace(wholeWord(secret), "***"), text);
+  }
+}
+
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/** So that a short password does not take letters out of every word, and thereby give itself away. */
+function wholeWord(text: string): RegExp {
+  return new RegExp(
+    `(?<!\\w)${text.replace(/[^\w]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`)}(?!\\w)`,
+    "g",
+  );
+}

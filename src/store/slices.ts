@@ -1,0 +1,40 @@
+// What both stores do alike when they read the log.
+import { type Message, weightOf } from "../model/message.js";
+import type { Range, Slice } from "../rules/log-reads.js";
+import { fromMessageRow, type MessageRow } from "./columns.js";
+
+/** How many ids one walk along the log may cover. */
+const WALK_LENGTH = 4096;
+/** The same for a count, which reads no payloads. */
+export const COUNT_LENGTH = 16_384;
+
+/** Takes rows until a budget is spent, and reads no further. */
+export function toSlice(rows: Iterable<MessageRow>, limit: number, maxBytes: number): Slice {
+  const messages: Message[] = [];
+  let bytes = 0;
+  for (const row of rows) {
+    const message = fromMessageRow(row);
+    bytes += weightOf(message);
+    if (messages.push(message) === limit || bytes >= maxBytes) return { messages, stoppedAt: message.id };
+  }
+  return { messages, stoppedAt: undefined };
+}
+
+/** The lowest or highest id of a message above `after` and up to `through`. */
+export type EdgeFinder = (edge: "lowest" | "highest", after: number, through: number) => Promise<number | undefined>;
+
+/** Reads a range that no index narrows, by giving `take` a stretch of it that is short enough to walk. */
+export async function walk(range: Range, edgeOf: EdgeFinder, take: (stretch: Range) => Promise<Slice>): Promise<Slice> {
+  if (range.through - range.after <= WALK_LENGTH) return take(range);
+  const start = await edgeOf(range.newestFirst ? "highest" : "lowest", range.after, range.through);
+  if (start === undefined) return { messages: [], stoppedAt: undefined };
+  const after = Math.max(range.after, start - WALK_LENGTH);
+  const through = Math.min(range.through, start + WALK_LENGTH);
+  const slice = await take({ ...range, after, through });
+  const coversRange = range.newestFirst ? after === range.after : through === range.through;
+  if (slice.stoppedAt !== undefined || coversRange) return slice;
+  // It stops at an id that a message has had, since any other number could lie between two runs of ids.
+  const farthest = await edgeOf(range.newestFirst ? "lowest" : "highest", after, through);
+  const last = slice.messages.at(-1)?.id ?? start;
+  return { ...slice, stoppedAt: (range.newestFirst ? Math.min : Math.max)(farthest ?? last, last) };
+}
