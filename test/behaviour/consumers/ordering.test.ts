@@ -144,3 +144,23 @@ test("after a change from KEY to ALL, what was blocked goes out in log order", a
   await api.release(held);
   expect((await drain(api)).flat()).toEqual(["a1", "a2", "a3", "b1", "a4", "b2", "c1"]);
 });
+
+test.each([
+  ["KEY", { ordering: "KEY" }],
+  ["ALL", { ordering: "ALL" }],
+  ["maxInFlight", { maxInFlight: 1 }],
+])("a late extend takes its lease up again, unless that would break %s", async (_, input) => {
+  const { clock, publishKeyed, pull, nack, extend, redrive, get } = await startConsumer(input);
+  await publishKeyed("a1", "a2");
+  await nack(await pull({ limit: 1 }), { retry: false });
+  const late = await pull();
+  clock.advance(30_000);
+  expect(await extend(late)).toEqual([true]);
+  expect(await pull()).toEqual([]);
+
+  clock.advance(30_000);
+  await redrive();
+  expect(payloadsOf(await pull({ limit: 1 }))).toEqual(["a1"]);
+  expect(await extend(late)).toEqual([false]);
+  expect(await get()).toMatchObject({ inFlight: 1 });
+});
