@@ -20,12 +20,15 @@ export class ConnectionLost extends Error {
 
 export function troubleOf(error: unknown): Trouble {
   if (error instanceof ConnectionLost) return "connection";
-  const code = error instanceof pg.DatabaseError ? (error.code ?? "") : "";
+  if (!(error instanceof pg.DatabaseError)) return "fault";
+  const { code = "", severity } = error;
+  // Whatever the cause, the server may have written the commit before it gave up.
+  if (severity === "FATAL" || severity === "PANIC") return "connection";
   if (code === "55P03") return "lock timeout";
   if (code === "40P01" || code === "40001") return "deadlock";
   if (code === "53100") return "disk full";
-  // Connection and resource errors, shutdowns and cancels, an idle transaction timed out, a read-only standby.
-  return /^(08|53|57|25P03|25006)/.test(code) ? "connection" : "fault";
+  // Connection, resource and I/O errors, shutdowns and cancels, an idle transaction timed out, a read-only standby.
+  return /^(08|53|57|58|25P03|25006)/.test(code) ? "connection" : "fault";
 }
 
 export function unavailable(): BrokerError {
