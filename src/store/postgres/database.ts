@@ -1,7 +1,9 @@
+import { createHash } from "node:crypto";
 import pg from "pg";
 import { ConnectionLost, outcomeUnknown, troubleOf } from "./failures.js";
 import { Session, type Sql } from "./session.js";
 import type { Target } from "./target.js";
+import { addressReader } from "./tls.js";
 
 export interface DatabaseOptions {
   /** For reads and for consumers' commands. */
@@ -13,7 +15,6 @@ export interface DatabaseOptions {
 /** The log's writes and the health probe each have a connection of their own, so that no load can starve them. */
 export type PoolName = "log" | "control" | "shared";
 
-/** Marks our transactions, so that a stalled one can be told from anyone else's. */
 const APPLICATION_NAME = "tailwater";
 /** In timeouts. A lock is awaited for longer than its holder may stall, and an answer for longer than that. */
 const PATIENCE = { lock: 1.5, answer: 3 };
@@ -21,6 +22,9 @@ const MAX_ATTEMPTS = 3;
 
 /** Connections to one schema, and transactions on them that end in bounded time. */
 export class Database {
+  /** Stands for the schema where a name must be short and plain. */
+  readonly tag: string;
+  readonly #address: () => pg.ClientConfig;
   readonly #pools: Record<PoolName, pg.Pool>;
   readonly #clients = new Set<pg.Client>();
   readonly #preambles: { read: string; write: string; long: string };
@@ -30,6 +34,8 @@ export class Database {
     private readonly options: DatabaseOptions,
   ) {
     const { dbConnections, dbTimeout } = options;
+    this.tag = `${APPLICATION_NAME}_${createHash("sha256").update(target.schema).digest("hex").slice(0, 16)}`;
+    this.#address = addressReader(target.url);
     this.#pools = {
       log: this.#newPool(1, dbTimeout),
       control: this.#newPool(1, dbTimeout),
@@ -46,20 +52,24 @@ export class Database {
     const durable =
       "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'";
     const bounded = [
-      `SET LOCAL application_name = ${APPLICATION_NAME}`,
+      // So that a stalled write can be told from a copy, and from another schema's, which may have a longer timeout.
+      `SET LOCAL application_name = ${this.tag}`,
       `SET LOCAL idle_in_transaction_session_timeout = ${dbTimeout}`,
       `SET LOCAL lock_timeout = ${Math.ceil(dbTimeout * PATIENCE.lock)}`,
     ];
+    const unbounded = ["statement", "lock", "idle_in_transaction_session"].map(
+      (name) => `SET LOCAL ${name}_timeout = 0`,
+    );
     this.#preambles = {
       read: [begin, ...byIndex].join(";"),
       write: [begin, ...byIndex, ...bounded, durable].join(";"),
-      long: [begin, "SET LOCAL statement_timeout = 0", "SET LOCAL lock_timeout = 0", durable].join(";"),
+      long: [begin, ...unbounded, durable].join(";"),
     };
   }
 
   get clientConfig(): pg.ClientConfig {
     return {
-      connectionString: this.target.url,
+      ...this.#address(),
       connectionTimeoutMillis: this.options.dbTimeout,
       fallback_application_name: APPLICATION_NAME,
       keepAlive: true,
@@ -127,8 +137,9 @@ export class Database {
       sql.count(
         `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
          WHERE datname = current_database() AND usename = current_user AND application_name = $1
-           AND wait_event = 'ClientRead' AND xact_start IS NOT NULL AND state_change < now() - $2 * interval '1 ms'`,
-        APPLICATION_NAME,
+           AND wait_event IN ('ClientRead', 'ClientWrite') AND xact_start IS NOT NULL
+           AND state_change < now() - $2 * interval '1 ms'`,
+        this.tag,
         this.options.dbTimeout,
       ),
     );
@@ -162,7 +173,13 @@ export class Database {
   }
 
   #newPool(max: number, connectionTimeoutMillis: number): pg.Pool {
-    const config = { ...this.clientConfig, max, connectionTimeoutMillis, idleTimeoutMillis: 60_000, pipeline: true };
+    const clientConfig = (): pg.ClientConfig => ({ ...this.clientConfig, pipeline: true });
+    class Client extends pg.Client {
+      constructor() {
+        super(clientConfig());
+      }
+    }
+    const config = { Client, max, connectionTimeoutMillis, idleTimeoutMillis: 60_000 };
     const ignore = (): void => undefined;
     // Queries hear of a broken connection through their own answers, and the pool replaces it.
     return new pg.Pool(config).on("error", ignore).on("connect", (connected) => {

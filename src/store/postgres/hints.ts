@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import pg from "pg";
 import type { Hint } from "../store.js";
 import type { Database } from "./database.js";
@@ -10,7 +10,6 @@ const MIN_SPACING_MS = 2;
 
 /** Tells the other brokers that it is worth looking, and hears the same from them, by NOTIFY. */
 export class Hints {
-  readonly #channel: string;
   readonly #sender = randomUUID();
   readonly #unsent = new Map<string, Hint>();
   #sending: Promise<void> | undefined;
@@ -19,10 +18,7 @@ export class Hints {
   constructor(
     private readonly database: Database,
     private readonly onHint: (hint: Hint) => void,
-  ) {
-    // A channel's name is no longer than a schema's may be.
-    this.#channel = `tailwater_${createHash("sha256").update(database.target.schema).digest("hex").slice(0, 16)}`;
-  }
+  ) {}
 
   /** After the commit and not in it, since NOTIFY makes all the commits of a database take turns. */
   send(hint: Hint): void {
@@ -34,7 +30,8 @@ export class Hints {
   /** Does nothing while it is listening already, so call it again whenever the database is known to be there. */
   async listen(): Promise<void> {
     if (this.#listener !== undefined) return;
-    const listener = new pg.Client(this.database.clientConfig);
+    const config = this.database.clientConfig;
+    const listener = new pg.Client({ ...config, query_timeout: config.connectionTimeoutMillis });
     const drop = (): void => {
       if (this.#listener === listener) this.stopListening();
     };
@@ -43,7 +40,7 @@ export class Hints {
     listener.on("notification", ({ payload }) => this.#receive(payload));
     try {
       await listener.connect();
-      await listener.query(`LISTEN ${this.#channel}`);
+      await listener.query(`LISTEN ${this.database.tag}`);
     } catch {
       drop();
     }
@@ -65,7 +62,7 @@ export class Hints {
       this.#unsent.clear();
       const notify = "SELECT pg_notify($1, payload) FROM unnest($2::text[]) AS payload";
       await Promise.allSettled([
-        this.database.read("control", (sql) => sql.count(notify, this.#channel, payloads)),
+        this.database.read("control", (sql) => sql.count(notify, this.database.tag, payloads)),
         new Promise((resolve) => setTimeout(resolve, MIN_SPACING_MS)),
       ]);
     }
