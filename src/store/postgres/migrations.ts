@@ -91,14 +91,18 @@ export const FORMAT_VERSION = MIGRATIONS.length;
 export async function migrate(sql: Sql, schema: string): Promise<void> {
   sql.send("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", `tailwater migration of ${schema}`);
   // The catalogs are queried as tables, since their caches may not yet show what the last holder of the lock made.
-  const [found] = await sql.rows<{ encoding: string; hasSchema: boolean; hasFormat: boolean }>(
+  const [found] = await sql.rows<{ encoding: string; hasSchema: boolean; hasTables: boolean; hasFormat: boolean }>(
     `SELECT current_setting('server_encoding') AS encoding,
        EXISTS (SELECT FROM pg_namespace WHERE nspname = $1) AS "hasSchema",
+       EXISTS (SELECT FROM pg_tables WHERE schemaname = $1) AS "hasTables",
        EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'tailwater_format') AS "hasFormat"`,
     schema,
   );
   if (found?.encoding !== "UTF8" && found?.encoding !== "SQL_ASCII") {
     throw new Error(`its encoding is ${found?.encoding}, which cannot hold all text. Use a database in UTF8`);
+  }
+  if (found.hasTables && !found.hasFormat) {
+    throw new Error("it has tables that are not Tailwater's. Choose another --db-schema");
   }
   if (!found.hasSchema) sql.send(`CREATE SCHEMA ${pg.escapeIdentifier(schema)}`);
   if (!found.hasFormat) sql.send("CREATE TABLE tailwater_format AS SELECT 0 AS version");
