@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import Sqlite from "better-sqlite3";
-import { BrokerError, badInput, quote } from "../model/errors.js";
+import { BrokerError, badInput, messageOf, quote } from "../model/errors.js";
 import { chunksOf, insertRows } from "./postgres/bulk.js";
 import { runLocked } from "./postgres/commit.js";
 import { connect } from "./postgres/connect.js";
 import type { DatabaseOptions } from "./postgres/database.js";
 import { ConnectionLost } from "./postgres/failures.js";
 import type { Sql } from "./postgres/session.js";
-import { isPostgresUrl } from "./postgres/target.js";
-import { claimDatabaseFile } from "./sqlite/database-file.js";
+import { isPostgresUrl, looksLikeAddress } from "./postgres/target.js";
+import { claimDatabaseFile, type DatabaseFile } from "./sqlite/database-file.js";
 
 export interface CopyOptions extends DatabaseOptions {
   from: string;
@@ -31,10 +31,10 @@ const START_UP_TABLES = ["log", "runs"];
 /** Copies a stopped SQLite log into an empty Postgres schema, in one transaction: all of it, or nothing. */
 export async function copyToPostgres(options: CopyOptions): Promise<CopyResult> {
   const { from, to, dbSchema } = options;
-  if (isPostgresUrl(from) || !isPostgresUrl(to))
+  if (looksLikeAddress(from) || !isPostgresUrl(to))
     throw badInput("--from takes a SQLite file, and --to a postgres:// URL.");
   if (!existsSync(from)) throw badInput(`There is no file ${quote(from)}. Give --from the file that --db named.`);
-  const file = claimDatabaseFile(from);
+  const file = claimSource(from);
   // Not read-only, since that would leave the WAL's files behind.
   const source = new Sqlite(file.path);
   try {
@@ -45,7 +45,10 @@ export async function copyToPostgres(options: CopyOptions): Promise<CopyResult> 
       return { target: target.description, rows };
     } catch (error) {
       if (error instanceof BrokerError && error.code !== "UNAVAILABLE") throw error;
-      const cause = target.explain(error instanceof ConnectionLost ? error.cause : error);
+      const cause =
+        error instanceof BrokerError
+          ? "Postgres was lost during the commit, which may have succeeded"
+          : target.explain(error instanceof ConnectionLost ? error.cause : error);
       throw new BrokerError(
         "UNAVAILABLE",
         `The copy failed (${cause}). It is all or nothing, so it is safe to run again.`,
@@ -56,6 +59,15 @@ export async function copyToPostgres(options: CopyOptions): Promise<CopyResult> 
   } finally {
     source.close();
     file.lock.release();
+  }
+}
+
+function claimSource(path: string): DatabaseFile {
+  try {
+    return claimDatabaseFile(path);
+  } catch (cause) {
+    // The advice was written for `serve`.
+    throw new BrokerError("UNAVAILABLE", messageOf(cause).replace(/ --db\b/, " --from"), { cause });
   }
 }
 

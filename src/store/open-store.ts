@@ -1,5 +1,5 @@
 import { badInput } from "../model/errors.js";
-import { isPostgresUrl } from "./postgres/target.js";
+import { isPostgresUrl, looksLikeAddress } from "./postgres/target.js";
 import type { Store } from "./store.js";
 
 export interface StoreOptions {
@@ -20,7 +20,7 @@ export async function openStore(options: StoreOptions, report: (notice: unknown)
     return PostgresStore.open(options, report);
   }
   // It is not repeated, since it may hold a password.
-  if (/^[a-z][a-z0-9+:]+:\/\/|\b(host|dbname|password) ?=/i.test(db)) {
+  if (looksLikeAddress(db)) {
     throw badInput("--db takes the path of a file, or a URL that begins with postgres://.");
   }
   const { SqliteStore } = await import("./sqlite/sqlite-store.js");

@@ -4,6 +4,11 @@ export function isPostgresUrl(text: string): boolean {
   return /^postgres(ql)?:/i.test(text);
 }
 
+/** Whether text that was given as a file's path is rather a database's address, which may hold a password. */
+export function looksLikeAddress(text: string): boolean {
+  return isPostgresUrl(text) || /^[a-z][a-z0-9+:]+:\/\/|\/\/[^/]*:.*@|\b(host|dbname|password) ?=/i.test(text);
+}
+
 /** Which database and schema to use. Nothing that it gives for people to read holds the password. */
 export class Target {
   readonly description: string;
@@ -23,7 +28,8 @@ export class Target {
     if (
       parts === undefined ||
       /@/.test(parts.pathname + parts.hash) ||
-      (parts.pathname === "" && /@/.test(parts.search))
+      (parts.pathname === "" && /@/.test(parts.search)) ||
+      /[?&][^=&]*@/.test(parts.search)
     ) {
       throw badInput(
         "The Postgres URL cannot be read. Write it as postgres://user:password@host:5432/database, " +
