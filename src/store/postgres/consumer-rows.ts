@@ -81,13 +81,15 @@ export function consumerRows(sql: Sql, locked: string | undefined): ConsumerRows
       );
     },
 
+    // The first hold in that state or a later one. An equality would search on through all of the key's dead letters.
     firstHoldsOfKeys(consumer, keys) {
       return selectHolds(
         sql,
         `SELECT hold.* FROM unnest($2::text[]) AS keys(text), unnest($3::text[]) AS states(name), LATERAL (
-           ${SELECT_HOLDS} WHERE consumer = $1 AND key = keys.text AND state = states.name
+           ${SELECT_HOLDS} WHERE consumer = $1 AND key = keys.text AND state >= states.name
              AND hashtextextended(key, 0) >= hashtextextended(keys.text, 0) AND hashtextextended(key, 0) <= hashtextextended(keys.text, 0)
-           ORDER BY hashtextextended(key, 0), message_id LIMIT 1) AS hold`,
+           ORDER BY hashtextextended(key, 0), state, message_id LIMIT 1) AS hold
+         WHERE hold.state = states.name`,
         consumer,
         keys.map(escapeText),
         UNSETTLED_STATES,

@@ -78,9 +78,12 @@ export function logReads(sql: Queries): LogReads {
 
     async countByTopic(scope, after, through) {
       const end = Math.min(through, ((await edgeOf("lowest", after, through)) ?? through) + COUNT_LENGTH);
+      // Fenced off, since a prefix can also be looked up by topic, which reads its entries for the whole log.
+      const [fence, isWanted] =
+        "names" in scope ? ["", "topic = ANY($3)"] : ["ORDER BY id OFFSET 0", "starts_with(topic, $3)"];
       const counts = await sql.rows<TopicCounts["counts"][number]>(
-        `SELECT topic, count(*) AS count FROM messages
-         WHERE id > $1 AND id <= $2 AND ${"names" in scope ? "topic = ANY($3)" : "starts_with(topic, $3)"} GROUP BY topic`,
+        `SELECT topic, count(*) AS count FROM (SELECT topic FROM messages WHERE id > $1 AND id <= $2 ${fence}) AS stretch
+         WHERE ${isWanted} GROUP BY topic`,
         after,
         end,
         "names" in scope ? scope.names : scope.prefix,
