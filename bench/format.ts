@@ -3,7 +3,7 @@ import type { Comparison, Report, Summary } from "./report.js";
 /** Above this share of a core, a figure may say more about the load process than about the server. */
 const BUSY_LOAD_SHARE = 0.85;
 
-export function formatReport({ machine, runs, seconds, scenarios }: Report): string {
+export function formatReport({ machine, runs, seconds, scenarios, skipped }: Report): string {
   const lines = [
     `Node ${machine.node} on ${machine.platform}, ${machine.cpu}, ${machine.cores} cores`,
     `Median (min-max) of ${runs} x ${seconds} s, interleaved, after a warm-up. Load CPU is per run, of one core.`,
@@ -11,7 +11,8 @@ export function formatReport({ machine, runs, seconds, scenarios }: Report): str
   if (machine.tempDirectoryInMemory) {
     lines.push("WARNING: the temporary directory is in memory, so syncs cost nothing. Point TMPDIR at a disk.");
   }
-  return [...lines, ...scenarios.flatMap(formatComparison)].join("\n");
+  const skips = skipped.flatMap(({ name, missing }) => ["", `${name}: SKIPPED, since this machine lacks ${missing}`]);
+  return [...lines, ...scenarios.flatMap(formatComparison), ...skips].join("\n");
 }
 
 function formatComparison({ name, description, subject, reference, ratio, target }: Comparison): string[] {
@@ -21,16 +22,19 @@ function formatComparison({ name, description, subject, reference, ratio, target
     `${name}: ${description}`,
     formatSummary(subject),
     formatSummary(reference),
-    `  ratio ${ratio.toFixed(2)} x, ${verdict}`,
+    // At a fixed offered rate, the ratio of the rates says nothing.
+    ...(subject.latencyMs ? [] : [`  ratio ${ratio.toFixed(2)} x, ${verdict}`]),
   ];
 }
 
-function formatSummary({ name, unit, perSecond, samples }: Summary): string {
+function formatSummary({ name, unit, perSecond, latencyMs, samples }: Summary): string {
   const rate = `${whole(perSecond.median).padStart(9)} ${unit}/s`;
-  const spread = `(${whole(perSecond.min)}-${whole(perSecond.max)})`;
+  const spread = latencyMs
+    ? `median ${latencyMs.median.toFixed(1)} ms, p99 ${latencyMs.p99.toFixed(1)} ms`
+    : `(${whole(perSecond.min)}-${whole(perSecond.max)})`;
   const shares = samples.map(({ loadCpuShare }) => `${whole(loadCpuShare * 100)}%`).join(" ");
   const warning = samples.some(({ loadCpuShare }) => loadCpuShare > BUSY_LOAD_SHARE) ? " (may be the limit)" : "";
-  return `  ${name.padEnd(22)} ${rate.padEnd(22)} ${spread.padEnd(21)} load CPU ${shares}${warning}`;
+  return `  ${name.padEnd(24)} ${rate.padEnd(22)} ${spread.padEnd(21)} load CPU ${shares}${warning}`;
 }
 
 function whole(value: number): string {

@@ -3,6 +3,7 @@ import { Argument, Command, InvalidArgumentError } from "commander";
 import { formatReport } from "./format.js";
 import { buildReport } from "./report.js";
 import { runInterleaved } from "./runner.js";
+import { canRun } from "./scenario.js";
 import { scenarios } from "./scenarios/index.js";
 
 const command = new Command("npm run bench --")
@@ -25,7 +26,7 @@ const chosen = scenarios.filter(({ name }) => command.args.length === 0 || comma
 
 try {
   const samples = await runInterleaved(
-    chosen.flatMap(({ subject, reference }) => [subject, reference]),
+    chosen.filter(canRun).flatMap(({ subject, reference }) => [subject, reference]),
     { runs, seconds, profileDirectory: profile && resolve(profile), onProgress: console.error },
   );
   const report = buildReport(chosen, samples, { runs, seconds });

@@ -1,12 +1,13 @@
 import { describeMachine, type Machine } from "./machine.js";
-import type { Sample } from "./runner.js";
-import { type Measurement, measurementName, type Scenario } from "./scenario.js";
+import type { Latency, Sample } from "./runner.js";
+import { canRun, type Measurement, measurementName, missingFor, type Scenario } from "./scenario.js";
 
 export interface Report {
   machine: Machine;
   runs: number;
   seconds: number;
   scenarios: Comparison[];
+  skipped: { name: string; missing: string }[];
 }
 
 export interface Comparison {
@@ -23,6 +24,8 @@ export interface Summary {
   name: string;
   unit: string;
   perSecond: { median: number; min: number; max: number };
+  /** For each figure, the median of the runs. */
+  latencyMs?: Latency;
   samples: Sample[];
 }
 
@@ -34,7 +37,11 @@ export function buildReport(
   return {
     machine: describeMachine(),
     ...settings,
-    scenarios: scenarios.map((scenario) => compare(scenario, samplesByName)),
+    scenarios: scenarios.filter(canRun).map((scenario) => compare(scenario, samplesByName)),
+    skipped: scenarios.flatMap((scenario) => {
+      const missing = missingFor(scenario);
+      return missing === undefined ? [] : [{ name: scenario.name, missing }];
+    }),
   };
 }
 
@@ -53,7 +60,10 @@ function summarise(measurement: Measurement, samplesByName: Map<string, Sample[]
   if (!samples) throw new Error(`${name} was not measured.`);
   const rates = samples.map(({ perSecond }) => perSecond);
   const perSecond = { median: median(rates), min: Math.min(...rates), max: Math.max(...rates) };
-  return { name, unit: measurement.workload.unit, perSecond, samples };
+  const latencies = samples.flatMap(({ latencyMs }) => latencyMs ?? []);
+  const middle = (figure: keyof Latency): number => median(latencies.map((latency) => latency[figure]));
+  const latencyMs = latencies.length === 0 ? undefined : { median: middle("median"), p99: middle("p99") };
+  return { name, unit: measurement.workload.unit, perSecond, latencyMs, samples };
 }
 
 function median(values: number[]): number {

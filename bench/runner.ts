@@ -17,6 +17,12 @@ export interface Sample {
   perSecond: number;
   /** The CPU time of this process, which makes the load, as a share of one core. */
   loadCpuShare: number;
+  latencyMs?: Latency;
+}
+
+export interface Latency {
+  median: number;
+  p99: number;
 }
 
 /**
@@ -63,10 +69,15 @@ export async function runInterleaved(
 async function sample(run: Run, seconds: number): Promise<Sample> {
   const cpuBefore = process.cpuUsage();
   const startMs = performance.now();
-  const count = await run(() => performance.now() < startMs + seconds * 1000);
+  const done = await run(() => performance.now() < startMs + seconds * 1000);
   const elapsedSeconds = (performance.now() - startMs) / 1000;
   const { user, system } = process.cpuUsage(cpuBefore);
-  return { perSecond: count / elapsedSeconds, loadCpuShare: (user + system) / 1e6 / elapsedSeconds };
+  const loadCpuShare = (user + system) / 1e6 / elapsedSeconds;
+  if (typeof done === "number") return { perSecond: done / elapsedSeconds, loadCpuShare };
+  const sorted = done.latenciesMs.toSorted((a, b) => a - b);
+  const percentile = (share: number): number => sorted[Math.ceil(share * sorted.length) - 1] as number;
+  const latencyMs = { median: percentile(0.5), p99: percentile(0.99) };
+  return { perSecond: sorted.length / elapsedSeconds, loadCpuShare, latencyMs };
 }
 
 /** Fails a step, under the measurement's name, when one of its connections fails or it does not end. */

@@ -27,10 +27,19 @@ export interface Workload {
 
 /**
  * Starts new work while `hasTime()` holds, waits for all of it, checks it, and returns how much was done.
- * The whole call is timed, so work that a server has only queued never counts.
+ * The whole call is timed, so work that a server has only queued never counts. A run that offers work at a fixed
+ * rate returns how long each piece took instead.
  */
-export type Run = (hasTime: () => boolean) => Promise<number>;
+export type Run = (hasTime: () => boolean) => Promise<number | { latenciesMs: number[] }>;
 
 export function measurementName({ server, workload }: Measurement): string {
   return `${server.name} ${workload.name}`;
+}
+
+export function missingFor({ subject, reference }: Scenario): string | undefined {
+  return subject.server.missing ?? reference.server.missing;
+}
+
+export function canRun(scenario: Scenario): boolean {
+  return missingFor(scenario) === undefined;
 }

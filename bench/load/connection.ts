@@ -9,6 +9,7 @@ const MESSAGES = `subscription ($topics: [String!]!, $lastMessageId: ID) {
 interface Subscription {
   operationId: string;
   onMessage(messageId: number): void;
+  order: "rising" | "any";
   lastMessageId: number;
   shape?: DeliveryShape;
 }
@@ -50,11 +51,15 @@ export class Connection {
     });
   }
 
-  /** Reports the id of each message, and fails the connection unless ids rise. */
-  subscribe(variables: { topics: string[]; lastMessageId?: string }, onMessage: (messageId: number) => void): void {
+  /** Reports the id of each message, and fails the connection unless ids come in that order. */
+  subscribe(
+    variables: { topics: string[]; lastMessageId?: string },
+    onMessage: (messageId: number) => void,
+    order: Subscription["order"] = "rising",
+  ): void {
     if (this.subscription) throw new Error("A connection carries one subscription at a time.");
     const operationId = this.startOperation(MESSAGES, JSON.stringify(variables));
-    this.subscription = { operationId, onMessage, lastMessageId: 0, shape: undefined };
+    this.subscription = { operationId, onMessage, order, lastMessageId: 0, shape: undefined };
   }
 
   /** Call it once all that is owed has come: a later delivery fails the connection. */
@@ -120,7 +125,7 @@ export class Connection {
 }
 
 function deliver(subscription: Subscription, messageId: number): void {
-  if (!(messageId > subscription.lastMessageId)) {
+  if (subscription.order === "rising" && !(messageId > subscription.lastMessageId)) {
     throw new Error(`Message ${messageId} was delivered after message ${subscription.lastMessageId}.`);
   }
   subscription.lastMessageId = messageId;

@@ -1,6 +1,8 @@
 /** Something to measure. Each start gives a fresh, empty instance, outside this process and on loopback. */
 export interface Server {
   name: string;
+  /** What it needs and this machine lacks. Its scenarios are then skipped. */
+  missing?: string;
   start(options: StartOptions): Promise<RunningServer>;
 }
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { makeTempDirectory } from "./leftovers.js";
 import { startNodeServer } from "./node-server.js";
+import { onPostgres } from "./postgres.js";
 import type { RunningServer, Server, StartOptions } from "./server.js";
 
 const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
@@ -13,7 +14,7 @@ export const tailwater: Server = {
   async start(options) {
     const directory = makeTempDirectory();
     try {
-      const node = await startTailwaterNode(join(directory.path, "bench.db"), options);
+      const node = await startTailwaterNode(["--db", join(directory.path, "bench.db")], options);
       return { urls: node.urls, stop: () => node.stop().finally(directory.remove) };
     } catch (error) {
       await directory.remove();
@@ -22,9 +23,15 @@ export const tailwater: Server = {
   },
 };
 
-function startTailwaterNode(db: string, { profileDirectory }: StartOptions): Promise<RunningServer> {
+export function tailwaterOnPostgres(nodeCount: number): Server {
+  return onPostgres(`tailwater-pg${nodeCount}`, nodeCount, ({ url, schema }, options) =>
+    startTailwaterNode(["--db", url, "--db-schema", schema], options),
+  );
+}
+
+function startTailwaterNode(flags: string[], { profileDirectory }: StartOptions): Promise<RunningServer> {
   // Node makes only the last folder of --cpu-prof-dir, and finds that out at exit.
   if (profileDirectory) mkdirSync(profileDirectory, { recursive: true });
   const profiling = profileDirectory ? ["--cpu-prof", "--cpu-prof-dir", profileDirectory] : [];
-  return startNodeServer("Tailwater", [...profiling, CLI, "serve", "--port", "0", "--db", db]);
+  return startNodeServer("Tailwater", [...profiling, CLI, "serve", "--port", "0", ...flags]);
 }

@@ -6,7 +6,8 @@ import type { ExecutionArgs, execute, subscribe } from "graphql";
 import { useServer } from "graphql-ws/use/ws";
 import { createYoga } from "graphql-yoga";
 import { WebSocketServer } from "ws";
-import { createInMemorySchema } from "./yoga-schema.js";
+import { inMemory, insertAndNotify } from "./yoga-backends.js";
+import { createBaselineSchema } from "./yoga-schema.js";
 
 interface Enveloped {
   execute: typeof execute;
@@ -16,7 +17,12 @@ interface Enveloped {
 // Each subscriber is a listener on the pub/sub's EventTarget, and Node warns of a leak past ten.
 setMaxListeners(0);
 
-const yoga = createYoga({ schema: createInMemorySchema() });
+const [url, dbSchema] = process.argv.slice(2);
+const yoga = createYoga({
+  schema: await createBaselineSchema((deliver) =>
+    url && dbSchema ? insertAndNotify(deliver, url, dbSchema) : inMemory(deliver),
+  ),
+});
 const httpServer = createServer(yoga);
 
 useServer(

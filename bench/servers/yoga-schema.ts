@@ -1,17 +1,11 @@
 import { GraphQLScalarType } from "graphql";
 import { createPubSub, createSchema, Repeater } from "graphql-yoga";
+import type { Backend, Deliver, Message, PublishInput } from "./yoga-backends.js";
 
 /** The part of Tailwater's API that the scenarios use, served from `createPubSub`. */
-export function createInMemorySchema() {
+export async function createBaselineSchema(open: (deliver: Deliver) => Backend | Promise<Backend>) {
   const pubSub = createPubSub<{ message: [topic: string, message: Message] }>();
-  // As many digits as Tailwater's ids, so that both servers send frames of one size.
-  let lastId = Date.now() * 1000;
-
-  function publish({ topic, payload }: PublishInput): { id: string } {
-    const id = String(++lastId);
-    pubSub.publish("message", topic, { id, topic, payload, createdAt: new Date().toISOString() });
-    return { id };
-  }
+  const { publish, listen, head } = await open((message) => pubSub.publish("message", message.topic, message));
 
   function subscribe(topics: string[]): AsyncIterable<Message> {
     const streams = topics.map((topic) => pubSub.subscribe("message", topic));
@@ -24,29 +18,20 @@ export function createInMemorySchema() {
     resolvers: {
       JSON: new GraphQLScalarType({ name: "JSON" }),
       DateTime: new GraphQLScalarType({ name: "DateTime" }),
-      Query: { head: () => String(lastId) },
+      Query: { head },
       Mutation: {
         publish: (_: unknown, { input }: { input: PublishInput }) => publish(input),
         publishBatch: (_: unknown, { inputs }: { inputs: PublishInput[] }) => inputs.map(publish),
       },
       Subscription: {
         messages: {
-          subscribe: (_: unknown, { topics }: { topics: string[] }) => subscribe(topics),
+          subscribe: (_: unknown, { topics }: { topics: string[] }) =>
+            listen()?.then(() => subscribe(topics)) ?? subscribe(topics),
           resolve: (message: Message) => message,
         },
       },
     },
   });
-}
-
-interface PublishInput {
-  topic: string;
-  payload: unknown;
-}
-
-interface Message extends PublishInput {
-  id: string;
-  createdAt: string;
 }
 
 const typeDefs = /* GraphQL */ `
