@@ -1,12 +1,13 @@
+import type { Position } from "../model/position.js";
 import type { BookmarkRow } from "../rules/tx.js";
 import type { CancelTimer } from "./clock.js";
 import type { Runtime } from "./runtime.js";
 
 /** How far one subscription's client is known to have got. End it with `release` or `drop`. */
 export interface Bookmark {
-  readonly position: number;
+  readonly position: Position;
   /** The client has everything up to `position`. Having been written to a socket is not enough. */
-  confirm(position: number): void;
+  confirm(position: Position): void;
   /** The client may come back, so the position is kept for the resume window. */
   release(): void;
   /** The client has finished, and will not come back. */
@@ -45,13 +46,13 @@ export class Bookmarks {
   }
 
   /** The bookmark under `key`, which is made at `position` if there is none. */
-  async open(key: string, user: string | null, position: number): Promise<Bookmark> {
+  async open(key: string, user: string | null, position: Position): Promise<Bookmark> {
     const { store, clock } = this.runtime;
     const unsavedPosition = this.#open.get(key)?.position;
     const row = this.#toRow({ key, user, position: unsavedPosition ?? position }, this.#renewalMs);
     const stored = await store.run("openBookmark", row, clock.now());
     const mark = this.#open.get(key) ?? { key, user, position: unsavedPosition ?? stored, holders: 0 };
-    mark.position = Math.max(mark.position, stored);
+    mark.position = furthest(mark.position, stored);
     mark.holders++;
     this.#open.set(key, mark);
     return this.#handleFor(mark);
@@ -77,8 +78,8 @@ export class Bookmarks {
         return mark.position;
       },
       confirm: (position) => {
-        if (!isOpen || position <= mark.position) return;
-        mark.position = position;
+        if (!isOpen || (position.id <= mark.position.id && position.told <= mark.position.told)) return;
+        mark.position = furthest(mark.position, position);
         this.#saveSoon(mark);
       },
       release: () => {
@@ -129,4 +130,9 @@ export class Bookmarks {
     const { store, clock, report } = this.runtime;
     if (!this.#isClosed) store.run("dropBookmarks", [key], clock.now()).catch(report);
   }
+}
+
+/** The pin is the one that the subscription began with, for as long as it lasts. */
+function furthest(known: Position, other: Position): Position {
+  return { id: Math.max(known.id, other.id), told: Math.max(known.told, other.told), pin: known.pin };
 }

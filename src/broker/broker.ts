@@ -1,26 +1,25 @@
-import { badInput, hasCode } from "../model/errors.js";
-import { hasExpired, type Message, toMessage } from "../model/message.js";
-import { OLDEST, parseId } from "../model/position.js";
-import { looksLikeReceipt } from "../model/receipt.js";
-import { toSelection } from "../model/selection.js";
+import { hasCode } from "../model/errors.js";
+import type { Message } from "../model/message.js";
+import { parseId } from "../model/position.js";
 import type { MessageAck } from "../rules/ack-message.js";
-import type { Draft } from "../rules/publish.js";
 import { openStore } from "../store/open-store.js";
-import { type Bookmark, Bookmarks } from "./bookmarks.js";
+import type { Hint } from "../store/store.js";
+import { Bookmarks } from "./bookmarks.js";
 import { Cleanup } from "./cleanup.js";
 import { type Clock, systemClock } from "./clock.js";
 import { Consumers } from "./consumers/consumers.js";
 import { Lines } from "./consumers/lines.js";
 import { Work } from "./consumers/work.js";
-import { digestOf } from "./digest.js";
-import { type PublishInput, toDraft, toDrafts } from "./drafts.js";
-import { type HistoryRequest, type ReadRequest, readHistory } from "./history.js";
+import type { PublishInput } from "./drafts.js";
 import { Log } from "./log.js";
+import { Messages, type PublishResult, type ReplyInput, replyTopic } from "./messages.js";
 import type { Page } from "./page.js";
 import { outwait, patiently } from "./patience.js";
+import { Presence } from "./presence/presence.js";
+import { type HistoryRequest, Reading, type SubscribeRequest, type Subscription } from "./reading.js";
 import type { Caller, Runtime, WaitingCaller } from "./runtime.js";
 import { type BrokerSettings, DEFAULT_BROKER_SETTINGS } from "./settings.js";
-import { Tail } from "./tail.js";
+import { Topics } from "./topics.js";
 
 export interface BrokerOptions extends Partial<BrokerSettings> {
   clock?: Clock;
@@ -28,44 +27,32 @@ export interface BrokerOptions extends Partial<BrokerSettings> {
   report(error: unknown): void;
 }
 
-export interface PublishResult {
-  id: number;
-  duplicate: boolean;
-  /** Null only for a duplicate whose first message is gone. */
-  message: Message | null;
-}
-
-export interface SubscribeRequest extends ReadRequest {
-  /** If given, a later request with the same id, user and selection goes on from the last confirmed position. */
-  resumeId?: string;
-}
-
-export interface Subscription {
-  tail: Tail;
-  bookmark: Bookmark | undefined;
-}
-
-/** Publishing to and reading from one durable log. It knows nothing of GraphQL or sockets. */
+/** One durable log, with its readers, consumers and topics. It knows nothing of GraphQL or sockets. */
 export class Broker {
   readonly consumers: Consumers;
   readonly work: Work;
+  readonly topics: Topics;
+  readonly presence: Presence;
   readonly cleanup: Cleanup;
+  readonly #messages: Messages;
+  readonly #reading: Reading;
   readonly #bookmarks: Bookmarks;
+  readonly #lines: Lines;
 
   private constructor(
     private readonly runtime: Runtime,
     private readonly log: Log,
   ) {
+    this.presence = new Presence(runtime);
+    this.topics = new Topics(runtime, log);
+    this.#messages = new Messages(runtime, log);
     this.#bookmarks = new Bookmarks(runtime);
-    const lines = new Lines(runtime, log);
-    this.consumers = new Consumers(runtime, log, lines);
-    this.work = new Work(runtime, lines);
-    this.cleanup = new Cleanup(runtime, this.consumers);
-    runtime.store.peers?.onHint((hint) => {
-      if (hint.kind !== "consumer") log.catchUp()?.catch(runtime.report);
-      if (hint.kind === "poll") lines.poll().catch(runtime.report);
-      if (hint.kind === "consumer") lines.changed(hint.name, hint.endedLeases);
-    });
+    this.#reading = new Reading(runtime, log, this.#bookmarks, this.presence);
+    this.#lines = new Lines(runtime, log);
+    this.consumers = new Consumers(runtime, log, this.#lines);
+    this.work = new Work(runtime, this.#lines, this.presence);
+    this.cleanup = new Cleanup(runtime, log, this.consumers);
+    runtime.store.peers?.onHint((hint) => this.#look(hint));
   }
 
   static async open({ clock = systemClock, report, ...chosen }: BrokerOptions): Promise<Broker> {
@@ -110,62 +97,44 @@ export class Broker {
   }
 
   /** Resolves once the message is on disk. Messages are stored in the order of the calls. */
-  async publish(caller: Caller, input: PublishInput): Promise<PublishResult> {
-    const [result] = await this.#append([toDraft(input, caller, this.settings)]);
-    return result as PublishResult;
+  publish(caller: Caller, input: PublishInput): Promise<PublishResult> {
+    return this.#messages.publish(caller, input);
   }
 
   /** All or none, in order. */
-  async publishBatch(caller: Caller, inputs: readonly PublishInput[]): Promise<PublishResult[]> {
-    return this.#append(toDrafts(inputs, caller, this.settings));
+  publishBatch(caller: Caller, inputs: readonly PublishInput[]): Promise<PublishResult[]> {
+    return this.#messages.publishBatch(caller, inputs);
   }
 
-  async message(id: string): Promise<Message | null> {
-    const [message] = (await this.#findMessages([parseId(id, "id")])).values();
-    return message ?? null;
+  message(id: string): Promise<Message | null> {
+    return this.#messages.find(id);
   }
 
-  /** Marks a message as handled. The first caller wins, and wins again if it repeats the call with the same `callId`. */
-  async ackMessage(caller: Caller, id: string, callId?: string): Promise<MessageAck> {
-    if (looksLikeReceipt(id)) throw badInput("ackMessage takes a message id, and this is a receipt. Pass it to ack.");
-    const callDigest = callId === undefined ? null : digestOf(caller.user, callId);
-    const request = { messageId: parseId(id, "id"), user: caller.user, callDigest };
-    const ack = await this.runtime.store.run("ackMessage", request, this.runtime.clock.now());
-    if (ack.won) this.log.window.markAcked(ack.message.id, ack.message.ackedAt as number, ack.message.ackedBy);
-    return ack;
+  ackMessage(caller: Caller, id: string, callId?: string): Promise<MessageAck> {
+    return this.#messages.ack(caller, id, callId);
+  }
+
+  reply(caller: Caller, input: ReplyInput): Promise<PublishResult> {
+    return this.#messages.reply(caller, input);
+  }
+
+  /** The first reply to a message, whether it came before this call or comes within `waitMs`. */
+  async replyTo(caller: WaitingCaller, id: string, waitMs: number): Promise<Message | null> {
+    const page = await this.history(caller, {
+      topics: [replyTopic(parseId(id, "id"))],
+      newestFirst: false,
+      limit: 1,
+      waitMs,
+    });
+    return page.messages[0] ?? null;
   }
 
   history(caller: WaitingCaller, request: HistoryRequest): Promise<Page> {
-    return readHistory(this.runtime, this.log, caller, request);
+    return this.#reading.history(caller, request);
   }
 
-  /**
-   * Starts from now, unless the request says otherwise, and waits for the store if that is away. The caller closes the
-   * tail and ends the bookmark.
-   */
-  async subscribe(caller: WaitingCaller, request: SubscribeRequest): Promise<Subscription> {
-    const { runtime, log } = this;
-    const { lastMessageId, resumeId, since = null, until = null } = request;
-    const selection = toSelection(request, caller.user, this.settings);
-    const requested = lastMessageId == null ? undefined : parseId(lastMessageId, "lastMessageId");
-    // In an outage, now is the last head seen. That can be early, but a later one could miss messages.
-    const start = requested ?? (since === null ? await log.now().catch(() => log.head) : OLDEST);
-    if (lastMessageId != null || since !== null) await this.patiently(caller, async () => log.catchUp());
-    if (lastMessageId != null) log.parsePosition(lastMessageId, "lastMessageId");
-
-    const key = resumeId === undefined ? undefined : digestOf(caller.user, resumeId, selection.identity, since, until);
-    const bookmark =
-      key === undefined ? undefined : await this.patiently(caller, () => this.#bookmarks.open(key, caller.user, start));
-    const after = bookmark === undefined ? start : Math.max(bookmark.position, requested ?? OLDEST);
-    try {
-      return {
-        tail: await this.patiently(caller, () => Tail.open(runtime, log, { selection, after, since, until })),
-        bookmark,
-      };
-    } catch (error) {
-      bookmark?.release();
-      throw error;
-    }
+  subscribe(caller: WaitingCaller, request: SubscribeRequest): Promise<Subscription> {
+    return this.#reading.subscribe(caller, request);
   }
 
   /** Tries `step` again each time that it fails for want of the store, until the caller has gone. */
@@ -180,36 +149,17 @@ export class Broker {
 
   /** Finishes the commits under way and saves positions. Close the readers first. */
   async close(): Promise<void> {
-    await Promise.all([this.cleanup.stop(), this.work.drain()]);
+    await Promise.all([this.cleanup.stop(), this.work.drain(), this.presence.close()]);
     this.#bookmarks.close();
     await this.runtime.store.close();
   }
 
-  async #append(drafts: readonly Draft[]): Promise<PublishResult[]> {
-    const { after, createdAt, ids } = await this.runtime.store.run("publish", drafts, this.runtime.clock.now());
-    const appended: Message[] = [];
-    const results = drafts.map((draft, index): PublishResult => {
-      const id = ids[index] as number;
-      if (id <= after + appended.length) return { id, duplicate: true, message: null };
-      const message = toMessage(draft, id, createdAt, draft.ttlMs);
-      appended.push(message);
-      return { id, duplicate: false, message };
-    });
-    this.log.committed(after, appended);
-    if (appended.length < results.length) await this.#addFirstMessages(results.filter((result) => result.duplicate));
-    return results;
-  }
-
-  async #addFirstMessages(duplicates: PublishResult[]): Promise<void> {
-    // The new messages beside them are stored, so a failure to read must not make the publish look failed.
-    const messages = await this.#findMessages(duplicates.map((duplicate) => duplicate.id)).catch(this.report);
-    for (const duplicate of duplicates) duplicate.message = messages?.get(duplicate.id) ?? null;
-  }
-
-  async #findMessages(ids: number[]): Promise<Map<number, Message>> {
-    // A retried batch weighs what it first did. Small requests must not be able to load more than a large one.
-    const { messages } = await this.runtime.store.reads.messagesById(ids, 2 * this.settings.maxRequestBytes);
-    const now = this.runtime.clock.now();
-    return new Map(messages.filter((message) => !hasExpired(message, now)).map((message) => [message.id, message]));
+  /** Looks at what other brokers may have changed. A poll stands in for any hint that was lost. */
+  #look(hint: Hint): void {
+    const isPoll = hint.kind === "poll";
+    if (isPoll || hint.kind === "log") this.log.catchUp()?.catch(this.report);
+    if (isPoll || hint.kind === "presence") this.presence.refresh();
+    if (isPoll) this.#lines.poll().catch(this.report);
+    if (hint.kind === "consumer") this.#lines.changed(hint.name, hint.endedLeases);
   }
 }

@@ -3,10 +3,10 @@ import { isJsonObject, type Json, stringifyWithin } from "../model/json.js";
 import { type Limits, limitExceeded } from "../model/limits.js";
 import { DEFAULT_CONTENT_TYPE, NO_HEADERS } from "../model/message.js";
 import { parseId } from "../model/position.js";
-import { checkTopic, isReserved } from "../model/topics.js";
 import type { Draft } from "../rules/publish.js";
 import { digestOf } from "./digest.js";
 import type { Caller } from "./runtime.js";
+import { checkOwnTopic } from "./topics.js";
 
 export interface PublishInput {
   topic: string;
@@ -22,13 +22,19 @@ export interface PublishInput {
   ttl?: number | null;
   idempotencyKey?: string | null;
   expectedLastId?: string | null;
+  /** Closes the topic with this message. */
+  close?: boolean | null;
 }
 
 /** Checks all that can be checked without the log, so that bad input never reaches a commit. */
 export function toDraft(input: PublishInput, caller: Caller, limits: Limits): Draft {
+  checkOwnTopic(input.topic);
+  return toDraftOnAnyTopic(input, caller, limits);
+}
+
+/** For the broker's own topics too. */
+export function toDraftOnAnyTopic(input: PublishInput, caller: Caller, limits: Limits): Draft {
   const { topic, key = null, idempotencyKey = null, expectedLastId = null, ttl = null } = input;
-  checkTopic(topic);
-  if (isReserved(topic)) throw badInput(`Topic ${quote(topic)} begins with "$", which is reserved. Choose another.`);
   if (ttl === 0) throw badInput("A ttl of 0 would deliver the message to nobody. Give a longer one, or none.");
   if (idempotencyKey === "") throw badInput("idempotencyKey is empty. Give each message its own, or leave it out.");
   measureKey("idempotencyKey", idempotencyKey, limits);
@@ -59,6 +65,7 @@ export function toDraft(input: PublishInput, caller: Caller, limits: Limits): Dr
     contentType,
     headersText,
     owner: ownerOf(input, caller, limits),
+    closesTopic: input.close ?? false,
     bytes: payloadBytes + headerBytes + measureKey("key", key, limits),
     ttlMs: ttl,
     dedupeDigest: idempotencyKey === null ? null : digestOf(caller.user, topic, idempotencyKey),

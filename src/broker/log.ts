@@ -1,16 +1,21 @@
 import { badInput } from "../model/errors.js";
 import type { Message } from "../model/message.js";
-import { type Gap, OLDEST, parseId } from "../model/position.js";
+import { type Gap, joinGaps, OLDEST, type Position, parsePosition } from "../model/position.js";
 import type { PatternSet } from "../model/topics.js";
+import { findGap, type GapQuery } from "../rules/gaps.js";
 import { narrowestScope, type Range, readSlice, type Slice } from "../rules/log-reads.js";
+import type { RemovalState } from "../rules/retention-rows.js";
 import { Follower } from "./follower.js";
 import type { Runtime } from "./runtime.js";
 import { Turns } from "./turns.js";
 import { Window } from "./window.js";
 
 export interface Start {
-  position: number;
-  /** Set if messages that the reader was owed, before `position`, are gone. */
+  /** The read begins after this. */
+  id: number;
+  /** See `Position.told`. */
+  told: number;
+  /** Set if messages that the reader was owed are gone. */
   gap: Gap | null;
 }
 
@@ -26,12 +31,14 @@ export class Log {
   private constructor(
     private readonly runtime: Runtime,
     private runStart: number,
+    private removedThrough: number,
   ) {
     this.window = new Window(runStart, runtime.settings.windowBytes);
     const { peers } = runtime.store;
     this.#follower =
       peers &&
       new Follower(runtime, peers, this.window, runStart, {
+        onRemovals: (state) => this.removed(state),
         onNewRun: (newStart, wasReplaced) => {
           this.runStart = newStart;
           if (wasReplaced) this.generation++;
@@ -40,7 +47,11 @@ export class Log {
   }
 
   static async open(runtime: Runtime): Promise<Log> {
-    return new Log(runtime, await runtime.store.run("openRun", null, runtime.clock.now()));
+    const { store, clock } = runtime;
+    const runStart = await store.run("openRun", null, clock.now());
+    const log = new Log(runtime, runStart, (await store.reads.removalState()).removedThrough);
+    await log.catchUp();
+    return log;
   }
 
   get head(): number {
@@ -54,6 +65,13 @@ export class Log {
     else if (this.#follower === undefined)
       throw new Error(`A commit after ${after} came while the head was ${this.head}.`);
     else if (through > this.head) this.#follower.catchUp().catch(this.runtime.report);
+  }
+
+  /** Takes note that a command has removed messages, and gives its output back. */
+  removed<State extends RemovalState>(state: State): State {
+    this.removedThrough = Math.max(this.removedThrough, state.removedThrough);
+    this.window.evictThrough(state.removedThrough);
+    return state;
   }
 
   /** Takes in what other brokers have committed. Undefined if there are none, so that nothing need be awaited. */
@@ -94,25 +112,64 @@ export class Log {
     return total;
   }
 
-  parsePosition(text: string, argument: string): number {
-    const position = parseId(text, argument);
-    if (position <= this.head) return position;
-    throw badInput(`${argument} ${position} is beyond the head of this log, ${this.head}. Is it from another broker?`);
+  parsePosition(text: string, argument: string): Position {
+    const position = parsePosition(text, argument);
+    const furthest = Math.max(position.id, position.pin);
+    if (furthest <= this.head) return position;
+    throw badInput(`${argument} ${furthest} is beyond the head of this log, ${this.head}. Is it from another broker?`);
   }
 
-  /** Where a read begins that was asked to start after `position`, and no earlier than `since`. */
-  async locate(position: number, since: number | null): Promise<Start> {
+  /**
+   * The position that a read asked for, if it was not from now. A read from "0" owes nothing that was removed before
+   * it began. One from `since` alone is owed all that was published since then.
+   */
+  async requested(lastMessageId: string | null | undefined, since: number | null): Promise<Position> {
+    await this.catchUp();
+    const position = this.parsePosition(lastMessageId ?? String(OLDEST), "lastMessageId");
+    if (position.id !== OLDEST || position.told !== 0 || (lastMessageId == null && since !== null)) return position;
+    return { ...position, told: (await this.runtime.store.reads.removalState()).lastRemoval };
+  }
+
+  /** For a reader to go on from. It says no more than is needed, so that it is mostly a plain id. */
+  positionFor(id: number, told: number, pin: number): Position {
+    return { id, told: id < this.removedThrough ? told : 0, pin };
+  }
+
+  /** Ask after reading from the store. */
+  async findGap(patterns: PatternSet, query: GapQuery): Promise<Omit<Start, "id">> {
+    const through = Math.min(query.through ?? Number.POSITIVE_INFINITY, Number.MAX_SAFE_INTEGER);
+    const { gap, state } = await findGap(this.runtime.store.reads, patterns, { ...query, through });
+    this.removedThrough = Math.max(this.removedThrough, state.removedThrough);
+    return { gap, told: state.lastRemoval };
+  }
+
+  /**
+   * Where a read begins that was asked to start after `position`, and no earlier than `since`. The first message since
+   * then may be gone, so for a `reader` the gap is looked for here, while the position that it gave is still known.
+   */
+  async locate(
+    { id, told }: Position,
+    since: number | null,
+    reader?: { patterns: PatternSet; end: number },
+  ): Promise<Start> {
     const { reads } = this.runtime.store;
-    const nextRun = position === OLDEST || position >= this.runStart ? undefined : await reads.runAfterHole(position);
-    // The head is read first: a message that arrives during the search must not be passed over.
-    const { head } = this;
-    const beforeSince = since === null ? OLDEST : Math.min(head, (await this.lastIdBefore(since)) ?? head);
+    const nextRun = id === OLDEST || id >= this.runStart ? undefined : await reads.runAfterHole(id);
     // A run's first id is when it began, in microseconds, and whatever was lost is older than that.
     const isOwed = nextRun !== undefined && (since === null || since * 1000 < nextRun);
-    return {
-      position: Math.max(nextRun ?? position, beforeSince),
-      gap: isOwed ? { afterId: position, throughId: nextRun, reason: "LOG_REPLACED" } : null,
-    };
+    const gap: Gap | null = isOwed ? { afterId: id, throughId: nextRun, reason: "LOG_REPLACED" } : null;
+    if (since === null) return { id: nextRun ?? id, told, gap };
+
+    // The head is read first: a message that arrives during the search must not be passed over.
+    const { head } = this;
+    const start = Math.max(nextRun ?? id, Math.min(head, (await this.lastIdBefore(since)) ?? head));
+    const found = reader && (await this.findGap(reader.patterns, { after: id, through: reader.end, told, since }));
+    return { id: start, told: found?.told ?? told, gap: joinGaps(gap, found?.gap ?? null) };
+  }
+
+  /** The last id that a read wants, as far as is known yet. */
+  async endOf({ through, until }: { through?: number; until: number | null }): Promise<number> {
+    const beforeUntil = until === null ? undefined : await this.lastIdBefore(until);
+    return Math.min(through ?? Number.POSITIVE_INFINITY, beforeUntil ?? Number.POSITIVE_INFINITY);
   }
 
   /** The position at which a read of everything before `position` ends. */

@@ -1,13 +1,15 @@
 import { badInput } from "../model/errors.js";
 import { type Limits, limitExceeded } from "../model/limits.js";
 import { type Message, weightOf } from "../model/message.js";
-import type { Gap } from "../model/position.js";
+import type { Gap, Position } from "../model/position.js";
 import type { Slice } from "../rules/log-reads.js";
+import type { RemovedKey, Sieve } from "./sieve.js";
 
 export interface Page {
   messages: Message[];
+  removed: RemovedKey[];
   /** Where to go on from. It moves past messages that were skipped. */
-  position: number;
+  position: Position;
   hasMore: boolean;
   head: number;
   gap: Gap | null;
@@ -48,7 +50,7 @@ export class PageBuilder {
 
   constructor(
     private readonly size: PageSize,
-    private readonly accepts: (message: Message) => boolean,
+    private readonly sieve: Sieve,
   ) {}
 
   get wantsMore(): boolean {
@@ -68,11 +70,13 @@ export class PageBuilder {
   add(slice: Slice): void {
     this.#slices++;
     for (const message of slice.messages) {
-      if (this.accepts(message)) {
+      const isAccepted = this.sieve.accepts(message);
+      if (isAccepted) {
         if (this.#isFull) return;
         this.messages.push(message);
         this.#bytes += weightOf(message);
       }
+      this.sieve.passed(message, isAccepted);
       this.reached = message.id;
     }
     this.reached = slice.stoppedAt ?? this.reached;

@@ -1,5 +1,6 @@
 import type { Store } from "../store/store.js";
 import type { Clock } from "./clock.js";
+import type { Attendee } from "./presence/attendee.js";
 import type { BrokerSettings } from "./settings.js";
 
 /** What every part of one broker shares. */
@@ -24,4 +25,8 @@ export interface WaitingCaller extends Caller {
   /** Aborts when the caller has gone, or must be answered now. */
   readonly signal: AbortSignal;
   readonly pace: Pace;
+  /** Its lasting connection, if it has one. */
+  readonly attendee?: Attendee;
+  /** How a caller without one is listed while it waits. */
+  readonly transport?: string;
 }

@@ -1,21 +1,23 @@
-import type { Message } from "../model/message.js";
-import type { Gap } from "../model/position.js";
+import { joinGaps, type Position } from "../model/position.js";
 import type { Selection } from "../model/selection.js";
 import type { Slice } from "../rules/log-reads.js";
 import { atInstant, type CancelTimer } from "./clock.js";
+import { Closures } from "./closures.js";
 import { Doorbell } from "./doorbell.js";
-import type { Log } from "./log.js";
+import type { Log, Start } from "./log.js";
 import { type Page, PageBuilder, type PageSize } from "./page.js";
 import type { Runtime } from "./runtime.js";
+import { type Latest, Sieve } from "./sieve.js";
 import type { Watch } from "./window.js";
 
 export interface TailOptions {
   selection: Selection;
-  after: number;
+  after: Position;
   /** The last id wanted, if there is one. */
   through?: number;
   since: number | null;
   until: number | null;
+  latest: Latest | undefined;
 }
 
 const RETRY_DELAY_MS = 500;
@@ -27,34 +29,45 @@ const RETRY_DELAY_MS = 500;
 export class Tail {
   readonly #doorbell = new Doorbell();
   readonly #watch: Watch;
+  /** Only for a reader that names exact topics, and only until they are all closed. */
+  #closures: Closures | undefined;
+  #start: Start;
   #cancelTimer: CancelTimer | undefined;
   #state: "new" | "behind" | "caught up" | "finished" = "new";
+  /** Called once, when it is closed. */
+  onClose: (() => void) | undefined;
 
   private constructor(
     private readonly runtime: Runtime,
     private readonly log: Log,
     private readonly options: TailOptions,
-    private position: number,
-    private gap: Gap | null,
+    start: Start,
     /** The last id to read, once that is known. */
     private end: number,
     private generation: number,
   ) {
-    this.#watch = log.window.watch(options.selection.patterns, this.#doorbell.ring);
-    const { until } = options;
+    const { selection, until } = options;
+    const { patterns } = selection;
+    this.#start = start;
+    this.#closures = patterns.wildcardPrefixes.length === 0 ? new Closures(patterns.exactTopics) : undefined;
+    this.#watch = log.window.watch(patterns, (closed) => {
+      if (closed !== undefined) this.#closures?.note(closed.name, closed.lastMessageId);
+      this.#doorbell.ring();
+    });
     if (until !== null) this.#cancelTimer = atInstant(runtime.clock, until, () => this.#endAtHead(until));
   }
 
   static async open(runtime: Runtime, log: Log, options: TailOptions): Promise<Tail> {
     const { generation } = log;
-    const { position, gap } = await log.locate(options.after, options.since);
-    const beforeUntil = options.until === null ? undefined : await log.lastIdBefore(options.until);
-    const end = Math.min(options.through ?? Number.POSITIVE_INFINITY, beforeUntil ?? Number.POSITIVE_INFINITY);
-    return new Tail(runtime, log, options, position, gap, end, generation);
+    const end = await log.endOf(options);
+    const start = await log.locate(options.after, options.since, { patterns: options.selection.patterns, end });
+    const latest = options.latest && { ...options.latest, pin: Math.min(options.latest.pin, end) };
+    return new Tail(runtime, log, { ...options, latest }, start, end, generation);
   }
 
   /** Waits until a read may find something. False once the tail has reached its end, or is closed. */
   async ready(): Promise<boolean> {
+    if (this.#state === "caught up" && this.#closures?.isWorthAsking) await this.#endIfClosed(this.#closures);
     if (this.#state === "behind") await this.log.turns.next();
     else if (this.#state === "caught up") await this.#doorbell.wait();
     return this.#state !== "finished";
@@ -64,31 +77,46 @@ export class Tail {
   async read(size: PageSize): Promise<Page> {
     this.#doorbell.reset();
     if (this.generation !== this.log.generation) await this.#locateAgain();
-    const { head } = this.log;
-    const { selection, since } = this.options;
-    const now = this.runtime.clock.now();
-    const page = new PageBuilder(
-      size,
-      (message: Message) => (since === null || message.createdAt >= since) && selection.accepts(message, now),
-    );
-    let { position } = this;
+    const { log, options } = this;
+    const { selection, since, latest } = options;
+    const start = this.#start;
+    // The pinned part ends a page, so that the reader can tell when it has the whole of the current state.
+    const isPinned = latest !== undefined && start.id < latest.pin;
+    const head = isPinned ? Math.min(latest.pin, log.head) : log.head;
+    const sieve = new Sieve(options, this.runtime.clock.now());
+    const page = new PageBuilder(size, sieve);
+    let { id, told, gap } = start;
     let isShared = false;
+    let hasReadStore = false;
     // One slice of the window is enough for a page, since nothing yields to the event loop between those.
-    while (page.wantsMore && !isShared && position < Math.min(head, this.end)) {
+    while (page.wantsMore && !isShared && id < Math.min(head, this.end)) {
       const { limit, maxBytes } = page.nextSlice;
-      const range = { after: position, through: Math.min(head, this.end), limit, maxBytes, newestFirst: false };
-      const recent = this.#watch.read(range);
+      const range = { after: id, through: Math.min(head, this.end), limit, maxBytes, newestFirst: false };
+      const recent = isPinned ? undefined : this.#watch.read(range);
       isShared = recent !== undefined;
-      page.add(this.#cutAtUntil(recent ?? (await this.log.readStored(selection.patterns, range))));
-      position = page.isAtEnd ? Math.min(range.through, this.end) : (page.reached ?? position);
+      hasReadStore ||= !isShared;
+      const slice = this.#cutAtUntil(recent ?? (await log.readStored(selection.patterns, range)));
+      if (isPinned) await sieve.learnLatest(this.runtime.store.reads, slice.messages, latest.pin);
+      page.add(slice);
+      id = page.isAtEnd ? Math.min(range.through, this.end) : (page.reached ?? id);
+    }
+    // The window holds all that it vouches for. Only the store can have lost something.
+    if (hasReadStore) {
+      const found = await log.findGap(selection.patterns, {
+        after: start.id,
+        through: this.end,
+        told,
+        since: since ?? 0,
+      });
+      gap = joinGaps(gap, found.gap);
+      told = found.told;
     }
 
-    const { gap } = this;
-    const hasMore = position < Math.min(head, this.end);
-    this.position = position;
-    this.gap = null;
-    if (this.#state !== "finished") this.#state = hasMore ? "behind" : position >= this.end ? "finished" : "caught up";
-    return { messages: page.messages, position, hasMore, head, gap, isShared };
+    this.#start = { id, told, gap: null };
+    if (this.#state !== "finished") this.#state = id >= this.end ? "finished" : id < log.head ? "behind" : "caught up";
+    const hasMore = id < Math.min(isPinned ? latest.pin : head, this.end);
+    const position = log.positionFor(id, told, isPinned && latest.isFresh && hasMore ? latest.pin : 0);
+    return { messages: page.messages, removed: sieve.removed, position, hasMore, head, gap, isShared };
   }
 
   close(): void {
@@ -96,14 +124,14 @@ export class Tail {
     this.#watch.close();
     this.#cancelTimer?.();
     this.#doorbell.ring();
+    this.onClose?.();
   }
 
   async #locateAgain(): Promise<void> {
     const { generation } = this.log;
-    const { position, gap } = await this.log.locate(this.position, this.options.since);
+    const start = await this.log.locate({ ...this.#start, pin: 0 }, null);
     this.generation = generation;
-    this.position = position;
-    this.gap ??= gap;
+    this.#start = { ...start, gap: joinGaps(start.gap, this.#start.gap) };
   }
 
   #cutAtUntil(slice: Slice): Slice {
@@ -112,6 +140,16 @@ export class Tail {
     if (firstLate === undefined) return slice;
     this.end = Math.min(this.end, firstLate.id - 1);
     return { messages: slice.messages.filter((message) => message.id < firstLate.id), stoppedAt: undefined };
+  }
+
+  async #endIfClosed(closures: Closures): Promise<void> {
+    const lastId = await closures.lastId(this.runtime.store.reads);
+    if (lastId === undefined) return;
+    if (lastId > this.log.head) await this.log.catchUp();
+    this.#closures = undefined;
+    // Not before where it is, since a position must never move back.
+    this.end = Math.min(this.end, Math.max(lastId, this.#start.id));
+    this.#doorbell.ring();
   }
 
   async #endAtHead(until: number): Promise<void> {

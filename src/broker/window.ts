@@ -2,6 +2,7 @@ import { type Message, weightOf } from "../model/message.js";
 import { PatternIndex } from "../model/pattern-index.js";
 import type { PatternSet } from "../model/topics.js";
 import type { Range, Slice } from "../rules/log-reads.js";
+import type { TopicRow } from "../rules/retention-rows.js";
 import { IdQueue } from "./id-queue.js";
 
 export interface Watch {
@@ -10,13 +11,17 @@ export interface Watch {
   close(): void;
 }
 
+type ClosedTopic = Pick<TopicRow, "name" | "lastMessageId">;
+/** A hint that a read is worthwhile. It must not read there and then. */
+type Listener = (closed?: ClosedTopic) => void;
+
 type WindowRange = Pick<Range, "after" | "through" | "limit" | "maxBytes">;
 
 /** The recent messages that match one pattern, and who waits for the next. */
 interface Lane {
   readonly pattern: string;
   readonly messages: IdQueue<Message>;
-  readonly listeners: Set<() => void>;
+  readonly listeners: Set<Listener>;
   /** The lane holds every matching message above this id. */
   floor: number;
 }
@@ -53,8 +58,7 @@ export class Window {
     return this.#bytes === 0;
   }
 
-  /** `onMatch` is a hint that a read is worthwhile. It must not read there and then. */
-  watch({ patterns }: PatternSet, onMatch: () => void): Watch {
+  watch({ patterns }: PatternSet, onMatch: Listener): Watch {
     const lanes = patterns.map((pattern) => this.#lanes.get(pattern) ?? this.#openLane(pattern));
     for (const lane of lanes) lane.listeners.add(onMatch);
     // A lane that nobody watches is no longer filled, so a closed watch cannot vouch for anything.
@@ -98,6 +102,23 @@ export class Window {
     }
   }
 
+  /** Some of these are gone from the log. Whoever has yet to read them goes to the store, and is told of any gap. */
+  evictThrough(id: number): void {
+    while ((this.#entries.at(0)?.id ?? Number.POSITIVE_INFINITY) <= id) this.#evictOldest();
+  }
+
+  /** Messages on `topic` up to `id` were removed before they could pass through. */
+  noteMissed(topic: string, id: number): void {
+    for (const lane of this.#lanes.matching(topic)) {
+      lane.floor = Math.max(lane.floor, id);
+      this.#touch(lane);
+    }
+  }
+
+  announceClosed(topic: ClosedTopic): void {
+    for (const listener of this.#lanes.get(topic.name)?.listeners ?? []) listener(topic);
+  }
+
   markAcked(id: number, ackedAt: number, ackedBy: string | null): void {
     let acked: Message | undefined;
     for (const { messages } of this.#entries.find(id)?.lanes ?? []) {
@@ -128,7 +149,7 @@ export class Window {
     this.#bytes -= weight;
     for (const lane of lanes) {
       lane.messages.shift();
-      lane.floor = id;
+      lane.floor = Math.max(lane.floor, id);
     }
   }
 }

@@ -30,6 +30,12 @@ const FLAGS: { [Setting in ValueSetting]: [ValueKind<ServeSettings[Setting]>, st
   cleanupInterval: [interval, "how often expired data is removed"],
   resumeWindow: [duration(1000, 3650 * DAY_MS), "how long a disconnected subscription's position is kept"],
   maxResumeRecords: [count, "positions kept for each user; the oldest go first"],
+  maxHold: [
+    duration(0, 3650 * DAY_MS),
+    "how long past its time a message is kept for a consumer that has not settled it",
+  ],
+  maxRemovalMarks: [count, "records of removals kept exactly; past it, old ones fold and gaps may be over-reported"],
+  maxPolicies: [count, "policies on the broker"],
   maxBlockedKeys: [count, "keys with messages waiting, at which a consumer ordered by key pauses"],
   windowBytes: [bytes, "memory for the recent messages that live readers share"],
   diskReserveBytes: [bytes, "publishes are refused while a SQLite file's disk has less than this free"],

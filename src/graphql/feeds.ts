@@ -1,10 +1,12 @@
 import type { Bookmark } from "../broker/bookmarks.js";
 import { checkLimit } from "../broker/page.js";
+import { hasNews } from "../broker/reading.js";
 import { BrokerError } from "../model/errors.js";
-import type { Gap } from "../model/position.js";
+import type { Gap, Position } from "../model/position.js";
 import type { Context } from "./context.js";
 import type {
   SubscriptionDeliveriesArgs,
+  SubscriptionListenersArgs,
   SubscriptionMessagesArgs,
   SubscriptionPagesArgs,
   SubscriptionResolvers,
@@ -27,7 +29,7 @@ export interface Batch<Event> {
   /** Whether other readers are likely to be given the same message objects. */
   isShared: boolean;
   /** For the bookmark, once the client has these events. */
-  position?: number;
+  position?: Position;
 }
 
 type WithDefaults<Args, Name extends keyof Args> = Args & { [Key in Name]-?: NonNullable<Args[Key]> };
@@ -63,11 +65,7 @@ export const feeds = {
       async take() {
         const page = await tail.read(size);
         // An empty page is news only if it is the first, or says that the reader has caught up.
-        const isNews =
-          page.messages.length > 0 ||
-          page.gap !== null ||
-          clientExpectsMore === undefined ||
-          (clientExpectsMore && !page.hasMore);
+        const isNews = hasNews(page) || clientExpectsMore === undefined || (clientExpectsMore && !page.hasMore);
         if (isNews) clientExpectsMore = page.hasMore;
         return { events: isNews ? [page] : [], isShared: page.isShared, position: page.position };
       },
@@ -81,8 +79,19 @@ export const feeds = {
     if (topics != null) {
       await broker.patiently(context, () => broker.consumers.put(context, { name, topics, lastMessageId }, "keep"));
     }
-    const stream = broker.work.deliveries(args);
+    const stream = broker.work.deliveries(context, args);
     return { ...stream, take: async () => ({ events: await stream.take(), isShared: false }) };
+  },
+
+  async listeners({ topic, exact }: WithDefaults<SubscriptionListenersArgs, "exact">, { broker }: Context) {
+    const watch = broker.presence.watch(topic, exact);
+    return {
+      ...watch,
+      async take() {
+        const count = await watch.take();
+        return { events: count === undefined ? [] : [count], isShared: false };
+      },
+    };
   },
 } satisfies Record<keyof SubscriptionResolvers, (args: never, context: Context) => Promise<Feed<unknown>>>;
 

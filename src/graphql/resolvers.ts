@@ -1,4 +1,5 @@
 import { RawJson } from "../model/json.js";
+import { formatPosition, OLDEST } from "../model/position.js";
 import type { Resolvers } from "./generated/types.js";
 import { scalars } from "./scalars.js";
 
@@ -12,6 +13,12 @@ export const resolvers = {
     history: (_, args, context) => context.broker.history(context, { ...args, waitMs: args.wait ?? 0 }),
     consumer: async (_, { name }, { broker }) => (await broker.consumers.get(name)) ?? null,
     consumers: (_, { first, after }, { broker }) => broker.consumers.list(first, after),
+    topic: async (_, { name }, { broker }) => (await broker.topics.get(name)) ?? null,
+    topics: (_, args, { broker }) => broker.topics.list(args),
+    policies: (_, __, { broker }) => broker.topics.policies(),
+    replyTo: (_, { id, wait }, context) => context.broker.replyTo(context, id, wait ?? 0),
+    listeners: (_, { topic, exact }, { broker }) => broker.presence.listeners(topic, exact),
+    connections: (_, { first, after }, { broker }) => broker.presence.connections(first, after),
   },
 
   Mutation: {
@@ -34,6 +41,19 @@ export const resolvers = {
       broker.work.settle(receipts, { kind: "nack", delayMs: delay, reason, retry }),
     release: (_, { receipts }, { broker }) => broker.work.settle(receipts, { kind: "release" }),
     extend: (_, { receipts, by = null }, { broker }) => broker.work.settle(receipts, { kind: "extend", byMs: by }),
+
+    reply: (_, args, context) => context.broker.reply(context, args),
+    putPolicy: (_, { input }, { broker }) => broker.topics.putPolicy(input),
+    deletePolicy: (_, { pattern }, { broker }) => broker.topics.deletePolicy(pattern),
+    closeTopic: (_, { name }, { broker }) => broker.topics.close(name),
+    deleteTopic: (_, { name }, { broker }) => broker.topics.delete(name),
+    deleteMessage: (_, { id }, { broker }) => broker.topics.deleteMessage(id),
+  },
+
+  Topic: {
+    firstMessageId: (topic, _, { broker }) => broker.topics.firstMessageId(topic),
+    lastMessageId: ({ lastMessageId }) => (lastMessageId === OLDEST ? null : lastMessageId),
+    policy: (topic, _, { broker }) => broker.topics.policyOf(topic),
   },
 
   Consumer: {
@@ -61,7 +81,7 @@ export const resolvers = {
   },
 
   Page: {
-    lastMessageId: (page) => page.position,
+    lastMessageId: (page) => formatPosition(page.position),
   },
 } satisfies Resolvers;
 
@@ -74,5 +94,6 @@ export const PLAIN_TYPES: ReadonlySet<string> = new Set([
   "Page",
   "PublishResult",
   "PullResult",
+  "RemovedKey",
   "Settlement",
 ]);

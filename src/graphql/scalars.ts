@@ -1,6 +1,7 @@
 import { GraphQLError, GraphQLScalarType, Kind, type ValueNode } from "graphql";
 import { formatDateTime, parseDateTime } from "../model/date-time.js";
 import { formatDuration, parseDuration } from "../model/duration.js";
+import { badInput } from "../model/errors.js";
 import { type Json, type JsonObject, jsonNumber, RawJson } from "../model/json.js";
 
 type Variables = Readonly<Record<string, unknown>> | null | undefined;
@@ -10,8 +11,7 @@ const json = new GraphQLScalarType({ name: "JSON", parseValue: (value) => value,
 
 export const scalars = {
   JSON: json,
-  // Only results have these so far, and the broker's counts are whole numbers below 2^53.
-  Long: new GraphQLScalarType({ name: "Long" }),
+  Long: numberScalar("Long", parseLong, (value) => value),
   DateTime: numberScalar("DateTime", parseDateTime, formatDateTime),
   Duration: numberScalar("Duration", parseDuration, formatDuration),
 };
@@ -19,7 +19,7 @@ export const scalars = {
 function numberScalar(
   name: string,
   parse: (value: unknown) => number,
-  format: (value: number) => string,
+  format: (value: number) => string | number,
 ): GraphQLScalarType {
   const parseValue = (value: unknown): number => parse(value instanceof RawJson ? Number(value.text) : value);
   return new GraphQLScalarType({
@@ -28,6 +28,13 @@ function numberScalar(
     parseValue,
     parseLiteral: (node) => parseValue(literalToJson(node, undefined)),
   });
+}
+
+/** Clients whose own numbers stop short of 2^53 send these as text. */
+function parseLong(value: unknown): number {
+  const number = typeof value === "string" && /^-?\d+$/.test(value) ? Number(value) : value;
+  if (Number.isSafeInteger(number)) return number as number;
+  throw badInput("A Long is a whole number below 2^53.");
 }
 
 function literalToJson(node: ValueNode, variables: Variables): Json {

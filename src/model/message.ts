@@ -7,6 +7,7 @@ export interface MessageContent {
   readonly headersText: string;
   /** Null for a message that is nobody's. */
   readonly owner: string | null;
+  readonly closesTopic: boolean;
   /** The size of its payload, headers and key. */
   readonly bytes: number;
 }
@@ -46,6 +47,7 @@ export function toMessage(content: MessageContent, id: number, createdAt: number
     contentType: content.contentType,
     headersText: content.headersText,
     owner: content.owner,
+    closesTopic: content.closesTopic,
     bytes: content.bytes,
     createdAt,
     expiresAt: ttlMs === null ? null : createdAt + ttlMs,

@@ -39,6 +39,7 @@ export class PatternIndex<Value> {
     for (const child of branch.children?.values() ?? []) yield* this.values(child);
   }
 
+  /** The most specific first: from the left, a name comes before "*", and "*" before ">". Given a pattern, finds those that cover it. */
   matching(topic: string): Value[] {
     const found: Value[] = [];
     collect(this.#root, topic.split("."), 0, !isReserved(topic), found);
@@ -59,9 +60,9 @@ function collect<Value>(
     if (branch.value !== undefined) found.push(branch.value);
     return;
   }
-  collect(branch.children?.get(segment), segments, depth + 1, wildcards, found);
+  if (segment !== "*" && segment !== ">") collect(branch.children?.get(segment), segments, depth + 1, wildcards, found);
   if (!wildcards) return;
-  collect(branch.children?.get("*"), segments, depth + 1, wildcards, found);
+  if (segment !== ">") collect(branch.children?.get("*"), segments, depth + 1, wildcards, found);
   collect(branch.children?.get(">"), segments, segments.length, wildcards, found);
 }
 

@@ -1,7 +1,17 @@
 import { badInput, quote } from "./errors.js";
 
-/** The position before the oldest message. */
+/** The id before the oldest message. */
 export const OLDEST = 0;
+
+/** How far a reader has got. In each part but `id`, 0 means none. */
+export interface Position {
+  /** The reader is after this. */
+  readonly id: number;
+  /** The number of the last removal that is no news to it: it was told, or it began later. */
+  readonly told: number;
+  /** Where the part ends in which it gets only the latest message of each key. */
+  readonly pin: number;
+}
 
 export type GapReason = "RETENTION" | "DELETED" | "LOG_REPLACED";
 
@@ -12,9 +22,37 @@ export interface Gap {
   reason: GapReason;
 }
 
-/** Reads a message id or a position. `argument` names it in the error. */
+export function positionAfter(id: number): Position {
+  return { id, told: 0, pin: 0 };
+}
+
+/** A plain id wherever that says it all. */
+export function formatPosition({ id, told, pin }: Position): string {
+  return pin !== 0 ? `${id}.${told}.${pin}` : told !== 0 ? `${id}.${told}` : String(id);
+}
+
+/** `argument` names it in the error. */
+export function parsePosition(text: string, argument: string): Position {
+  const parts = /^\s*(\d{1,16})(?:\.(\d{12,16}|0(?=\.))(?:\.(\d{12,16}))?)?\s*$/.exec(text)?.slice(1) ?? [];
+  const [id, told = 0, pin = 0] = parts.map((part) => Number(part ?? 0));
+  if (id !== undefined && [id, told, pin].every(Number.isSafeInteger)) return { id, told, pin };
+  throw notAnId(text, argument);
+}
+
+/** Reads a message id. `argument` names it in the error. */
 export function parseId(text: string, argument: string): number {
   const id = /^\s*\d{1,16}\s*$/.test(text) ? Number(text) : Number.NaN;
   if (Number.isSafeInteger(id)) return id;
-  throw badInput(`${argument} ${quote(text)} is not an id. Pass one that this broker gave, unchanged, or "0".`);
+  throw notAnId(text, argument);
+}
+
+function notAnId(text: string, argument: string): Error {
+  return badInput(`${argument} ${quote(text)} is not an id. Pass one that this broker gave, unchanged, or "0".`);
+}
+
+/** One gap that covers both, with the reason of the first. */
+export function joinGaps(first: Gap | null, second: Gap | null): Gap | null {
+  if (first === null || second === null) return first ?? second;
+  const afterId = Math.min(first.afterId, second.afterId);
+  return { afterId, throughId: Math.max(first.throughId, second.throughId), reason: first.reason };
 }

@@ -50,13 +50,16 @@ export class Selection {
     return this.patterns.matches(message.topic) && this.accepts(message, now);
   }
 
+  canSee({ owner }: Message): boolean {
+    return this.spec.promiscuous || owner === null || owner === this.spec.user;
+  }
+
   /** Like `includes`, for a message that is known to be on one of its topics. */
   accepts(message: Message, now: number): boolean {
-    const { promiscuous, unackedOnly, user } = this.spec;
     return (
       !hasExpired(message, now) &&
-      (promiscuous || message.owner === null || message.owner === user) &&
-      !(unackedOnly && message.ackedAt !== null) &&
+      this.canSee(message) &&
+      !(this.spec.unackedOnly && message.ackedAt !== null) &&
       (this.#filter === undefined || this.#filter(message))
     );
   }

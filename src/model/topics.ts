@@ -42,6 +42,17 @@ function matchesSegments(segments: readonly string[], topic: string): boolean {
   return start > topic.length;
 }
 
+/** A regular expression for the topics that match, in what JavaScript's and Postgres's dialects share. */
+export function patternsToRegex(patterns: readonly string[]): string {
+  const toRegex = (pattern: string): string =>
+    `${hasWildcard(pattern) ? "(?!\\$)" : ""}${pattern.split(".").map(segmentToRegex).join("\\.")}`;
+  return `^(?:${patterns.map(toRegex).join("|")})$`;
+}
+
+export function segmentToRegex(segment: string): string {
+  return segment === "*" ? "[^.]+" : segment === ">" ? ".+" : segment.replace(/[!-/:-@[-^`{-~]/g, "\\$&");
+}
+
 export function hasWildcard(pattern: string): boolean {
   return pattern.includes("*") || pattern.includes(">");
 }

@@ -1,8 +1,9 @@
+import type { Position } from "../model/position.js";
 import { type Command, noLock, oneByOne } from "./command.js";
 import type { BookmarkRow } from "./tx.js";
 
 /** Returns where a subscription starts: at its stored position, or else at `position`, which is then stored. */
-export const openBookmark: Command<BookmarkRow, number> = {
+export const openBookmark: Command<BookmarkRow, Position> = {
   lock: noLock,
   async run(tx, calls) {
     const stored = await tx.bookmarks(calls.map((call) => call.input.key));

@@ -3,11 +3,16 @@ import { dropBookmarks, openBookmark, saveBookmarks, sweepBookmarks } from "./bo
 import type { Command } from "./command.js";
 import { deleteConsumer, putConsumer, seekConsumer, touchConsumer } from "./consumers.js";
 import { clearDeadLetters } from "./dead-letters.js";
-import { lapseHolds } from "./lapse.js";
+import { deleteMessage, sweepExpired } from "./expiry.js";
+import { foldMarks } from "./fold-marks.js";
+import { reviewConsumer } from "./lapse.js";
 import { lease } from "./lease.js";
 import { openRun, readHead, sealTime } from "./log.js";
+import { deletePolicy, putPolicy, rescanTopics } from "./policies.js";
 import { publish, sweepDedupeKeys } from "./publish.js";
 import { settle } from "./settle.js";
+import { sweepTopics } from "./sweep.js";
+import { closeTopic, deleteTopic } from "./topics.js";
 
 /** Every write that the broker makes. */
 export const commands = {
@@ -27,8 +32,17 @@ export const commands = {
   deleteConsumer,
   lease,
   settle,
-  lapseHolds,
+  reviewConsumer,
   clearDeadLetters,
+  putPolicy,
+  deletePolicy,
+  closeTopic,
+  deleteTopic,
+  deleteMessage,
+  rescanTopics,
+  sweepTopics,
+  sweepExpired,
+  foldMarks,
 };
 
 export type CommandName = keyof typeof commands;

@@ -28,6 +28,10 @@ export interface ConsumerRow {
   counts: Record<HoldState, number>;
   /** No hold is due before this. Null if none has a time. */
   nextDueAt: number | null;
+  /** See `Position.told`. */
+  told: number;
+  /** The last removal after which its holds were checked for messages that are gone. */
+  reviewed: number;
   lastGap: Gap | null;
   /** Whether a worker has still to be told of `lastGap`. */
   isGapUntold: boolean;
@@ -83,6 +87,8 @@ export interface ConsumerRows extends ConsumerReads {
   firstDueAt(consumer: string): Promise<number | undefined>;
   /** For each key, the first hold in each of `UNSETTLED_STATES`, in no order. */
   firstHoldsOfKeys(consumer: string, keys: readonly string[]): Promise<Hold[]>;
+  /** Those up to `through` whose message is gone, other than leased and blocked ones. */
+  orphanHolds(consumer: string, through: number, limit: number): Promise<Hold[]>;
   saveHolds(consumer: string, holds: readonly Hold[]): Promise<void>;
   deleteHolds(consumer: string, messageIds: readonly number[]): Promise<void>;
   /** Deletes all but the dead letters up to `keepThrough`, and returns how many of those there are. */

@@ -20,7 +20,9 @@ const DEFAULTS: Omit<ConsumerSettings, "topics" | "user"> = {
 
 /** Where a consumer is put. */
 export interface Placement {
-  position: number;
+  id: number;
+  /** See `Position.told`. */
+  told: number;
   gap: Gap | null;
   /** A random number. */
   epoch: number;
@@ -67,11 +69,11 @@ function newConsumer(request: PutConsumerRequest, now: number): ConsumerRow {
   };
 }
 
-type Placed = Pick<ConsumerRow, "reached" | "epoch" | "counts" | "nextDueAt" | "isGapUntold">;
+type Placed = Pick<ConsumerRow, "reached" | "told" | "reviewed" | "epoch" | "counts" | "nextDueAt" | "isGapUntold">;
 
-function placedAt({ position: reached, epoch, gap }: Placement, dead: number): Placed {
+function placedAt({ id: reached, told, epoch, gap }: Placement, dead: number): Placed {
   const counts = { leased: 0, delayed: 0, ready: 0, parked: 0, blocked: 0, dead };
-  return { reached, epoch, counts, nextDueAt: null, isGapUntold: gap !== null };
+  return { reached, told, reviewed: 0, epoch, counts, nextDueAt: null, isGapUntold: gap !== null };
 }
 
 function checkSameTopics({ name, settings }: ConsumerRow, topics: readonly string[]): void {
@@ -94,7 +96,7 @@ export const seekConsumer: Command<{ consumer: string; placement: Placement }, C
       await ledger.save();
       return null;
     }
-    const placed = placedAt(placement, await tx.clearHolds(name, placement.position));
+    const placed = placedAt(placement, await tx.clearHolds(name, placement.id));
     ledger.update({ ...placed, lastGap: placement.gap ?? ledger.consumer.lastGap, lastUsedAt: now });
     await ledger.save();
     return ledger.consumer;

@@ -1,5 +1,5 @@
 import { type Command, consumerLock, oneByOne } from "./command.js";
-import { lapseDue } from "./lapse.js";
+import { review } from "./lapse.js";
 import { Ledger } from "./ledger.js";
 
 export interface DeadLetterRequest {
@@ -23,7 +23,7 @@ export const clearDeadLetters: Command<DeadLetterRequest, DeadLetterStep> = oneB
   consumerLock,
   async (tx, { consumer, action, messageIds, after }, now) => {
     const ledger = await Ledger.open(tx, consumer);
-    if (await lapseDue(ledger, now)) {
+    if (await review(ledger, now)) {
       await ledger.save();
       return { count: 0, continueAfter: after };
     }

@@ -1,6 +1,7 @@
 import { type Command, consumerLock, oneByOne } from "./command.js";
 import { passKeysOn } from "./key-order.js";
 import { Ledger } from "./ledger.js";
+import { reviewRemovals } from "./losses.js";
 
 const HOLDS_PER_STEP = 1000;
 
@@ -19,12 +20,19 @@ export async function lapseDue(ledger: Ledger, now: number): Promise<boolean> {
   return nextDueAt !== null && nextDueAt <= now;
 }
 
-/** For a reader of the consumer's counts. Returns whether there is more to do. */
-export const lapseHolds: Command<{ consumer: string }, boolean> = oneByOne(consumerLock, async (tx, input, now) => {
+/** Brings a consumer up to date with the time and with removals. Returns whether there is more to do. */
+export async function review(ledger: Ledger, now: number): Promise<boolean> {
+  const hasMore = (await lapseDue(ledger, now)) || (await reviewRemovals(ledger));
+  await passKeysOn(ledger);
+  return hasMore;
+}
+
+/** For cleanup, and for a reader of the consumer's counts. Returns whether there is more to do. */
+export const reviewConsumer: Command<{ consumer: string }, boolean> = oneByOne(consumerLock, async (tx, input, now) => {
   const consumer = await tx.consumer(input.consumer);
   if (consumer === undefined) return false;
   const ledger = new Ledger(tx, consumer);
-  const hasMore = await lapseDue(ledger, now);
+  const hasMore = await review(ledger, now);
   await ledger.save();
   return hasMore;
 });

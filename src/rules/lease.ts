@@ -7,6 +7,7 @@ import { holdsByKey, isKeyTaken, type KeyHolds, passKeysOn } from "./key-order.j
 import { lapseDue } from "./lapse.js";
 import { Ledger } from "./ledger.js";
 import { readSlice } from "./log-reads.js";
+import { dropOrphans, noteUnreadLosses } from "./losses.js";
 
 export interface LeaseRequest {
   consumer: string;
@@ -133,12 +134,15 @@ class Handout {
     const { messages, stoppedAt } = await ledger.tx.messagesById(ids, this.request.maxBytes - this.#bytes);
     const byId = new Map(messages.map((message) => [message.id, message]));
     const byKey = await holdsByKey(ledger, settings.ordering === "KEY" ? holds.map((hold) => hold.key) : []);
+    const orphans: Hold[] = [];
     let hasDropped = false;
     for (const hold of holds) {
       if (stoppedAt !== undefined && hold.messageId > stoppedAt) break;
       const message = byId.get(hold.messageId);
       const rivals = hold.key === null ? undefined : byKey.get(hold.key);
-      if (message === undefined || !ledger.selection.includes(message, now)) {
+      if (message === undefined) {
+        orphans.push(hold);
+      } else if (!ledger.selection.includes(message, now)) {
         ledger.remove(hold);
         hasDropped = true;
       } else if (rivals !== undefined && mustYield(hold, rivals)) {
@@ -147,6 +151,7 @@ class Handout {
         this.#handOut(message, hold);
       }
     }
+    await dropOrphans(ledger, orphans);
     await passKeysOn(ledger, hasDropped ? { now } : undefined);
     return true;
   }
@@ -163,6 +168,7 @@ class Handout {
       limit: Math.max(this.#room + 1, Math.min(4 ** (round + 1), SCAN_ROWS)),
       maxBytes: this.request.maxBytes,
     });
+    await noteUnreadLosses(ledger);
     const wanted = slice.messages.filter((message) => selection.accepts(message, now));
     // Keys that were blocked under KEY drain in order, even if the ordering has since been changed.
     const ordersByKey = consumer.settings.ordering === "KEY";

@@ -1,9 +1,13 @@
 import { BrokerError, quote } from "../model/errors.js";
 import { type Message, type MessageContent, toMessage } from "../model/message.js";
+import { exceedsCaps, type Policy, type PolicyBook } from "../model/policy.js";
 import { type Call, type Command, logLock, type Outcome, oneByOne, refusal } from "./command.js";
-import type { DedupeKey, LogState, TopicRow, Tx } from "./tx.js";
-
-const DEDUPE_WINDOW_MS = 24 * 3_600_000;
+import { policyBook } from "./policies.js";
+import { Remover } from "./remover.js";
+import type { RemovalState, TopicRow } from "./retention-rows.js";
+import { close, newTopic, sweepBy } from "./topics.js";
+import { compactAndTrim, needsTrimming } from "./trim.js";
+import type { DedupeKey, LogState, Tx } from "./tx.js";
 
 /** A message that has passed every check that needs no data. */
 export interface Draft extends MessageContent {
@@ -18,6 +22,8 @@ export interface Appended {
   createdAt: number;
   /** One for each draft. New messages take `after + 1`, `after + 2` and so on. */
   ids: number[];
+  /** Set if a cap dropped messages in the same commit. */
+  removals?: RemovalState;
 }
 
 /** Appends each call's drafts in order, all or none. */
@@ -33,20 +39,41 @@ export const publish: Command<readonly Draft[], Appended> = {
         return refusal(error);
       }
     });
-    await tip.save(tx);
+    const removals = await tip.save(tx);
+    if (removals !== undefined)
+      for (const outcome of outcomes) if ("value" in outcome) outcome.value.removals = removals;
     return outcomes;
   },
 };
 
+/** A topic as a group of publishes sees it. */
+interface OpenTopic {
+  row: TopicRow | undefined;
+  readonly policy: Policy;
+  added: number;
+}
+
+/** What a topic would be after the drafts of a batch so far. */
+interface Outlook {
+  lastMessageId: number;
+  messageCount: number;
+  bytes: number;
+  isClosed: boolean;
+}
+
+/** Beyond making room for the new messages, a publish drops this many. Cleanup does the rest of a lowered cap. */
+const EXTRA_TRIM = 256;
+
 /** The rows that a group of publishes depends on, changed in memory and written once. */
 class LogTip {
   readonly #messages: Message[] = [];
-  readonly #changedTopics = new Set<TopicRow>();
+  readonly #topics = new Map<string, OpenTopic>();
   readonly #newKeys = new Map<string, DedupeKey>();
 
   private constructor(
     private readonly log: LogState,
-    private readonly topics: Map<string, TopicRow>,
+    private readonly book: PolicyBook,
+    private readonly storedTopics: Map<string, TopicRow>,
     private readonly storedKeys: Map<string, DedupeKey>,
   ) {}
 
@@ -62,6 +89,7 @@ class LogTip {
     const [log, topics, keys] = await Promise.all([tx.logState(), tx.topics([...names]), tx.dedupeKeys(digests)]);
     return new LogTip(
       { ...log },
+      await policyBook(tx, log),
       new Map(topics.map((topic) => [topic.name, topic])),
       new Map(keys.map((key) => [key.digest, key])),
     );
@@ -80,22 +108,29 @@ class LogTip {
   /** Changes nothing, so that a refusal halfway through a batch leaves no trace. */
   #assignIds(drafts: readonly Draft[], now: number): number[] {
     let head = this.log.head;
-    const lastIdInBatch = new Map<string, number>();
+    const outlooks = new Map<string, Outlook>();
     const idByDigest = new Map<string, number>();
-    return drafts.map(({ topic, dedupeDigest, expectedLastId }) => {
+    return drafts.map((draft) => {
+      const { dedupeDigest } = draft;
       // Idempotency comes first, so that the retry of a success succeeds.
       if (dedupeDigest !== null) {
         const firstId = idByDigest.get(dedupeDigest) ?? this.#firstIdOf(dedupeDigest, now);
         if (firstId !== undefined) return firstId;
         idByDigest.set(dedupeDigest, head + 1);
       }
-      if (expectedLastId !== null) {
-        const lastId = lastIdInBatch.get(topic) ?? this.topics.get(topic)?.lastMessageId ?? 0;
-        if (lastId !== expectedLastId) throw unexpectedLastId(topic, lastId, expectedLastId);
-      }
-      lastIdInBatch.set(topic, ++head);
+      const { row, policy } = this.#topic(draft.topic);
+      outlooks.set(draft.topic, admit(draft, ++head, outlooks.get(draft.topic) ?? outlookOf(row), policy));
       return head;
     });
+  }
+
+  #topic(name: string): OpenTopic {
+    let topic = this.#topics.get(name);
+    if (topic === undefined) {
+      topic = { row: this.storedTopics.get(name), policy: this.book.policyFor(name), added: 0 };
+      this.#topics.set(name, topic);
+    }
+    return topic;
   }
 
   #firstIdOf(digest: string, now: number): number | undefined {
@@ -104,37 +139,82 @@ class LogTip {
   }
 
   #add(draft: Draft, createdAt: number): void {
+    const topic = this.#topic(draft.topic);
+    topic.row ??= newTopic(draft.topic, this.log);
+    topic.added++;
+    const { row, policy } = topic;
     const id = ++this.log.head;
     this.log.lastCreatedAt = createdAt;
     this.#messages.push(toMessage(draft, id, createdAt, draft.ttlMs));
 
-    const topic = this.topics.get(draft.topic) ?? { name: draft.topic, lastMessageId: 0, messageCount: 0, bytes: 0 };
-    topic.lastMessageId = id;
-    topic.messageCount++;
-    topic.bytes += draft.bytes;
-    this.topics.set(topic.name, topic);
-    this.#changedTopics.add(topic);
+    row.lastMessageId = id;
+    row.messageCount++;
+    row.bytes += draft.bytes;
+    if (policy.compact || policy.deleteWhenAcked) sweepBy(row, createdAt);
+    else if (policy.maxAge !== null) sweepBy(row, createdAt + policy.maxAge);
+    if (draft.closesTopic) close(row, policy, this.log, createdAt);
 
     const digest = draft.dedupeDigest;
-    if (digest !== null) this.#newKeys.set(digest, { digest, messageId: id, expiresAt: createdAt + DEDUPE_WINDOW_MS });
+    if (digest !== null)
+      this.#newKeys.set(digest, { digest, messageId: id, expiresAt: createdAt + policy.dedupeWindow });
   }
 
-  async save(tx: Tx): Promise<void> {
-    if (this.#messages.length === 0) return;
+  async save(tx: Tx): Promise<RemovalState | undefined> {
+    if (this.#messages.length === 0) return undefined;
+    const { log } = this;
+    const { lastRemoval } = log;
+    const changed = [...this.#topics.values()]
+      .filter(({ added }) => added > 0)
+      .map(({ row, policy, added }) => ({ topic: row as TopicRow, policy, limit: added + EXTRA_TRIM }));
+    await tx.insertMessages(this.#messages);
+    const full = changed.filter(needsTrimming);
+    if (full.length > 0) await compactAndTrim(new Remover(tx, log, log.lastCreatedAt), full);
+    for (const { topic } of full.filter(needsTrimming)) sweepBy(topic, 0);
     await Promise.all([
-      tx.insertMessages(this.#messages),
-      tx.saveTopics([...this.#changedTopics]),
+      tx.saveTopics(changed.map(({ topic }) => topic)),
       tx.saveDedupeKeys([...this.#newKeys.values()]),
-      tx.saveLogState(this.log),
+      tx.saveLogState(log),
     ]);
+    return log.lastRemoval === lastRemoval
+      ? undefined
+      : { lastRemoval: log.lastRemoval, removedThrough: log.removedThrough };
   }
 }
 
-function unexpectedLastId(topic: string, lastId: number, expectedLastId: number): BrokerError {
-  return new BrokerError(
-    "CONFLICT",
-    `The last message id of ${quote(topic)} is ${lastId}, not ${expectedLastId}. Read what is new, then try again.`,
-    { details: { lastMessageId: String(lastId) } },
+function outlookOf(row: TopicRow | undefined): Outlook {
+  const { lastMessageId = 0, messageCount = 0, bytes = 0, closedAt = null } = row ?? {};
+  return { lastMessageId, messageCount, bytes, isClosed: closedAt !== null };
+}
+
+/** The outlook once the topic has taken the draft as `id`. Throws if it may not. */
+function admit(draft: Draft, id: number, before: Outlook, policy: Policy): Outlook {
+  const { topic, expectedLastId } = draft;
+  if (before.isClosed) {
+    throw new BrokerError("CONFLICT", `The topic ${quote(topic)} is closed. Publish to another, or delete it first.`);
+  }
+  if (expectedLastId !== null && expectedLastId !== before.lastMessageId) {
+    throw new BrokerError(
+      "CONFLICT",
+      `The last message id of ${quote(topic)} is ${before.lastMessageId}, not ${expectedLastId}. ` +
+        "Read what is new, then try again.",
+      { details: { lastMessageId: String(before.lastMessageId) } },
+    );
+  }
+  const outlook = {
+    lastMessageId: id,
+    messageCount: before.messageCount + 1,
+    bytes: before.bytes + draft.bytes,
+    isClosed: draft.closesTopic,
+  };
+  // Dropping the oldest cannot make room for a message that is over the cap by itself.
+  const size = policy.whenFull === "REJECT_NEW" ? outlook : { messageCount: 1, bytes: draft.bytes };
+  if (!exceedsCaps(policy, size)) return outlook;
+  const limit = size.bytes > (policy.maxBytes ?? Number.POSITIVE_INFINITY) ? "maxBytes" : "maxMessages";
+  throw new BrokerError(
+    "LIMIT_EXCEEDED",
+    `The topic ${quote(topic)} has no room for this message: its policy's ${limit} is ${policy[limit]}. ` +
+      "Wait for older messages to go, or raise it with putPolicy.",
+    { details: { limit } },
   );
 }
 

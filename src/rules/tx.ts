@@ -1,12 +1,14 @@
 import type { Message } from "../model/message.js";
+import type { Position } from "../model/position.js";
 import type { ConsumerRows } from "./consumer-rows.js";
 import type { LogReads } from "./log-reads.js";
+import type { RemovalState, RetentionRows } from "./retention-rows.js";
 
 /**
  * Batched row access inside one transaction. A command sees its own writes and those of the commands before it.
  * Methods take lists so that a store across a network spends one round trip on each.
  */
-export interface Tx extends LogReads, LogRows, ConsumerRows, BookmarkRows {}
+export interface Tx extends LogReads, LogRows, RetentionRows, ConsumerRows, BookmarkRows {}
 
 /** Written only under the log's lock. */
 export interface LogRows {
@@ -17,8 +19,6 @@ export interface LogRows {
   insertMessages(messages: readonly Message[]): Promise<void>;
   saveAck(ack: AckRow): Promise<void>;
   ackDigest(messageId: number): Promise<string | undefined>;
-  topics(names: readonly string[]): Promise<TopicRow[]>;
-  saveTopics(topics: readonly TopicRow[]): Promise<void>;
   dedupeKeys(digests: readonly string[]): Promise<DedupeKey[]>;
   saveDedupeKeys(keys: readonly DedupeKey[]): Promise<void>;
   /** Deletes up to `limit` and returns their number. */
@@ -28,7 +28,7 @@ export interface LogRows {
 /** Each call is atomic by itself, so these need no lock. */
 export interface BookmarkRows {
   bookmarks(keys: readonly string[]): Promise<BookmarkRow[]>;
-  /** Where a row exists, it keeps the later of the two positions. Keys are distinct. */
+  /** Where a row exists, it keeps its pin, and the later of each other part of the two positions. Keys are distinct. */
   saveBookmarks(bookmarks: readonly BookmarkRow[]): Promise<void>;
   deleteBookmarks(keys: readonly string[]): Promise<void>;
   /** Deletes up to `limit` and returns their number. */
@@ -37,13 +37,19 @@ export interface BookmarkRows {
   deleteSurplusBookmarks(keep: number, limit: number): Promise<number>;
 }
 
-export interface LogState {
+export interface LogState extends RemovalState {
   /** The last id taken. */
   head: number;
   /** No later message is dated before this. */
   lastCreatedAt: number;
   /** Counts the calls of `ackMessage` that won, so that other brokers can find those they have not seen. */
   lastAck: number;
+  /** Counts the closings of topics, likewise. */
+  lastClose: number;
+  /** Changes with the policies. Null while there has been none. */
+  policyRevision: string | null;
+  /** Topics after this name have yet to be made due, since the policies changed. */
+  rescanAfter: string | null;
 }
 
 export interface AckRow {
@@ -53,13 +59,6 @@ export interface AckRow {
   callDigest: string | null;
   /** See `LogState.lastAck`. */
   number: number;
-}
-
-export interface TopicRow {
-  name: string;
-  lastMessageId: number;
-  messageCount: number;
-  bytes: number;
 }
 
 export interface DedupeKey {
@@ -73,6 +72,6 @@ export interface DedupeKey {
 export interface BookmarkRow {
   key: string;
   user: string | null;
-  position: number;
+  position: Position;
   expiresAt: number;
 }

@@ -1,8 +1,9 @@
 import { DEFAULT_CONTENT_TYPE, type Message, NO_HEADERS } from "../model/message.js";
+import type { BookmarkRow } from "../rules/tx.js";
 
 /** In the order of `MessageRow`. Both databases name them alike. */
 export const MESSAGE_COLUMNS =
-  "id, topic, key, payload, content_type, headers, bytes, created_at, expires_at, owner, acked_at, acked_by";
+  "id, topic, key, payload, content_type, headers, bytes, created_at, expires_at, owner, acked_at, acked_by, closes_topic";
 
 /** The usual content type and no headers are stored as null, which costs nothing to keep or to read. */
 export type MessageRow = [
@@ -18,6 +19,7 @@ export type MessageRow = [
   owner: string | null,
   ackedAt: number | null,
   ackedBy: string | null,
+  closesTopic: 1 | null,
 ];
 
 export function toMessageRow(message: Message): MessageRow {
@@ -34,6 +36,7 @@ export function toMessageRow(message: Message): MessageRow {
     escapeText(message.owner),
     message.ackedAt,
     escapeText(message.ackedBy),
+    message.closesTopic ? 1 : null,
   ];
 }
 
@@ -46,12 +49,31 @@ export function fromMessageRow(row: MessageRow): Message {
     contentType: row[4] ?? DEFAULT_CONTENT_TYPE,
     headersText: row[5] ?? NO_HEADERS,
     owner: unescapeText(row[9]),
+    closesTopic: row[12] === 1,
     bytes: row[6],
     createdAt: row[7],
     expiresAt: row[8],
     ackedAt: row[10],
     ackedBy: unescapeText(row[11]),
   };
+}
+
+export const BOOKMARK_COLUMNS = "key, user_name, position, told, pin, expires_at";
+export type BookmarkValues = [
+  key: string,
+  user: string | null,
+  id: number,
+  told: number,
+  pin: number,
+  expiresAt: number,
+];
+
+export function toBookmarkValues({ key, user, position, expiresAt }: BookmarkRow): BookmarkValues {
+  return [key, user, position.id, position.told, position.pin, expiresAt];
+}
+
+export function fromBookmarkValues([key, user, id, told, pin, expiresAt]: BookmarkValues): BookmarkRow {
+  return { key, user, position: { id, told, pin }, expiresAt };
 }
 
 /** SQL text cannot hold every JavaScript string (NUL, lone surrogates), so free text is kept with JSON's escapes. */

@@ -11,7 +11,8 @@ export function toConsumerRecord(consumer: ConsumerRow): { record: string; idleA
 }
 
 export function fromConsumerRecord(record: string): ConsumerRow {
-  return JSON.parse(record);
+  // Records from before there was retention lack these two.
+  return { told: 0, reviewed: 0, ...JSON.parse(record) };
 }
 
 /** In the order of `HoldRow`. */

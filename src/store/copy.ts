@@ -6,8 +6,10 @@ import { runLocked } from "./postgres/commit.js";
 import { connect } from "./postgres/connect.js";
 import type { DatabaseOptions } from "./postgres/database.js";
 import { ConnectionLost } from "./postgres/failures.js";
+import { UPDATE_LOG } from "./postgres/log-rows.js";
 import type { Sql } from "./postgres/session.js";
 import { isPostgresUrl, looksLikeAddress } from "./postgres/target.js";
+import { LOG } from "./retention-columns.js";
 import { claimDatabaseFile, type DatabaseFile } from "./sqlite/database-file.js";
 
 export interface CopyOptions extends DatabaseOptions {
@@ -95,8 +97,7 @@ async function copyTables(
   sql.send("DELETE FROM runs");
   for (const table of tables.filter((name) => name !== "log"))
     rows[table] = await copyRows(source, sql, table, options);
-  const log = source.prepare("SELECT head, last_created_at, last_ack FROM log").raw().get() as number[];
-  sql.send("UPDATE log SET head = $1, last_created_at = $2, last_ack = $3", ...log);
+  sql.send(UPDATE_LOG, ...(source.prepare(`SELECT ${LOG.names} FROM log`).raw().get() as unknown[]));
   // Brokers that are running on the target see from the new run that the log under them has changed.
   await runLocked(sql, { kind: "log" }, [{ name: "openRun", input: null, now: options.now() }]);
   sql.send(`ANALYZE ${tables.join(", ")}`);

@@ -1,7 +1,8 @@
 import type { CommandName, InputOf, OutputOf } from "../rules/commands.js";
 import type { ConsumerReads } from "../rules/consumer-rows.js";
 import type { LogReads } from "../rules/log-reads.js";
-import type { AckRow } from "../rules/tx.js";
+import type { Mark, RetentionReads, TopicRow } from "../rules/retention-rows.js";
+import type { AckRow, LogState } from "../rules/tx.js";
 
 /** The boundary between the rules and a database. It holds no policy. */
 export interface Store {
@@ -24,7 +25,7 @@ export interface Store {
   close(): Promise<void>;
 }
 
-export type Reads = LogReads & ConsumerReads;
+export type Reads = LogReads & RetentionReads & ConsumerReads;
 
 /** How a broker learns what the others have written. */
 export interface Peers {
@@ -33,6 +34,11 @@ export interface Peers {
   logStatus(): Promise<LogStatus>;
   /** Those numbered above `after` and up to `through`, in order. */
   acks(after: number, through: number, limit: number): Promise<AckRow[]>;
+  /** Those whose `closeNumber` is above `after` and up to `through`, in that order. */
+  closedTopics(after: number, through: number, limit: number): Promise<TopicRow[]>;
+  /** Up to `limit` of the marks that reach beyond `id`. */
+  marksAbove(id: number, limit: number): Promise<Mark[]>;
+  readonly presence: PresenceBoard;
   /** For each of these consumers that exists, a value that changes whenever its workers might care. */
   consumerRevisions(names: readonly string[]): Promise<Map<string, number>>;
 }
@@ -40,14 +46,50 @@ export interface Peers {
 export type Hint =
   | { kind: "poll" }
   | { kind: "log" }
+  | { kind: "presence" }
   /** `endedLeases` lists the messages whose leases may have ended. Null if that could be any. */
   | { kind: "consumer"; name: string; endedLeases: number[] | null };
 
-export interface LogStatus {
-  head: number;
-  lastAck: number;
+export interface LogStatus extends LogState {
   /** The first id of the open run. */
   runStart: number;
   /** The database has restarted, moved or been restored since that run was opened, so it may have lost commits. */
   needsNewRun: boolean;
+}
+
+/** Where brokers post who is connected to them. A broker's entries lapse unless it keeps announcing. */
+export interface PresenceBoard {
+  /** False if the broker's entries had lapsed, so that it must announce the whole again. */
+  announce(announcement: Announcement): Promise<boolean>;
+  withdraw(node: string): Promise<void>;
+  /** At least the groups that match any of these topics, each with at least its patterns that do. */
+  listeners(exceptNode: string, topics: readonly string[]): Promise<ListenerGroup[]>;
+  /** In byte order of id. */
+  connections(exceptNode: string, after: string, limit: number): Promise<ConnectionRecord[]>;
+}
+
+export interface Announcement {
+  node: string;
+  /** Whether it replaces all that the broker has announced. Otherwise it holds what has changed. */
+  isWhole: boolean;
+  lapseMs: number;
+  groups: readonly ListenerGroup[];
+  connections: readonly ConnectionRecord[];
+  closedConnections: readonly string[];
+}
+
+/** Listeners with the same patterns. */
+export interface ListenerGroup {
+  readonly key: string;
+  readonly patterns: readonly string[];
+  count: number;
+}
+
+export interface ConnectionRecord {
+  id: string;
+  user: string | null;
+  transport: string;
+  connectedAt: number;
+  topics: string[];
+  consumers: string[];
 }

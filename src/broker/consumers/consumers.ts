@@ -4,9 +4,11 @@ import { limitExceeded } from "../../model/limits.js";
 import { hasExpired, type Message, weightOf } from "../../model/message.js";
 import { OLDEST, parseId } from "../../model/position.js";
 import { checkConsumerName, PatternSet } from "../../model/topics.js";
+import { hasHolds } from "../../rules/claims.js";
 import { type ConsumerRow, type Hold, UNSETTLED_STATES } from "../../rules/consumer-rows.js";
 import type { Placement } from "../../rules/consumers.js";
 import type { DeadLetterRequest, DeadLetterStep } from "../../rules/dead-letters.js";
+import type { RemovalState } from "../../rules/retention-rows.js";
 import type { Log, Start } from "../log.js";
 import { checkLimit } from "../page.js";
 import type { Caller, Runtime } from "../runtime.js";
@@ -23,12 +25,14 @@ export interface SeekRequest {
   since?: number | null;
 }
 
-const IDLE_CONSUMERS_PER_STEP = 100;
+const CONSUMERS_PER_STEP = 100;
 
 /** Making, changing and inspecting consumers. Their work goes through `Work`. */
 export class Consumers {
   /** Where the search for idle consumers has got to. */
   #sweptThrough = "";
+  /** Where the review of removals has got to, and the last removal when it began. */
+  #review = { after: "", lastRemoval: 0 };
 
   constructor(
     private readonly runtime: Runtime,
@@ -43,7 +47,7 @@ export class Consumers {
     const changes = toChanges(input, settings);
     const placement =
       input.lastMessageId == null
-        ? toPlacement({ position: await this.log.now(), gap: null })
+        ? toPlacement({ id: await this.log.now(), told: 0, gap: null })
         : await this.#place(input);
     const request = { consumer: input.name, changes, user: caller.user, placement, ifExists };
     const now = clock.now();
@@ -79,15 +83,29 @@ export class Consumers {
   /** One step of cleanup. Returns whether there may be more to do. */
   async deleteIdle(): Promise<boolean> {
     const { store, clock } = this.runtime;
-    const names = await store.reads.idleConsumerNames(clock.now(), this.#sweptThrough, IDLE_CONSUMERS_PER_STEP);
+    const names = await store.reads.idleConsumerNames(clock.now(), this.#sweptThrough, CONSUMERS_PER_STEP);
     await Promise.all(names.filter((name) => !this.lines.has(name)).map((name) => this.delete(name, true)));
-    this.#sweptThrough = names[IDLE_CONSUMERS_PER_STEP - 1] ?? "";
+    this.#sweptThrough = names[CONSUMERS_PER_STEP - 1] ?? "";
     return this.#sweptThrough !== "";
+  }
+
+  /** One step of cleanup, which drops holds whose messages are gone. Returns whether there may be more to do. */
+  async reviewRemovals(): Promise<boolean> {
+    const { reads } = this.runtime.store;
+    const removals = await reads.removalState();
+    if (this.#review.after === "" && this.#review.lastRemoval === removals.lastRemoval) return false;
+    const consumers = await reads.consumersAfter(this.#review.after, CONSUMERS_PER_STEP);
+    const stale = consumers.filter((consumer) => hasHolds(consumer) && consumer.reviewed < removals.lastRemoval);
+    for (const consumer of stale) await this.#upToDate(consumer, removals);
+    const lastRemoval = this.#review.after === "" ? removals.lastRemoval : this.#review.lastRemoval;
+    this.#review = { after: consumers[CONSUMERS_PER_STEP - 1]?.name ?? "", lastRemoval };
+    return this.#review.after !== "";
   }
 
   async get(name: string): Promise<ConsumerRow | undefined> {
     checkConsumerName(name);
-    return this.#upToDate(await this.runtime.store.reads.consumer(name));
+    const { reads } = this.runtime.store;
+    return this.#upToDate(...(await Promise.all([reads.consumer(name), reads.removalState()])));
   }
 
   /** In order of name. */
@@ -95,7 +113,8 @@ export class Consumers {
     const { store, settings } = this.runtime;
     if (after) checkConsumerName(after);
     const stored = await store.reads.consumersAfter(after ?? "", checkLimit(first, settings, "first"));
-    const consumers = await Promise.all(stored.map((consumer) => this.#upToDate(consumer)));
+    const removals = await store.reads.removalState();
+    const consumers = await Promise.all(stored.map((consumer) => this.#upToDate(consumer, removals)));
     return consumers.filter((consumer) => consumer !== undefined);
   }
 
@@ -158,17 +177,17 @@ export class Consumers {
   }
 
   async #place({ lastMessageId, since = null }: SeekRequest): Promise<Placement> {
-    await this.log.catchUp();
-    const after = lastMessageId == null ? OLDEST : this.log.parsePosition(lastMessageId, "lastMessageId");
-    return toPlacement(await this.log.locate(after, since));
+    return toPlacement(await this.log.locate(await this.log.requested(lastMessageId ?? "0", since), since));
   }
 
-  /** Leases that ran out while nobody pulled are ended first, so that the counts are true. */
-  async #upToDate(consumer: ConsumerRow | undefined): Promise<ConsumerRow | undefined> {
+  /** Leases that ran out while nobody pulled, and messages that were removed, are dealt with so that the row is true. */
+  async #upToDate(consumer: ConsumerRow | undefined, { lastRemoval }: RemovalState): Promise<ConsumerRow | undefined> {
     const { store, clock } = this.runtime;
-    if (consumer?.nextDueAt == null || consumer.nextDueAt > clock.now()) return consumer;
     const now = clock.now();
-    while (await store.run("lapseHolds", { consumer: consumer.name }, now));
+    if (consumer === undefined || ((consumer.nextDueAt ?? Infinity) > now && consumer.reviewed >= lastRemoval))
+      return consumer;
+    while (await store.run("reviewConsumer", { consumer: consumer.name }, now));
+    if (consumer.reviewed < lastRemoval && hasHolds(consumer)) this.lines.nudge(consumer.name);
     return store.reads.consumer(consumer.name);
   }
 }

@@ -37,6 +37,7 @@ export class Line {
     private readonly runtime: Runtime,
     private readonly log: Log,
     private readonly consumer: string,
+    private readonly onTopics: (patterns: PatternSet) => void,
   ) {}
 
   /** There may be work. */
@@ -113,7 +114,9 @@ export class Line {
   #watchTopics({ topics, head }: Leased): void {
     if (this.#watch?.topics === topics.join(" ")) return;
     this.#watch?.watch.close();
-    this.#watch = { topics: topics.join(" "), watch: this.log.window.watch(new PatternSet(topics), this.nudge) };
+    const patterns = new PatternSet(topics);
+    this.#watch = { topics: topics.join(" "), watch: this.log.window.watch(patterns, this.nudge) };
+    this.onTopics(patterns);
     // Whatever was committed between the look and now was not watched for.
     if (this.log.head > head) this.nudge();
   }

@@ -1,3 +1,4 @@
+import type { PatternSet } from "../../model/topics.js";
 import type { Log } from "../log.js";
 import type { Runtime } from "../runtime.js";
 import { Line } from "./line.js";
@@ -6,13 +7,22 @@ import { Line } from "./line.js";
 export interface Member {
   /** The leases of these messages may have ended. Null: of any. */
   onChange(endedLeases: ReadonlySet<number> | null): void;
+  /** The consumer's topics, once they are known and whenever they change. */
+  onTopics(patterns: PatternSet): void;
+}
+
+interface Entry {
+  readonly line: Line;
+  readonly members: Set<Member>;
+  patterns?: PatternSet;
+  revision?: number;
 }
 
 const GONE = -1;
 
 /** A line for each consumer that has workers attached here. Any other consumer costs nothing. */
 export class Lines {
-  readonly #lines = new Map<string, { line: Line; members: Set<Member>; revision?: number }>();
+  readonly #lines = new Map<string, Entry>();
 
   constructor(
     private readonly runtime: Runtime,
@@ -24,9 +34,16 @@ export class Lines {
   }
 
   join(consumer: string, member: Member): Line {
-    const entry = this.#lines.get(consumer) ?? { line: new Line(this.runtime, this.log, consumer), members: new Set() };
+    const entry: Entry = this.#lines.get(consumer) ?? {
+      members: new Set(),
+      line: new Line(this.runtime, this.log, consumer, (patterns) => {
+        entry.patterns = patterns;
+        for (const each of entry.members) each.onTopics(patterns);
+      }),
+    };
     this.#lines.set(consumer, entry);
     entry.members.add(member);
+    if (entry.patterns !== undefined) member.onTopics(entry.patterns);
     return entry.line;
   }
 

@@ -1,3 +1,4 @@
+import type { PatternSet } from "../../model/topics.js";
 import type { Leased } from "../../rules/lease.js";
 import { Doorbell } from "../doorbell.js";
 import type { Line, Place } from "./line.js";
@@ -8,14 +9,22 @@ export class Waiter {
   readonly #doorbell = new Doorbell();
   readonly #place: Place = { state: "waiting", call: this.#doorbell.ring };
   readonly #line: Line;
+  readonly #member: Member;
+  #stopListening: (() => void) | undefined;
   #next: "first look" | "wait" | "continue" | "closed" = "first look";
 
   constructor(
     private readonly lines: Lines,
     private readonly consumer: string,
-    private readonly member: Member = { onChange() {} },
+    listen: (patterns: PatternSet) => () => void,
+    onChange: Member["onChange"] = () => undefined,
   ) {
-    this.#line = lines.join(consumer, member);
+    const onTopics = (patterns: PatternSet): void => {
+      this.#stopListening?.();
+      this.#stopListening = listen(patterns);
+    };
+    this.#member = { onChange, onTopics };
+    this.#line = lines.join(consumer, this.#member);
   }
 
   get isClosed(): boolean {
@@ -45,7 +54,8 @@ export class Waiter {
     if (this.isClosed) return;
     this.#next = "closed";
     this.#line.leave(this.#place);
-    this.lines.part(this.consumer, this.member);
+    this.lines.part(this.consumer, this.#member);
+    this.#stopListening?.();
     this.#doorbell.ring();
   }
 }

@@ -7,9 +7,10 @@ import type { Leased } from "../../rules/lease.js";
 import { noSuchConsumer } from "../../rules/ledger.js";
 import type { Verdict } from "../../rules/settle.js";
 import { checkLimit, checkWait } from "../page.js";
+import type { Presence } from "../presence/presence.js";
 import type { Runtime, WaitingCaller } from "../runtime.js";
 import { checkPositive } from "./consumer-input.js";
-import type { Lines } from "./lines.js";
+import type { Lines, Member } from "./lines.js";
 import { Prefetch } from "./prefetch.js";
 import { Waiter } from "./waiter.js";
 
@@ -70,6 +71,7 @@ export class Work {
   constructor(
     private readonly runtime: Runtime,
     private readonly lines: Lines,
+    private readonly presence: Presence,
   ) {}
 
   /** Acks, then leases. Both go into one commit where they can. */
@@ -90,10 +92,10 @@ export class Work {
     return { acked, deliveries: leased === undefined ? [] : toDeliveries(leased), gap: leased?.gap ?? null };
   }
 
-  deliveries({ consumer, prefetch: limit, autoAck }: DeliveriesRequest): DeliveryStream {
+  deliveries(caller: WaitingCaller, { consumer, prefetch: limit, autoAck }: DeliveriesRequest): DeliveryStream {
     checkConsumerName(consumer);
     const prefetch = new Prefetch(this.runtime, consumer, limit, this.#prefetchByReceipt);
-    const waiter = new Waiter(this.lines, consumer, { onChange: (ended) => prefetch.doubt(ended) });
+    const waiter = this.#waiter(caller, consumer, (ended) => prefetch.doubt(ended));
     return {
       ready: async () => (await prefetch.hasRoom()) && waiter.ready(),
       take: async () => {
@@ -127,6 +129,10 @@ export class Work {
     await Promise.allSettled(this.#leasesUnderWay);
   }
 
+  #waiter(caller: WaitingCaller, consumer: string, onChange?: Member["onChange"]): Waiter {
+    return new Waiter(this.lines, consumer, (patterns) => this.presence.listen(caller, patterns, consumer), onChange);
+  }
+
   async #leaseNow(caller: WaitingCaller, options: LeaseOptions): Promise<Leased | undefined> {
     const hasGone = (): boolean => caller.signal.aborted;
     for (;;) {
@@ -137,7 +143,7 @@ export class Work {
 
   async #leaseWithin(caller: WaitingCaller, options: LeaseOptions, waitMs: number): Promise<Leased | undefined> {
     const hasGone = (): boolean => caller.signal.aborted;
-    const waiter = new Waiter(this.lines, options.consumer);
+    const waiter = this.#waiter(caller, options.consumer);
     const stop = (): void => waiter.close();
     const cancelTimer = this.runtime.clock.after(waitMs, stop);
     caller.signal.addEventListener("abort", stop);

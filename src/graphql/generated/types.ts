@@ -7,7 +7,8 @@ import type { MessageAck as MessageAckModel } from '../../rules/ack-message.js';
 import type { Gap as GapModel } from '../../model/position.js';
 import type { Message as MessageModel } from '../../model/message.js';
 import type { Page as PageModel } from '../../broker/page.js';
-import type { PublishResult as PublishResultModel } from '../../broker/broker.js';
+import type { PublishResult as PublishResultModel } from '../../broker/messages.js';
+import type { TopicRow as TopicRowModel } from '../../rules/retention-rows.js';
 import type { Context } from '../context.js';
 export type Maybe<T> = T | null;
 export type InputMaybe<T> = Maybe<T>;
@@ -27,6 +28,23 @@ export type Scalars = {
   JSON: { input: Json; output: Json; }
   /** A whole number that may pass 32 bits, up to 2^53. */
   Long: { input: number; output: number; }
+};
+
+/** A client that is connected now. */
+export type Connection = {
+  __typename?: 'Connection';
+  /** When it connected. */
+  connectedAt: Scalars['DateTime']['output'];
+  /** The consumers that it is waiting on. */
+  consumers: Array<Scalars['String']['output']>;
+  /** Names this one connection. */
+  id: Scalars['ID']['output'];
+  /** The topics and patterns that it is listening to. */
+  topics: Array<Scalars['String']['output']>;
+  /** "websocket" or "http". */
+  transport: Scalars['String']['output'];
+  /** Who it is. */
+  user?: Maybe<Scalars['String']['output']>;
 };
 
 /** A named position in the log, with its settings and the state of its work. */
@@ -183,8 +201,12 @@ export type Gap = {
 
 /** Why there is a gap. */
 export type GapReason =
+  /** deleteTopic removed them. */
+  | 'DELETED'
   /** The position comes from a log that was since recreated, or restored from an older backup. */
-  | 'LOG_REPLACED';
+  | 'LOG_REPLACED'
+  /** A policy removed them. */
+  | 'RETENTION';
 
 /** One entry in the log. */
 export type Message = {
@@ -193,6 +215,8 @@ export type Message = {
   ackedAt?: Maybe<Scalars['DateTime']['output']>;
   /** The user whose ackMessage won. */
   ackedBy?: Maybe<Scalars['String']['output']>;
+  /** Whether its topic was closed with it. */
+  closesTopic: Scalars['Boolean']['output'];
   /** The payload's media type. */
   contentType: Scalars['String']['output'];
   /** When it was stored. This never goes backwards along the log. */
@@ -231,8 +255,16 @@ export type Mutation = {
   ack: Array<Settlement>;
   /** Marks a message as handled, for every reader. The first caller wins. It is separate from any consumer's acks. */
   ackMessage: MessageAck;
+  /** Says that a topic is finished: it takes no more messages and may be collected. */
+  closeTopic: Topic;
   /** Deletes a consumer with its leases and dead letters. False if there was none. Messages stay in the log. */
   deleteConsumer: Scalars['Boolean']['output'];
+  /** Deletes one message. No reader gets a gap for it. False if there was none. */
+  deleteMessage: Scalars['Boolean']['output'];
+  /** Deletes a policy, so that its topics go by the less specific ones. False if there was none. */
+  deletePolicy: Scalars['Boolean']['output'];
+  /** Deletes a topic and its messages, which frees its name. Readers that had not read them get a gap. False if there was none. */
+  deleteTopic: Scalars['Boolean']['output'];
   /** Forgets dead letters (all, unless messageIds is given), and returns their number. */
   discardDeadLetters: Scalars['Int']['output'];
   /** Renews leases to end at now + by (default: the consumer's ackTimeout). */
@@ -247,10 +279,14 @@ export type Mutation = {
   pull: PullResult;
   /** Creates a consumer, or changes the settings given and keeps the rest, and its position. */
   putConsumer: Consumer;
+  /** Creates a policy, or changes the settings given and keeps the rest. */
+  putPolicy: Policy;
   /** Retries dead letters (all, unless messageIds is given), with their attempts reset, and returns their number. */
   redrive: Scalars['Int']['output'];
   /** Gives deliveries back untried: at once, and without spending an attempt. */
   release: Array<Settlement>;
+  /** Answers a message, which must still be in the log. Its publisher reads the answer with replyTo. */
+  reply: PublishResult;
   /**
    * Moves a consumer to just after lastMessageId, or to since, and voids its leases and retries. Dead letters up to the
    * new position are kept.
@@ -272,7 +308,31 @@ export type MutationAckMessageArgs = {
 
 
 /** Writes. Each is answered only once it is on disk. */
+export type MutationCloseTopicArgs = {
+  name: Scalars['String']['input'];
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
 export type MutationDeleteConsumerArgs = {
+  name: Scalars['String']['input'];
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
+export type MutationDeleteMessageArgs = {
+  id: Scalars['ID']['input'];
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
+export type MutationDeletePolicyArgs = {
+  pattern: Scalars['String']['input'];
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
+export type MutationDeleteTopicArgs = {
   name: Scalars['String']['input'];
 };
 
@@ -329,6 +389,12 @@ export type MutationPutConsumerArgs = {
 
 
 /** Writes. Each is answered only once it is on disk. */
+export type MutationPutPolicyArgs = {
+  input: PolicyInput;
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
 export type MutationRedriveArgs = {
   consumer: Scalars['String']['input'];
   messageIds?: InputMaybe<Array<Scalars['ID']['input']>>;
@@ -338,6 +404,14 @@ export type MutationRedriveArgs = {
 /** Writes. Each is answered only once it is on disk. */
 export type MutationReleaseArgs = {
   receipts: Array<Scalars['ID']['input']>;
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
+export type MutationReplyArgs = {
+  headers?: InputMaybe<Scalars['JSON']['input']>;
+  payload?: InputMaybe<Scalars['JSON']['input']>;
+  to: Scalars['ID']['input'];
 };
 
 
@@ -373,23 +447,79 @@ export type Page = {
   hasMore: Scalars['Boolean']['output'];
   /** The log's head when this page was read: subscribe from here to miss nothing. */
   head: Scalars['ID']['output'];
-  /** The position to go on from. It moves past messages that the filter skipped. */
+  /** The position to go on from. It moves past messages that the filter skipped. Pass it back whole: it is not always an id. */
   lastMessageId: Scalars['ID']['output'];
   /** In id order, or the reverse under newestFirst. */
   messages: Array<Message>;
+  /** Under latestPerKey: keys whose latest message is null, or no longer passes the filter. Apply them after messages. */
+  removed: Array<RemovedKey>;
+};
+
+/** The settings in force for a pattern, inherited ones included. */
+export type Policy = {
+  __typename?: 'Policy';
+  /** Whether only the latest message for each owner and key is kept. */
+  compact: Scalars['Boolean']['output'];
+  /** How long an idempotency key is remembered. */
+  dedupeWindow: Scalars['Duration']['output'];
+  /** How long after closing a topic is deleted. Null: never. */
+  deleteAfterClose?: Maybe<Scalars['Duration']['output']>;
+  /** Whether a message is removed once all its topic's consumers have settled it. */
+  deleteWhenAcked: Scalars['Boolean']['output'];
+  /** Whether what a consumer still needs is held past maxAge and deleteAfterClose. */
+  keepUnacked: Scalars['Boolean']['output'];
+  /** How long a message is kept. Null: forever. */
+  maxAge?: Maybe<Scalars['Duration']['output']>;
+  /** The most bytes in each topic. */
+  maxBytes?: Maybe<Scalars['Long']['output']>;
+  /** The most messages in each topic. */
+  maxMessages?: Maybe<Scalars['Long']['output']>;
+  /** The policy's pattern. For a topic, that of its most specific policy, or > if it has none. */
+  pattern: Scalars['String']['output'];
+  /** What a publish does at a cap. */
+  whenFull: WhenFull;
+};
+
+/**
+ * Rules for each topic that matches pattern. Each setting comes from the most specific policy that gives it: from the
+ * left, a name is more specific than *, and * than >.
+ */
+export type PolicyInput = {
+  /** Keeps only the latest message for each owner and key. Default false. */
+  compact?: InputMaybe<Scalars['Boolean']['input']>;
+  /** How long an idempotency key is remembered. Default 24h. */
+  dedupeWindow?: InputMaybe<Scalars['Duration']['input']>;
+  /** Deletes a closed topic this long after it closed, which frees its name. Default, or null: never. */
+  deleteAfterClose?: InputMaybe<Scalars['Duration']['input']>;
+  /** Removes a message once its topic has consumers and all of them have settled it. Default false. */
+  deleteWhenAcked?: InputMaybe<Scalars['Boolean']['input']>;
+  /** Holds what a consumer still needs past maxAge and deleteAfterClose, for at most --max-hold. Default true. */
+  keepUnacked?: InputMaybe<Scalars['Boolean']['input']>;
+  /** How long a message is kept. Default 24h, and forever under compact. Null: forever. */
+  maxAge?: InputMaybe<Scalars['Duration']['input']>;
+  /** The most bytes in each topic, as Topic.bytes counts them. Default, or null: no cap. */
+  maxBytes?: InputMaybe<Scalars['Long']['input']>;
+  /** The most messages in each topic. Caps win over keepUnacked. Default, or null: no cap. */
+  maxMessages?: InputMaybe<Scalars['Long']['input']>;
+  /** A topic's name, or a pattern. */
+  pattern: Scalars['String']['input'];
+  /** What a publish does at a cap. Default DROP_OLDEST. */
+  whenFull?: InputMaybe<WhenFull>;
 };
 
 /** A message to publish. */
 export type PublishInput = {
+  /** Closes the topic with this message. */
+  close?: InputMaybe<Scalars['Boolean']['input']>;
   /** Default application/json. Under text/* the payload is a string; under any other non-JSON type, base64. */
   contentType?: InputMaybe<Scalars['String']['input']>;
   /** Fails with CONFLICT unless this is the topic's last message id ("0": the topic has had none). */
   expectedLastId?: InputMaybe<Scalars['ID']['input']>;
   /** An object of strings. */
   headers?: InputMaybe<Scalars['JSON']['input']>;
-  /** A repeat by the same caller on the same topic, within 24 hours, stores nothing and returns the first id. */
+  /** A repeat by the same caller on the same topic, within dedupeWindow, stores nothing and returns the first id. */
   idempotencyKey?: InputMaybe<Scalars['String']['input']>;
-  /** What the message is about: any text. Orders a consumer's work under the ordering KEY. */
+  /** What the message is about: any text. Orders a consumer's work and picks the latest value. */
   key?: InputMaybe<Scalars['String']['input']>;
   /** Whose message it is. Defaults to the caller. */
   owner?: InputMaybe<Scalars['String']['input']>;
@@ -431,6 +561,8 @@ export type PullResult = {
 /** Reads. They work over HTTP and over WebSocket. */
 export type Query = {
   __typename?: 'Query';
+  /** Open sockets, and HTTP requests that are waiting for messages, in the order of connecting. */
+  connections: Array<Connection>;
   /** One consumer, or null if there is none with this name. */
   consumer?: Maybe<Consumer>;
   /** Consumers, in order of name. */
@@ -439,8 +571,25 @@ export type Query = {
   head: Scalars['ID']['output'];
   /** One page of the log, from the oldest message unless told otherwise. With wait, an empty read waits for a message. */
   history: Page;
+  /** How many live subscriptions and waiting reads would get a message on this topic, before their filters. */
+  listeners: Scalars['Int']['output'];
   /** One message, or null if there is none with this id or its ttl has passed. */
   message?: Maybe<Message>;
+  /** The policies that have been put, in order of pattern. */
+  policies: Array<Policy>;
+  /** The first reply to a message, whether it came before this call or comes within wait. Null if there is none by then. */
+  replyTo?: Maybe<Message>;
+  /** One topic, or null if it has had no message and is not closed, or was deleted. */
+  topic?: Maybe<Topic>;
+  /** Topics, in order of name. */
+  topics: Array<Topic>;
+};
+
+
+/** Reads. They work over HTTP and over WebSocket. */
+export type QueryConnectionsArgs = {
+  after?: InputMaybe<Scalars['ID']['input']>;
+  first?: InputMaybe<Scalars['Int']['input']>;
 };
 
 
@@ -462,6 +611,7 @@ export type QueryHistoryArgs = {
   before?: InputMaybe<Scalars['ID']['input']>;
   filter?: InputMaybe<Filter>;
   lastMessageId?: InputMaybe<Scalars['ID']['input']>;
+  latestPerKey?: InputMaybe<Scalars['Boolean']['input']>;
   limit?: InputMaybe<Scalars['Int']['input']>;
   newestFirst?: InputMaybe<Scalars['Boolean']['input']>;
   promiscuous?: InputMaybe<Scalars['Boolean']['input']>;
@@ -474,8 +624,46 @@ export type QueryHistoryArgs = {
 
 
 /** Reads. They work over HTTP and over WebSocket. */
+export type QueryListenersArgs = {
+  exact?: InputMaybe<Scalars['Boolean']['input']>;
+  topic: Scalars['String']['input'];
+};
+
+
+/** Reads. They work over HTTP and over WebSocket. */
 export type QueryMessageArgs = {
   id: Scalars['ID']['input'];
+};
+
+
+/** Reads. They work over HTTP and over WebSocket. */
+export type QueryReplyToArgs = {
+  id: Scalars['ID']['input'];
+  wait?: InputMaybe<Scalars['Duration']['input']>;
+};
+
+
+/** Reads. They work over HTTP and over WebSocket. */
+export type QueryTopicArgs = {
+  name: Scalars['String']['input'];
+};
+
+
+/** Reads. They work over HTTP and over WebSocket. */
+export type QueryTopicsArgs = {
+  after?: InputMaybe<Scalars['String']['input']>;
+  closed?: InputMaybe<Scalars['Boolean']['input']>;
+  first?: InputMaybe<Scalars['Int']['input']>;
+  pattern?: InputMaybe<Scalars['String']['input']>;
+};
+
+/** A key that a reader of latest values should forget. */
+export type RemovedKey = {
+  __typename?: 'RemovedKey';
+  /** The key. */
+  key: Scalars['String']['output'];
+  /** The key's topic. */
+  topic: Scalars['String']['output'];
 };
 
 /** What became of one receipt. */
@@ -494,7 +682,9 @@ export type Subscription = {
   __typename?: 'Subscription';
   /** Work from a consumer, at most prefetch unacked at a time. Leases last until their end even if the socket drops. */
   deliveries: Delivery;
-  /** Each message after lastMessageId, in order, then live. */
+  /** Query.listeners: now, and whenever it changes. */
+  listeners: Scalars['Int']['output'];
+  /** Each message after lastMessageId, in order, then live. It completes once it has drained topics that are all closed. */
   messages: Message;
   /** The same stream in pages. The first page comes at once, even if empty, and says that the subscription is live. */
   pages: Page;
@@ -512,9 +702,17 @@ export type SubscriptionDeliveriesArgs = {
 
 
 /** Streams, over WebSocket. */
+export type SubscriptionListenersArgs = {
+  exact?: InputMaybe<Scalars['Boolean']['input']>;
+  topic: Scalars['String']['input'];
+};
+
+
+/** Streams, over WebSocket. */
 export type SubscriptionMessagesArgs = {
   filter?: InputMaybe<Filter>;
   lastMessageId?: InputMaybe<Scalars['ID']['input']>;
+  latestPerKey?: InputMaybe<Scalars['Boolean']['input']>;
   onGap?: InputMaybe<OnGap>;
   promiscuous?: InputMaybe<Scalars['Boolean']['input']>;
   since?: InputMaybe<Scalars['DateTime']['input']>;
@@ -528,6 +726,7 @@ export type SubscriptionMessagesArgs = {
 export type SubscriptionPagesArgs = {
   filter?: InputMaybe<Filter>;
   lastMessageId?: InputMaybe<Scalars['ID']['input']>;
+  latestPerKey?: InputMaybe<Scalars['Boolean']['input']>;
   limit?: InputMaybe<Scalars['Int']['input']>;
   promiscuous?: InputMaybe<Scalars['Boolean']['input']>;
   since?: InputMaybe<Scalars['DateTime']['input']>;
@@ -535,6 +734,32 @@ export type SubscriptionPagesArgs = {
   unackedOnly?: InputMaybe<Scalars['Boolean']['input']>;
   until?: InputMaybe<Scalars['DateTime']['input']>;
 };
+
+/** A topic that has had a message, or is closed. */
+export type Topic = {
+  __typename?: 'Topic';
+  /** The size of their payloads, headers and keys. */
+  bytes: Scalars['Long']['output'];
+  /** When it was closed. */
+  closedAt?: Maybe<Scalars['DateTime']['output']>;
+  /** The id of the oldest of them. */
+  firstMessageId?: Maybe<Scalars['ID']['output']>;
+  /** The id of the last message that it has had, even if that is gone. This is what expectedLastId goes by. */
+  lastMessageId?: Maybe<Scalars['ID']['output']>;
+  /** The number of its messages that are stored. */
+  messageCount: Scalars['Long']['output'];
+  /** Its name. */
+  name: Scalars['String']['output'];
+  /** The settings in force for it. */
+  policy: Policy;
+};
+
+/** What a publish does when its topic is at a cap. */
+export type WhenFull =
+  /** Removes the topic's oldest messages to make room. */
+  | 'DROP_OLDEST'
+  /** Fails with LIMIT_EXCEEDED. */
+  | 'REJECT_NEW';
 
 
 
@@ -610,6 +835,7 @@ export type DirectiveResolverFn<TResult = Record<PropertyKey, never>, TParent = 
 /** Mapping between all available schema types and the resolvers types */
 export type ResolversTypes = {
   Boolean: ResolverTypeWrapper<Scalars['Boolean']['output']>;
+  Connection: ResolverTypeWrapper<Connection>;
   Consumer: ResolverTypeWrapper<ConsumerRowModel>;
   ConsumerInput: ConsumerInput;
   DateTime: ResolverTypeWrapper<Scalars['DateTime']['output']>;
@@ -629,18 +855,24 @@ export type ResolversTypes = {
   OnGap: OnGap;
   Ordering: Ordering;
   Page: ResolverTypeWrapper<PageModel>;
+  Policy: ResolverTypeWrapper<Policy>;
+  PolicyInput: PolicyInput;
   PublishInput: PublishInput;
   PublishResult: ResolverTypeWrapper<PublishResultModel>;
   PullResult: ResolverTypeWrapper<PullResultModel>;
   Query: ResolverTypeWrapper<Record<PropertyKey, never>>;
+  RemovedKey: ResolverTypeWrapper<RemovedKey>;
   Settlement: ResolverTypeWrapper<Settlement>;
   String: ResolverTypeWrapper<Scalars['String']['output']>;
   Subscription: ResolverTypeWrapper<Record<PropertyKey, never>>;
+  Topic: ResolverTypeWrapper<TopicRowModel>;
+  WhenFull: WhenFull;
 };
 
 /** Mapping between all available schema types and the resolvers parents */
 export type ResolversParentTypes = {
   Boolean: Scalars['Boolean']['output'];
+  Connection: Connection;
   Consumer: ConsumerRowModel;
   ConsumerInput: ConsumerInput;
   DateTime: Scalars['DateTime']['output'];
@@ -657,13 +889,26 @@ export type ResolversParentTypes = {
   MessageAck: MessageAckModel;
   Mutation: Record<PropertyKey, never>;
   Page: PageModel;
+  Policy: Policy;
+  PolicyInput: PolicyInput;
   PublishInput: PublishInput;
   PublishResult: PublishResultModel;
   PullResult: PullResultModel;
   Query: Record<PropertyKey, never>;
+  RemovedKey: RemovedKey;
   Settlement: Settlement;
   String: Scalars['String']['output'];
   Subscription: Record<PropertyKey, never>;
+  Topic: TopicRowModel;
+};
+
+export type ConnectionResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Connection'] = ResolversParentTypes['Connection']> = {
+  connectedAt?: Resolver<ResolversTypes['DateTime'], ParentType, ContextType>;
+  consumers?: Resolver<Array<ResolversTypes['String']>, ParentType, ContextType>;
+  id?: Resolver<ResolversTypes['ID'], ParentType, ContextType>;
+  topics?: Resolver<Array<ResolversTypes['String']>, ParentType, ContextType>;
+  transport?: Resolver<ResolversTypes['String'], ParentType, ContextType>;
+  user?: Resolver<Maybe<ResolversTypes['String']>, ParentType, ContextType>;
 };
 
 export type ConsumerResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Consumer'] = ResolversParentTypes['Consumer']> = {
@@ -729,6 +974,7 @@ export interface LongScalarConfig extends GraphQLScalarTypeConfig<ResolversTypes
 export type MessageResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Message'] = ResolversParentTypes['Message']> = {
   ackedAt?: Resolver<Maybe<ResolversTypes['DateTime']>, ParentType, ContextType>;
   ackedBy?: Resolver<Maybe<ResolversTypes['String']>, ParentType, ContextType>;
+  closesTopic?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType>;
   contentType?: Resolver<ResolversTypes['String'], ParentType, ContextType>;
   createdAt?: Resolver<ResolversTypes['DateTime'], ParentType, ContextType>;
   expiresAt?: Resolver<Maybe<ResolversTypes['DateTime']>, ParentType, ContextType>;
@@ -749,7 +995,11 @@ export type MessageAckResolvers<ContextType = Context, ParentType extends Resolv
 export type MutationResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Mutation'] = ResolversParentTypes['Mutation']> = {
   ack?: Resolver<Array<ResolversTypes['Settlement']>, ParentType, ContextType, RequireFields<MutationAckArgs, 'receipts'>>;
   ackMessage?: Resolver<ResolversTypes['MessageAck'], ParentType, ContextType, RequireFields<MutationAckMessageArgs, 'id'>>;
+  closeTopic?: Resolver<ResolversTypes['Topic'], ParentType, ContextType, RequireFields<MutationCloseTopicArgs, 'name'>>;
   deleteConsumer?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType, RequireFields<MutationDeleteConsumerArgs, 'name'>>;
+  deleteMessage?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType, RequireFields<MutationDeleteMessageArgs, 'id'>>;
+  deletePolicy?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType, RequireFields<MutationDeletePolicyArgs, 'pattern'>>;
+  deleteTopic?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType, RequireFields<MutationDeleteTopicArgs, 'name'>>;
   discardDeadLetters?: Resolver<ResolversTypes['Int'], ParentType, ContextType, RequireFields<MutationDiscardDeadLettersArgs, 'consumer'>>;
   extend?: Resolver<Array<ResolversTypes['Settlement']>, ParentType, ContextType, RequireFields<MutationExtendArgs, 'receipts'>>;
   nack?: Resolver<Array<ResolversTypes['Settlement']>, ParentType, ContextType, RequireFields<MutationNackArgs, 'receipts' | 'retry'>>;
@@ -757,8 +1007,10 @@ export type MutationResolvers<ContextType = Context, ParentType extends Resolver
   publishBatch?: Resolver<Array<ResolversTypes['PublishResult']>, ParentType, ContextType, RequireFields<MutationPublishBatchArgs, 'inputs'>>;
   pull?: Resolver<ResolversTypes['PullResult'], ParentType, ContextType, RequireFields<MutationPullArgs, 'autoAck' | 'consumer' | 'limit'>>;
   putConsumer?: Resolver<ResolversTypes['Consumer'], ParentType, ContextType, RequireFields<MutationPutConsumerArgs, 'input'>>;
+  putPolicy?: Resolver<ResolversTypes['Policy'], ParentType, ContextType, RequireFields<MutationPutPolicyArgs, 'input'>>;
   redrive?: Resolver<ResolversTypes['Int'], ParentType, ContextType, RequireFields<MutationRedriveArgs, 'consumer'>>;
   release?: Resolver<Array<ResolversTypes['Settlement']>, ParentType, ContextType, RequireFields<MutationReleaseArgs, 'receipts'>>;
+  reply?: Resolver<ResolversTypes['PublishResult'], ParentType, ContextType, RequireFields<MutationReplyArgs, 'to'>>;
   seekConsumer?: Resolver<ResolversTypes['Consumer'], ParentType, ContextType, RequireFields<MutationSeekConsumerArgs, 'name'>>;
 };
 
@@ -768,6 +1020,20 @@ export type PageResolvers<ContextType = Context, ParentType extends ResolversPar
   head?: Resolver<ResolversTypes['ID'], ParentType, ContextType>;
   lastMessageId?: Resolver<ResolversTypes['ID'], ParentType, ContextType>;
   messages?: Resolver<Array<ResolversTypes['Message']>, ParentType, ContextType>;
+  removed?: Resolver<Array<ResolversTypes['RemovedKey']>, ParentType, ContextType>;
+};
+
+export type PolicyResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Policy'] = ResolversParentTypes['Policy']> = {
+  compact?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType>;
+  dedupeWindow?: Resolver<ResolversTypes['Duration'], ParentType, ContextType>;
+  deleteAfterClose?: Resolver<Maybe<ResolversTypes['Duration']>, ParentType, ContextType>;
+  deleteWhenAcked?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType>;
+  keepUnacked?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType>;
+  maxAge?: Resolver<Maybe<ResolversTypes['Duration']>, ParentType, ContextType>;
+  maxBytes?: Resolver<Maybe<ResolversTypes['Long']>, ParentType, ContextType>;
+  maxMessages?: Resolver<Maybe<ResolversTypes['Long']>, ParentType, ContextType>;
+  pattern?: Resolver<ResolversTypes['String'], ParentType, ContextType>;
+  whenFull?: Resolver<ResolversTypes['WhenFull'], ParentType, ContextType>;
 };
 
 export type PublishResultResolvers<ContextType = Context, ParentType extends ResolversParentTypes['PublishResult'] = ResolversParentTypes['PublishResult']> = {
@@ -783,11 +1049,22 @@ export type PullResultResolvers<ContextType = Context, ParentType extends Resolv
 };
 
 export type QueryResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Query'] = ResolversParentTypes['Query']> = {
+  connections?: Resolver<Array<ResolversTypes['Connection']>, ParentType, ContextType, RequireFields<QueryConnectionsArgs, 'first'>>;
   consumer?: Resolver<Maybe<ResolversTypes['Consumer']>, ParentType, ContextType, RequireFields<QueryConsumerArgs, 'name'>>;
   consumers?: Resolver<Array<ResolversTypes['Consumer']>, ParentType, ContextType, RequireFields<QueryConsumersArgs, 'first'>>;
   head?: Resolver<ResolversTypes['ID'], ParentType, ContextType>;
-  history?: Resolver<ResolversTypes['Page'], ParentType, ContextType, RequireFields<QueryHistoryArgs, 'limit' | 'newestFirst' | 'promiscuous' | 'topics' | 'unackedOnly'>>;
+  history?: Resolver<ResolversTypes['Page'], ParentType, ContextType, RequireFields<QueryHistoryArgs, 'latestPerKey' | 'limit' | 'newestFirst' | 'promiscuous' | 'topics' | 'unackedOnly'>>;
+  listeners?: Resolver<ResolversTypes['Int'], ParentType, ContextType, RequireFields<QueryListenersArgs, 'exact' | 'topic'>>;
   message?: Resolver<Maybe<ResolversTypes['Message']>, ParentType, ContextType, RequireFields<QueryMessageArgs, 'id'>>;
+  policies?: Resolver<Array<ResolversTypes['Policy']>, ParentType, ContextType>;
+  replyTo?: Resolver<Maybe<ResolversTypes['Message']>, ParentType, ContextType, RequireFields<QueryReplyToArgs, 'id'>>;
+  topic?: Resolver<Maybe<ResolversTypes['Topic']>, ParentType, ContextType, RequireFields<QueryTopicArgs, 'name'>>;
+  topics?: Resolver<Array<ResolversTypes['Topic']>, ParentType, ContextType, RequireFields<QueryTopicsArgs, 'first' | 'pattern'>>;
+};
+
+export type RemovedKeyResolvers<ContextType = Context, ParentType extends ResolversParentTypes['RemovedKey'] = ResolversParentTypes['RemovedKey']> = {
+  key?: Resolver<ResolversTypes['String'], ParentType, ContextType>;
+  topic?: Resolver<ResolversTypes['String'], ParentType, ContextType>;
 };
 
 export type SettlementResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Settlement'] = ResolversParentTypes['Settlement']> = {
@@ -798,11 +1075,23 @@ export type SettlementResolvers<ContextType = Context, ParentType extends Resolv
 
 export type SubscriptionResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Subscription'] = ResolversParentTypes['Subscription']> = {
   deliveries?: SubscriptionResolver<ResolversTypes['Delivery'], "deliveries", ParentType, ContextType, RequireFields<SubscriptionDeliveriesArgs, 'autoAck' | 'consumer' | 'prefetch'>>;
-  messages?: SubscriptionResolver<ResolversTypes['Message'], "messages", ParentType, ContextType, RequireFields<SubscriptionMessagesArgs, 'onGap' | 'promiscuous' | 'topics' | 'unackedOnly'>>;
-  pages?: SubscriptionResolver<ResolversTypes['Page'], "pages", ParentType, ContextType, RequireFields<SubscriptionPagesArgs, 'limit' | 'promiscuous' | 'topics' | 'unackedOnly'>>;
+  listeners?: SubscriptionResolver<ResolversTypes['Int'], "listeners", ParentType, ContextType, RequireFields<SubscriptionListenersArgs, 'exact' | 'topic'>>;
+  messages?: SubscriptionResolver<ResolversTypes['Message'], "messages", ParentType, ContextType, RequireFields<SubscriptionMessagesArgs, 'latestPerKey' | 'onGap' | 'promiscuous' | 'topics' | 'unackedOnly'>>;
+  pages?: SubscriptionResolver<ResolversTypes['Page'], "pages", ParentType, ContextType, RequireFields<SubscriptionPagesArgs, 'latestPerKey' | 'limit' | 'promiscuous' | 'topics' | 'unackedOnly'>>;
+};
+
+export type TopicResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Topic'] = ResolversParentTypes['Topic']> = {
+  bytes?: Resolver<ResolversTypes['Long'], ParentType, ContextType>;
+  closedAt?: Resolver<Maybe<ResolversTypes['DateTime']>, ParentType, ContextType>;
+  firstMessageId?: Resolver<Maybe<ResolversTypes['ID']>, ParentType, ContextType>;
+  lastMessageId?: Resolver<Maybe<ResolversTypes['ID']>, ParentType, ContextType>;
+  messageCount?: Resolver<ResolversTypes['Long'], ParentType, ContextType>;
+  name?: Resolver<ResolversTypes['String'], ParentType, ContextType>;
+  policy?: Resolver<ResolversTypes['Policy'], ParentType, ContextType>;
 };
 
 export type Resolvers<ContextType = Context> = {
+  Connection?: ConnectionResolvers<ContextType>;
   Consumer?: ConsumerResolvers<ContextType>;
   DateTime?: GraphQLScalarType;
   DeadLetter?: DeadLetterResolvers<ContextType>;
@@ -815,10 +1104,13 @@ export type Resolvers<ContextType = Context> = {
   MessageAck?: MessageAckResolvers<ContextType>;
   Mutation?: MutationResolvers<ContextType>;
   Page?: PageResolvers<ContextType>;
+  Policy?: PolicyResolvers<ContextType>;
   PublishResult?: PublishResultResolvers<ContextType>;
   PullResult?: PullResultResolvers<ContextType>;
   Query?: QueryResolvers<ContextType>;
+  RemovedKey?: RemovedKeyResolvers<ContextType>;
   Settlement?: SettlementResolvers<ContextType>;
   Subscription?: SubscriptionResolvers<ContextType>;
+  Topic?: TopicResolvers<ContextType>;
 };
 

@@ -104,7 +104,14 @@ export class GraphQLEndpoint {
     if (operation.type === "mutation" && req.method === "GET") {
       return this.#refuse(badInput("A mutation needs a POST request."), { status: 405, headers: { Allow: "POST" } });
     }
-    const context: Context = { broker, user: null, resumeId: undefined, signal, pace: (read) => read() };
+    const context: Context = {
+      broker,
+      user: null,
+      resumeId: undefined,
+      transport: "http",
+      signal,
+      pace: (read) => read(),
+    };
     const text = await operation.execute(context);
     return { stringify: () => text };
   }

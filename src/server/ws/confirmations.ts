@@ -1,7 +1,8 @@
 import type { Bookmark } from "../../broker/bookmarks.js";
+import type { Position } from "../../model/position.js";
 
 /** The subscription's last message has been sent, so its bookmark can go once that has arrived. */
-const FINISHED = -1;
+const FINISHED = "finished";
 /** Bounds what a client that never answers can leave here. Beyond it, finished bookmarks are left to expire. */
 const MAX_FINISHED = 1000;
 
@@ -11,9 +12,9 @@ const MAX_FINISHED = 1000;
  */
 export class Confirmations {
   /** Sent since the last ping. */
-  #unasked = new Map<Bookmark, number>();
+  #unasked = new Map<Bookmark, Position | typeof FINISHED>();
   /** Sent before the one outstanding ping. Empty if there is none. */
-  #asked = new Map<Bookmark, number>();
+  #asked = new Map<Bookmark, Position | typeof FINISHED>();
   #isAwaitingPong = false;
   #pingNumber = 0;
 
@@ -26,12 +27,12 @@ export class Confirmations {
   }
 
   /** Results up to `position` are on their way. */
-  sent(bookmark: Bookmark, position: number): void {
+  sent(bookmark: Bookmark, position: Position): void {
     this.#unasked.set(bookmark, position);
   }
 
   /** There was nothing to send up to `position`, so it is safe as soon as the earlier results are. */
-  skipped(bookmark: Bookmark, position: number): void {
+  skipped(bookmark: Bookmark, position: Position): void {
     if (this.#unasked.has(bookmark) || this.#asked.has(bookmark)) this.sent(bookmark, position);
     else bookmark.confirm(position);
   }

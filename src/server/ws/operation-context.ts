@@ -1,4 +1,5 @@
 import type { Broker } from "../../broker/broker.js";
+import type { Attendee } from "../../broker/presence/attendee.js";
 import type { Pace } from "../../broker/runtime.js";
 import type { Context } from "../../graphql/context.js";
 
@@ -17,6 +18,7 @@ export class OperationContext implements Context {
     readonly id: string,
     readonly broker: Broker,
     readonly pace: Pace,
+    readonly attendee: Attendee,
   ) {}
 
   /** Ids such as "1" recur across clients, and one client's position must never be given to another. */

@@ -1,4 +1,5 @@
 import type { GraphQLFormattedError } from "graphql";
+import type { Attendee } from "../../broker/presence/attendee.js";
 import type { GraphQLRequest, Operation, Result } from "../../graphql/executor.js";
 import type { Feed } from "../../graphql/feeds.js";
 import { limitExceeded } from "../../model/limits.js";
@@ -18,6 +19,7 @@ const QUERY_LOAD = 32;
 export class Operations {
   readonly #running = new Map<string, OperationContext>();
   readonly #lasting = new Set<OperationContext>();
+  readonly #attendee: Attendee;
   #load = 0;
   #requestBytes = 0;
   #isPaused = false;
@@ -26,7 +28,9 @@ export class Operations {
     private readonly services: Services,
     private readonly outbox: Outbox,
     private readonly confirmations: Confirmations,
-  ) {}
+  ) {
+    this.#attendee = services.broker.presence.connect(null, "websocket");
+  }
 
   get canStart(): boolean {
     const { maxRequestBytes } = this.services.broker.settings;
@@ -55,7 +59,7 @@ export class Operations {
       this.refuse(id, executor.formatErrors(error));
       return;
     }
-    const context = new OperationContext(id, broker, this.outbox.pace);
+    const context = new OperationContext(id, broker, this.outbox.pace, this.#attendee);
     this.#running.set(id, context);
     if (operation.isLasting) this.#lasting.add(context);
     const run =
@@ -83,6 +87,7 @@ export class Operations {
   disconnect(): void {
     this.pause();
     for (const context of this.#running.values()) if (this.#retire(context)) context.stop("disconnect");
+    this.services.broker.presence.disconnect(this.#attendee);
   }
 
   /** False if it had ended already, in which case the client expects nothing more under its id. */

@@ -1,14 +1,13 @@
 import type { BookmarkRows } from "../../rules/tx.js";
+import { BOOKMARK_COLUMNS, type BookmarkValues, fromBookmarkValues, toBookmarkValues } from "../columns.js";
 import { insertRows } from "./bulk.js";
 import type { Sql } from "./session.js";
 
 export function bookmarkRows(sql: Sql): BookmarkRows {
   return {
-    bookmarks(keys) {
-      return sql.rows(
-        'SELECT key, user_name AS "user", position, expires_at AS "expiresAt" FROM bookmarks WHERE key = ANY($1)',
-        keys,
-      );
+    async bookmarks(keys) {
+      const query = `SELECT ${BOOKMARK_COLUMNS} FROM bookmarks WHERE key = ANY($1)`;
+      return (await sql.arrays<BookmarkValues>(query, keys)).map(fromBookmarkValues);
     },
 
     async saveBookmarks(bookmarks) {
@@ -17,10 +16,11 @@ export function bookmarkRows(sql: Sql): BookmarkRows {
       insertRows(
         sql,
         "bookmarks",
-        "key, user_name, position, expires_at",
-        sorted.map(({ key, user, position, expiresAt }) => [key, user, position, expiresAt]),
+        BOOKMARK_COLUMNS,
+        sorted.map(toBookmarkValues),
         `ON CONFLICT (key) DO UPDATE
-         SET position = greatest(bookmarks.position, excluded.position), expires_at = excluded.expires_at`,
+         SET position = greatest(bookmarks.position, excluded.position), told = greatest(bookmarks.told, excluded.told),
+             expires_at = excluded.expires_at`,
       );
     },
 

@@ -8,6 +8,7 @@ import type { Database } from "./database.js";
 import { toBrokerError } from "./failures.js";
 import { logReads } from "./log-reads.js";
 import { logRows, RunIsStale } from "./log-rows.js";
+import { retentionRows } from "./retention-rows.js";
 import type { Sql } from "./session.js";
 
 /** Runs calls in one transaction under `lock`. If one is at fault, each gets its own, so that only that one fails. */
@@ -47,7 +48,10 @@ export async function runLocked(
 ): Promise<{ outcomes: Outcome<unknown>[]; hint: Hint | undefined }> {
   const log = logRows(sql, { isLocked: lock.kind === "log", allowsStaleRun: calls[0]?.name === "openRun" });
   const consumers = consumerRows(sql, lock.kind === "consumer" ? lock.name : undefined);
-  const outcomes = await runGroup({ ...logReads(sql), ...log, ...consumers, ...bookmarkRows(sql) }, calls);
+  const outcomes = await runGroup(
+    { ...logReads(sql), ...log, ...retentionRows(sql), ...consumers, ...bookmarkRows(sql) },
+    calls,
+  );
   const consumerHint = consumers.finish();
   return { outcomes, hint: log.finish().hasChanged ? { kind: "log" } : consumerHint };
 }

@@ -96,6 +96,18 @@ export function consumerRows(sql: Sql, locked: string | undefined): ConsumerRows
       );
     },
 
+    orphanHolds(consumer, through, limit) {
+      return selectHolds(
+        sql,
+        `${SELECT_HOLDS} WHERE consumer = $1 AND message_id <= $2 AND state NOT IN ('leased', 'blocked')
+           AND (SELECT id FROM messages WHERE id = message_id) IS NULL
+         ORDER BY message_id LIMIT $3`,
+        consumer,
+        through,
+        limit,
+      );
+    },
+
     async saveHolds(consumer, holds) {
       if (holds.length === 0) return;
       const columns = `consumer, ${HOLD_COLUMNS}`;

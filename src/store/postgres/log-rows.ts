@@ -1,5 +1,6 @@
 import type { LogRows, LogState } from "../../rules/tx.js";
 import { escapeText, MESSAGE_COLUMNS, toMessageRow } from "../columns.js";
+import { LOG } from "../retention-columns.js";
 import { insertRows, replacing } from "./bulk.js";
 import type { Sql } from "./session.js";
 
@@ -19,7 +20,7 @@ export interface LogAccess {
   allowsStaleRun: boolean;
 }
 
-const TOPIC_COLUMNS = "name, last_message_id, message_count, bytes";
+export const UPDATE_LOG = `UPDATE log SET (${LOG.names}) = (${LOG.names.split(", ").map((_, index) => `$${index + 1}`)}) WHERE only_row = 1`;
 const DEDUPE_COLUMNS = "digest, message_id, expires_at";
 
 /**
@@ -29,7 +30,7 @@ const DEDUPE_COLUMNS = "digest, message_id, expires_at";
 export function logRows(sql: Sql, access: LogAccess): LogRows & { finish(): { hasChanged: boolean } } {
   const load = async (): Promise<LogState> => {
     const [row] = await sql.rows<LogState & { isStale: boolean }>(
-      `SELECT head, last_created_at AS "lastCreatedAt", last_ack AS "lastAck", ${NEEDS_NEW_RUN} AS "isStale"
+      `SELECT ${LOG.selected}, ${NEEDS_NEW_RUN} AS "isStale"
        FROM log WHERE only_row = 1 ${access.isLocked ? "FOR UPDATE" : ""}`,
     );
     const { isStale, ...state } = row as LogState & { isStale: boolean };
@@ -54,13 +55,7 @@ export function logRows(sql: Sql, access: LogAccess): LogRows & { finish(): { ha
 
     finish() {
       if (unsaved === undefined) return { hasChanged: false };
-      const { head, lastCreatedAt, lastAck } = unsaved;
-      sql.send(
-        "UPDATE log SET head = $1, last_created_at = $2, last_ack = $3 WHERE only_row = 1",
-        head,
-        lastCreatedAt,
-        lastAck,
-      );
+      sql.send(UPDATE_LOG, ...LOG.valuesOf(unsaved));
       return { hasChanged: true };
     },
 
@@ -81,24 +76,6 @@ export function logRows(sql: Sql, access: LogAccess): LogRows & { finish(): { ha
 
     ackDigest(messageId) {
       return sql.value("SELECT ack_digest FROM messages WHERE id = $1", messageId);
-    },
-
-    topics(names) {
-      return sql.rows(
-        `SELECT name, last_message_id AS "lastMessageId", message_count AS "messageCount", bytes
-         FROM topics WHERE name = ANY($1)`,
-        names,
-      );
-    },
-
-    async saveTopics(topics) {
-      const rows = topics.map(({ name, lastMessageId, messageCount, bytes }) => [
-        name,
-        lastMessageId,
-        messageCount,
-        bytes,
-      ]);
-      insertRows(sql, "topics", TOPIC_COLUMNS, rows, replacing("name", TOPIC_COLUMNS));
     },
 
     async dedupeKeys(digests) {

@@ -83,6 +83,66 @@ const MIGRATIONS: readonly string[] = [
   CREATE INDEX holds_by_due_time ON holds (consumer, due_at) WHERE due_at IS NOT NULL;
   CREATE INDEX holds_by_key ON holds (consumer, hashtextextended(key, 0), state, message_id) WHERE key IS NOT NULL;
   `,
+  `
+  ALTER TABLE log ADD COLUMN last_close bigint NOT NULL DEFAULT 0;
+  ALTER TABLE log ADD COLUMN last_removal bigint NOT NULL DEFAULT 0;
+  ALTER TABLE log ADD COLUMN removed_through bigint NOT NULL DEFAULT 0;
+  ALTER TABLE log ADD COLUMN policy_revision text;
+  ALTER TABLE log ADD COLUMN rescan_after text;
+  ALTER TABLE bookmarks ADD COLUMN told bigint NOT NULL DEFAULT 0;
+  ALTER TABLE bookmarks ADD COLUMN pin bigint NOT NULL DEFAULT 0;
+
+  ALTER TABLE messages ADD COLUMN closes_topic bigint;
+  ALTER TABLE messages ADD COLUMN is_superseded bigint;
+  CREATE INDEX messages_by_expiry ON messages (expires_at) WHERE expires_at IS NOT NULL;
+  CREATE INDEX messages_by_version
+    ON messages (hashtextextended(topic || E'\\n' || key || E'\\n' || coalesce(owner, ''), 0), id) WHERE key IS NOT NULL;
+
+  ALTER TABLE topics ADD COLUMN created_id bigint NOT NULL DEFAULT 0;
+  ALTER TABLE topics ADD COLUMN closed_at bigint;
+  ALTER TABLE topics ADD COLUMN close_number bigint;
+  ALTER TABLE topics ADD COLUMN sweep_at bigint;
+  ALTER TABLE topics ADD COLUMN swept_through bigint NOT NULL DEFAULT 0;
+  ALTER TABLE topics ADD COLUMN compacted_through bigint NOT NULL DEFAULT 0;
+  ALTER TABLE topics ADD COLUMN deleting_through bigint;
+  UPDATE topics SET sweep_at = 0, created_id = coalesce((SELECT min(id) FROM messages WHERE topic = name), 1);
+  CREATE INDEX topics_by_sweep_time ON topics (sweep_at) WHERE sweep_at IS NOT NULL;
+  CREATE INDEX topics_by_close ON topics (close_number) WHERE close_number IS NOT NULL;
+
+  CREATE TABLE policies (pattern text COLLATE "C" PRIMARY KEY, settings text NOT NULL);
+
+  CREATE TABLE marks (
+    topic text COLLATE "C" NOT NULL,
+    removal bigint NOT NULL,
+    is_forced bigint NOT NULL,
+    from_id bigint NOT NULL,
+    through_id bigint NOT NULL,
+    created_at bigint NOT NULL,
+    reason text NOT NULL,
+    PRIMARY KEY (topic, removal, is_forced)
+  );
+  CREATE INDEX marks_by_reach ON marks (through_id);
+  CREATE INDEX marks_by_removal ON marks (removal);
+  CREATE INDEX folded_marks ON marks (from_id) WHERE from_id = 0;
+
+  -- Presence. Brokers write it again if it is lost, so it need not reach the WAL.
+  CREATE UNLOGGED TABLE nodes (id text COLLATE "C" PRIMARY KEY, lapses_at timestamptz NOT NULL);
+  CREATE UNLOGGED TABLE listeners (
+    node text COLLATE "C" NOT NULL REFERENCES nodes ON DELETE CASCADE,
+    group_key text COLLATE "C" NOT NULL,
+    pattern text COLLATE "C" NOT NULL,
+    stem text COLLATE "C" NOT NULL,
+    listener_count bigint NOT NULL,
+    PRIMARY KEY (node, group_key, pattern)
+  );
+  CREATE INDEX listeners_by_stem ON listeners (stem);
+  CREATE UNLOGGED TABLE connections (
+    name text COLLATE "C" PRIMARY KEY,
+    node text COLLATE "C" NOT NULL REFERENCES nodes ON DELETE CASCADE,
+    record text NOT NULL
+  );
+  CREATE INDEX connections_by_node ON connections (node);
+  `,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

@@ -1,14 +1,16 @@
 import type { AckRow } from "../../rules/tx.js";
 import { unescapeText } from "../columns.js";
+import { LOG } from "../retention-columns.js";
 import type { LogStatus, Peers } from "../store.js";
 import type { Queries } from "./log-reads.js";
 import { NEEDS_NEW_RUN } from "./log-rows.js";
+import { SELECT_MARKS, SELECT_TOPICS } from "./retention-reads.js";
 
-export function peerReads(sql: Queries): Omit<Peers, "onHint"> {
+export function peerReads(sql: Queries): Omit<Peers, "onHint" | "presence"> {
   return {
     async logStatus() {
       const [status] = await sql.rows<LogStatus>(
-        `SELECT head, last_ack AS "lastAck", (SELECT max(first_id) FROM runs) AS "runStart", ${NEEDS_NEW_RUN} AS "needsNewRun"
+        `SELECT ${LOG.selected}, (SELECT max(first_id) FROM runs) AS "runStart", ${NEEDS_NEW_RUN} AS "needsNewRun"
          FROM log WHERE only_row = 1`,
       );
       return status as LogStatus;
@@ -23,6 +25,15 @@ export function peerReads(sql: Queries): Omit<Peers, "onHint"> {
         limit,
       );
       return acks.map((ack) => ({ ...ack, by: unescapeText(ack.by) }));
+    },
+
+    closedTopics(after, through, limit) {
+      const query = `${SELECT_TOPICS} WHERE close_number > $1 AND close_number <= $2 ORDER BY close_number LIMIT $3`;
+      return sql.rows(query, after, through, limit);
+    },
+
+    marksAbove(id, limit) {
+      return sql.rows(`${SELECT_MARKS} WHERE through_id > $1 LIMIT $2`, id, limit);
     },
 
     async consumerRevisions(names) {

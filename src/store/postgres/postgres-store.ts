@@ -13,6 +13,8 @@ import { Hints } from "./hints.js";
 import { Lanes } from "./lanes.js";
 import { logReads, type Queries } from "./log-reads.js";
 import { peerReads } from "./peers.js";
+import { presenceBoard } from "./presence.js";
+import { retentionReads } from "./retention-reads.js";
 import type { Sql } from "./session.js";
 
 /** Commands run in this process, under the locks that they name, beside those of other brokers. */
@@ -35,9 +37,14 @@ export class PostgresStore implements Store {
       arrays: (text, ...values) => this.#read((sql) => sql.arrays(text, ...values)),
       value: (text, ...values) => this.#read((sql) => sql.value(text, ...values)),
     };
-    this.reads = { ...logReads(queries), ...consumerReads(queries) };
+    this.reads = { ...logReads(queries), ...retentionReads(queries), ...consumerReads(queries) };
     this.peers = {
       ...peerReads(queries),
+      presence: presenceBoard(
+        queries,
+        (work) => this.#ifAvailable(() => database.write("shared", work)),
+        () => this.#hints.send({ kind: "presence" }),
+      ),
       onHint: (listener) => {
         this.#onHint = listener;
       },
@@ -96,10 +103,14 @@ export class PostgresStore implements Store {
     await this.database.close();
   }
 
-  async #read<Result>(query: (sql: Sql) => Promise<Result>): Promise<Result> {
+  #read<Result>(query: (sql: Sql) => Promise<Result>): Promise<Result> {
+    return this.#ifAvailable(() => this.database.read("shared", query));
+  }
+
+  async #ifAvailable<Result>(transaction: () => Promise<Result>): Promise<Result> {
     if (!this.isAvailable) throw this.#refusal();
     try {
-      return await this.database.read("shared", query);
+      return await transaction();
     } catch (error) {
       throw toBrokerError(error);
     }

@@ -1,28 +1,20 @@
 import type { BookmarkRows } from "../../rules/tx.js";
-import type { Statements } from "./statements.js";
+import { BOOKMARK_COLUMNS, type BookmarkValues, fromBookmarkValues, toBookmarkValues } from "../columns.js";
+import { placeholders, type Statements } from "./statements.js";
+
+const SAVE_BOOKMARK = `INSERT INTO bookmarks (${BOOKMARK_COLUMNS}) VALUES (${placeholders(BOOKMARK_COLUMNS)})
+  ON CONFLICT DO UPDATE
+  SET position = max(position, excluded.position), told = max(told, excluded.told), expires_at = excluded.expires_at`;
 
 export function bookmarkRows(sql: Statements): BookmarkRows {
   return {
     async bookmarks(keys) {
-      return sql.rows(
-        `SELECT key, user_name AS user, position, expires_at AS expiresAt
-         FROM bookmarks WHERE key IN (SELECT value FROM json_each(?))`,
-        JSON.stringify(keys),
-      );
+      const query = `SELECT ${BOOKMARK_COLUMNS} FROM bookmarks WHERE key IN (SELECT value FROM json_each(?))`;
+      return sql.arrays<BookmarkValues>(query, JSON.stringify(keys)).map(fromBookmarkValues);
     },
 
     async saveBookmarks(bookmarks) {
-      for (const { key, user, position, expiresAt } of bookmarks) {
-        sql.run(
-          `INSERT INTO bookmarks (key, user_name, position, expires_at) VALUES (?, ?, ?, ?)
-           ON CONFLICT DO UPDATE
-           SET position = max(position, excluded.position), expires_at = excluded.expires_at`,
-          key,
-          user,
-          position,
-          expiresAt,
-        );
-      }
+      for (const bookmark of bookmarks) sql.run(SAVE_BOOKMARK, ...toBookmarkValues(bookmark));
     },
 
     async deleteBookmarks(keys) {

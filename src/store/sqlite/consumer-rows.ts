@@ -8,15 +8,17 @@ import {
   toConsumerRecord,
   toHoldRow,
 } from "../consumer-columns.js";
-import type { Statements } from "./statements.js";
+import { placeholders, type Statements } from "./statements.js";
 
 const SELECT_HOLDS = `SELECT ${HOLD_COLUMNS} FROM holds`;
-const SAVE_HOLD = `REPLACE INTO holds (consumer, ${HOLD_COLUMNS}) VALUES (?, ${HOLD_COLUMNS.replace(/\w+/g, "?")})`;
+const SAVE_HOLD = `REPLACE INTO holds (consumer, ${HOLD_COLUMNS}) VALUES (?, ${placeholders(HOLD_COLUMNS)})`;
 const HOLDS_BY_ID = `${SELECT_HOLDS}
   WHERE consumer = ? AND message_id IN (SELECT value FROM json_each(?)) ORDER BY message_id`;
 const HOLDS_IN_STATE = `${SELECT_HOLDS} INDEXED BY holds_by_state
   WHERE consumer = ? AND state = ? AND message_id > ? ORDER BY message_id LIMIT ?`;
 const DUE_HOLDS = `${SELECT_HOLDS} INDEXED BY holds_by_due_time WHERE consumer = ? AND due_at <= ? ORDER BY due_at LIMIT ?`;
+const ORPHAN_HOLDS = `${SELECT_HOLDS} WHERE consumer = ? AND message_id <= ? AND state NOT IN ('leased', 'blocked')
+  AND NOT EXISTS (SELECT 1 FROM messages WHERE id = message_id) ORDER BY message_id LIMIT ?`;
 const FIRST_HOLDS_OF_KEYS = `${SELECT_HOLDS} WHERE consumer = @consumer AND message_id IN (
   SELECT (SELECT min(message_id) FROM holds INDEXED BY holds_by_key
           WHERE consumer = @consumer AND key = keys.value AND state = states.value)
@@ -84,6 +86,10 @@ export function consumerRows(sql: Statements): ConsumerRows {
 
     async firstHoldsOfKeys(consumer, keys) {
       return holds(FIRST_HOLDS_OF_KEYS, { consumer, keys: JSON.stringify(keys.map(escapeText)) });
+    },
+
+    async orphanHolds(consumer, through, limit) {
+      return holds(ORPHAN_HOLDS, consumer, through, limit);
     },
 
     async saveHolds(consumer, saved) {

@@ -1,17 +1,20 @@
 import type { LogRows, LogState } from "../../rules/tx.js";
 import { escapeText, MESSAGE_COLUMNS, toMessageRow } from "../columns.js";
-import type { Statements } from "./statements.js";
+import { LOG } from "../retention-columns.js";
+import { placeholders, type Statements } from "./statements.js";
 
-const INSERT_MESSAGE = `INSERT INTO messages (${MESSAGE_COLUMNS}) VALUES (${MESSAGE_COLUMNS.replace(/\w+/g, "?")})`;
+const SELECT_LOG = `SELECT ${LOG.selected} FROM log`;
+const UPDATE_LOG = `UPDATE log SET (${LOG.names}) = (${placeholders(LOG.names)})`;
+const INSERT_MESSAGE = `INSERT INTO messages (${MESSAGE_COLUMNS}) VALUES (${placeholders(MESSAGE_COLUMNS)})`;
 
 export function logRows(sql: Statements): LogRows {
   return {
     async logState() {
-      return sql.row("SELECT head, last_created_at AS lastCreatedAt, last_ack AS lastAck FROM log") as LogState;
+      return sql.row(SELECT_LOG) as LogState;
     },
 
-    async saveLogState({ head, lastCreatedAt, lastAck }) {
-      sql.run("UPDATE log SET head = ?, last_created_at = ?, last_ack = ?", head, lastCreatedAt, lastAck);
+    async saveLogState(state) {
+      sql.run(UPDATE_LOG, ...LOG.valuesOf(state));
     },
 
     async startRun({ lastId, firstId }) {
@@ -36,26 +39,6 @@ export function logRows(sql: Statements): LogRows {
 
     async ackDigest(messageId) {
       return sql.value("SELECT ack_digest FROM messages WHERE id = ?", messageId);
-    },
-
-    async topics(names) {
-      return sql.rows(
-        `SELECT name, last_message_id AS lastMessageId, message_count AS messageCount, bytes
-         FROM topics WHERE name IN (SELECT value FROM json_each(?))`,
-        JSON.stringify(names),
-      );
-    },
-
-    async saveTopics(topics) {
-      for (const { name, lastMessageId, messageCount, bytes } of topics) {
-        sql.run(
-          "REPLACE INTO topics (name, last_message_id, message_count, bytes) VALUES (?, ?, ?, ?)",
-          name,
-          lastMessageId,
-          messageCount,
-          bytes,
-        );
-      }
     },
 
     async dedupeKeys(digests) {

@@ -77,6 +77,46 @@ const MIGRATIONS: readonly string[] = [
   CREATE INDEX holds_by_due_time ON holds (consumer, due_at) WHERE due_at IS NOT NULL;
   CREATE INDEX holds_by_key ON holds (consumer, key, state) WHERE key IS NOT NULL;
   `,
+  `
+  ALTER TABLE log ADD COLUMN last_close INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE log ADD COLUMN last_removal INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE log ADD COLUMN removed_through INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE log ADD COLUMN policy_revision TEXT;
+  ALTER TABLE log ADD COLUMN rescan_after TEXT;
+  ALTER TABLE bookmarks ADD COLUMN told INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE bookmarks ADD COLUMN pin INTEGER NOT NULL DEFAULT 0;
+
+  ALTER TABLE messages ADD COLUMN closes_topic INTEGER;
+  ALTER TABLE messages ADD COLUMN is_superseded INTEGER;
+  CREATE INDEX messages_by_expiry ON messages (expires_at) WHERE expires_at IS NOT NULL;
+  CREATE INDEX messages_by_version ON messages (topic, key, owner) WHERE key IS NOT NULL;
+
+  ALTER TABLE topics ADD COLUMN created_id INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE topics ADD COLUMN closed_at INTEGER;
+  ALTER TABLE topics ADD COLUMN close_number INTEGER;
+  ALTER TABLE topics ADD COLUMN sweep_at INTEGER;
+  ALTER TABLE topics ADD COLUMN swept_through INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE topics ADD COLUMN compacted_through INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE topics ADD COLUMN deleting_through INTEGER;
+  UPDATE topics SET sweep_at = 0, created_id = coalesce((SELECT min(id) FROM messages WHERE topic = name), 1);
+  CREATE INDEX topics_by_sweep_time ON topics (sweep_at) WHERE sweep_at IS NOT NULL;
+
+  CREATE TABLE policies (pattern TEXT PRIMARY KEY, settings TEXT NOT NULL) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE marks (
+    topic TEXT NOT NULL,
+    removal INTEGER NOT NULL,
+    is_forced INTEGER NOT NULL,
+    from_id INTEGER NOT NULL,
+    through_id INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    PRIMARY KEY (topic, removal, is_forced)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX marks_by_reach ON marks (through_id);
+  CREATE INDEX marks_by_removal ON marks (removal);
+  CREATE INDEX folded_marks ON marks (from_id) WHERE from_id = 0;
+  `,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

@@ -8,6 +8,7 @@ import type { Reads, Store } from "../store.js";
 import { consumerRows } from "./consumer-rows.js";
 import { claimDatabaseFile, type DatabaseFile } from "./database-file.js";
 import { logReads } from "./log-reads.js";
+import { retentionRows } from "./retention-rows.js";
 import { Statements } from "./statements.js";
 import type { WriterOptions } from "./writer.js";
 import type { WriterRequest } from "./writer-thread.js";
@@ -35,7 +36,7 @@ export class SqliteStore implements Store {
     this.#file = claimDatabaseFile(path);
     this.#reader = new Database(this.#file.path, { readonly: true });
     const sql = new Statements(this.#reader);
-    this.reads = { ...logReads(sql), ...consumerRows(sql) };
+    this.reads = { ...logReads(sql), ...retentionRows(sql), ...consumerRows(sql) };
     const workerData: WriterOptions = { path: this.#file.path, reserveBytes };
     this.#writer = new Worker(WRITER_THREAD, { workerData });
     this.#writer.on("message", (outcomes: Outcome<unknown>[]) => this.#answer(outcomes));

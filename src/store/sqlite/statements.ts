@@ -4,7 +4,14 @@ import type { Database, Statement } from "better-sqlite3";
 export class Statements {
   readonly #prepared = new Map<string, Statement>();
 
-  constructor(private readonly db: Database) {}
+  constructor(private readonly db: Database) {
+    // SQLite has the REGEXP operator, but leaves its meaning to the program.
+    let last = { source: "", regex: /(?:)/ };
+    db.function("regexp", { deterministic: true }, (source: string, text: string) => {
+      if (source !== last.source) last = { source, regex: new RegExp(source) };
+      return Number(last.regex.test(text));
+    });
+  }
 
   /** Returns the number of rows changed. */
   run(sql: string, ...parameters: unknown[]): number {
@@ -50,4 +57,9 @@ export class Statements {
     }
     return statement;
   }
+}
+
+/** A "?" for each of these columns. */
+export function placeholders(columns: string): string {
+  return columns.replace(/\w+/g, "?");
 }

@@ -8,6 +8,7 @@ import { bookmarkRows } from "./bookmark-rows.js";
 import { consumerRows } from "./consumer-rows.js";
 import { logReads } from "./log-reads.js";
 import { logRows } from "./log-rows.js";
+import { retentionRows } from "./retention-rows.js";
 import { Statements } from "./statements.js";
 
 const MiB = 1024 * 1024;
@@ -45,6 +46,7 @@ export class Writer {
     this.#tx = {
       ...logReads(this.#sql),
       ...logRows(this.#sql),
+      ...retentionRows(this.#sql),
       ...consumerRows(this.#sql),
       ...bookmarkRows(this.#sql),
     };

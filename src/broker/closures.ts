@@ -1,0 +1,31 @@
+import type { RetentionReads } from "../rules/retention-rows.js";
+
+/** Learns when all of a reader's topics are closed, and where their last message is. */
+export class Closures {
+  /** By topic. It outlasts the topic, which may be collected as soon as it closes. */
+  readonly #lastIds = new Map<string, number>();
+  #hasLooked = false;
+
+  constructor(private readonly topics: readonly string[]) {}
+
+  note(topic: string, lastMessageId: number): void {
+    if (this.topics.includes(topic)) this.#lastIds.set(topic, lastMessageId);
+  }
+
+  /** Whether `lastId` could give an answer. */
+  get isWorthAsking(): boolean {
+    return !this.#hasLooked || this.#lastIds.size === this.topics.length;
+  }
+
+  /** The id of the last message on any of the topics, if they are all closed. */
+  async lastId(reads: RetentionReads): Promise<number | undefined> {
+    const noted = new Map(this.#lastIds);
+    for (const { name, closedAt, lastMessageId } of await reads.topics(this.topics)) {
+      if (closedAt !== null) this.#lastIds.set(name, lastMessageId);
+      // It was deleted and begun again. A closing that was noted during the read is newer than the row.
+      else if (noted.has(name) && noted.get(name) === this.#lastIds.get(name)) this.#lastIds.delete(name);
+    }
+    this.#hasLooked = true;
+    return this.#lastIds.size === this.topics.length ? Math.max(...this.#lastIds.values()) : undefined;
+  }
+}

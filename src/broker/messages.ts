@@ -1,0 +1,112 @@
+import { BrokerError, badInput } from "../model/errors.js";
+import type { Json } from "../model/json.js";
+import { hasExpired, type Message, toMessage } from "../model/message.js";
+import { parseId } from "../model/position.js";
+import { looksLikeReceipt } from "../model/receipt.js";
+import type { MessageAck } from "../rules/ack-message.js";
+import type { Draft } from "../rules/publish.js";
+import { digestOf } from "./digest.js";
+import { type PublishInput, toDraft, toDraftOnAnyTopic, toDrafts } from "./drafts.js";
+import type { Log } from "./log.js";
+import type { Caller, Runtime } from "./runtime.js";
+
+export interface PublishResult {
+  id: number;
+  duplicate: boolean;
+  /** Null only for a duplicate whose first message is gone. */
+  message: Message | null;
+}
+
+export interface ReplyInput {
+  to: string;
+  payload?: Json;
+  headers?: Json;
+}
+
+/** The replies to each message have a topic of their own, so that one wakes only those who wait for it. */
+export function replyTopic(messageId: number): string {
+  return `$replies.${messageId}`;
+}
+
+/** Writing messages, and finding them by id. */
+export class Messages {
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly log: Log,
+  ) {}
+
+  async publish(caller: Caller, input: PublishInput): Promise<PublishResult> {
+    const [result] = await this.#append([toDraft(input, caller, this.runtime.settings)]);
+    return result as PublishResult;
+  }
+
+  async publishBatch(caller: Caller, inputs: readonly PublishInput[]): Promise<PublishResult[]> {
+    return this.#append(toDrafts(inputs, caller, this.runtime.settings));
+  }
+
+  async reply(caller: Caller, { to, payload, headers }: ReplyInput): Promise<PublishResult> {
+    const id = parseId(to, "to");
+    const draft = toDraftOnAnyTopic({ topic: replyTopic(id), payload, headers }, caller, this.runtime.settings);
+    // A command whose ttl has passed while it was being handled still has a result.
+    if ((await this.runtime.store.reads.messagesById([id], 1)).messages.length === 0) {
+      throw new BrokerError(
+        "NOT_FOUND",
+        `There is no message ${id} to reply to. Its id may be wrong, or it may be gone.`,
+      );
+    }
+    const [result] = await this.#append([draft]);
+    return result as PublishResult;
+  }
+
+  async find(id: string): Promise<Message | null> {
+    const [message] = (await this.#findMessages([parseId(id, "id")])).values();
+    return message ?? null;
+  }
+
+  /** Marks a message as handled. The first caller wins, and wins again if it repeats the call with the same `callId`. */
+  async ack(caller: Caller, id: string, callId?: string): Promise<MessageAck> {
+    if (looksLikeReceipt(id)) throw badInput("ackMessage takes a message id, and this is a receipt. Pass it to ack.");
+    const callDigest = callId === undefined ? null : digestOf(caller.user, callId);
+    const request = { messageId: parseId(id, "id"), user: caller.user, callDigest };
+    const ack = await this.runtime.store.run("ackMessage", request, this.runtime.clock.now());
+    if (ack.won) this.log.window.markAcked(ack.message.id, ack.message.ackedAt as number, ack.message.ackedBy);
+    return ack;
+  }
+
+  async #append(drafts: readonly Draft[]): Promise<PublishResult[]> {
+    const { after, createdAt, ids, removals } = await this.runtime.store.run(
+      "publish",
+      drafts,
+      this.runtime.clock.now(),
+    );
+    const appended: Message[] = [];
+    const results = drafts.map((draft, index): PublishResult => {
+      const id = ids[index] as number;
+      if (id <= after + appended.length) return { id, duplicate: true, message: null };
+      const message = toMessage(draft, id, createdAt, draft.ttlMs);
+      appended.push(message);
+      return { id, duplicate: false, message };
+    });
+    const { log } = this;
+    log.committed(after, appended);
+    for (const { topic, id, closesTopic } of appended)
+      if (closesTopic) log.window.announceClosed({ name: topic, lastMessageId: id });
+    // Readers that are keeping up get a moment to take messages which a cap dropped in the same commit.
+    if (removals !== undefined) setImmediate(() => log.removed(removals));
+    if (appended.length < results.length) await this.#addFirstMessages(results.filter((result) => result.duplicate));
+    return results;
+  }
+
+  async #addFirstMessages(duplicates: PublishResult[]): Promise<void> {
+    // The new messages beside them are stored, so a failure to read must not make the publish look failed.
+    const messages = await this.#findMessages(duplicates.map((duplicate) => duplicate.id)).catch(this.runtime.report);
+    for (const duplicate of duplicates) duplicate.message = messages?.get(duplicate.id) ?? null;
+  }
+
+  async #findMessages(ids: number[]): Promise<Map<number, Message>> {
+    // A retried batch weighs what it first did. Small requests must not be able to load more than a large one.
+    const { messages } = await this.runtime.store.reads.messagesById(ids, 2 * this.runtime.settings.maxRequestBytes);
+    const now = this.runtime.clock.now();
+    return new Map(messages.filter((message) => !hasExpired(message, now)).map((message) => [message.id, message]));
+  }
+}

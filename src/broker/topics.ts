@@ -1,0 +1,132 @@
+import { randomUUID } from "node:crypto";
+import { badInput, quote } from "../model/errors.js";
+import { type Policy, PolicyBook, type PolicySettings } from "../model/policy.js";
+import { OLDEST, parseId } from "../model/position.js";
+import { checkPattern, checkTopic, hasWildcard, isReserved, PatternSet } from "../model/topics.js";
+import type { TopicRow } from "../rules/retention-rows.js";
+import { checkPositive } from "./consumers/consumer-input.js";
+import type { Log } from "./log.js";
+import { checkLimit } from "./page.js";
+import type { Runtime } from "./runtime.js";
+
+/** An absent setting is kept. So is a null one, except where null means no limit or never. */
+export type PolicyInput = { pattern: string } & { [Name in keyof PolicySettings]?: PolicySettings[Name] | null };
+
+export interface TopicsRequest {
+  pattern: string;
+  closed?: boolean | null;
+  first: number;
+  after?: string | null;
+}
+
+const CAN_BE_NULL: readonly string[] = ["maxAge", "maxMessages", "maxBytes", "deleteAfterClose"];
+const MESSAGES_PER_DELETION_STEP = 1000;
+
+/** Looking after topics: their policies, and their end. */
+export class Topics {
+  /** Shared by the topics of one answer. */
+  #loadingBook: Promise<PolicyBook> | undefined;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly log: Log,
+  ) {}
+
+  async get(name: string): Promise<TopicRow | undefined> {
+    checkTopic(name);
+    return (await this.runtime.store.reads.topics([name]))[0];
+  }
+
+  /** In order of name. */
+  async list({ pattern, closed = null, first, after }: TopicsRequest): Promise<TopicRow[]> {
+    const { store, settings } = this.runtime;
+    checkPattern(pattern);
+    if (after) checkTopic(after);
+    const query = {
+      patterns: new PatternSet([pattern]),
+      closed,
+      after: after ?? "",
+      limit: checkLimit(first, settings, "first"),
+    };
+    if (hasWildcard(pattern)) return store.reads.findTopics(query);
+    const follows = Buffer.compare(Buffer.from(pattern), Buffer.from(query.after)) > 0;
+    const topics = follows ? await store.reads.topics([pattern]) : [];
+    return topics.filter((topic) => closed === null || closed === (topic.closedAt !== null));
+  }
+
+  async firstMessageId({ name }: TopicRow): Promise<number | null> {
+    const [first] = await this.runtime.store.reads.stubsOnTopics([{ topic: name, after: OLDEST, limit: 1 }]);
+    return first?.id ?? null;
+  }
+
+  async close(name: string): Promise<TopicRow> {
+    checkOwnTopic(name);
+    const topic = await this.runtime.store.run("closeTopic", { name }, this.runtime.clock.now());
+    this.log.window.announceClosed(topic);
+    return topic;
+  }
+
+  /** Resolves once the topic and the messages that it had are gone. False if there was none. */
+  async delete(name: string): Promise<boolean> {
+    const { store, clock, settings } = this.runtime;
+    checkTopic(name);
+    const request = { name, limit: MESSAGES_PER_DELETION_STEP, dueBy: clock.now(), maxHoldMs: settings.maxHold };
+    for (let isFirstStep = true; ; isFirstStep = false) {
+      const step = await store.run("deleteTopic", { ...request, isFirstStep }, clock.now());
+      if (step === null) return !isFirstStep;
+      this.log.removed(step);
+      if (!step.hasMore) return true;
+    }
+  }
+
+  /** False if there was none. */
+  async deleteMessage(id: string): Promise<boolean> {
+    const step = await this.runtime.store.run("deleteMessage", { id: parseId(id, "id") }, this.runtime.clock.now());
+    if (step !== null) this.log.removed(step);
+    return step !== null;
+  }
+
+  /** The settings in force for each pattern that has a policy, in order of pattern. */
+  async policies(): Promise<Policy[]> {
+    const book = new PolicyBook(await this.runtime.store.reads.policies());
+    return book.rows.map((row) => book.policyFor(row.pattern));
+  }
+
+  async policyOf({ name }: TopicRow): Promise<Policy> {
+    // Read a moment from now, so that it is not older than any of the calls that share it.
+    this.#loadingBook ??= new Promise(setImmediate).then(async () => {
+      this.#loadingBook = undefined;
+      return new PolicyBook(await this.runtime.store.reads.policies());
+    });
+    return (await this.#loadingBook).policyFor(name);
+  }
+
+  /** Creates a policy, or changes the settings given. */
+  putPolicy({ pattern, ...given }: PolicyInput): Promise<Policy> {
+    const { store, clock, settings } = this.runtime;
+    checkPattern(pattern);
+    if (isReserved(pattern)) throw reserved(pattern);
+    for (const name of ["maxAge", "maxMessages", "maxBytes", "dedupeWindow"] as const) checkPositive(name, given[name]);
+    const changes = Object.fromEntries(
+      Object.entries(given).filter(([name, value]) => value != null || (value === null && CAN_BE_NULL.includes(name))),
+    );
+    const request = { pattern, changes, revision: randomUUID(), maxPolicies: settings.maxPolicies };
+    return store.run("putPolicy", request, clock.now());
+  }
+
+  /** False if there was none. */
+  deletePolicy(pattern: string): Promise<boolean> {
+    checkPattern(pattern);
+    return this.runtime.store.run("deletePolicy", { pattern, revision: randomUUID() }, this.runtime.clock.now());
+  }
+}
+
+/** A topic that users may write to. */
+export function checkOwnTopic(topic: string): void {
+  checkTopic(topic);
+  if (isReserved(topic)) throw reserved(topic);
+}
+
+function reserved(name: string): Error {
+  return badInput(`Topic ${quote(name)} begins with "$", which is reserved. Choose another.`);
+}

@@ -1,0 +1,70 @@
+import { PatternIndex } from "../model/pattern-index.js";
+import { type ConsumerRow, UNSETTLED_STATES } from "./consumer-rows.js";
+import type { Stub } from "./retention-rows.js";
+import type { Tx } from "./tx.js";
+
+/** What the consumers of a message's topic have done with it. */
+export type Claim =
+  | "no consumers"
+  | "settled"
+  /** It is leased, to be retried, waiting for its key or dead. */
+  | "held"
+  /** A consumer has not come to it, nor therefore to anything after it. */
+  | "unreached";
+
+const CONSUMERS_PER_READ = 1000;
+
+/**
+ * By message id. Workers go on meanwhile, but a message only moves from unreached to behind a blocked key to a hold
+ * of its own, and these are read in that order, so none is taken for settled that is not.
+ */
+export async function claimsOn(tx: Tx, stubs: readonly Stub[]): Promise<Map<number, Claim>> {
+  const claims = new Map<number, Claim>();
+  if (stubs.length === 0) return claims;
+  const index = await consumersByPattern(tx);
+  const byTopic = new Map<string, ConsumerRow[]>();
+  const toCheck = new Map<ConsumerRow, Stub[]>();
+  for (const stub of stubs) {
+    const consumers = byTopic.get(stub.topic) ?? [...new Set(index.matching(stub.topic).flat())];
+    byTopic.set(stub.topic, consumers);
+    const isUnreached = consumers.some((consumer) => consumer.reached < stub.id);
+    claims.set(stub.id, consumers.length === 0 ? "no consumers" : isUnreached ? "unreached" : "settled");
+    for (const consumer of isUnreached ? [] : consumers.filter(hasHolds)) {
+      if (!toCheck.get(consumer)?.push(stub)) toCheck.set(consumer, [stub]);
+    }
+  }
+  const held = await Promise.all([...toCheck].map(([consumer, its]) => heldBy(tx, consumer, its)));
+  for (const id of held.flat()) claims.set(id, "held");
+  return claims;
+}
+
+export function hasHolds({ counts }: ConsumerRow): boolean {
+  return counts.dead > 0 || UNSETTLED_STATES.some((state) => counts[state] > 0);
+}
+
+async function heldBy(tx: Tx, { name, counts }: ConsumerRow, stubs: readonly Stub[]): Promise<number[]> {
+  const keys = new Set(counts.blocked === 0 ? [] : stubs.flatMap((stub) => stub.key ?? []));
+  const firsts = keys.size === 0 ? [] : await tx.firstHoldsOfKeys(name, [...keys]);
+  const blockedFrom = new Map(
+    firsts.filter((hold) => hold.state === "blocked").map((hold) => [hold.key, hold.messageId]),
+  );
+  const waiting = stubs.filter((stub) => stub.id >= (blockedFrom.get(stub.key) ?? Number.POSITIVE_INFINITY));
+  const holds = await tx.holds(
+    name,
+    stubs.map((stub) => stub.id),
+  );
+  return [...waiting.map((stub) => stub.id), ...holds.map((hold) => hold.messageId)];
+}
+
+async function consumersByPattern(tx: Tx): Promise<PatternIndex<ConsumerRow[]>> {
+  const index = new PatternIndex<ConsumerRow[]>();
+  for (let after: string | undefined = ""; after !== undefined; ) {
+    const consumers: ConsumerRow[] = await tx.consumersAfter(after, CONSUMERS_PER_READ);
+    for (const consumer of consumers) {
+      for (const pattern of consumer.settings.topics)
+        if (!index.get(pattern)?.push(consumer)) index.set(pattern, [consumer]);
+    }
+    after = consumers[CONSUMERS_PER_READ - 1]?.name;
+  }
+  return index;
+}

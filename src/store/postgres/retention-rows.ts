@@ -1,0 +1,105 @@
+import type { Mark, RetentionRows } from "../../rules/retention-rows.js";
+import { MARKS, TOPICS } from "../retention-columns.js";
+import { insertRows, replacing } from "./bulk.js";
+import {
+  neighbourVersion,
+  retentionReads,
+  SELECT_MARKS,
+  SELECT_STUBS,
+  SELECT_TOPICS,
+  selectStubs,
+} from "./retention-reads.js";
+import type { Sql } from "./session.js";
+
+export function retentionRows(sql: Sql): RetentionRows {
+  /** Deletes, for each of `marks` as `given`, the stored marks of its topic and `isForced` that meet `condition`. */
+  const deleteLike = (marks: readonly Mark[], condition: string): void => {
+    if (marks.length === 0) return;
+    sql.send(
+      `DELETE FROM marks WHERE ctid = ANY(ARRAY(
+         SELECT found.ctid FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[])
+           AS given(topic, removal, is_forced, from_id, through_id),
+         LATERAL (SELECT ctid, * FROM marks WHERE topic = given.topic OFFSET 0) AS found
+         WHERE found.is_forced = given.is_forced AND ${condition}))`,
+      ...(["topic", "removal", "isForced", "fromId", "throughId"] as const).map((name) =>
+        marks.map((mark) => mark[name]),
+      ),
+    );
+  };
+
+  return {
+    ...retentionReads(sql),
+
+    async savePolicy({ pattern, settings }) {
+      const columns = "pattern, settings";
+      insertRows(sql, "policies", columns, [[pattern, JSON.stringify(settings)]], replacing("pattern", columns));
+    },
+
+    async deletePolicy(pattern) {
+      sql.send("DELETE FROM policies WHERE pattern = $1", pattern);
+    },
+
+    topicsAfter(name, limit) {
+      return sql.rows(`${SELECT_TOPICS} WHERE name > $1 ORDER BY name LIMIT $2`, name, limit);
+    },
+
+    dueTopics(dueBy, limit) {
+      return sql.rows(`${SELECT_TOPICS} WHERE sweep_at <= $1 ORDER BY sweep_at LIMIT $2`, dueBy, limit);
+    },
+
+    async saveTopics(topics) {
+      insertRows(sql, "topics", TOPICS.names, topics.map(TOPICS.valuesOf), replacing("name", TOPICS.names));
+    },
+
+    async deleteTopics(names) {
+      if (names.length > 0) sql.send("DELETE FROM topics WHERE name = ANY($1)", names);
+    },
+
+    stubsById(ids) {
+      return selectStubs(sql, `${SELECT_STUBS} WHERE id = ANY($1::bigint[])`, ids);
+    },
+
+    expiredStubs(now, limit) {
+      return selectStubs(sql, `${SELECT_STUBS} WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2`, now, limit);
+    },
+
+    predecessors(ids) {
+      return selectStubs(
+        sql,
+        `${SELECT_STUBS} WHERE id = ANY(ARRAY(
+           SELECT ${neighbourVersion("DESC")} FROM messages AS one WHERE id = ANY($1::bigint[])))`,
+        ids,
+      );
+    },
+
+    async markSuperseded(ids) {
+      sql.send("UPDATE messages SET is_superseded = 1 WHERE id = ANY($1::bigint[])", ids);
+    },
+
+    async deleteMessages(ids) {
+      sql.send("DELETE FROM messages WHERE id = ANY($1::bigint[])", ids);
+    },
+
+    async saveMarks(marks) {
+      deleteLike(marks, "found.from_id = given.from_id AND found.through_id <= given.through_id");
+      insertRows(sql, "marks", MARKS.names, marks.map(MARKS.valuesOf));
+    },
+
+    async deleteMarks(marks) {
+      deleteLike(marks, "found.removal = given.removal");
+    },
+
+    surplusMarks(keep, limit) {
+      return sql.rows(
+        `${SELECT_MARKS} WHERE from_id > 0 ORDER BY through_id
+         LIMIT greatest(0, least($2, (SELECT count(*) FROM marks WHERE from_id > 0) - $1))`,
+        keep,
+        limit,
+      );
+    },
+
+    foldedMarks() {
+      return sql.rows(`${SELECT_MARKS} WHERE from_id = 0`);
+    },
+  };
+}

@@ -1,0 +1,58 @@
+import type { PolicyRow } from "../model/policy.js";
+import type { Mark, Stub, TopicRow } from "../rules/retention-rows.js";
+import type { LogState } from "../rules/tx.js";
+import { unescapeText } from "./columns.js";
+
+/** A table whose columns are a row's properties, one to one, in snake case. */
+export class Columns<Row> {
+  /** For an insert. */
+  readonly names: string;
+  /** For a select that gives rows as they are. */
+  readonly selected: string;
+
+  constructor(private readonly properties: readonly (keyof Row & string)[]) {
+    const snake = (property: string): string => property.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+    this.names = properties.map(snake).join(", ");
+    this.selected = properties.map((property) => `${snake(property)} AS "${property}"`).join(", ");
+  }
+
+  readonly valuesOf = (row: Row): unknown[] => this.properties.map((property) => row[property]);
+}
+
+export const LOG = new Columns<LogState>([
+  "head",
+  "lastCreatedAt",
+  "lastAck",
+  "lastClose",
+  "lastRemoval",
+  "removedThrough",
+  "policyRevision",
+  "rescanAfter",
+]);
+
+export const TOPICS = new Columns<TopicRow>([
+  "name",
+  "createdId",
+  "lastMessageId",
+  "messageCount",
+  "bytes",
+  "closedAt",
+  "closeNumber",
+  "sweepAt",
+  "sweptThrough",
+  "compactedThrough",
+  "deletingThrough",
+]);
+
+export const MARKS = new Columns<Mark>(["topic", "removal", "isForced", "fromId", "throughId", "createdAt", "reason"]);
+
+export const STUB_COLUMNS = "id, topic, key, bytes, created_at";
+export type StubRow = [id: number, topic: string, key: string | null, bytes: number, createdAt: number];
+
+export function fromStubRow([id, topic, key, bytes, createdAt]: StubRow): Stub {
+  return { id, topic, key: unescapeText(key), bytes, createdAt };
+}
+
+export function fromPolicyRow([pattern, settings]: [string, string]): PolicyRow {
+  return { pattern, settings: JSON.parse(settings) };
+}
