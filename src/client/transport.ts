@@ -1,0 +1,35 @@
+/** A GraphQL operation. Its variables may hold anything that `JSON.stringify` takes, and also bigints and `RawJson`. */
+export interface GraphQLOperation {
+  query: string;
+  variables?: Record<string, unknown>;
+  operationName?: string;
+}
+
+export interface ResultError {
+  message: string;
+  extensions?: Record<string, unknown>;
+}
+
+export interface GraphQLResult {
+  data?: Record<string, unknown> | null;
+  errors?: readonly ResultError[];
+}
+
+export interface ResultSink {
+  next(result: GraphQLResult): void;
+  /** The broker has refused or ended the operation. Sending it again would not help. */
+  fail(errors: readonly ResultError[]): void;
+  /** The link broke, before or after the operation was sent. It is not sent again unless the caller does so. */
+  interrupted(): void;
+  complete(): void;
+}
+
+/** How a client reaches a broker: over a socket, or within one process. It knows nothing of positions or retries. */
+export interface Transport {
+  /**
+   * Sends one operation of any type, as soon as there is a link. The sink hears of exactly one ending, unless the
+   * function that this returns is called first, which cancels the operation.
+   */
+  send(operation: GraphQLOperation, sink: ResultSink): () => void;
+  close(): Promise<void>;
+}
