@@ -85,6 +85,11 @@ export class Broker {
     return this.runtime.store.isAvailable;
   }
 
+  /** The time by its clock. */
+  now(): number {
+    return this.runtime.clock.now();
+  }
+
   /** Whether any reader is attached to the log. */
   get hasReaders(): boolean {
     return this.log.window.isWatched;

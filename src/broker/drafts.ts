@@ -1,3 +1,4 @@
+import { payloadKindOf } from "../model/content-type.js";
 import { BrokerError, badInput, quote } from "../model/errors.js";
 import { isJsonObject, type Json, stringifyWithin } from "../model/json.js";
 import { type Limits, limitExceeded } from "../model/limits.js";
@@ -112,19 +113,19 @@ function headersToText(headers: Json): string {
   return JSON.stringify(headers);
 }
 
-const MEDIA_TYPE = /^([\w!#$&^.+-]+)\/([\w!#$&^.+-]+) *(?:;[ -~]*)?$/;
+const MEDIA_TYPE = /^[\w!#$&^.+-]+\/[\w!#$&^.+-]+ *(?:;[ -~]*)?$/;
 const MAX_CONTENT_TYPE_LENGTH = 255;
 const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
 
 function checkContent(contentType: string, payload: Json): void {
-  const [, type, subtype = ""] = MEDIA_TYPE.exec(contentType.toLowerCase()) ?? [];
-  if (type === undefined || contentType.length > MAX_CONTENT_TYPE_LENGTH) {
+  if (!MEDIA_TYPE.test(contentType) || contentType.length > MAX_CONTENT_TYPE_LENGTH) {
     throw badInput(`contentType ${quote(contentType)} is not a media type. Write one such as "text/plain".`);
   }
   if (payload === null) return;
-  if (type === "text") {
+  const kind = payloadKindOf(contentType);
+  if (kind === "text") {
     if (typeof payload !== "string") throw badInput(`Under ${quote(contentType)} the payload must be a string.`);
-  } else if (subtype !== "json" && !subtype.endsWith("+json") && !isBase64(payload)) {
+  } else if (kind === "bytes" && !isBase64(payload)) {
     throw badInput(`Under ${quote(contentType)} the payload must be a string in base64.`);
   }
 }

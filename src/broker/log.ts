@@ -1,6 +1,6 @@
 import { badInput } from "../model/errors.js";
 import type { Message } from "../model/message.js";
-import { type Gap, joinGaps, OLDEST, type Position, parsePosition } from "../model/position.js";
+import { BEFORE_ALL_REMOVALS, type Gap, joinGaps, OLDEST, type Position, parsePosition } from "../model/position.js";
 import type { PatternSet } from "../model/topics.js";
 import { findGap, type GapQuery } from "../rules/gaps.js";
 import { narrowestScope, type Range, readSlice, type Slice } from "../rules/log-reads.js";
@@ -132,6 +132,8 @@ export class Log {
 
   /** For a reader to go on from. It says no more than is needed, so that it is mostly a plain id. */
   positionFor(id: number, told: number, pin: number): Position {
+    // A bare "0" would begin a new read, which owes nothing that has been removed by then.
+    if (id === OLDEST) return { id, told: Math.max(told, BEFORE_ALL_REMOVALS), pin };
     return { id, told: id < this.removedThrough ? told : 0, pin };
   }
 

@@ -30,6 +30,8 @@ export interface HistoryRequest extends ReadRequest {
 export interface SubscribeRequest extends ReadRequest {
   /** If given, a later request with the same id, user and selection goes on from the last confirmed position. */
   resumeId?: string;
+  /** Completes at the head that the log has when it starts. */
+  endsAtHead?: boolean;
 }
 
 export interface Subscription {
@@ -83,7 +85,8 @@ export class Reading {
       key === undefined ? undefined : await whenThere(() => this.bookmarks.open(key, caller.user, pinned));
     const after =
       bookmark !== undefined && (isFromNow || bookmark.position.id >= start.id) ? bookmark.position : pinned;
-    const options = { selection, after, since, until, latest: latest && { ...latest, pin: after.pin } };
+    const through = request.endsAtHead ? log.head : undefined;
+    const options = { selection, after, through, since, until, latest: latest && { ...latest, pin: after.pin } };
     try {
       const tail = await whenThere(() => Tail.open(runtime, log, options));
       tail.onClose = this.presence.listen(caller, selection.patterns);

@@ -65,6 +65,17 @@ export class Tail {
     return new Tail(runtime, log, { ...options, latest }, start, end, generation);
   }
 
+  /** Where a reader that has all its pages would resume. Undefined while it has still to be told of a gap. */
+  get position(): Position | undefined {
+    return this.#start.gap === null ? this.positionAt(this.#start.id) : undefined;
+  }
+
+  /** Where a reader would resume that has the last page only up to `id`. */
+  positionAt(id: number): Position {
+    const { latest } = this.options;
+    return this.log.positionFor(id, this.#start.told, latest?.isFresh && id < latest.pin ? latest.pin : 0);
+  }
+
   /** Waits until a read may find something. False once the tail has reached its end, or is closed. */
   async ready(): Promise<boolean> {
     if (this.#state === "caught up" && this.#closures?.isWorthAsking) await this.#endIfClosed(this.#closures);
@@ -115,7 +126,7 @@ export class Tail {
     this.#start = { id, told, gap: null };
     if (this.#state !== "finished") this.#state = id >= this.end ? "finished" : id < log.head ? "behind" : "caught up";
     const hasMore = id < Math.min(isPinned ? latest.pin : head, this.end);
-    const position = log.positionFor(id, told, isPinned && latest.isFresh && hasMore ? latest.pin : 0);
+    const position = this.positionAt(id);
     return { messages: page.messages, removed: sieve.removed, position, hasMore, head, gap, isShared };
   }
 

@@ -92,13 +92,13 @@ export class Operation {
     return {
       ...feed,
       async take() {
-        const { events, isShared, position } = await feed.take();
+        const { events, isShared, position, positionAt } = await feed.take();
         const results = events.map((event) =>
           isShared && isMessage
             ? messageResults.get(signature, event as Message, encode)
             : renderResult(root, event, isShared),
         );
-        return { events: results, isShared, position };
+        return { events: results, isShared, position, positionAt };
       },
     };
   }

@@ -1,7 +1,8 @@
 import type { Bookmark } from "../broker/bookmarks.js";
 import { checkLimit } from "../broker/page.js";
-import { hasNews } from "../broker/reading.js";
+import { hasNews, type ReadRequest, type Subscription } from "../broker/reading.js";
 import { BrokerError } from "../model/errors.js";
+import type { Message } from "../model/message.js";
 import type { Gap, Position } from "../model/position.js";
 import type { Context } from "./context.js";
 import type {
@@ -22,6 +23,8 @@ export interface Feed<Event> {
   take(): Promise<Batch<Event>>;
   close(): void;
   readonly bookmark?: Bookmark;
+  /** Where it starts, for a feed of the log. */
+  readonly position?: Position;
 }
 
 export interface Batch<Event> {
@@ -30,25 +33,29 @@ export interface Batch<Event> {
   isShared: boolean;
   /** For the bookmark, once the client has these events. */
   position?: Position;
+  /** The position of a client that has the events up to this one. Ask before the next `take`. */
+  positionAt?(index: number): Position;
 }
 
 type WithDefaults<Args, Name extends keyof Args> = Args & { [Key in Name]-?: NonNullable<Args[Key]> };
 
 /** Large enough to spread the cost of a write, and small enough that a slow reader holds little. */
-const MESSAGES_PER_BATCH = { limit: 1000, maxBytes: 256 * 1024 };
+export const MESSAGES_PER_BATCH = { limit: 1000, maxBytes: 256 * 1024 };
 
 /** The resolvers of the subscription fields. */
 export const feeds = {
   async messages(args: SubscriptionMessagesArgs, context: Context) {
-    const { tail, bookmark } = await context.broker.subscribe(context, { ...args, resumeId: context.resumeId });
+    const { tail, bookmark } = await subscribe(args, context);
     return {
       bookmark,
+      position: tail.position,
       ready: () => tail.ready(),
       close: () => tail.close(),
       async take() {
         const { messages, gap, isShared, position } = await tail.read(MESSAGES_PER_BATCH);
         if (gap !== null && args.onGap !== "SKIP") throw gapError(gap);
-        return { events: messages, isShared, position };
+        const positionAt = (index: number): Position => tail.positionAt((messages[index] as Message).id);
+        return { events: messages, isShared, position, positionAt };
       },
     };
   },
@@ -56,10 +63,11 @@ export const feeds = {
   async pages(args: WithDefaults<SubscriptionPagesArgs, "limit">, context: Context) {
     const { settings } = context.broker;
     const size = { limit: checkLimit(args.limit, settings), maxBytes: settings.maxPageBytes };
-    const { tail, bookmark } = await context.broker.subscribe(context, { ...args, resumeId: context.resumeId });
+    const { tail, bookmark } = await subscribe(args, context);
     let clientExpectsMore: boolean | undefined;
     return {
       bookmark,
+      position: tail.position,
       ready: () => tail.ready(),
       close: () => tail.close(),
       async take() {
@@ -94,6 +102,11 @@ export const feeds = {
     };
   },
 } satisfies Record<keyof SubscriptionResolvers, (args: never, context: Context) => Promise<Feed<unknown>>>;
+
+function subscribe(args: ReadRequest, context: Context): Promise<Subscription> {
+  const { broker, resumeId, lastEventId } = context;
+  return broker.subscribe(context, { ...args, resumeId, lastMessageId: lastEventId ?? args.lastMessageId });
+}
 
 /** Makes a feed wait while the store is away, and not while it has its socket's turn to read. */
 export function outlastingOutages<Event>(feed: Feed<Event>, context: Context): Feed<Event> {

@@ -1,4 +1,6 @@
 import {
+  coerceInputValue,
+  type GraphQLInputType,
   type GraphQLType,
   getNullableType,
   getVariableValues,
@@ -9,6 +11,7 @@ import {
   type OperationDefinitionNode,
   typeFromAST,
 } from "graphql";
+import type { Filter } from "../model/filter.js";
 import { isJsonObject, RawJson } from "../model/json.js";
 import { explainOverflow, RequestErrors } from "./errors.js";
 import { schema } from "./schema.js";
@@ -41,6 +44,16 @@ export function checkVariables(operation: OperationDefinitionNode, sent: Variabl
     throw new RequestErrors(second.errors.map((error) => explainOverflow(error, "The variables are")));
   } catch (error) {
     throw explainOverflow(error, "The variables are");
+  }
+}
+
+/** For a filter that did not come through GraphQL, and must meet the same rules. */
+export function checkFilterShape(filter: Filter): Filter {
+  const type = schema.getType("Filter") as GraphQLInputType;
+  try {
+    return coerceInputValue(roundBuiltIns(filter, type), type) as Filter;
+  } catch (error) {
+    throw explainOverflow(error, "The filter is");
   }
 }
 

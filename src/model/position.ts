@@ -3,6 +3,9 @@ import { badInput, quote } from "./errors.js";
 /** The id before the oldest message. */
 export const OLDEST = 0;
 
+/** Removals are numbered by the time in microseconds, so this is below them all, and still not "none". */
+export const BEFORE_ALL_REMOVALS = 100_000_000_000;
+
 /** How far a reader has got. In each part but `id`, 0 means none. */
 export interface Position {
   /** The reader is after this. */

@@ -1,13 +1,18 @@
-import type { IncomingHttpHeaders } from "node:http";
+import type { IncomingMessage } from "node:http";
 import { isIPv4 } from "node:net";
 import { badInput, quote } from "../model/errors.js";
-import type { ServerSettings } from "./settings.js";
+import type { AccessSettings } from "./settings.js";
 
 /**
  * Why a request may not come in, or undefined if it may. Any web page can make a browser call loopback, directly or
  * under a name of its own, so both `Origin` and `Host` are checked before anything runs.
  */
-export function refusalOf({ host, origin }: IncomingHttpHeaders, settings: ServerSettings): string | undefined {
+export function refusalOf({ headers, socket }: IncomingMessage, settings: AccessSettings): string | undefined {
+  const { host, origin } = headers;
+  // Another program's server may listen on any address, and a caller from afar can put what it likes in Host.
+  if (settings.auth && socket.localAddress !== undefined && !isLoopback(socket.localAddress.replace(/^::ffff:/, ""))) {
+    return "This broker answers only on loopback. Mount it with auth: false to let in anyone who can reach it.";
+  }
   if (settings.auth && !isLoopback(parseUrl(`http://${host}`)?.hostname ?? "")) {
     return `The host ${quote(host ?? "")} is not a loopback name. Use localhost, or start the broker with --no-auth.`;
   }

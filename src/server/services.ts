@@ -5,6 +5,7 @@ import type { Executor } from "../graphql/executor.js";
 export interface Services {
   readonly broker: Broker;
   readonly executor: Executor;
+  readonly heartbeatMs: number;
   /** Takes failures that no client is waiting to hear of. */
   report(error: unknown): void;
 }

@@ -1,7 +1,11 @@
 /** Durations are in milliseconds. Each setting has a flag named after it. */
-export interface ServerSettings {
+export interface ServerSettings extends AccessSettings {
   readonly host: string;
   readonly port: number;
+}
+
+/** What also applies where the routes are mounted on another program's server. */
+export interface AccessSettings {
   /** The browser origins to let in, beside the broker's own. With none, those on loopback are. */
   readonly origin: readonly string[];
   /** False lets the broker listen beyond loopback although it checks no tokens. */

@@ -132,6 +132,7 @@ test("a record lasts for the resume window from the disconnect", async () => {
 
 test("a record does not expire while a socket holds it, though another has let go", async () => {
   const { join, visit, publish, clock, broker } = await setUp();
+  await broker.topics.putPolicy({ pattern: ">", maxAge: null });
   const id = randomUUID();
   await join(id);
   await visit(id);

@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import { serverAudits } from "graphql-http";
 import { expect, test, vi } from "vitest";
 import { startBroker } from "../support/broker.js";
+import { httpClient } from "../support/clients.js";
 import { rawSocket } from "../support/raw-socket.js";
 
 const JSON_TYPE = { "content-type": "application/json" };
@@ -69,9 +70,10 @@ test.each([
   expect(await send(`${url}/graphql`, options)).toMatchObject(refusal(status, "BAD_USER_INPUT"));
 });
 
-test("a subscription over HTTP is pointed to WebSocket", async () => {
-  const { http } = await startBroker();
-  await expect(http.run('subscription { messages(topics: ["t"]) { id } }')).rejects.toThrow(/over WebSocket/);
+test("a subscription from a client that takes only JSON is pointed to the streams", async () => {
+  const { url } = await startBroker();
+  const http = httpClient(url, { headers: { "content-type": "application/json", accept: "application/json" } });
+  await expect(http.run('subscription { messages(topics: ["t"]) { id } }')).rejects.toThrow(/WebSocket.*event-stream/);
 });
 
 test.each([

@@ -41,7 +41,7 @@ export type Connection = {
   id: Scalars['ID']['output'];
   /** The topics and patterns that it is listening to. */
   topics: Array<Scalars['String']['output']>;
-  /** "websocket" or "http". */
+  /** "websocket", "legacy-websocket", "sse", "multipart", "http" or "embedded". */
   transport: Scalars['String']['output'];
   /** Who it is. */
   user?: Maybe<Scalars['String']['output']>;
@@ -561,7 +561,7 @@ export type PullResult = {
 /** Reads. They work over HTTP and over WebSocket. */
 export type Query = {
   __typename?: 'Query';
-  /** Open sockets, and HTTP requests that are waiting for messages, in the order of connecting. */
+  /** Open sockets, and HTTP requests that are streaming or waiting for messages, in the order of connecting. */
   connections: Array<Connection>;
   /** One consumer, or null if there is none with this name. */
   consumer?: Maybe<Consumer>;
@@ -677,7 +677,7 @@ export type Settlement = {
   receipt: Scalars['ID']['output'];
 };
 
-/** Streams, over WebSocket. */
+/** Streams, over WebSocket, server-sent events or Apollo's multipart responses. */
 export type Subscription = {
   __typename?: 'Subscription';
   /** Work from a consumer, at most prefetch unacked at a time. Leases last until their end even if the socket drops. */
@@ -691,7 +691,7 @@ export type Subscription = {
 };
 
 
-/** Streams, over WebSocket. */
+/** Streams, over WebSocket, server-sent events or Apollo's multipart responses. */
 export type SubscriptionDeliveriesArgs = {
   autoAck?: InputMaybe<Scalars['Boolean']['input']>;
   consumer: Scalars['String']['input'];
@@ -701,14 +701,14 @@ export type SubscriptionDeliveriesArgs = {
 };
 
 
-/** Streams, over WebSocket. */
+/** Streams, over WebSocket, server-sent events or Apollo's multipart responses. */
 export type SubscriptionListenersArgs = {
   exact?: InputMaybe<Scalars['Boolean']['input']>;
   topic: Scalars['String']['input'];
 };
 
 
-/** Streams, over WebSocket. */
+/** Streams, over WebSocket, server-sent events or Apollo's multipart responses. */
 export type SubscriptionMessagesArgs = {
   filter?: InputMaybe<Filter>;
   lastMessageId?: InputMaybe<Scalars['ID']['input']>;
@@ -722,7 +722,7 @@ export type SubscriptionMessagesArgs = {
 };
 
 
-/** Streams, over WebSocket. */
+/** Streams, over WebSocket, server-sent events or Apollo's multipart responses. */
 export type SubscriptionPagesArgs = {
   filter?: InputMaybe<Filter>;
   lastMessageId?: InputMaybe<Scalars['ID']['input']>;

@@ -1,23 +1,19 @@
 import type { IncomingMessage } from "node:http";
-import { badInput } from "../../model/errors.js";
+import { badInput, quote } from "../../model/errors.js";
 import type { Limits } from "../../model/limits.js";
+import { TextReader } from "../../model/text-reader.js";
 import { requestTooLarge } from "../request-size.js";
 
-/** A request's body as text. It may begin with a byte order mark, and with one it may be UTF-16. */
-export async function readBodyText(request: IncomingMessage, limits: Limits): Promise<string> {
-  const bytes = await readBody(request, limits);
-  const mark = bytes.length < 2 ? 0 : bytes.readUInt16BE(0);
-  const encoding = mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8";
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw badInput(`The request's body is not valid ${encoding.toUpperCase()}. Save it as UTF-8.`);
-  }
+/** It may begin with a byte order mark, and may be UTF-16. */
+export function bodyToText(body: Buffer, charset?: string): string {
+  return new TextReader("The request's body", charset).read(body, true);
 }
 
 /** Past the limit the rest is discarded, and not cut off, so that the client gets to read the refusal. */
-function readBody(request: IncomingMessage, limits: Limits): Promise<Buffer> {
+export function readBody(request: IncomingMessage, limits: Limits): Promise<Buffer> {
   return new Promise((resolve, reject) => {
+    const encoding = request.headers["content-encoding"] ?? "identity";
+    if (encoding !== "identity") reject(badInput(`The body is encoded as ${quote(encoding)}. Send it uncompressed.`));
     const declared = Number(request.headers["content-length"] ?? 0);
     const chunks: Buffer[] = [];
     let length = 0;

@@ -1,24 +1,22 @@
-import { once } from "node:events";
-import type { IncomingMessage, ServerResponse } from "node:http";
 import { GraphQLError } from "graphql";
 import { createYoga, type GraphQLParams, type Plugin, type YogaServerInstance } from "graphql-yoga";
-import type { Context } from "../../graphql/context.js";
 import type { GraphQLRequest, Operation } from "../../graphql/executor.js";
 import { badInput, hasCode } from "../../model/errors.js";
 import type { Services } from "../services.js";
+import { contextFor, type Exchange } from "./exchange.js";
 import { renderGraphiQL } from "./graphiql.js";
-import { BODY_TYPES, mediaTypeOf, readParams } from "./params.js";
-
-interface Exchange {
-  req: IncomingMessage;
-  signal: AbortSignal;
-}
+import { type GraphQLStream, streamFor, takesOnlyEvents } from "./graphql-streams.js";
+import { hasKnownBodyType, readParams } from "./params.js";
+import { streamFeed } from "./stream.js";
 
 /** Yoga takes the status from `errors`, and the body from `stringify`. */
 interface Answer {
   errors?: GraphQLError[];
   stringify(): string;
 }
+
+/** Yoga sends nothing on a response that has ended. */
+const STREAMED: Answer = { stringify: () => "" };
 
 /** What Yoga reads from an error to choose the status. With `spec`, plain JSON clients get 200 instead. */
 interface HttpHints {
@@ -28,17 +26,21 @@ interface HttpHints {
 }
 
 /**
- * Queries and mutations over HTTP. Yoga negotiates content, answers CORS and checks the shape of a request.
- * Parsing and running are ours, and the same as over WebSocket.
+ * GraphQL over HTTP. Yoga negotiates content and checks the shape of a request. Parsing, running and streaming are
+ * ours, and the first two are the same as over WebSocket.
  */
 export class GraphQLEndpoint {
-  readonly #yoga: YogaServerInstance<Exchange, object>;
-  readonly #open = new Map<ServerResponse, AbortController>();
+  readonly #yoga: YogaServerInstance<{ exchange: Exchange }, object>;
 
-  constructor(private readonly services: Services) {
-    this.#yoga = createYoga<Exchange>({
+  constructor(
+    private readonly services: Services,
+    path: string,
+  ) {
+    this.#yoga = createYoga<{ exchange: Exchange }>({
       plugins: [this.#plugin()],
+      graphqlEndpoint: path,
       renderGraphiQL,
+      cors: false,
       landingPage: false,
       logging: false,
       maskedErrors: false,
@@ -48,27 +50,16 @@ export class GraphQLEndpoint {
     });
   }
 
-  handle(request: IncomingMessage, response: ServerResponse): void {
-    const controller = new AbortController();
-    this.#open.set(response, controller);
-    response.once("close", () => {
-      this.#open.delete(response);
-      controller.abort("gone");
-    });
-    Promise.resolve(this.#yoga.handle(request, response, { signal: controller.signal })).catch(this.services.report);
+  async handle(exchange: Exchange): Promise<void> {
+    await this.#yoga.handle(exchange.request, exchange.response, { exchange });
   }
 
-  /** Ends the waits, so that they answer with what they have, and resolves once every answer is out. */
-  async stop(): Promise<void> {
-    for (const controller of this.#open.values()) controller.abort("stopping");
-    await Promise.allSettled([...this.#open.keys()].map((response) => once(response, "close")));
-  }
-
-  #plugin(): Plugin<object, Exchange> {
+  #plugin(): Plugin<object, { exchange: Exchange }> {
     return {
       onRequestParse: ({ serverContext, setRequestParser }) =>
-        setRequestParser(() => this.#readParams(serverContext.req)),
-      onParams: ({ setParamsHandler }) => setParamsHandler(({ params, context }) => this.#run(params, context)),
+        setRequestParser(() => this.#readParams(serverContext.exchange)),
+      onParams: ({ setParamsHandler }) =>
+        setParamsHandler(({ params, context }) => this.#run(params, context.exchange)),
       onResultProcess: ({ result }) => {
         // Yoga's own refusals carry codes that are not in our list.
         for (const error of ("errors" in result && result.errors) || []) {
@@ -78,42 +69,60 @@ export class GraphQLEndpoint {
     };
   }
 
-  async #readParams(request: IncomingMessage): Promise<GraphQLParams> {
-    if (request.method === "POST" && !BODY_TYPES.includes(mediaTypeOf(request))) {
+  async #readParams(exchange: Exchange): Promise<GraphQLParams> {
+    const { request } = exchange;
+    if (request.method === "POST" && !hasKnownBodyType(request)) {
       throw this.#refuse(badInput("Send the request with Content-Type: application/json."), { status: 415 });
     }
     try {
       return await readParams(request, this.services.broker.settings);
     } catch (error) {
+      if (takesOnlyEvents(request)) await this.#streamRefusal(exchange, error);
       throw this.#refuse(error, { status: hasCode(error, "LIMIT_EXCEEDED") ? 413 : 400 });
     }
   }
 
-  async #run(params: GraphQLParams, { req, signal }: Exchange): Promise<Answer> {
-    const { broker, executor } = this.services;
+  async #run(params: GraphQLParams, exchange: Exchange): Promise<Answer> {
+    const { request } = exchange;
     let operation: Operation;
     try {
-      operation = executor.prepare(params as GraphQLRequest);
+      operation = this.services.executor.prepare(params as GraphQLRequest);
     } catch (error) {
-      return this.#refuse(error, { status: 400, spec: true });
+      return takesOnlyEvents(request)
+        ? this.#streamRefusal(exchange, error)
+        : this.#refuse(error, { status: 400, spec: true });
     }
-    if (operation.type === "subscription") {
-      const advice = "Subscriptions run over WebSocket, with the graphql-ws client. Over HTTP, poll history with wait.";
-      return this.#refuse(badInput(advice), { status: 400, spec: true });
-    }
-    if (operation.type === "mutation" && req.method === "GET") {
+    if (operation.type === "subscription") return this.#stream(operation, exchange);
+    if (operation.type === "mutation" && request.method === "GET") {
       return this.#refuse(badInput("A mutation needs a POST request."), { status: 405, headers: { Allow: "POST" } });
     }
-    const context: Context = {
-      broker,
-      user: null,
-      resumeId: undefined,
-      transport: "http",
-      signal,
-      pace: (read) => read(),
-    };
-    const text = await operation.execute(context);
+    const text = await operation.execute(contextFor(this.services, exchange, "http"));
     return { stringify: () => text };
+  }
+
+  async #stream(operation: Operation, exchange: Exchange): Promise<Answer> {
+    const format = streamFor(exchange.request);
+    if (format === undefined) {
+      const advice = "A subscription is a stream. Use WebSocket, or send Accept: text/event-stream.";
+      return this.#refuse(badInput(advice), { status: 400, spec: true });
+    }
+    await streamFeed(exchange, format, {
+      open: () => operation.subscribe(contextFor(this.services, exchange, format.transport)),
+      explain: (error) => operation.explain(error),
+      heartbeatMs: this.services.heartbeatMs,
+    });
+    return STREAMED;
+  }
+
+  async #streamRefusal(exchange: Exchange, error: unknown): Promise<Answer> {
+    const { executor, heartbeatMs } = this.services;
+    const format = streamFor(exchange.request) as GraphQLStream;
+    await streamFeed(exchange, format, {
+      open: () => Promise.reject(error),
+      explain: executor.formatErrors,
+      heartbeatMs,
+    });
+    return STREAMED;
   }
 
   #refuse(error: unknown, http: HttpHints): Answer & { errors: GraphQLError[] } {

@@ -1,24 +1,25 @@
 import type { IncomingMessage } from "node:http";
 import type { GraphQLParams } from "graphql-yoga";
+import { mediaTypeOf } from "../../model/content-type.js";
 import { badInput, messageOf } from "../../model/errors.js";
 import { isJsonObject, type Json, RawJson } from "../../model/json.js";
 import { parseJson } from "../../model/json-parse.js";
 import type { Limits } from "../../model/limits.js";
-import { readBodyText } from "./body.js";
+import { bodyToText, readBody } from "./body.js";
 
 const FORM = "application/x-www-form-urlencoded";
 const GRAPHQL = "application/graphql";
-export const BODY_TYPES: readonly string[] = ["application/json", "application/graphql+json", GRAPHQL, FORM];
+const BODY_TYPES: readonly string[] = ["application/json", "application/graphql+json", GRAPHQL, FORM];
 
-export function mediaTypeOf(request: IncomingMessage): string {
-  return (request.headers["content-type"] ?? "").split(";", 1)[0]?.trim().toLowerCase() ?? "";
+export function hasKnownBodyType({ headers }: IncomingMessage): boolean {
+  return BODY_TYPES.includes(mediaTypeOf(headers["content-type"] ?? ""));
 }
 
 /** Stands in for Yoga's parsers, which round numbers. Yoga checks the shape of the result. */
 export async function readParams(request: IncomingMessage, limits: Limits): Promise<GraphQLParams> {
   if (request.method === "GET") return fromForm(new URL(request.url ?? "", "http://localhost").search);
-  const text = await readBodyText(request, limits);
-  const mediaType = mediaTypeOf(request);
+  const text = bodyToText(await readBody(request, limits));
+  const mediaType = mediaTypeOf(request.headers["content-type"] ?? "");
   if (mediaType === GRAPHQL) return { query: text };
   // `curl -d` calls whatever it sends a form.
   if (mediaType === FORM && !text.trimStart().startsWith("{")) return fromForm(text);

@@ -1,15 +1,19 @@
 import { isUtf8 } from "node:buffer";
 import type { Duplex } from "node:stream";
-import { CloseCode, type Message, MessageType, type Server as ProtocolServer, validateMessage } from "graphql-ws";
+import { CloseCode, type Message, MessageType, type Server as ProtocolServer } from "graphql-ws";
 import { WebSocket } from "ws";
 import { parseJson } from "../../model/json-parse.js";
 import { requestTooLarge } from "../request-size.js";
 import type { Services } from "../services.js";
 import { Confirmations } from "./confirmations.js";
+import { type Dialect, dialectOf } from "./dialects.js";
 import { findOperationId } from "./operation-id.js";
 import { Operations } from "./operations.js";
 import { Outbox } from "./outbox.js";
 
+const NORMAL_CLOSURE = 1000;
+/** The older client gives up on a socket that has sent one keep-alive and then none for 30 s. */
+const LONGEST_KEEP_ALIVE_MS = 25_000;
 /** graphql-ws clients retry after this code. */
 const GOING_AWAY = 1001;
 const MESSAGE_TOO_BIG = 1009;
@@ -26,12 +30,13 @@ interface Incoming {
 }
 
 /**
- * One graphql-transport-ws socket. graphql-ws keeps the handshake, pings and protocol errors. Operations are run here,
+ * One socket. graphql-ws keeps the handshake, pings and protocol errors. Operations are run here,
  * because it would serialise each result for each subscriber and cannot tell a `complete` from a lost link.
  */
 export class Connection {
   readonly closed: Promise<void>;
   readonly #confirmations = new Confirmations();
+  readonly #dialect: Dialect;
   readonly #outbox: Outbox;
   readonly #operations: Operations;
   /** Messages that must wait their turn: behind the handshake, or until there is room for more work. */
@@ -49,15 +54,17 @@ export class Connection {
     private readonly webSocket: WebSocket,
     socket: Duplex,
   ) {
+    const spoken = dialectOf(webSocket.protocol);
+    this.#dialect = spoken.dialect;
     this.#outbox = new Outbox(socket, {
       isOpen: () => webSocket.readyState === WebSocket.OPEN,
       trailer: () => this.#confirmations.takePing(),
       onRoom: () => this.#proceed(),
     });
-    this.#operations = new Operations(services, this.#outbox, this.#confirmations);
+    this.#operations = new Operations(services, this.#dialect, this.#outbox, this.#confirmations);
     const protocolClosed = protocol.opened(
       {
-        protocol: webSocket.protocol,
+        protocol: spoken.protocol,
         send: (text) => this.#outbox.send(text),
         close: (code, reason) => this.#close(code, reason),
         onMessage: (listener) => {
@@ -90,6 +97,7 @@ export class Connection {
   heartbeat(): void {
     if (this.#silentBeats++ >= (this.#outbox.hasRoom ? SILENT_BEATS.idle : SILENT_BEATS.backedUp)) this.terminate();
     else this.webSocket.ping();
+    if (this.#handshake === "done" && this.#outbox.hasRoom) this.#keepAlive();
   }
 
   /** Answers the writes under way, lets the client confirm what it has, and closes with a code that it retries. */
@@ -116,17 +124,21 @@ export class Connection {
       this.#refuseOversized(data);
       return;
     }
-    let message: Message;
+    let message: Message | "goodbye";
     try {
       // ws checks only text frames, and decoding would put U+FFFD in a payload without a word.
       if (isBinary && !isUtf8(data)) throw new Error("Not UTF-8");
-      message = validateMessage(parseJson(data.toString()));
+      message = this.#dialect.translate(parseJson(data.toString()));
     } catch {
       this.#close(CloseCode.BadRequest, "Invalid message received");
       return;
     }
-    // These two only ever free resources, so they go ahead of whatever is waiting.
-    if (message.type === MessageType.Pong) {
+    if (message === "goodbye") {
+      this.#close(NORMAL_CLOSURE, "Goodbye");
+    } else if (message.type === MessageType.ConnectionInit && this.#handshake === "awaited") {
+      this.#leaveToProtocol(message);
+    } else if (message.type === MessageType.Pong) {
+      // This and the next only ever free resources, so they go ahead of whatever is waiting.
       this.#confirmations.pong(message.payload);
       if (this.#confirmations.wantsPing || this.#stopping !== undefined) this.#outbox.flushSoon();
     } else if (message.type === MessageType.Complete && this.#operations.has(message.id)) {
@@ -141,11 +153,13 @@ export class Connection {
   }
 
   get #canHandle(): boolean {
-    return this.#handshake !== "under way" && this.#operations.canStart;
+    const isEarly = this.#handshake === "under way" || (this.#handshake === "awaited" && this.#dialect.isLenient);
+    return !isEarly && this.#operations.canStart;
   }
 
   #handle(message: Message, bytes: number): void {
     if (message.type === MessageType.Subscribe && this.#handshake === "done") {
+      if (this.#dialect.isLenient) this.#operations.cancel(message.id);
       if (this.#operations.has(message.id)) this.#close(CloseCode.SubscriberAlreadyExists, "Subscriber already exists");
       else this.#operations.start(message.id, message.payload, bytes);
     } else if (message.type === MessageType.Complete) {
@@ -160,10 +174,17 @@ export class Connection {
     if (isInit) this.#handshake = "under way";
     try {
       await this.#toProtocol?.(JSON.stringify(message));
-      if (isInit) this.#handshake = "done";
+      if (!isInit) return;
+      this.#handshake = "done";
+      this.#keepAlive();
     } catch {
       this.#close(CloseCode.BadRequest, `Unexpected ${message.type} message`);
     }
+  }
+
+  #keepAlive(): void {
+    const { keepAlive } = this.#dialect;
+    if (keepAlive !== undefined && this.services.heartbeatMs <= LONGEST_KEEP_ALIVE_MS) this.#outbox.send(keepAlive);
   }
 
   /** Does whatever was waiting for room, or for work to finish. */

@@ -19,11 +19,12 @@ export class OperationContext implements Context {
     readonly broker: Broker,
     readonly pace: Pace,
     readonly attendee: Attendee,
+    private readonly isConfirmed: boolean,
   ) {}
 
   /** Ids such as "1" recur across clients, and one client's position must never be given to another. */
   get resumeId(): string | undefined {
-    return UUID.test(this.id) ? this.id : undefined;
+    return this.isConfirmed && UUID.test(this.id) ? this.id : undefined;
   }
 
   get signal(): AbortSignal {

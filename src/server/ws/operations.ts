@@ -5,6 +5,7 @@ import type { Feed } from "../../graphql/feeds.js";
 import { limitExceeded } from "../../model/limits.js";
 import type { Services } from "../services.js";
 import type { Confirmations } from "./confirmations.js";
+import type { Dialect } from "./dialects.js";
 import { OperationContext } from "./operation-context.js";
 import type { Outbox } from "./outbox.js";
 
@@ -26,10 +27,11 @@ export class Operations {
 
   constructor(
     private readonly services: Services,
+    private readonly dialect: Dialect,
     private readonly outbox: Outbox,
     private readonly confirmations: Confirmations,
   ) {
-    this.#attendee = services.broker.presence.connect(null, "websocket");
+    this.#attendee = services.broker.presence.connect(null, dialect.transport);
   }
 
   get canStart(): boolean {
@@ -59,7 +61,7 @@ export class Operations {
       this.refuse(id, executor.formatErrors(error));
       return;
     }
-    const context = new OperationContext(id, broker, this.outbox.pace, this.#attendee);
+    const context = new OperationContext(id, broker, this.outbox.pace, this.#attendee, this.dialect.confirms);
     this.#running.set(id, context);
     if (operation.isLasting) this.#lasting.add(context);
     const run =
@@ -104,7 +106,10 @@ export class Operations {
       const result = await operation.execute(context);
       if (!this.#retire(context)) return;
       const id = JSON.stringify(context.id);
-      this.outbox.send(`{"id":${id},"type":"next","payload":${result}}`, `{"id":${id},"type":"complete"}`);
+      this.outbox.send(
+        `{"id":${id},"type":"${this.dialect.resultType}","payload":${result}}`,
+        `{"id":${id},"type":"complete"}`,
+      );
     } finally {
       this.#addLoad(-load, -bytes);
     }
@@ -121,7 +126,7 @@ export class Operations {
     let feed: Feed<Result> | undefined;
     try {
       feed = await this.#open(operation, context);
-      const prefix = Buffer.from(`{"id":${JSON.stringify(context.id)},"type":"next","payload":`);
+      const prefix = Buffer.from(`{"id":${JSON.stringify(context.id)},"type":"${this.dialect.resultType}","payload":`);
       const sendBatch = this.#sendBatch.bind(this, feed, context, prefix);
       while ((await feed.ready()) && !this.#isPaused) await this.outbox.pace(sendBatch);
       if (this.#isPaused || !this.#retire(context)) return;

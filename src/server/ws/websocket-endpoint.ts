@@ -1,9 +1,10 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
-import { handleProtocols, makeServer } from "graphql-ws";
+import { makeServer } from "graphql-ws";
 import { WebSocketServer } from "ws";
 import type { Services } from "../services.js";
 import { Connection } from "./connection.js";
+import { chooseProtocol } from "./dialects.js";
 
 /** A message up to this many times the request limit is received, so that it can fail alone. A larger one cannot. */
 const OVERSIZE_FACTOR = 4;
@@ -17,14 +18,11 @@ export class WebSocketEndpoint {
   readonly #upgrader: WebSocketServer;
   readonly #heartbeat: NodeJS.Timeout;
 
-  constructor(
-    private readonly services: Services,
-    heartbeatMs: number,
-  ) {
+  constructor(private readonly services: Services) {
     this.#upgrader = new WebSocketServer({
       noServer: true,
       clientTracking: false,
-      handleProtocols,
+      handleProtocols: chooseProtocol,
       maxPayload: Math.min(services.broker.settings.maxRequestBytes * OVERSIZE_FACTOR, 2 ** 31 - 1),
       // Frames are written beside ws, which is safe only while it writes its own at once and whole.
       perMessageDeflate: false,
@@ -33,7 +31,7 @@ export class WebSocketEndpoint {
     });
     this.#heartbeat = setInterval(() => {
       for (const connection of this.#connections) connection.heartbeat();
-    }, heartbeatMs);
+    }, services.heartbeatMs);
   }
 
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {

@@ -1,0 +1,126 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Duplex } from "node:stream";
+import type { Broker } from "../broker/broker.js";
+import type { Executor } from "../graphql/executor.js";
+import { BrokerError, badInput, quote, stopping } from "../model/errors.js";
+import { answerCors } from "./http/cors.js";
+import { getEvents } from "./http/events/get-events.js";
+import { postEvents } from "./http/events/post-events.js";
+import { accepts, type Exchange, Exchanges } from "./http/exchange.js";
+import { GraphQLEndpoint } from "./http/graphql-endpoint.js";
+import { refuseUpgrade, sendErrors, sendJson } from "./http/responses.js";
+import { EVENT_STREAM, SSE } from "./http/sse.js";
+import { refusalOf } from "./origins.js";
+import type { Services } from "./services.js";
+import type { AccessSettings } from "./settings.js";
+import { WebSocketEndpoint } from "./ws/websocket-endpoint.js";
+
+/** How long a stop waits for clients to take their last answers. */
+const STOP_GRACE_MS = 5000;
+
+type Handler = (exchange: Exchange) => Promise<void> | void;
+
+/** One broker's HTTP and WebSocket routes, below a path. It owns no listener, so it can be mounted on any. */
+export class Routes {
+  readonly #services: Services;
+  readonly #handlers: Map<string, Handler>;
+  readonly #exchanges = new Exchanges();
+  readonly #webSockets: WebSocketEndpoint;
+  #stopped: Promise<void> | undefined;
+
+  constructor(
+    broker: Broker,
+    executor: Executor,
+    private readonly settings: AccessSettings,
+    /** Empty, or such as "/broker". */
+    private readonly base = "",
+  ) {
+    this.#services = { broker, executor, report: broker.report, heartbeatMs: settings.heartbeat };
+    this.#webSockets = new WebSocketEndpoint(this.#services);
+    const graphql = new GraphQLEndpoint(this.#services, `${base}/graphql`);
+    this.#handlers = new Map<string, Handler>([
+      [`${base}/graphql`, (exchange) => graphql.handle(exchange)],
+      [`${base}/events`, (exchange) => this.#events(exchange)],
+      [`${base}/healthz`, ({ response }) => sendJson(response, 200, { status: "ok" })],
+      [
+        `${base}/readyz`,
+        ({ response }) =>
+          sendJson(response, broker.isReady ? 200 : 503, { status: broker.isReady ? "ready" : "unavailable" }),
+      ],
+    ]);
+  }
+
+  has(request: IncomingMessage): boolean {
+    return this.#handlers.has(pathOf(request));
+  }
+
+  /** `otherwise` takes a request that may come in, but is for none of the routes. */
+  async handle(request: IncomingMessage, response: ServerResponse, otherwise?: Handler): Promise<void> {
+    try {
+      this.#checkAccess(request);
+      if (answerCors(request, response)) return;
+      // Any other status would end an EventSource for good, and it should come back to the next broker.
+      if (this.#stopped !== undefined && accepts(request, EVENT_STREAM)) {
+        response.writeHead(200, { "content-type": SSE.contentType, connection: "close" }).end(SSE.opening);
+        return;
+      }
+      if (this.#stopped !== undefined) throw stopping();
+      const handler = this.#handlers.get(pathOf(request)) ?? otherwise;
+      if (handler === undefined) throw this.#notFound(request);
+      await handler(this.#exchanges.begin(request, response));
+    } catch (error) {
+      const errors = this.#services.executor.formatErrors(error);
+      if (response.headersSent) response.destroy();
+      else sendErrors(response, errors);
+    }
+  }
+
+  upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
+    try {
+      this.#checkAccess(request);
+      if (this.#stopped !== undefined) throw stopping();
+      if (pathOf(request) !== `${this.base}/graphql`) throw this.#notFound(request);
+      this.#webSockets.upgrade(request, socket, head);
+    } catch (error) {
+      refuseUpgrade(socket, this.#services.executor.formatErrors(error));
+    }
+  }
+
+  /** Answers what is under way, then ends each socket and stream in a way that clients retry. The broker stays open. */
+  stop(): Promise<void> {
+    this.#stopped ??= this.#stop();
+    return this.#stopped;
+  }
+
+  async #stop(): Promise<void> {
+    const deadline = setTimeout(() => {
+      this.#exchanges.terminate();
+      this.#webSockets.terminate();
+    }, STOP_GRACE_MS);
+    await Promise.all([this.#webSockets.stop(), this.#exchanges.stop()]);
+    clearTimeout(deadline);
+  }
+
+  async #events(exchange: Exchange): Promise<void> {
+    const { request, response } = exchange;
+    if (request.method === "GET") return getEvents(this.#services, exchange);
+    if (request.method === "POST") return postEvents(this.#services, exchange);
+    response.setHeader("allow", "GET, POST");
+    sendErrors(response, this.#services.executor.formatErrors(badInput("Read with GET, and publish with POST.")), 405);
+  }
+
+  #checkAccess(request: IncomingMessage): void {
+    const reason = refusalOf(request, this.settings);
+    if (reason !== undefined) throw new BrokerError("FORBIDDEN", reason);
+  }
+
+  #notFound(request: IncomingMessage): BrokerError {
+    const path = quote(pathOf(request) || "/");
+    return new BrokerError("NOT_FOUND", `There is nothing at ${path}. The API is at ${this.base}/graphql.`);
+  }
+}
+
+/** Without the query, or a slash at the end. */
+export function pathOf({ url = "" }: IncomingMessage): string {
+  return (url.split("?", 1)[0] as string).replace(/\/$/, "");
+}
