@@ -1,0 +1,162 @@
+import { Admin } from "./admin.js";
+import { type Connection, ConnectionMonitor } from "./connection-state.js";
+import type { ConsumeOptions, Delivery, Handler, HandlerOptions, Worker } from "./consume/types.js";
+import { Workers } from "./consume/workers.js";
+import { documentFor, MESSAGE, PAGE, READ_ARGUMENTS, toList, withPayload, withPayloads } from "./fields.js";
+import { LISTENERS_ARGUMENTS, listenerCounts } from "./listener-counts.js";
+import { PageFeed } from "./page-feed.js";
+import { Publisher } from "./publisher.js";
+import { Session } from "./session.js";
+import { readHead } from "./start-position.js";
+import { messagesOf, pagesOf, type SubscribeOptions, type Subscription } from "./subscription.js";
+import type { Transport } from "./transport.js";
+import type { CallOptions, HistoryOptions, Message, Page, Published, PublishInput, Topics } from "./types.js";
+import { snapshot } from "./variables.js";
+
+const HISTORY_ARGUMENTS = { ...READ_ARGUMENTS, before: "ID", newestFirst: "Boolean", wait: "Duration" };
+const HISTORY = documentFor("query", "history", HISTORY_ARGUMENTS, PAGE);
+const FIND_MESSAGE = documentFor("query", "message", { id: "ID!" }, MESSAGE);
+const ACK_MESSAGE = documentFor("mutation", "ackMessage", { id: "ID!" }, `won message { ${MESSAGE} }`);
+const REPLY = documentFor("mutation", "reply", { to: "ID!", payload: "JSON", headers: "JSON" }, "id duplicate");
+const REPLY_TO = documentFor("query", "replyTo", { id: "ID!", wait: "Duration" }, MESSAGE);
+const LISTENERS = documentFor("query", "listeners", LISTENERS_ARGUMENTS);
+
+export interface QueryOptions extends CallOptions {
+  operationName?: string;
+  /** Says that it is safe to repeat, so that it is sent again after a broken link. Default false. */
+  retry?: boolean;
+}
+
+/** A broker's API. Calls wait for a broker that is away until their signal aborts, and fail with `BrokerError`. */
+export class Client extends Admin {
+  readonly #publisher: Publisher;
+  readonly #workers: Workers;
+  #closed: Promise<void> | undefined;
+
+  constructor(
+    transport: Transport,
+    readonly connection: Connection = new ConnectionMonitor({ status: "connected" }),
+  ) {
+    super(new Session(transport));
+    this.#publisher = new Publisher(this.session);
+    this.#workers = new Workers(this.session);
+  }
+
+  /** Resolves once the message is on disk. It is stored once, and in the order of the calls, across reconnects too. */
+  publish<Payload = unknown>(input: PublishInput<Payload>, { signal }: CallOptions = {}): Promise<Published> {
+    return this.#publisher.publish(input, signal);
+  }
+
+  /** All or none, in order. */
+  publishBatch<Payload = unknown>(
+    inputs: readonly PublishInput<Payload>[],
+    { signal }: CallOptions = {},
+  ): Promise<Published[]> {
+    return this.#publisher.publishBatch(inputs, signal);
+  }
+
+  /** Each message once and in order, from now unless told otherwise. It starts at this call, not at the loop. */
+  subscribe<Payload = unknown>(
+    topics: Topics,
+    { onGap, ...options }: SubscribeOptions = {},
+  ): Subscription<Message<Payload>> {
+    return messagesOf(new PageFeed(this.session, toList(topics), options), onGap);
+  }
+
+  /** Like `subscribe`, in pages, which also say when the reader has caught up and which keys were removed. */
+  pages<Payload = unknown>(topics: Topics, { onGap, ...options }: SubscribeOptions = {}): Subscription<Page<Payload>> {
+    return pagesOf(new PageFeed(this.session, toList(topics), options), onGap);
+  }
+
+  /** Runs `handler` on the consumer's messages, and extends each lease for as long as that takes. */
+  consume<Payload = unknown>(consumer: string, handler: Handler<Payload>, options?: HandlerOptions): Worker;
+  /** The consumer's messages, for the loop to settle. Each lease is extended until the loop moves on. */
+  consume<Payload = unknown>(consumer: string, options?: ConsumeOptions): AsyncIterableIterator<Delivery<Payload>>;
+  consume<Payload>(
+    consumer: string,
+    handlerOrOptions: Handler<Payload> | ConsumeOptions = {},
+    options: HandlerOptions = {},
+  ): Worker | AsyncIterableIterator<Delivery<Payload>> {
+    return typeof handlerOrOptions === "function"
+      ? this.#workers.handle(consumer, handlerOrOptions, options)
+      : this.#workers.iterate(consumer, handlerOrOptions);
+  }
+
+  /** Publishes, and waits for the first reply until the signal aborts. */
+  async request<Reply = unknown, Payload = unknown>(
+    input: PublishInput<Payload>,
+    options: CallOptions = {},
+  ): Promise<Message<Reply>> {
+    return this.replyTo((await this.publish(input, options)).id, options);
+  }
+
+  /** Waits for the first reply to a message, until the signal aborts. */
+  async replyTo<Reply = unknown>(id: string, { signal }: CallOptions = {}): Promise<Message<Reply>> {
+    for (;;) {
+      const reply = await this.session.longPoll<Message | null>(REPLY_TO, { id }, signal);
+      if (reply !== null) return withPayload(reply);
+    }
+  }
+
+  /** Answers the message with the id `to`. A retry may store a second reply, but only the first is ever read. */
+  reply(
+    to: string,
+    payload?: unknown,
+    { signal, headers }: CallOptions & { headers?: Record<string, string> } = {},
+  ): Promise<Published> {
+    return this.session.repeatable(REPLY, { to, payload, headers }, signal);
+  }
+
+  /** The position after everything committed so far. */
+  head({ signal }: CallOptions = {}): Promise<string> {
+    return readHead(this.session, signal);
+  }
+
+  async message<Payload = unknown>(id: string, { signal }: CallOptions = {}): Promise<Message<Payload> | null> {
+    const message = await this.session.repeatable<Message | null>(FIND_MESSAGE, { id }, signal);
+    return message && withPayload(message);
+  }
+
+  /** One page of the log, from the oldest message unless told otherwise. */
+  async history<Payload = unknown>(topics: Topics, { signal, ...read }: HistoryOptions = {}): Promise<Page<Payload>> {
+    return withPayloads(await this.session.repeatable(HISTORY, { ...read, topics: toList(topics) }, signal));
+  }
+
+  /** Marks a message as handled. The first caller wins. It is not retried, since a repeat would lose to itself. */
+  async ackMessage<Payload = unknown>(
+    id: string,
+    { signal }: CallOptions = {},
+  ): Promise<{ won: boolean; message: Message<Payload> }> {
+    const { won, message } = await this.session.once<{ won: boolean; message: Message }>(ACK_MESSAGE, { id }, signal);
+    return { won, message: withPayload(message) };
+  }
+
+  listeners(topic: string, { signal, exact }: CallOptions & { exact?: boolean } = {}): Promise<number> {
+    return this.session.repeatable(LISTENERS, { topic, exact }, signal);
+  }
+
+  /** `listeners`, now and whenever it changes. The signal ends the loop, without an error. */
+  watchListeners(
+    topic: string,
+    { signal, exact }: CallOptions & { exact?: boolean } = {},
+  ): AsyncIterableIterator<number> {
+    return listenerCounts(this.session, { topic, exact }, signal);
+  }
+
+  /** The data of any query or mutation. */
+  async query<Data = Record<string, unknown>>(
+    query: string,
+    variables: Record<string, unknown> = {},
+    { signal, operationName, retry = false }: QueryOptions = {},
+  ): Promise<Data> {
+    const operation = { query, operationName, variables: snapshot(variables) };
+    const send = (): Promise<Data> => this.session.data(operation, signal);
+    return retry ? this.session.retrying(signal, send) : send();
+  }
+
+  /** Shuts its workers down and waits for their handlers. Then subscriptions end, and unanswered calls fail. */
+  close(): Promise<void> {
+    this.#closed ??= this.#workers.stopAll().then(() => this.session.close());
+    return this.#closed;
+  }
+}

@@ -1,0 +1,73 @@
+import { BrokerError } from "../../model/errors.js";
+import { withPayload } from "../fields.js";
+import type { Settler, Verdict } from "./settler.js";
+import type { Delivery } from "./types.js";
+
+export type Leased = Pick<Delivery, "receipt" | "message" | "attempt" | "gap">;
+
+const RENEWALS_PER_LEASE = 3;
+/** Timers overflow past 24 days. */
+const LONGEST_RENEWAL_WAIT_MS = 3_600_000;
+
+/** Keeps leases alive. It goes by their length and not by `leaseEndsAt`, since the broker's clock is not ours. */
+export class Leases {
+  /** Each receipt, with what tells its handler that the lease is lost. */
+  readonly #held = new Map<string, AbortController>();
+  #renewalWaitMs = LONGEST_RENEWAL_WAIT_MS;
+  #timer: ReturnType<typeof setInterval> | undefined;
+  #isRenewing = false;
+
+  constructor(private readonly settler: Settler) {}
+
+  setLength(leaseMs: number): void {
+    const waitMs = Math.min(leaseMs / RENEWALS_PER_LEASE, LONGEST_RENEWAL_WAIT_MS);
+    if (waitMs === this.#renewalWaitMs) return;
+    this.#renewalWaitMs = waitMs;
+    if (this.#timer === undefined) return;
+    clearInterval(this.#timer);
+    this.#timer = setInterval(() => this.#renew(), waitMs);
+    this.#renew();
+  }
+
+  hold<Payload>({ receipt, message, attempt, gap }: Leased): Delivery<Payload> {
+    const lost = new AbortController();
+    this.#held.set(receipt, lost);
+    this.#timer ??= setInterval(() => this.#renew(), this.#renewalWaitMs);
+    let outcome: Promise<boolean> | undefined;
+    const settle = (verdict: Verdict, options?: object): Promise<boolean> => {
+      this.letGo(receipt);
+      outcome ??= this.settler.settle(verdict, receipt, options).then((ok) => ok === true);
+      return outcome;
+    };
+    return {
+      message: withPayload(message),
+      receipt,
+      attempt,
+      gap,
+      signal: lost.signal,
+      ack: () => settle("ack"),
+      nack: ({ delay, reason, retry } = {}) => settle("nack", { delay, reason, retry }),
+      release: () => settle("release"),
+    };
+  }
+
+  /** Stops renewing it. */
+  letGo(receipt: string): void {
+    this.#held.delete(receipt);
+    if (this.#held.size > 0) return;
+    clearInterval(this.#timer);
+    this.#timer = undefined;
+  }
+
+  async #renew(): Promise<void> {
+    if (this.#isRenewing) return;
+    this.#isRenewing = true;
+    const renewOne = async (receipt: string): Promise<void> => {
+      if ((await this.settler.settle("extend", receipt)) !== false) return;
+      this.#held.get(receipt)?.abort(new BrokerError("CONFLICT", "The lease was lost. Another worker may have it."));
+      this.letGo(receipt);
+    };
+    await Promise.all([...this.#held.keys()].map(renewOne));
+    this.#isRenewing = false;
+  }
+}

@@ -1,0 +1,57 @@
+import type { Duration, Gap, Message, Topics } from "../types.js";
+
+export interface ConsumeOptions {
+  /** Shuts the worker down: unstarted work is released, and work under way is waited for. */
+  signal?: AbortSignal;
+  /** Creates the consumer if it is missing. CONFLICT if it exists with other topics. */
+  topics?: Topics;
+  /** Where a consumer that this creates starts ("0": the oldest kept; absent: now). */
+  lastMessageId?: string;
+  /** How many more messages to lease ahead of those being handled. Default 0. */
+  prefetch?: number;
+  /** How long a shutdown waits for each answer from the broker. After that, leases run out. Default 5,000. */
+  shutdownWaitMs?: number;
+  /** Hears that messages which the consumer was owed are gone. Default: `onError` gets a GAP error. */
+  onGap?: (gap: Gap) => unknown;
+  /** Hears of failures that do not stop the worker, such as what a handler threw. Default: `console.error`. */
+  onError?: (error: unknown, delivery?: Delivery) => void;
+}
+
+export interface HandlerOptions extends ConsumeOptions {
+  /** How many handlers may run at once. Default 1. */
+  concurrency?: number;
+}
+
+export interface NackOptions {
+  /** Default: the consumer's backoff. */
+  delay?: Duration;
+  reason?: string;
+  /** False makes it a dead letter at once. */
+  retry?: boolean;
+}
+
+/**
+ * A message leased to this worker. The first verdict stands. Each resolves to whether the broker took it, and never
+ * rejects: false means that the message may be handled again.
+ */
+export interface Delivery<Payload = unknown> {
+  readonly message: Message<Payload>;
+  readonly receipt: string;
+  readonly attempt: number;
+  readonly gap: Gap | null;
+  /** Aborts if the lease is lost, so that someone else may have the message. */
+  readonly signal: AbortSignal;
+  ack(): Promise<boolean>;
+  nack(options?: NackOptions): Promise<boolean>;
+  /** Gives it back without spending an attempt. */
+  release(): Promise<boolean>;
+}
+
+/** Returning acks the delivery and throwing nacks it, unless the handler has settled it. */
+export type Handler<Payload = unknown> = (delivery: Delivery<Payload>) => unknown;
+
+/** Resolves once it has shut down. Rejects if it cannot go on, as when its consumer is deleted. */
+export interface Worker extends Promise<void> {
+  /** Like aborting its signal. Gives the worker's own promise. */
+  stop(): Promise<void>;
+}

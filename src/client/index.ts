@@ -1,0 +1,22 @@
+import { Client } from "./client.js";
+import { type SocketOptions, SocketTransport } from "./socket/socket-transport.js";
+
+/** A client that connects at its first call, and keeps a Node process alive only while a call or a loop is waiting. */
+export function createClient(options: SocketOptions = {}): Client {
+  const transport = new SocketTransport(options);
+  return new Client(transport, transport.connection);
+}
+
+export { BrokerError, type ErrorCode } from "../model/errors.js";
+export { RawJson } from "../model/json.js";
+export { parseJson } from "../model/json-parse.js";
+export type * from "./admin-types.js";
+export { Client, type QueryOptions } from "./client.js";
+export type { Connection, ConnectionState } from "./connection-state.js";
+export type * from "./consume/types.js";
+export { codegenScalars } from "./scalars.js";
+export type { SocketOptions as ClientOptions } from "./socket/socket-transport.js";
+export type { SubscribeOptions, Subscription } from "./subscription.js";
+export type * from "./transport.js";
+export type * from "./types.js";
+export { variablesToJson } from "./variables.js";

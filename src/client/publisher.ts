@@ -1,0 +1,93 @@
+import { BrokerError, hasCode } from "../model/errors.js";
+import { documentFor } from "./fields.js";
+import { randomText } from "./random.js";
+import type { Session } from "./session.js";
+import type { Published, PublishInput } from "./types.js";
+import { snapshot } from "./variables.js";
+import { type Deferred, deferred, onAbort } from "./waiting.js";
+
+const PUBLISH = documentFor("mutation", "publish", { input: "PublishInput!" }, "id duplicate");
+const PUBLISH_BATCH = documentFor("mutation", "publishBatch", { inputs: "[PublishInput!]!" }, "id duplicate");
+/** Calls that have no answer yet. One more fails with LIMIT_EXCEEDED. */
+const MAX_UNANSWERED = 100_000;
+
+interface Call {
+  query: string;
+  variables: Record<string, unknown>;
+  signal: AbortSignal | undefined;
+  answer: Deferred<unknown>;
+}
+
+/** Publishes in the order of the calls, many at a time, and tries each until it is answered. */
+export class Publisher {
+  readonly #keyPrefix = randomText();
+  #keyCount = 0;
+  readonly #unanswered = new Set<Call>();
+  readonly #attempts = new Set<Promise<void>>();
+  #isRecovering = false;
+  #failures = 0;
+
+  constructor(private readonly session: Session) {}
+
+  async publish(input: PublishInput, signal: AbortSignal | undefined): Promise<Published> {
+    return toPublished(await this.#call(PUBLISH, { input: this.#withKey(input) }, signal), input);
+  }
+
+  async publishBatch(inputs: readonly PublishInput[], signal: AbortSignal | undefined): Promise<Published[]> {
+    const keyed = inputs.map((input) => this.#withKey(input));
+    const results = await this.#call<Published[]>(PUBLISH_BATCH, { inputs: keyed }, signal);
+    return results.map((result, index) => toPublished(result, inputs[index]));
+  }
+
+  #withKey(input: PublishInput): PublishInput {
+    if (input.idempotencyKey != null) return input;
+    return { ...input, idempotencyKey: this.#keyPrefix + (this.#keyCount++).toString(36) };
+  }
+
+  async #call<Answer>(query: string, variables: Call["variables"], signal: AbortSignal | undefined): Promise<Answer> {
+    if (this.#unanswered.size >= MAX_UNANSWERED) {
+      const message = `${MAX_UNANSWERED} publishes are waiting for the broker. Await some before making more.`;
+      throw new BrokerError("LIMIT_EXCEEDED", message);
+    }
+    const call: Call = { query, variables: snapshot(variables), signal, answer: deferred() };
+    this.#unanswered.add(call);
+    const stopListening = onAbort(signal, () => call.answer.reject(signal?.reason));
+    if (!this.#isRecovering) this.#send(call);
+    try {
+      return (await call.answer.promise) as Answer;
+    } finally {
+      stopListening();
+      this.#unanswered.delete(call);
+    }
+  }
+
+  #send(call: Call): void {
+    const attempt = this.session.once(call.query, call.variables, call.signal).then(
+      (answer) => {
+        this.#attempts.delete(attempt);
+        this.#failures = 0;
+        call.answer.resolve(answer);
+      },
+      (error: unknown) => {
+        this.#attempts.delete(attempt);
+        if (!hasCode(error, "UNAVAILABLE") || this.session.closed.aborted) call.answer.reject(error);
+        else if (!this.#isRecovering) this.#recover(error);
+      },
+    );
+    this.#attempts.add(attempt);
+  }
+
+  /** Holds new calls back until the failed ones have been sent again, so that none overtakes. */
+  async #recover(error: BrokerError): Promise<void> {
+    this.#isRecovering = true;
+    await Promise.all(this.#attempts);
+    await this.session.waitToRetry(error, ++this.#failures);
+    this.#isRecovering = false;
+    for (const call of this.#unanswered) this.#send(call);
+  }
+}
+
+/** A repeat of a key that was made here is only this call's own retry. */
+function toPublished({ id, duplicate }: Published, given: Partial<PublishInput> | undefined): Published {
+  return { id, duplicate: duplicate && given?.idempotencyKey != null };
+}

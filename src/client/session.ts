@@ -1,0 +1,151 @@
+import { BrokerError, type ErrorCode, hasCode } from "../model/errors.js";
+import type { GraphQLOperation, GraphQLResult, ResultError, Transport } from "./transport.js";
+import { snapshot } from "./variables.js";
+import { deferred, onAbort, retryWaitMs, sleep } from "./waiting.js";
+
+const LONGEST_POLL_MS = 30_000;
+
+/** Operations on a transport, as promises that can be aborted and retried. */
+export class Session {
+  readonly #closing = new AbortController();
+  #pollMs = LONGEST_POLL_MS;
+
+  constructor(private readonly transport: Transport) {}
+
+  get closed(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  /** Sends it once, and resolves when it completes. What `onResult` throws ends it. */
+  async stream(
+    operation: GraphQLOperation,
+    signal: AbortSignal | undefined,
+    onResult: (result: GraphQLResult) => void,
+  ): Promise<void> {
+    this.#throwIfOver(signal);
+    const { promise, resolve, reject } = deferred<void>();
+    let isOver = false;
+    const fail = (error: unknown): void => {
+      isOver = true;
+      reject(error);
+    };
+    const cancel = this.transport.send(operation, {
+      next(result) {
+        try {
+          if (!isOver) onResult(result);
+        } catch (error) {
+          fail(error);
+        }
+      },
+      fail: (errors) => fail(new Refusal(errors)),
+      interrupted: () => fail(new LinkBroken()),
+      complete: resolve,
+    });
+    const stops = [signal, this.closed].map((each) => onAbort(each, () => fail(each?.reason)));
+    try {
+      await promise;
+    } finally {
+      if (isOver) cancel();
+      for (const stop of stops) stop();
+    }
+  }
+
+  /** Sends it once, and gives its data. */
+  async data<Data>(operation: GraphQLOperation, signal: AbortSignal | undefined): Promise<Data> {
+    let data: unknown;
+    await this.stream(operation, signal, (result) => {
+      data = dataOf(result);
+    });
+    return data as Data;
+  }
+
+  /** The value of the one root field, for a call that must not be repeated. */
+  async once<Value>(query: string, variables: object, signal: AbortSignal | undefined): Promise<Value> {
+    return Object.values(await this.data<object>({ query, variables: { ...variables } }, signal))[0];
+  }
+
+  /** The value of the one root field, for a call that is safe to repeat. */
+  async repeatable<Value>(query: string, variables: object, signal: AbortSignal | undefined): Promise<Value> {
+    const fixed = snapshot({ ...variables });
+    return this.retrying(signal, () => this.once(query, fixed, signal));
+  }
+
+  /** Like `repeatable`, with `$wait` as long as the broker allows. */
+  async longPoll<Value>(query: string, variables: object, signal: AbortSignal | undefined): Promise<Value> {
+    for (;;) {
+      const wait = this.#pollMs;
+      try {
+        return await this.repeatable(query, { ...variables, wait }, signal);
+      } catch (error) {
+        if (!hasCode(error, "LIMIT_EXCEEDED") || error.details.limit !== "--max-wait" || wait === 1) throw error;
+        this.#pollMs = Math.ceil(wait / 2);
+      }
+    }
+  }
+
+  /** Tries `step` until the broker is there for it. A long step calls `madeProgress` to make the waits short again. */
+  async retrying<Result>(
+    signal: AbortSignal | undefined,
+    step: (madeProgress: () => void) => Promise<Result>,
+  ): Promise<Result> {
+    let failures = 0;
+    const madeProgress = (): void => {
+      failures = 0;
+    };
+    for (;;) {
+      try {
+        return await step(madeProgress);
+      } catch (error) {
+        if (!hasCode(error, "UNAVAILABLE")) throw error;
+        await this.waitToRetry(error, ++failures, signal);
+        this.#throwIfOver(signal);
+      }
+    }
+  }
+
+  async waitToRetry(error: BrokerError, failures: number, signal?: AbortSignal): Promise<void> {
+    // The transport has a wait of its own before it reconnects.
+    if (failures > 1 || !(error instanceof LinkBroken)) await sleep(retryWaitMs(failures), signal, this.closed);
+  }
+
+  close(): Promise<void> {
+    this.#closing.abort(clientClosed());
+    return this.transport.close();
+  }
+
+  #throwIfOver(signal: AbortSignal | undefined): void {
+    signal?.throwIfAborted();
+    this.closed.throwIfAborted();
+  }
+}
+
+/** The broker's own errors, as the first of them. */
+export class Refusal extends BrokerError {
+  readonly #errors: readonly ResultError[];
+
+  constructor(errors: readonly ResultError[]) {
+    const { code = "INTERNAL", ...details } = errors[0]?.extensions ?? {};
+    super(code as ErrorCode, errors[0]?.message ?? "The broker gave no reason.", { details });
+    this.#errors = errors;
+  }
+
+  get errors(): readonly ResultError[] {
+    return this.#errors;
+  }
+}
+
+class LinkBroken extends BrokerError {
+  constructor() {
+    const message = "The link to the broker broke before it answered. Check whether the call took effect.";
+    super("UNAVAILABLE", message, { details: { outcome: "unknown" } });
+  }
+}
+
+export function clientClosed(): BrokerError {
+  return new BrokerError("UNAVAILABLE", "The client has been closed. Create another.");
+}
+
+export function dataOf({ data, errors }: GraphQLResult): Record<string, unknown> {
+  if (errors?.length || data == null) throw new Refusal(errors ?? []);
+  return data;
+}

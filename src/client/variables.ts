@@ -1,0 +1,46 @@
+import { BrokerError, messageOf } from "../model/errors.js";
+import { RawJson } from "../model/json.js";
+import { randomText } from "./random.js";
+
+/** Text that was written here, and so needs no check. */
+class WrittenJson extends RawJson {}
+
+let placeholder: string | undefined;
+
+/**
+ * An operation's variables as JSON text. It is `JSON.stringify`, `toJSON` included, except that bigints and `RawJson`
+ * keep every digit. Throws BAD_USER_INPUT for what JSON cannot hold.
+ */
+export function variablesToJson(variables: Record<string, unknown> = {}): string {
+  placeholder ??= randomText();
+  const texts: string[] = [];
+  function replace(this: Record<string, unknown>, key: string, value: unknown): unknown {
+    // Many programs give BigInt a toJSON, which has run by now.
+    const exact = typeof value === "string" && typeof this[key] === "bigint" ? this[key] : value;
+    if (typeof exact !== "bigint" && !(exact instanceof RawJson)) return value;
+    texts.push(typeof exact === "bigint" ? String(exact) : checkedText(exact));
+    return placeholder;
+  }
+  try {
+    const json = JSON.stringify(variables, replace);
+    let next = 0;
+    return texts.length === 0 ? json : json.replaceAll(`"${placeholder}"`, () => texts[next++] as string);
+  } catch (cause) {
+    throw new BrokerError("BAD_USER_INPUT", `The input cannot be written as JSON: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** The variables as they are now, so that a retry sends the same whatever the caller has changed since. */
+export function snapshot(variables: Record<string, unknown>): Record<string, unknown> {
+  const entries = Object.entries(variables).map(([name, value]) => {
+    if (typeof value !== "object" || value === null) return [name, value];
+    return [name, new WrittenJson(variablesToJson({ v: value }).slice('{"v":'.length, -1) || "null")];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Text that is not one JSON value would spoil the whole frame, and the broker would close the socket. */
+function checkedText(raw: RawJson): string {
+  if (!(raw instanceof WrittenJson)) JSON.parse(raw.text);
+  return raw.text;
+}
