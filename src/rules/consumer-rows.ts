@@ -30,6 +30,8 @@ export interface ConsumerRow {
   nextDueAt: number | null;
   /** See `Position.told`. */
   told: number;
+  /** A removal that came before all its holds, so that none up to it can have taken their messages. */
+  heldSince: number;
   /** The last removal after which its holds were checked for messages that are gone. */
   reviewed: number;
   lastGap: Gap | null;

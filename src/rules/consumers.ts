@@ -64,6 +64,7 @@ function newConsumer(request: PutConsumerRequest, now: number): ConsumerRow {
     lastPolledAt: null,
     lastUsedAt: now,
     lastLease: 0,
+    heldSince: 0,
     lastGap: placement.gap,
     ...placedAt(placement, 0),
   };

@@ -1,7 +1,7 @@
 // How a consumer keeps the messages of one key in order, without a row for each message that waits.
 import type { Hold, HoldState } from "./consumer-rows.js";
 import type { Ledger } from "./ledger.js";
-import { noteHeldLosses } from "./losses.js";
+import { noteUnreadLosses } from "./losses.js";
 
 /** The first hold of one key in each state. */
 export type KeyHolds = Partial<Record<HoldState, Hold>>;
@@ -53,12 +53,7 @@ export async function passKeysOn(ledger: Ledger, lookAhead?: { now: number }): P
     if (nextId != null) ledger.add(nextId, key, "blocked");
   }
   // Messages that waited behind these have no holds, so only a mark can show that any of them are gone.
-  const skippedFrom = Math.min(...unblocked.map((start) => start.after));
-  await noteHeldLosses(
-    ledger,
-    skippedFrom,
-    Math.max(...nextIds.map((id) => (id == null ? ledger.consumer.reached : id - 1))),
-  );
+  await noteUnreadLosses(ledger, Math.min(...unblocked.map((start) => start.after)));
 }
 
 const LOOK_AHEAD = { limit: 64, maxBytes: 4 * 1024 * 1024 };

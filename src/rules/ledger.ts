@@ -62,6 +62,8 @@ export class Ledger {
     hold.state = state;
     hold.dueAt = dueAt;
     if (dueAt !== null) consumer.nextDueAt = Math.min(consumer.nextDueAt ?? dueAt, dueAt);
+    // A review passes over leases, so this one's message may be gone already.
+    if (state === "dead") consumer.reviewed = 0;
     if (freesKey && hold.key !== null) this.freedKeys.add(hold.key);
     this.#write(hold.messageId, hold);
   }

@@ -1,26 +1,42 @@
 // What a consumer does when messages are removed from under it.
-import { type Gap, joinGaps } from "../model/position.js";
+import { type Gap, joinGaps, OLDEST } from "../model/position.js";
 import { hasHolds } from "./claims.js";
 import type { Hold } from "./consumer-rows.js";
 import { findGap } from "./gaps.js";
 import type { Ledger } from "./ledger.js";
 
-/** Tells the consumer of removals beyond its high-water mark. Call it after reading on from there, and before moving. */
-export async function noteUnreadLosses(ledger: Ledger): Promise<void> {
-  const { reached: after, told } = ledger.consumer;
-  const { gap, state } = await findGap(ledger.tx, ledger.selection.patterns, { after, told });
+/**
+ * Tells the consumer of removals among the messages that have no hold: those beyond its high-water mark, and those that
+ * wait behind a blocked key, or did from `unblockedFrom` until just now. Call it after reading them, and before moving.
+ */
+export async function noteUnreadLosses(ledger: Ledger, unblockedFrom?: number): Promise<void> {
+  const { tx, consumer, selection } = ledger;
+  const { reached, told } = consumer;
+  const { gap: ahead, state } = await findGap(tx, selection.patterns, { after: reached, told });
+  const gap = joinGaps(state.lastRemoval > told ? await gapBehindKeys(ledger, unblockedFrom) : null, ahead);
+  if (gap !== null) noteGap(ledger, gap);
   // A removal that is no news to it need not cost a write: asking again gives the same answer.
-  if (gap !== null) noteGap(ledger, gap, state.lastRemoval);
-  else ledger.consumer.told = state.lastRemoval;
+  consumer.told = state.lastRemoval;
+  if (!hasHolds(consumer)) consumer.heldSince = state.lastRemoval;
 }
 
-/** Tells the consumer if retention took messages that it had passed but not settled, above `after` and up to `through`. */
-export async function noteHeldLosses(ledger: Ledger, after: number, through: number): Promise<void> {
-  const { gap } = await findGap(ledger.tx, ledger.selection.patterns, { after, through, told: 0, onlyForced: true });
-  const { lastGap, told } = ledger.consumer;
+async function gapBehindKeys(ledger: Ledger, unblockedFrom = Number.POSITIVE_INFINITY): Promise<Gap | null> {
+  const { tx, consumer, selection } = ledger;
+  await ledger.flush();
+  const [blocked] = consumer.counts.blocked === 0 ? [] : await tx.holdsIn(consumer.name, ["blocked"], OLDEST, 1);
+  const first = Math.min(unblockedFrom, blocked?.messageId ?? Number.POSITIVE_INFINITY);
+  if (first > consumer.reached) return null;
+  const query = { after: first - 1, through: consumer.reached, told: consumer.told, onlyForced: true };
+  return (await findGap(tx, selection.patterns, query)).gap;
+}
+
+/** Tells the consumer if retention took messages that it had holds on, above `after` and up to `through`. */
+async function noteHeldLosses(ledger: Ledger, after: number, through: number): Promise<void> {
+  const { lastGap, heldSince: told } = ledger.consumer;
+  const { gap } = await findGap(ledger.tx, ledger.selection.patterns, { after, through, told, onlyForced: true });
   const isKnown =
     gap !== null && lastGap !== null && lastGap.afterId <= gap.afterId && lastGap.throughId >= gap.throughId;
-  if (gap !== null && !isKnown) noteGap(ledger, gap, told);
+  if (gap !== null && !isKnown) noteGap(ledger, gap);
 }
 
 /** Drops holds whose messages are gone. A dead letter goes quietly, since the consumer has had its message. */
@@ -46,7 +62,7 @@ export async function reviewRemovals(ledger: Ledger): Promise<boolean> {
   return false;
 }
 
-function noteGap(ledger: Ledger, gap: Gap, told: number): void {
+function noteGap(ledger: Ledger, gap: Gap): void {
   const { lastGap, isGapUntold } = ledger.consumer;
-  ledger.update({ lastGap: joinGaps(isGapUntold ? lastGap : null, gap), isGapUntold: true, told });
+  ledger.update({ lastGap: joinGaps(isGapUntold ? lastGap : null, gap), isGapUntold: true });
 }

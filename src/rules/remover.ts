@@ -32,8 +32,10 @@ export class Remover {
     this.#ids.add(stub.id);
     topic.messageCount--;
     topic.bytes -= stub.bytes;
+    // Nobody is owed a message whose ttl has passed, whatever gets to it first.
+    if (cause === "silent" || (stub.expiresAt !== null && stub.expiresAt <= this.now)) return;
     // A reply has a topic to itself, and is looked for from the start. Marks for those would crowd out the others.
-    if (cause === "silent" || isReserved(topic.name)) return;
+    if (isReserved(topic.name)) return;
 
     const isForced = cause === "settled" ? 0 : 1;
     const earlier = this.#marks.get(`${isForced} ${topic.name}`);

@@ -29,6 +29,7 @@ export interface Stub {
   key: string | null;
   bytes: number;
   createdAt: number;
+  expiresAt: number | null;
 }
 
 /** Says that some messages with ids from `fromId` to `throughId` were removed, in a way that readers must hear of. */

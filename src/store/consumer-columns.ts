@@ -12,7 +12,7 @@ export function toConsumerRecord(consumer: ConsumerRow): { record: string; idleA
 
 export function fromConsumerRecord(record: string): ConsumerRow {
   // Records from before there was retention lack these two.
-  return { told: 0, reviewed: 0, ...JSON.parse(record) };
+  return { told: 0, heldSince: 0, reviewed: 0, ...JSON.parse(record) };
 }
 
 /** In the order of `HoldRow`. */

@@ -46,11 +46,18 @@ export const TOPICS = new Columns<TopicRow>([
 
 export const MARKS = new Columns<Mark>(["topic", "removal", "isForced", "fromId", "throughId", "createdAt", "reason"]);
 
-export const STUB_COLUMNS = "id, topic, key, bytes, created_at";
-export type StubRow = [id: number, topic: string, key: string | null, bytes: number, createdAt: number];
+export const STUB_COLUMNS = "id, topic, key, bytes, created_at, expires_at";
+export type StubRow = [
+  id: number,
+  topic: string,
+  key: string | null,
+  bytes: number,
+  createdAt: number,
+  expiresAt: number | null,
+];
 
-export function fromStubRow([id, topic, key, bytes, createdAt]: StubRow): Stub {
-  return { id, topic, key: unescapeText(key), bytes, createdAt };
+export function fromStubRow([id, topic, key, bytes, createdAt, expiresAt]: StubRow): Stub {
+  return { id, topic, key: unescapeText(key), bytes, createdAt, expiresAt };
 }
 
 export function fromPolicyRow([pattern, settings]: [string, string]): PolicyRow {

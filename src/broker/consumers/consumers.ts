@@ -63,7 +63,8 @@ export class Consumers {
     if (request.lastMessageId == null && request.since == null) {
       throw badInput('Say where to move the consumer: give lastMessageId ("0" for the oldest message), or since.');
     }
-    const placement = await this.#place(request);
+    const topics = (await store.reads.consumer(request.name))?.settings.topics;
+    const placement = await this.#place(request, topics);
     const now = clock.now();
     let consumer: ConsumerRow | null = null;
     while (consumer === null) consumer = await store.run("seekConsumer", { consumer: request.name, placement }, now);
@@ -176,8 +177,10 @@ export class Consumers {
     return total;
   }
 
-  async #place({ lastMessageId, since = null }: SeekRequest): Promise<Placement> {
-    return toPlacement(await this.log.locate(await this.log.requested(lastMessageId ?? "0", since), since));
+  /** `since` goes to the first message that is left, so what it passes over on `topics` is a gap. */
+  async #place({ lastMessageId, since = null }: SeekRequest, topics?: readonly string[]): Promise<Placement> {
+    const reader = topics && { patterns: new PatternSet(topics), end: Number.POSITIVE_INFINITY };
+    return toPlacement(await this.log.locate(await this.log.requested(lastMessageId, since), since, reader));
   }
 
   /** Leases that ran out while nobody pulled, and messages that were removed, are dealt with so that the row is true. */
