@@ -4,6 +4,7 @@ import { TestClock } from "../../support/clock.js";
 import { ConsumerModel } from "../../support/consumer-model.js";
 import { range, storedRows } from "../../support/consumers.js";
 import { newDatabase } from "../../support/database.js";
+import { picker } from "../../support/picker.js";
 
 /** MODEL_SEED chooses the first seed, and MODEL_RUNS how many are tried. Each seed has one of the variants. */
 const FIRST_SEED = Number(process.env.MODEL_SEED ?? 1);
@@ -17,17 +18,6 @@ const RUNS = range(FIRST_SEED, FIRST_SEED + Number(process.env.MODEL_RUNS ?? VAR
   seed,
   ...VARIANTS[seed % VARIANTS.length],
 }));
-
-/** Mulberry32. */
-function picker(seed: number) {
-  let state = seed;
-  return (choices) => {
-    state = (state + 0x6d2b79f5) | 0;
-    let mixed = Math.imul(state ^ (state >>> 15), state | 1);
-    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
-    return choices[((mixed ^ (mixed >>> 14)) >>> 0) % choices.length];
-  };
-}
 
 test.each(RUNS)(
   "a consumer keeps the model's promises: seed $seed, $ordering, filter $hasFilter, ttl $hasTtl, maxInFlight $hasCap",
