@@ -12,13 +12,23 @@ export class Closures {
     if (this.topics.includes(topic)) this.#lastIds.set(topic, lastMessageId);
   }
 
-  /** Whether `lastId` could give an answer. */
-  get isWorthAsking(): boolean {
-    return !this.#hasLooked || this.#lastIds.size === this.topics.length;
+  get hasLooked(): boolean {
+    return this.#hasLooked;
+  }
+
+  /** As far as is known. `lastId` makes sure. */
+  get areAllClosed(): boolean {
+    return this.#lastIds.size === this.topics.length;
   }
 
   /** The id of the last message on any of the topics, if they are all closed. */
   async lastId(reads: RetentionReads): Promise<number | undefined> {
+    await this.look(reads);
+    return this.areAllClosed ? Math.max(...this.#lastIds.values()) : undefined;
+  }
+
+  /** Finds the closings that came before `note` could hear of them. */
+  async look(reads: RetentionReads): Promise<void> {
     const noted = new Map(this.#lastIds);
     for (const { name, closedAt, lastMessageId } of await reads.topics(this.topics)) {
       if (closedAt !== null) this.#lastIds.set(name, lastMessageId);
@@ -26,6 +36,5 @@ export class Closures {
       else if (noted.has(name) && noted.get(name) === this.#lastIds.get(name)) this.#lastIds.delete(name);
     }
     this.#hasLooked = true;
-    return this.#lastIds.size === this.topics.length ? Math.max(...this.#lastIds.values()) : undefined;
   }
 }

@@ -78,7 +78,10 @@ export class Tail {
 
   /** Waits until a read may find something. False once the tail has reached its end, or is closed. */
   async ready(): Promise<boolean> {
-    if (this.#state === "caught up" && this.#closures?.isWorthAsking) await this.#endIfClosed(this.#closures);
+    // Before the first read, since a closed topic may be collected while its reader is behind.
+    if (this.#state !== "finished" && this.#closures?.hasLooked === false)
+      await this.#closures.look(this.runtime.store.reads);
+    if (this.#state === "caught up" && this.#closures?.areAllClosed) await this.#endIfClosed(this.#closures);
     if (this.#state === "behind") await this.log.turns.next();
     else if (this.#state === "caught up") await this.#doorbell.wait();
     return this.#state !== "finished";
@@ -156,10 +159,10 @@ export class Tail {
   async #endIfClosed(closures: Closures): Promise<void> {
     const lastId = await closures.lastId(this.runtime.store.reads);
     if (lastId === undefined) return;
-    if (lastId > this.log.head) await this.log.catchUp();
+    await this.log.catchUp();
     this.#closures = undefined;
-    // Not before where it is, since a position must never move back.
-    this.end = Math.min(this.end, Math.max(lastId, this.#start.id));
+    // As far as the head, since a deleted topic of the same name may have left a gap that `lastId` does not cover.
+    this.end = Math.min(this.end, Math.max(lastId, this.log.head, this.#start.id));
     this.#doorbell.ring();
   }
 

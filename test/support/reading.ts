@@ -8,6 +8,7 @@ const TYPES = {
   until: "DateTime",
   before: "ID",
   newestFirst: "Boolean",
+  latestPerKey: "Boolean",
   limit: "Int",
   wait: "Duration",
   onGap: "OnGap",
