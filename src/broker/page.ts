@@ -64,7 +64,7 @@ export class PageBuilder {
   }
 
   get #isFull(): boolean {
-    return this.messages.length >= this.size.limit || this.#bytes >= this.size.maxBytes;
+    return this.messages.length >= this.size.limit || this.#bytes + this.sieve.removedBytes >= this.size.maxBytes;
   }
 
   add(slice: Slice): void {

@@ -23,6 +23,7 @@ export interface SieveOptions {
 /** Decides, for one page, which of the messages on a reader's topics it gets. */
 export class Sieve {
   readonly #removed = new Map<string, RemovedKey>();
+  #removedBytes = 0;
   #latestIds: ReadonlySet<number> = new Set();
 
   constructor(
@@ -33,6 +34,11 @@ export class Sieve {
   /** Keys whose last message in the page is null, or was not accepted. */
   get removed(): RemovedKey[] {
     return [...this.#removed.values()];
+  }
+
+  /** At least what `removed` weighs. */
+  get removedBytes(): number {
+    return this.#removedBytes;
   }
 
   /** Call this with each slice of the pinned part before judging its messages. */
@@ -53,8 +59,12 @@ export class Sieve {
     if (latest === undefined || key === null || (latest.isFresh && message.id <= latest.pin)) return;
     if (!this.#isInPlay(message) || !selection.canSee(message)) return;
     const version = JSON.stringify([topic, owner, key]);
-    if (wasTaken && !isTombstone(message)) this.#removed.delete(version);
-    else this.#removed.set(version, { topic, key });
+    if (wasTaken && !isTombstone(message)) {
+      this.#removed.delete(version);
+    } else if (!this.#removed.has(version)) {
+      this.#removed.set(version, { topic, key });
+      this.#removedBytes += Buffer.byteLength(version);
+    }
   }
 
   #isInPlay(message: Message): boolean {

@@ -25,7 +25,10 @@ async function setUp() {
     { topic: "t", contentType: "text/plain", payload: "😀\n", ttl: 60_000 },
     { topic: "t", ttl: 1, idempotencyKey: "gone" },
     { topic: "t" },
+    { topic: "state", key: 'k"\0\ud800' },
+    { topic: "state", key: "kept", payload: 1, close: true },
   ]);
+  await broker.reply(context, { to: String(first.id), payload: parseJson("1.50") });
   clock.advance(1);
   return { broker, context, start, id: first.id, executor: new Executor(broker.settings, broker.report) };
 }
@@ -46,6 +49,10 @@ test.each([
   ["query", 'history(topics: ["t"], lastMessageId: "1", limit: 2)', "Page"],
   ["query", 'history(topics: ["none"])', "Page"],
   ["query", "history(topics: [])", "Page"],
+  ["query", 'history(topics: ["state"], lastMessageId: "ID", latestPerKey: true)', "Page"],
+  ["query", 'replyTo(id: "ID")', "Message"],
+  ["query", 'replyTo(id: "1")', "Message"],
+  ["mutation", 'reply(to: "1")', "PublishResult"],
   ["mutation", 'publish(input: {topic: "t", idempotencyKey: "kept"})', "PublishResult"],
   ["mutation", 'publish(input: {topic: "t", expectedLastId: "0"})', "PublishResult"],
   [
@@ -111,6 +118,10 @@ test.each([
 test.each([
   "{ head }",
   "{ __typename }",
+  '{ listeners(topic: "t") }',
+  '{ listeners(topic: "t.*") }',
+  "{ connections { id transport topics } }",
+  '{ history(topics: ["state"], lastMessageId: "1", latestPerKey: true) { removed { topic key __typename } } }',
   "{ a: head b: head __typename }",
   "{ head @skip(if: true) }",
   '{ head message(id: "bad") { id } }',
@@ -124,4 +135,14 @@ test.each([
       await byGraphQLJs(executor, { document: parse(query), variableValues: variables, contextValue: context }),
     );
   }
+});
+
+test("a subscription to a scalar gives the text that graphql-js would", async () => {
+  const { context, executor } = await setUp();
+  const query = 'subscription { count: listeners(topic: "t") }';
+  const feed = await executor.prepare({ query }).subscribe(context);
+  const { events } = await feed.take();
+  feed.close();
+  const reference = { schema: schemaForEvents(), document: parse(query), rootValue: 1 };
+  expect(events.map(String)).toEqual([await byGraphQLJs(executor, reference)]);
 });
