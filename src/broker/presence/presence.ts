@@ -83,7 +83,7 @@ export class Presence {
     doorbell.ring();
     return {
       ready: async () => {
-        await doorbell.wait();
+        if (!isClosed) await doorbell.wait();
         return !isClosed;
       },
       take: async () => {
