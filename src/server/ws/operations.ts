@@ -112,6 +112,8 @@ export class Operations {
       );
     } finally {
       this.#addLoad(-load, -bytes);
+      // A result can be final while a part still waits, as when a pull's acks fail. That must not lease for nobody.
+      context.stop("client");
     }
   }
 
