@@ -38,7 +38,8 @@ export class SqliteStore implements Store {
     const sql = new Statements(this.#reader);
     this.reads = { ...logReads(sql), ...retentionRows(sql), ...consumerRows(sql) };
     const workerData: WriterOptions = { path: this.#file.path, reserveBytes };
-    this.#writer = new Worker(WRITER_THREAD, { workerData });
+    // A thread inherits its program's Node options, and under --input-type it cannot be started from a file.
+    this.#writer = new Worker(`import(${JSON.stringify(WRITER_THREAD.href)})`, { eval: true, workerData });
     this.#writer.on("message", (outcomes: Outcome<unknown>[]) => this.#answer(outcomes));
     // Its "error" is left unhandled on purpose. A broker that cannot write should end, and be started again.
     this.#writerExited = new Promise((resolve) => this.#writer.once("exit", resolve));

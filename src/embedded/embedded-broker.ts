@@ -1,0 +1,105 @@
+import type { Server as NodeServer } from "node:http";
+import { Broker } from "../broker/broker.js";
+import type { Clock } from "../broker/clock.js";
+import { type BrokerSettings, DEFAULT_BROKER_SETTINGS } from "../broker/settings.js";
+import { Client } from "../client/client.js";
+import { Executor } from "../graphql/executor.js";
+import { badInput, quote, stopping } from "../model/errors.js";
+import { listen } from "../server/listener.js";
+import { mountOn } from "../server/mount.js";
+import { parseOrigin } from "../server/origins.js";
+import { Routes } from "../server/routes.js";
+import { Server } from "../server/server.js";
+import { type AccessSettings, DEFAULT_SERVER_SETTINGS, type ServerSettings } from "../server/settings.js";
+import { LocalTransport } from "./local-transport.js";
+import { type Options, withOptions } from "./options.js";
+import { PubSub, type PubSubEvents } from "./pub-sub.js";
+
+/** Named like the flags of `tailwater serve`, in camel case. */
+export interface BrokerOptions extends Options<BrokerSettings> {
+  /** Takes faults that no caller is waiting to hear of, and notices of the database. Default: `console.error`. */
+  report?(error: unknown): void;
+  clock?: Clock;
+}
+
+export type ListenOptions = Options<ServerSettings>;
+
+export interface MountOptions extends Options<AccessSettings> {
+  /** What comes before `/graphql`, `/events`, `/healthz` and `/readyz`. Default: nothing. */
+  path?: string;
+}
+
+/** Opens a broker in this process. It keeps the process alive until it is closed. */
+export async function openBroker({
+  report = console.error,
+  clock,
+  ...options
+}: BrokerOptions = {}): Promise<EmbeddedBroker> {
+  const broker = await Broker.open({ ...withOptions<BrokerSettings>(DEFAULT_BROKER_SETTINGS, options), report, clock });
+  return new EmbeddedBroker(broker, new Executor(broker.settings, broker.report));
+}
+
+/** Has all the calls of a `Client`, with no socket between, and can serve the same log to others. */
+export class EmbeddedBroker extends Client {
+  readonly #broker: Broker;
+  readonly #executor: Executor;
+  readonly #stops = new Set<() => Promise<void>>();
+  #closed: Promise<void> | undefined;
+
+  /** Use `openBroker`. */
+  constructor(broker: Broker, executor: Executor) {
+    super(new LocalTransport(broker, executor));
+    this.#broker = broker;
+    this.#executor = executor;
+  }
+
+  createPubSub<Events extends PubSubEvents = PubSubEvents>(): PubSub<Events> {
+    return new PubSub<Events>(this);
+  }
+
+  /** Serves the API on a server of yours, which goes on getting every other request and upgrade. */
+  mount(server: NodeServer, { path = "", ...options }: MountOptions = {}): { unmount(): Promise<void> } {
+    if (this.#closed !== undefined) throw stopping();
+    if (!/^(\/[\w.~-]+)*\/?$/.test(path)) throw badInput(`The path ${quote(path)} must be like "/broker".`);
+    const { origin, auth, heartbeat } = DEFAULT_SERVER_SETTINGS;
+    const settings = withOrigins(withOptions<AccessSettings>({ origin, auth, heartbeat }, options));
+    const routes = new Routes(this.#broker, this.#executor, settings, path.replace(/\/$/, ""));
+    const takeOff = mountOn(server, routes);
+    return { unmount: this.#untilClosed(() => routes.stop().then(takeOff)) };
+  }
+
+  /** Serves the API on a port of its own, as `tailwater serve` does. */
+  async listen(options: ListenOptions = {}): Promise<{ url: string; stop(): Promise<void> }> {
+    const settings = withOrigins(withOptions(DEFAULT_SERVER_SETTINGS, options));
+    const listener = await listen(settings);
+    if (this.#closed !== undefined) {
+      listener.close();
+      throw stopping();
+    }
+    const server = new Server(listener, this.#broker, settings);
+    return { url: server.url, stop: this.#untilClosed(() => server.stop()) };
+  }
+
+  /** Stops its workers and what it serves, finishes the commits under way, and closes the database. */
+  override close(): Promise<void> {
+    this.#closed ??= Promise.all([super.close(), ...[...this.#stops].map((stop) => stop())]).then(() =>
+      this.#broker.close(),
+    );
+    return this.#closed;
+  }
+
+  /** Gives a `stop` that runs once, and that `close` calls if nobody has. */
+  #untilClosed(stop: () => Promise<void>): () => Promise<void> {
+    let stopped: Promise<void> | undefined;
+    const stopOnce = (): Promise<void> => {
+      stopped ??= stop().finally(() => this.#stops.delete(stopOnce));
+      return stopped;
+    };
+    this.#stops.add(stopOnce);
+    return stopOnce;
+  }
+}
+
+function withOrigins<Settings extends AccessSettings>(settings: Settings): Settings {
+  return { ...settings, origin: settings.origin.map(parseOrigin) };
+}
