@@ -137,12 +137,17 @@ export class Log {
     return { id, told: id < this.removedThrough ? told : 0, pin };
   }
 
-  /** Ask after reading from the store. */
-  async findGap(patterns: PatternSet, query: GapQuery): Promise<Omit<Start, "id">> {
-    const through = Math.min(query.through ?? Number.POSITIVE_INFINITY, Number.MAX_SAFE_INTEGER);
-    const { gap, state } = await findGap(this.runtime.store.reads, patterns, { ...query, through });
+  /**
+   * Ask after reading from the store. A reader may go on beyond `through` from the position that it is given, so a gap
+   * is told whole, and one that lies only beyond there is left untold.
+   */
+  async findGap(patterns: PatternSet, { through, ...query }: GapQuery): Promise<Omit<Start, "id">> {
+    const { reads } = this.runtime.store;
+    const { gap, state } = await findGap(reads, patterns, query);
     this.removedThrough = Math.max(this.removedThrough, state.removedThrough);
-    return { gap, told: state.lastRemoval };
+    const reachesBeyond = gap !== null && through !== undefined && gap.throughId > through;
+    const isAllBeyond = reachesBeyond && (await findGap(reads, patterns, { ...query, through })).gap === null;
+    return isAllBeyond ? { gap: null, told: query.told } : { gap, told: state.lastRemoval };
   }
 
   /**

@@ -43,6 +43,22 @@ test('a read from "0" owes nothing that went before it began, on any page, but d
   expect((await history(client, { lastMessageId })).gap).toMatchObject({ reason: "RETENTION" });
 });
 
+test.each([
+  ["only beyond it", "uuttt"],
+  ["on both sides of it", "tuttt"],
+])("a reader that stops at until and later goes on is told of all that was removed %s", async (_, topics) => {
+  const { client, clock, start } = await startRetention({ maxMessages: 1 });
+  const [first, ...later] = numbered(5, (n) => topics[n]);
+  await client.publish(first);
+  clock.advance(1);
+  const ids = await client.publishAll(later);
+
+  const early = await history(client, { lastMessageId: start, until: clock.now() });
+  const rest = await history(client, { lastMessageId: early.lastMessageId });
+  const gap = expect.objectContaining({ throughId: ids[2] });
+  expect(gapsOf([early, rest])).toEqual(first.topic === "t" ? [gap, null] : [null, gap]);
+});
+
 test("a quiet topic is no gap, however old the position", async () => {
   const { client, publish, cleanUpAfter } = await startRetention();
   const lastMessageId = await client.publish({ topic: "quiet.a" });
