@@ -3,6 +3,7 @@ import { type Limits, limitExceeded } from "../model/limits.js";
 import { type Message, weightOf } from "../model/message.js";
 import type { Gap, Position } from "../model/position.js";
 import type { Slice } from "../rules/log-reads.js";
+import type { WaitingCaller } from "./runtime.js";
 import type { RemovedKey, Sieve } from "./sieve.js";
 
 export interface Page {
@@ -21,6 +22,11 @@ export interface PageSize {
   limit: number;
   /** A page ends with the message that reaches this, so it is never empty for want of room. */
   maxBytes: number;
+}
+
+/** The caller's share of a budget of bytes. */
+export function shareOf(bytes: number, { pageCopies = 1 }: Pick<WaitingCaller, "pageCopies">): number {
+  return Math.ceil(bytes / pageCopies);
 }
 
 export function checkLimit(limit: number, limits: Limits, argument = "limit"): number {

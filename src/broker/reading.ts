@@ -5,7 +5,7 @@ import { readBackwards } from "./backwards.js";
 import type { Bookmark, Bookmarks } from "./bookmarks.js";
 import { digestOf } from "./digest.js";
 import type { Log } from "./log.js";
-import { checkLimit, checkWait, type Page, type PageSize } from "./page.js";
+import { checkLimit, checkWait, type Page, type PageSize, shareOf } from "./page.js";
 import { patiently } from "./patience.js";
 import type { Presence } from "./presence/presence.js";
 import type { Runtime, WaitingCaller } from "./runtime.js";
@@ -51,7 +51,10 @@ export class Reading {
   async history(caller: WaitingCaller, request: HistoryRequest): Promise<Page> {
     const { runtime, log } = this;
     const { before, since = null, until = null } = request;
-    const size = { limit: checkLimit(request.limit, runtime.settings), maxBytes: runtime.settings.maxPageBytes };
+    const size = {
+      limit: checkLimit(request.limit, runtime.settings),
+      maxBytes: shareOf(runtime.settings.maxPageBytes, caller),
+    };
     const waitMs = checkWait(request.waitMs, runtime.settings);
     const selection = toSelection(request, caller.user, runtime.settings);
     const after = await log.requested(request.lastMessageId, since);

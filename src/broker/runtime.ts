@@ -25,6 +25,8 @@ export interface WaitingCaller extends Caller {
   /** Aborts when the caller has gone, or must be answered now. */
   readonly signal: AbortSignal;
   readonly pace: Pace;
+  /** How many pages it will hold at once, or times it will copy one. Each gets that share of the bytes. Default 1. */
+  pageCopies?: number;
   /** Its lasting connection, if it has one. */
   readonly attendee?: Attendee;
   /** How a caller without one is listed while it waits. */

@@ -1,3 +1,4 @@
+import { operationController } from "../broker/abort.js";
 import type { Broker } from "../broker/broker.js";
 import type { GraphQLOperation, GraphQLResult, ResultSink, Transport } from "../client/transport.js";
 import { variablesToJson } from "../client/variables.js";
@@ -19,7 +20,7 @@ export class LocalTransport implements Transport {
   ) {}
 
   send(operation: GraphQLOperation, sink: ResultSink): () => void {
-    const controller = new AbortController();
+    const controller = operationController();
     const end = (): void => controller.abort("ended");
     const running = this.#run(operation, sink, controller.signal).finally(() => {
       end();

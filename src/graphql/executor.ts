@@ -72,6 +72,7 @@ export class Operation {
   /** Runs a query or a mutation, and never rejects. The first resolver is called before this returns. */
   async execute(context: Context): Promise<string> {
     const root = this.#root;
+    context.pageCopies = this.plan.pageCopies;
     if (root === undefined) return this.#interpret(context);
     try {
       return renderResult(root, await this.#resolve(root, context), false);
@@ -85,6 +86,7 @@ export class Operation {
   async subscribe(context: Context): Promise<Feed<Result>> {
     const root = this.#root;
     if (root === undefined) throw badInput("The subscription selects no field. Remove its @skip or @include.");
+    context.pageCopies = this.plan.pageCopies;
     const feed = (await this.#resolve(root, context)) as Feed<unknown>;
     const signature = root.opening + root.signature;
     const encode = (message: Message): Buffer => Buffer.from(renderResult(root, message, false));

@@ -1,5 +1,5 @@
 import type { Bookmark } from "../broker/bookmarks.js";
-import { checkLimit } from "../broker/page.js";
+import { checkLimit, shareOf } from "../broker/page.js";
 import { hasNews, type ReadRequest, type Subscription } from "../broker/reading.js";
 import { BrokerError } from "../model/errors.js";
 import type { Message } from "../model/message.js";
@@ -45,6 +45,7 @@ export const MESSAGES_PER_BATCH = { limit: 1000, maxBytes: 256 * 1024 };
 /** The resolvers of the subscription fields. */
 export const feeds = {
   async messages(args: SubscriptionMessagesArgs, context: Context) {
+    const size = { ...MESSAGES_PER_BATCH, maxBytes: shareOf(MESSAGES_PER_BATCH.maxBytes, context) };
     const { tail, bookmark } = await subscribe(args, context);
     return {
       bookmark,
@@ -52,7 +53,7 @@ export const feeds = {
       ready: () => tail.ready(),
       close: () => tail.close(),
       async take() {
-        const { messages, gap, isShared, position } = await tail.read(MESSAGES_PER_BATCH);
+        const { messages, gap, isShared, position } = await tail.read(size);
         if (gap !== null && args.onGap !== "SKIP") throw gapError(gap);
         const positionAt = (index: number): Position => tail.positionAt((messages[index] as Message).id);
         return { events: messages, isShared, position, positionAt };
@@ -62,7 +63,7 @@ export const feeds = {
 
   async pages(args: WithDefaults<SubscriptionPagesArgs, "limit">, context: Context) {
     const { settings } = context.broker;
-    const size = { limit: checkLimit(args.limit, settings), maxBytes: settings.maxPageBytes };
+    const size = { limit: checkLimit(args.limit, settings), maxBytes: shareOf(settings.maxPageBytes, context) };
     const { tail, bookmark } = await subscribe(args, context);
     let clientExpectsMore: boolean | undefined;
     return {

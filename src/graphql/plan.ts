@@ -8,6 +8,7 @@ import {
   visit,
 } from "graphql";
 import { collectFields } from "graphql/execution/collectFields.js";
+import { pageCopies } from "./copies.js";
 import { fragmentsOf } from "./document-size.js";
 import { compileRenderer, type Renderer } from "./render.js";
 import { schema } from "./schema.js";
@@ -28,6 +29,8 @@ const MAX_VARIANTS = 16;
 export class Plan {
   /** Whether it may stay open for long: a subscription, or a field that was told to wait. */
   readonly isLasting: boolean;
+  /** See `WaitingCaller.pageCopies`. */
+  readonly pageCopies: number;
   /** Only these change what is selected. Keying on all the variables would give every subscriber its own copy. */
   readonly #conditions: string[];
   readonly #variants = new Map<string, CompiledRoot | undefined>();
@@ -52,6 +55,7 @@ export class Plan {
     }
     this.#conditions = [...conditions];
     this.isLasting = isLasting;
+    this.pageCopies = pageCopies(operation.selectionSet, fragmentsOf(document));
   }
 
   /** Undefined if the operation has several root fields or selects anything that is not plain data. */

@@ -6,7 +6,7 @@ import { checkConsumerName } from "../../model/topics.js";
 import type { Leased } from "../../rules/lease.js";
 import { noSuchConsumer } from "../../rules/ledger.js";
 import type { Verdict } from "../../rules/settle.js";
-import { checkLimit, checkWait } from "../page.js";
+import { checkLimit, checkWait, shareOf } from "../page.js";
 import type { Presence } from "../presence/presence.js";
 import type { Runtime, WaitingCaller } from "../runtime.js";
 import { checkPositive } from "./consumer-input.js";
@@ -56,7 +56,7 @@ export interface DeliveryStream {
   close(): void;
 }
 
-type LeaseOptions = Pick<PullRequest, "consumer" | "limit" | "autoAck"> & { takesBareGap: boolean };
+type LeaseOptions = Pick<PullRequest, "consumer" | "limit" | "autoAck"> & { takesBareGap: boolean; maxBytes: number };
 
 /** A longer reason is cut, since refusing the nack would leave the message stuck for the sake of a stack trace. */
 const MAX_REASON_LENGTH = 4096;
@@ -79,7 +79,8 @@ export class Work {
     const { store, settings } = this.runtime;
     const { consumer, autoAck } = request;
     checkConsumerName(consumer);
-    const options = { consumer, autoAck, limit: checkLimit(request.limit, settings), takesBareGap: true };
+    const maxBytes = shareOf(settings.maxPageBytes, caller);
+    const options = { consumer, autoAck, limit: checkLimit(request.limit, settings), maxBytes, takesBareGap: true };
     const waitMs = checkWait(request.waitMs, settings);
     const receipts = this.#parse(request.ack);
     const acksOthers = receipts.some((receipt) => receipt.lease.consumer !== consumer);
@@ -103,6 +104,7 @@ export class Work {
           consumer,
           autoAck,
           takesBareGap: false,
+          maxBytes: shareOf(this.runtime.settings.maxPageBytes, caller),
           limit: autoAck ? Math.max(limit, AUTO_ACK_BATCH) : prefetch.room,
         };
         const deliveries = toDeliveries(await waiter.look(() => this.#lease(options, () => waiter.isClosed)));
@@ -178,8 +180,8 @@ export class Work {
   /** A caller can leave during the commit. Its messages are then given back, and not left until their lease ends. */
   async #leaseUnlessGone(options: LeaseOptions, hasGone: () => boolean): Promise<Leased> {
     const { store, clock, settings } = this.runtime;
-    const { maxPageBytes: maxBytes, maxBlockedKeys } = settings;
-    const leased = await store.run("lease", { ...options, maxBytes, maxBlockedKeys }, clock.now());
+    const { maxBlockedKeys } = settings;
+    const leased = await store.run("lease", { ...options, maxBlockedKeys }, clock.now());
     if (!hasGone() || options.autoAck || leased.messages.length === 0) return leased;
     const receipts = toDeliveries(leased).map((delivery) => delivery.receipt);
     await this.#settle(receipts, parseReceipts(receipts), { kind: "release" });

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { operationController } from "../../broker/abort.js";
 import type { Context } from "../../graphql/context.js";
 import type { Services } from "../services.js";
 
@@ -16,7 +17,7 @@ export class Exchanges {
   readonly #open = new Map<ServerResponse, AbortController>();
 
   begin(request: IncomingMessage, response: ServerResponse): Exchange {
-    const controller = new AbortController();
+    const controller = operationController();
     this.#open.set(response, controller);
     response.once("close", () => {
       this.#open.delete(response);

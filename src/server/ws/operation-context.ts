@@ -1,3 +1,4 @@
+import { operationController } from "../../broker/abort.js";
 import type { Broker } from "../../broker/broker.js";
 import type { Attendee } from "../../broker/presence/attendee.js";
 import type { Pace } from "../../broker/runtime.js";
@@ -8,6 +9,7 @@ const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 /** One operation on a socket, from its `subscribe` message to its end. */
 export class OperationContext implements Context {
   readonly user = null;
+  pageCopies = 1;
   /** Why it was stopped, if it was. */
   stoppedBy: "client" | "disconnect" | undefined;
   /** Made on demand, since it costs as much as the rest of a publish. */
@@ -28,7 +30,7 @@ export class OperationContext implements Context {
   }
 
   get signal(): AbortSignal {
-    this.#controller ??= new AbortController();
+    this.#controller ??= operationController();
     if (this.stoppedBy !== undefined) this.#controller.abort(this.stoppedBy);
     return this.#controller.signal;
   }
