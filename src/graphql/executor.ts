@@ -43,7 +43,7 @@ export class Executor {
   /** Throws if the request is not valid. Pass what it throws to `formatErrors`. */
   prepare({ query, operationName, variables }: GraphQLRequest): Operation {
     const plan = this.#plans.get(query, operationName);
-    return new Operation(plan, checkVariables(plan.operation, variables ?? {}), this.formatErrors);
+    return new Operation(plan, checkVariables(plan, variables ?? {}), this.formatErrors);
   }
 }
 

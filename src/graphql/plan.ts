@@ -8,6 +8,7 @@ import {
   visit,
 } from "graphql";
 import { collectFields } from "graphql/execution/collectFields.js";
+import { compileVariables } from "./coercion.js";
 import { pageCopies } from "./copies.js";
 import { fragmentsOf } from "./document-size.js";
 import { compileRenderer, type Renderer } from "./render.js";
@@ -31,6 +32,7 @@ export class Plan {
   readonly isLasting: boolean;
   /** See `WaitingCaller.pageCopies`. */
   readonly pageCopies: number;
+  readonly coerceVariables: ReturnType<typeof compileVariables>;
   /** Only these change what is selected. Keying on all the variables would give every subscriber its own copy. */
   readonly #conditions: string[];
   readonly #variants = new Map<string, CompiledRoot | undefined>();
@@ -55,6 +57,7 @@ export class Plan {
     }
     this.#conditions = [...conditions];
     this.isLasting = isLasting;
+    this.coerceVariables = compileVariables(operation.variableDefinitions ?? []);
     this.pageCopies = pageCopies(operation.selectionSet, fragmentsOf(document));
   }
 

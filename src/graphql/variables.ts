@@ -8,12 +8,12 @@ import {
   isListType,
   isScalarType,
   isSpecifiedScalarType,
-  type OperationDefinitionNode,
   typeFromAST,
 } from "graphql";
 import type { Filter } from "../model/filter.js";
 import { isJsonObject, RawJson } from "../model/json.js";
 import { explainOverflow, RequestErrors } from "./errors.js";
+import type { Plan } from "./plan.js";
 import { schema } from "./schema.js";
 
 export type Variables = Readonly<Record<string, unknown>>;
@@ -27,21 +27,21 @@ export interface CheckedVariables {
 
 const OPTIONS = { maxErrors: 10 };
 
-export function checkVariables(operation: OperationDefinitionNode, sent: Variables): CheckedVariables {
-  const definitions = operation.variableDefinitions ?? [];
-  try {
-    const { coerced } = getVariableValues(schema, definitions, sent, OPTIONS);
-    if (coerced !== undefined) return { given: sent, coerced };
+export function checkVariables(plan: Plan, sent: Variables): CheckedVariables {
+  const coerced = plan.coerceVariables(sent);
+  if (coerced !== undefined) return { given: sent, coerced };
 
+  const definitions = plan.operation.variableDefinitions ?? [];
+  try {
     // The rare cause of failure that is not the client's fault: 10.0 for an Int was kept as exact text.
     const given = { ...sent };
     for (const { variable, type } of definitions) {
       const name = variable.name.value;
       if (Object.hasOwn(sent, name)) given[name] = roundBuiltIns(sent[name], typeFromAST(schema, type));
     }
-    const second = getVariableValues(schema, definitions, given, OPTIONS);
-    if (second.coerced !== undefined) return { given, coerced: second.coerced };
-    throw new RequestErrors(second.errors.map((error) => explainOverflow(error, "The variables are")));
+    const checked = getVariableValues(schema, definitions, given, OPTIONS);
+    if (checked.coerced !== undefined) return { given, coerced: checked.coerced };
+    throw new RequestErrors(checked.errors.map((error) => explainOverflow(error, "The variables are")));
   } catch (error) {
     throw explainOverflow(error, "The variables are");
   }

@@ -1,0 +1,94 @@
+import {
+  type GraphQLInputObjectType,
+  type GraphQLInputType,
+  isLeafType,
+  isListType,
+  isNonNullType,
+  typeFromAST,
+  type VariableDefinitionNode,
+  valueFromAST,
+} from "graphql";
+import { isJsonObject } from "../model/json.js";
+import { schema } from "./schema.js";
+
+type Coerce = (value: unknown) => unknown;
+
+interface Field {
+  name: string;
+  type: GraphQLInputType;
+  defaultValue?: unknown;
+}
+
+/** Thrown often enough that it is made once. */
+const NOT_VALID = new Error("The variables are not valid.");
+
+/**
+ * Does what graphql-js does to valid variables, with the types looked at once and not for each value, which is a
+ * fifth of the cost of a publish. It gives undefined for any others, and leaves it to graphql-js to say why.
+ */
+export function compileVariables(
+  definitions: readonly VariableDefinitionNode[],
+): (sent: Readonly<Record<string, unknown>>) => Record<string, unknown> | undefined {
+  const coerce = compileFields(
+    definitions.map((definition) => {
+      const type = typeFromAST(schema, definition.type) as GraphQLInputType;
+      return { name: definition.variable.name.value, type, defaultValue: valueFromAST(definition.defaultValue, type) };
+    }),
+  );
+  // graphql-js looks variables up as plain properties, so one with such a name must not fall to a prototype.
+  const hasOddName = definitions.some(({ variable }) => variable.name.value in Object.prototype);
+  return (sent) => {
+    try {
+      return hasOddName ? undefined : coerce(sent);
+    } catch {
+      return undefined;
+    }
+  };
+}
+
+function compile(type: GraphQLInputType): Coerce {
+  const coerce = compilePresent(isNonNullType(type) ? type.ofType : type);
+  const isRequired = isNonNullType(type);
+  return (value) => {
+    if (value != null) return coerce(value);
+    if (isRequired) throw NOT_VALID;
+    return null;
+  };
+}
+
+function compilePresent(type: GraphQLInputType): Coerce {
+  if (isLeafType(type)) return (value) => type.parseValue(value);
+  if (isListType(type)) {
+    const coerceItem = compile(type.ofType);
+    return (value) => (Array.isArray(value) ? value.map(coerceItem) : [coerceItem(value)]);
+  }
+  const fields = (type as GraphQLInputObjectType).getFields();
+  // On first use, since a filter holds filters.
+  let coerce: ReturnType<typeof compileFields> | undefined;
+  return (value) => {
+    if (!isJsonObject(value)) throw NOT_VALID;
+    for (const name in value) if (fields[name] === undefined) throw NOT_VALID;
+    coerce ??= compileFields(Object.values(fields));
+    return coerce(value);
+  };
+}
+
+function compileFields(
+  fields: readonly Field[],
+): (given: Readonly<Record<string, unknown>>) => Record<string, unknown> {
+  const compiled = fields.map((field) => ({
+    ...field,
+    coerce: compile(field.type),
+    isRequired: isNonNullType(field.type),
+  }));
+  return (given) => {
+    const coerced: Record<string, unknown> = {};
+    for (const { name, coerce, defaultValue, isRequired } of compiled) {
+      const value = given[name];
+      if (value !== undefined) coerced[name] = coerce(value);
+      else if (defaultValue !== undefined) coerced[name] = defaultValue;
+      else if (isRequired) throw NOT_VALID;
+    }
+    return coerced;
+  };
+}
