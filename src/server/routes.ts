@@ -60,7 +60,8 @@ export class Routes {
       this.#checkAccess(request);
       if (answerCors(request, response)) return;
       // Any other status would end an EventSource for good, and it should come back to the next broker.
-      if (this.#stopped !== undefined && accepts(request, EVENT_STREAM)) {
+      // A POST must not get it, since 200 would say that its messages were stored.
+      if (this.#stopped !== undefined && request.method === "GET" && accepts(request, EVENT_STREAM)) {
         response.writeHead(200, { "content-type": SSE.contentType, connection: "close" }).end(SSE.opening);
         return;
       }

@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { Result } from "../../graphql/executor.js";
 import { accepts } from "./exchange.js";
+import { isTransient } from "./responses.js";
 import { EVENT_STREAM, SSE, sseEvent } from "./sse.js";
 import type { StreamFormat } from "./stream.js";
 
@@ -32,7 +33,9 @@ const MULTIPART: GraphQLStream = {
   heartbeat: part("{}"),
   event: (result) => part(`{"payload":${result}}`),
   completion: () => LAST_BOUNDARY,
-  failure: (errors) => part(JSON.stringify({ payload: { errors } })) + LAST_BOUNDARY,
+  // Errors beside the payload are the transport's, and those are the ones that Apollo's RetryLink retries.
+  failure: (errors) =>
+    part(JSON.stringify(isTransient(errors) ? { payload: null, errors } : { payload: { errors } })) + LAST_BOUNDARY,
   refusesWithStatus: false,
   isEventStream: false,
 };

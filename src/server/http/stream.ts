@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import type { ServerResponse } from "node:http";
 import type { Batch, Feed } from "../../graphql/feeds.js";
 import { stopping } from "../../model/errors.js";
 import { formatPosition, type Position } from "../../model/position.js";
@@ -52,7 +53,8 @@ export async function streamFeed<Event>(
     if (!mayBeOver && !format.refusesWithStatus) writer.begin();
     while (!signal.aborted && (await feed.ready())) {
       const batch = await feed.take();
-      if (batch.events.length > 0 || !mayBeOver) writer.write(batch);
+      if (!mayBeOver) writer.begin();
+      writer.write(batch);
       if (response.writableNeedDrain) await once(response, "drain", { signal });
     }
     if (signal.aborted) throw stopping();
@@ -106,7 +108,7 @@ class StreamWriter<Event> {
   }
 
   write({ events, position, positionAt }: Batch<Event>): void {
-    this.begin();
+    if (events.length > 0) this.begin();
     const tell = (index: number): string | undefined => {
       const at = positionAt?.(index) ?? position;
       this.#toldPosition = at && formatPosition(at);
@@ -119,7 +121,8 @@ class StreamWriter<Event> {
   end(text: string | undefined): void {
     const { response } = this.exchange;
     this.begin();
-    if (text === undefined) response.socket?.end();
+    this.#tellPosition();
+    if (text === undefined) breakOff(response);
     else response.end(text);
   }
 
@@ -142,5 +145,16 @@ class StreamWriter<Event> {
 
   #send(text: string | undefined): void {
     if (text) this.exchange.response.write(text);
+  }
+}
+
+/** Over HTTP/1.0, which nginx speaks by default, a close is how a whole response ends. Only a reset differs. */
+function breakOff({ socket, chunkedEncoding }: ServerResponse): void {
+  try {
+    if (chunkedEncoding) socket?.end();
+    else socket?.resetAndDestroy();
+  } catch {
+    // Only plain TCP can be reset.
+    socket?.destroy();
   }
 }

@@ -2,7 +2,7 @@ import type { SubscribeRequest } from "../../../broker/reading.js";
 import type { Context } from "../../../graphql/context.js";
 import { type Feed, MESSAGES_PER_BATCH, outlastingOutages } from "../../../graphql/feeds.js";
 import { checkFilterShape } from "../../../graphql/variables.js";
-import { badInput, quote } from "../../../model/errors.js";
+import { BrokerError, badInput, quote } from "../../../model/errors.js";
 import { parseFilterTerms } from "../../../model/filter-shorthand.js";
 import { isNow, isRelative, parseMoment } from "../../../model/moment.js";
 import { OLDEST } from "../../../model/position.js";
@@ -28,6 +28,10 @@ export async function getEvents(services: Services, exchange: Exchange): Promise
   const shape = isBatch || accepts(request, STRUCTURED) ? "cloudevents" : shapeNamed(query.one("format"));
   const context = contextFor(services, exchange, isLive ? "sse" : "http");
   const read = { ...toRequest(query, context), endsAtHead: !isLive };
+  // A stream outlasts an outage, but a script that reads to the end should not hang for one.
+  if (!isLive && !services.broker.isReady) {
+    throw new BrokerError("UNAVAILABLE", "The broker's database is away. Try again when it is back.");
+  }
   await streamFeed(exchange, isLive ? EVENTS : isBatch ? cloudEventsBatch() : NDJSON, {
     open: async () => outlastingOutages(await openEntries(read, shape, context), context),
     explain: services.executor.formatErrors,
@@ -63,7 +67,7 @@ function toRequest(query: Query, { broker, lastEventId }: Context): SubscribeReq
 
 /** A "+" that was not escaped arrives as a space: before a duration, or before a time's offset. */
 function withPlus(text: string): string {
-  return text.replace(/^ /, "+").replace(/(:\d\d(?:\.\d+)?) (\d\d(?::?\d\d)?)$/, "$1+$2");
+  return text.replace(/^ /, "+").replace(/(:\d\d(?:[.,]\d+)?) (\d\d(?::?\d\d)?)$/, "$1+$2");
 }
 
 async function openEntries(request: SubscribeRequest, shape: Shape, context: Context): Promise<Feed<Entry>> {
