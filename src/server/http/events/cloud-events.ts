@@ -1,8 +1,9 @@
 // CloudEvents 1.0, by its JSON format and its HTTP binding. Attributes are kept as headers named as in the binding.
+import { isUtf8 } from "node:buffer";
 import type { IncomingHttpHeaders } from "node:http";
 import type { PublishInput } from "../../../broker/drafts.js";
 import { charsetOf, payloadKindOf } from "../../../model/content-type.js";
-import { formatDateTime } from "../../../model/date-time.js";
+import { formatDateTime, parseDateTime } from "../../../model/date-time.js";
 import { badInput, quote } from "../../../model/errors.js";
 import { isJsonObject, type Json, RawJson, stringifyJson } from "../../../model/json.js";
 import { parseJson } from "../../../model/json-parse.js";
@@ -14,6 +15,9 @@ export const BATCH = "application/cloudevents-batch+json";
 
 const PREFIX = "ce-";
 const REQUIRED = ["specversion", "id", "source", "type"];
+const OPTIONAL = ["subject", "dataschema", "time"];
+const ATTRIBUTE_NAME = /^(?!data$)[a-z0-9]+$/;
+const TIMESTAMP = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
 /** Names the attributes that were numbers or booleans, since headers hold only strings. */
 const TYPED_HEADER = "cloudevents-typed";
 const BYTES = "application/octet-stream";
@@ -21,8 +25,9 @@ const BYTES = "application/octet-stream";
 /** A message before its topic is known. A CloudEvent suggests its type for that. */
 export type Content = Omit<PublishInput, "topic"> & { topic?: string };
 
+/** Any one attribute will do, so that an event which lacks another is refused, and not stored without them. */
 export function isBinaryMode(headers: IncomingHttpHeaders): boolean {
-  return headers[`${PREFIX}specversion`] !== undefined;
+  return REQUIRED.some((name) => headers[PREFIX + name] !== undefined);
 }
 
 /** `body` is the event's data. */
@@ -44,7 +49,7 @@ export function fromStructuredMode(event: Json): Content {
 
 function fromData(data: Json | undefined, base64: Json | undefined, contentType: string | null): Content {
   if (base64 != null) {
-    if (typeof base64 !== "string" || !/^[\w+/\s-]*={0,2}\s*$/.test(base64))
+    if (typeof base64 !== "string" || !/^[\w+/\s-]*={0,2}$/.test(base64.trimEnd()))
       throw badInput("data_base64 is not base64.");
     return fromBytes(Buffer.from(base64, "base64"), contentType ?? BYTES);
   }
@@ -68,16 +73,21 @@ export function fromBytes(bytes: Buffer, contentType: string): Content {
 
 function fromAttributes(entries: [string, Json][]): Content {
   const attributes = new Map(entries.filter(([, value]) => value !== null));
-  for (const name of REQUIRED) {
+  for (const name of [...REQUIRED, ...OPTIONAL.filter((each) => attributes.has(each))]) {
     const value = attributes.get(name);
     if (typeof value !== "string" || value === "")
-      throw badInput(`The CloudEvent needs the attribute ${name}, as a string.`);
+      throw badInput(`The CloudEvent needs the attribute ${name}, as a string that is not empty.`);
   }
+  if (attributes.get("specversion") !== "1.0") throw badInput('The CloudEvent\'s specversion must be "1.0".');
+  if (attributes.has("time")) checkTime(attributes.get("time") as string);
   const headers: Record<string, string> = {};
   const typed: string[] = [];
   for (const [name, value] of attributes) {
-    if (!/^[\w-]+$/.test(name) || Array.isArray(value) || isJsonObject(value)) {
-      throw badInput(`${quote(name)} cannot be a CloudEvent's attribute: its name or its value is not a simple one.`);
+    if (!ATTRIBUTE_NAME.test(name)) {
+      throw badInput(`${quote(name)} cannot name a CloudEvent's attribute. Use only a to z and 0 to 9.`);
+    }
+    if (Array.isArray(value) || isJsonObject(value)) {
+      throw badInput(`The CloudEvent's attribute ${quote(name)} must be a string, a number or a boolean.`);
     }
     headers[PREFIX + name] = typeof value === "string" ? value : stringifyJson(value);
     if (typeof value !== "string") typed.push(name);
@@ -86,8 +96,17 @@ function fromAttributes(entries: [string, Json][]): Content {
   return { topic: headers[`${PREFIX}type`], key: headers[`${PREFIX}partitionkey`], headers };
 }
 
-/** The binding percent-encodes values, but not every sender does. */
-function decodeHeader(value: string): string {
+function checkTime(time: string): void {
+  if (!TIMESTAMP.test(time)) {
+    throw badInput(`The CloudEvent's time ${quote(time)} is not RFC 3339. Write it as "2026-01-31T09:00:00Z".`);
+  }
+  parseDateTime(time);
+}
+
+/** The binding percent-encodes values, but not every sender does. Node reads a header's bytes as Latin-1. */
+function decodeHeader(header: string): string {
+  const bytes = Buffer.from(header, "latin1");
+  const value = isUtf8(bytes) ? bytes.toString() : header;
   try {
     return decodeURIComponent(value);
   } catch {
@@ -100,7 +119,7 @@ export function toCloudEvent(message: Message): string {
   const headers: Record<string, string> = JSON.parse(message.headersText);
   const typed = headers[TYPED_HEADER]?.split(",") ?? [];
   const given = Object.entries(headers)
-    .filter(([name]) => name.startsWith(PREFIX) && !name.startsWith(`${PREFIX}data_`) && name !== `${PREFIX}data`)
+    .filter(([name]) => name.startsWith(PREFIX) && ATTRIBUTE_NAME.test(name.slice(PREFIX.length)))
     .map(([header, text]): [string, Json] => {
       const name = header.slice(PREFIX.length);
       return [name, typed.includes(name) && /^(true|false|0|-?[1-9]\d*)$/.test(text) ? new RawJson(text) : text];
