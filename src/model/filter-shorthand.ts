@@ -13,11 +13,15 @@ const OPERATORS: Record<string, (path: string, text: string) => Filter> = {
   ">": (path, text) => ({ path, gt: toBound(path, text) }),
   "<": (path, text) => ({ path, lt: toBound(path, text) }),
   "^=": (path, text) => ({ path, prefix: unquoted(text) }),
-  "*=": (path, text) => ({ or: [unquoted(text), toValue(path, text)].map((contains) => ({ path, contains })) }),
+  "*=": (path, text) => ({
+    or: [unquoted(text), toValue(path, text) ?? text].map((contains) => ({ path, contains })),
+  }),
 };
 
 /** The path runs to the first operator that is not inside a quoted name. */
 const COMPARISON = /^((?:\["(?:[^"\\]|\\.)*"\]|[^=!<>^*[]|\[(?!"))+?)\s*(==|[!<>^*]=|[=<>])\s*(.*)$/s;
+/** Other languages' operators, which would read as one of ours and a value that matches nothing. */
+const FOREIGN_OPERATOR = /^\s*(===|!==|=>|=<(?=[\s\d-])|<>)/;
 const MAX_SHORTHAND_LENGTH = 4096;
 
 /**
@@ -40,6 +44,10 @@ function parseTerm(term: string): Filter {
   if (term.length > MAX_SHORTHAND_LENGTH) throw badInput(`The filter ${quote(term)} is too long. Write it as JSON.`);
   const [, path = term, operator = "", text = ""] = COMPARISON.exec(term) ?? [];
   compilePath(path);
+  const foreign = FOREIGN_OPERATOR.exec(term.slice(path.length))?.[1];
+  if (foreign !== undefined) {
+    throw badInput(`The filter ${quote(term)} uses ${foreign}. Use =, !=, <, <=, >, >=, ^= or *=, or quote the value.`);
+  }
   return OPERATORS[operator]?.(path, text) ?? { path, exists: true };
 }
 
@@ -49,7 +57,7 @@ function toValue(path: string, text: string): Json {
   try {
     return parseJson(text);
   } catch {
-    return text;
+    return /^'(.*)'$/s.exec(text)?.[1] ?? text;
   }
 }
 

@@ -46,10 +46,13 @@ export class JsonSequence {
     if (this.#startLine === 0) return;
     if (isLast) yield this.#finish(piece.slice(from));
     else this.#text += piece.slice(from);
-    if (this.#text.length > this.maxLength) {
-      const message = `The value that begins on line ${this.#startLine} is over ${this.maxLength} characters long.`;
-      throw new BrokerError("LIMIT_EXCEEDED", message, { details: { line: this.#startLine } });
-    }
+    this.#checkLength(this.#text);
+  }
+
+  #checkLength(text: string): void {
+    if (text.length <= this.maxLength) return;
+    const message = `The value that begins on line ${this.#startLine} is over ${this.maxLength} characters long.`;
+    throw new BrokerError("LIMIT_EXCEEDED", message, { details: { line: this.#startLine } });
   }
 
   /** A broken line must be blamed by its own number, and not swallow the good ones after it. */
@@ -75,6 +78,7 @@ export class JsonSequence {
 
   #finish(rest: string): NumberedValue {
     const text = this.#text + rest;
+    this.#checkLength(text);
     const line = this.#startLine;
     this.#text = "";
     this.#startLine = 0;
