@@ -1,0 +1,36 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { newFolder } from "./database.js";
+import { requireTool } from "./postgres-cluster.js";
+import { freePort, startDaemon } from "./postgres-server.js";
+import { findOnPath } from "./tools.js";
+
+const TEMPORARY = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
+
+/** A real nginx on loopback, with nothing but `proxy_pass` to `targetUrl`. Gives its address. */
+export async function startNginx(context, targetUrl: string) {
+  const program = findOnPath("nginx") ?? ["/usr/sbin/nginx"].find((path) => existsSync(path));
+  requireTool(context, "nginx", program);
+  const folder = newFolder();
+  const address = `127.0.0.1:${await freePort()}`;
+  const configuration = `
+    daemon off;
+    ${process.getuid?.() === 0 ? "user root;" : ""}
+    pid nginx.pid;
+    error_log stderr notice;
+    events {}
+    http {
+      access_log off;
+      ${TEMPORARY.map((name) => `${name}_temp_path ${name};`).join("\n")}
+      server {
+        listen ${address};
+        location / { proxy_pass ${targetUrl}; }
+      }
+    }`;
+  writeFileSync(join(folder, "nginx.conf"), configuration);
+  const args = ["-p", folder, "-c", "nginx.conf", "-e", "stderr"];
+  const signal = await startDaemon(program, args, {}, "start worker process");
+  onTestFinished(() => signal("SIGTERM"));
+  return `http://${address}`;
+}
