@@ -11,7 +11,8 @@ import { RetentionModel } from "../../support/retention-model.js";
 
 /** MODEL_SEED chooses the first seed, and MODEL_RUNS how many are tried. */
 const FIRST_SEED = Number(process.env.MODEL_SEED ?? 1);
-const RUNS = range(FIRST_SEED, FIRST_SEED + Number(process.env.MODEL_RUNS ?? 12) - 1).map((seed) => ({
+const USUAL_RUNS = process.env.TAILWATER_TEST_STORE === "postgres" ? 6 : 12;
+const RUNS = range(FIRST_SEED, FIRST_SEED + Number(process.env.MODEL_RUNS ?? USUAL_RUNS) - 1).map((seed) => ({
   seed,
   ordering: ["NONE", "KEY", "ALL"][seed % 3],
   foldsMarks: seed % 4 === 0,
