@@ -1,9 +1,9 @@
-import type { Comparison, Report, Summary } from "./report.js";
+import type { Comparison, Report, Summary, TrialResult } from "./report.js";
 
 /** Above this share of a core, a figure may say more about the load process than about the server. */
 const BUSY_LOAD_SHARE = 0.85;
 
-export function formatReport({ machine, runs, seconds, scenarios, skipped }: Report): string {
+export function formatReport({ machine, runs, seconds, scenarios, trials, skipped }: Report): string {
   const lines = [
     `Node ${machine.node} on ${machine.platform}, ${machine.cpu}, ${machine.cores} cores`,
     `Median (min-max) of ${runs} x ${seconds} s, interleaved, after a warm-up. Load CPU is per run, of one core.`,
@@ -12,7 +12,7 @@ export function formatReport({ machine, runs, seconds, scenarios, skipped }: Rep
     lines.push("WARNING: the temporary directory is in memory, so syncs cost nothing. Point TMPDIR at a disk.");
   }
   const skips = skipped.flatMap(({ name, missing }) => ["", `${name}: SKIPPED, since this machine lacks ${missing}`]);
-  return [...lines, ...scenarios.flatMap(formatComparison), ...skips].join("\n");
+  return [...lines, ...scenarios.flatMap(formatComparison), ...trials.flatMap(formatTrial), ...skips].join("\n");
 }
 
 function formatComparison({ name, description, subject, reference, ratio, target }: Comparison): string[] {
@@ -25,6 +25,16 @@ function formatComparison({ name, description, subject, reference, ratio, target
     // At a fixed offered rate, the ratio of the rates says nothing.
     ...(subject.latencyMs ? [] : [`  ratio ${ratio.toFixed(2)} x, ${verdict}`]),
   ];
+}
+
+function formatTrial({ name, description, findings }: TrialResult): string[] {
+  const lines = findings.map(({ name, unit, value, reference, maxRatio }) => {
+    const ratio = value / reference;
+    const figures = `${value.toFixed(1)} against ${reference.toFixed(1)} ${unit}`;
+    const verdict = `target at most ${maxRatio} x: ${ratio <= maxRatio ? "met" : "MISSED"}`;
+    return `  ${name.padEnd(24)} ${figures.padEnd(26)} ratio ${ratio.toFixed(2)} x, ${verdict}`;
+  });
+  return ["", `${name}: ${description}`, ...lines];
 }
 
 function formatSummary({ name, unit, perSecond, latencyMs, samples }: Summary): string {

@@ -1,5 +1,6 @@
 import { describeMachine, type Machine } from "./machine.js";
 import type { Latency, Sample } from "./runner.js";
+import type { Finding } from "./scale/trial.js";
 import { canRun, type Measurement, measurementName, missingFor, type Scenario } from "./scenario.js";
 
 export interface Report {
@@ -7,7 +8,14 @@ export interface Report {
   runs: number;
   seconds: number;
   scenarios: Comparison[];
+  trials: TrialResult[];
   skipped: { name: string; missing: string }[];
+}
+
+export interface TrialResult {
+  name: string;
+  description: string;
+  findings: Finding[];
 }
 
 export interface Comparison {
@@ -32,12 +40,14 @@ export interface Summary {
 export function buildReport(
   scenarios: Scenario[],
   samplesByName: Map<string, Sample[]>,
+  trials: TrialResult[],
   settings: { runs: number; seconds: number },
 ): Report {
   return {
     machine: describeMachine(),
     ...settings,
     scenarios: scenarios.filter(canRun).map((scenario) => compare(scenario, samplesByName)),
+    trials,
     skipped: scenarios.flatMap((scenario) => {
       const missing = missingFor(scenario);
       return missing === undefined ? [] : [{ name: scenario.name, missing }];

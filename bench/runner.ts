@@ -74,14 +74,22 @@ async function sample(run: Run, seconds: number): Promise<Sample> {
   const { user, system } = process.cpuUsage(cpuBefore);
   const loadCpuShare = (user + system) / 1e6 / elapsedSeconds;
   if (typeof done === "number") return { perSecond: done / elapsedSeconds, loadCpuShare };
-  const sorted = done.latenciesMs.toSorted((a, b) => a - b);
-  const percentile = (share: number): number => sorted[Math.ceil(share * sorted.length) - 1] as number;
-  const latencyMs = { median: percentile(0.5), p99: percentile(0.99) };
-  return { perSecond: sorted.length / elapsedSeconds, loadCpuShare, latencyMs };
+  const { latenciesMs } = done;
+  const latencyMs = { median: percentile(latenciesMs, 0.5), p99: percentile(latenciesMs, 0.99) };
+  return { perSecond: latenciesMs.length / elapsedSeconds, loadCpuShare, latencyMs };
+}
+
+export function percentile(values: number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1] as number;
 }
 
 /** Fails a step, under the measurement's name, when one of its connections fails or it does not end. */
-async function supervise<T>(name: string, pool: ConnectionPool, expectedSeconds: number, step: Promise<T>): Promise<T> {
+export async function supervise<T>(
+  name: string,
+  pool: ConnectionPool,
+  expectedSeconds: number,
+  step: Promise<T>,
+): Promise<T> {
   const limitSeconds = expectedSeconds + GRACE_SECONDS;
   let timer: NodeJS.Timeout | undefined;
   const overdue = new Promise<never>((_, reject) => {

@@ -30,6 +30,8 @@ export class Connection {
   readonly ready: Promise<void>;
   private readonly socket: LightWebSocket;
   private readonly requests = new Map<string | undefined, (data: unknown) => void>();
+  /** Subscriptions that were stopped with results still on their way. */
+  private readonly abandoned = new Set<string | undefined>();
   private subscription: Subscription | undefined;
   private onAcknowledged: (() => void) | undefined;
 
@@ -51,14 +53,27 @@ export class Connection {
     });
   }
 
+  /** Starts a subscription, and stops it at its first result. */
+  firstResult<Data>(query: string, variablesJson: string): Promise<Data> {
+    return new Promise((resolve) => {
+      const id = this.startOperation(query, variablesJson);
+      this.requests.set(id, (data) => {
+        this.send({ id, type: "complete" });
+        this.abandoned.add(id);
+        resolve(data as Data);
+      });
+    });
+  }
+
   /** Reports the id of each message, and fails the connection unless ids come in that order. */
   subscribe(
     variables: { topics: string[]; lastMessageId?: string },
     onMessage: (messageId: number) => void,
     order: Subscription["order"] = "rising",
+    query = MESSAGES,
   ): void {
     if (this.subscription) throw new Error("A connection carries one subscription at a time.");
-    const operationId = this.startOperation(MESSAGES, JSON.stringify(variables));
+    const operationId = this.startOperation(query, JSON.stringify(variables));
     this.subscription = { operationId, onMessage, order, lastMessageId: 0, shape: undefined };
   }
 
@@ -120,7 +135,7 @@ export class Connection {
       return true;
     }
     this.requests.get(id)?.(data);
-    return this.requests.delete(id);
+    return this.requests.delete(id) || this.abandoned.has(id);
   }
 }
 

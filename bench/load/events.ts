@@ -7,9 +7,10 @@ const inputs = Array.from({ length: DISTINCT_EVENTS }, (_, n) => JSON.stringify(
 let cursor = 0;
 
 /** A `PublishInput` as JSON text, with a payload of about 200 bytes. */
-export function nextInputJson(): string {
+export function nextInputJson(topic = TOPIC): string {
   cursor = (cursor + 1) % inputs.length;
-  return inputs[cursor] as string;
+  const input = inputs[cursor] as string;
+  return topic === TOPIC ? input : input.replace(TOPIC, topic);
 }
 
 function order(n: number): object {

@@ -8,14 +8,14 @@ const PRELOAD_BATCH_SIZE = 500;
 const PRELOAD_BATCHES_IN_FLIGHT = 4;
 
 /** Resolves to the message's id. */
-export async function publishOne(connection: Connection): Promise<number> {
-  const data = await connection.request<{ publish: { id: string } }>(PUBLISH, `{"input":${nextInputJson()}}`);
+export async function publishOne(connection: Connection, inputJson = nextInputJson()): Promise<number> {
+  const data = await connection.request<{ publish: { id: string } }>(PUBLISH, `{"input":${inputJson}}`);
   return parseId(data.publish);
 }
 
 /** Resolves to the last message's id. */
 export async function publishBatch(connection: Connection, size: number): Promise<number> {
-  const variablesJson = `{"inputs":[${Array.from({ length: size }, nextInputJson).join(",")}]}`;
+  const variablesJson = `{"inputs":[${Array.from({ length: size }, () => nextInputJson()).join(",")}]}`;
   const { publishBatch: results } = await connection.request<{ publishBatch: { id: string }[] }>(
     PUBLISH_BATCH,
     variablesJson,

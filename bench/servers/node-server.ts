@@ -7,8 +7,12 @@ const ENDPOINT = /http:\/\/127\.0\.0\.1:\d+\/graphql/;
 const START_TIMEOUT_MS = 30_000;
 const STOP_TIMEOUT_MS = 20_000;
 
+export interface NodeServer extends RunningServer {
+  pid: number;
+}
+
 /** Runs `node` with these arguments, and resolves once the program prints the URL of its endpoint. */
-export async function startNodeServer(name: string, nodeArguments: string[]): Promise<RunningServer> {
+export async function startNodeServer(name: string, nodeArguments: string[]): Promise<NodeServer> {
   // The caller's own broker settings must not change what is measured.
   const inherited = Object.entries(process.env).filter(([key]) => !key.startsWith("TAILWATER_"));
   const child = spawn(process.execPath, nodeArguments, {
@@ -38,7 +42,7 @@ export async function startNodeServer(name: string, nodeArguments: string[]): Pr
       ended.then((reason) => reject(new Error(`${name} ended before it listened (${reason}).`)));
       startTimer = setTimeout(() => reject(new Error(`${name} did not print its URL in time.`)), START_TIMEOUT_MS);
     });
-    return { urls: [url], stop };
+    return { urls: [url], pid: child.pid as number, stop };
   } catch (error) {
     await stop();
     throw error;

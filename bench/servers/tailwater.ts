@@ -2,9 +2,9 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { makeTempDirectory } from "./leftovers.js";
-import { startNodeServer } from "./node-server.js";
+import { type NodeServer, startNodeServer } from "./node-server.js";
 import { onPostgres } from "./postgres.js";
-import type { RunningServer, Server, StartOptions } from "./server.js";
+import type { Server, StartOptions } from "./server.js";
 
 const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
@@ -29,7 +29,7 @@ export function tailwaterOnPostgres(nodeCount: number): Server {
   );
 }
 
-function startTailwaterNode(flags: string[], { profileDirectory }: StartOptions): Promise<RunningServer> {
+export function startTailwaterNode(flags: string[], { profileDirectory }: StartOptions): Promise<NodeServer> {
   // Node makes only the last folder of --cpu-prof-dir, and finds that out at exit.
   if (profileDirectory) mkdirSync(profileDirectory, { recursive: true });
   const profiling = profileDirectory ? ["--cpu-prof", "--cpu-prof-dir", profileDirectory] : [];
