@@ -1,7 +1,7 @@
 import { BrokerError, hasCode } from "../model/errors.js";
 import { documentFor } from "./fields.js";
 import { randomText } from "./random.js";
-import type { Session } from "./session.js";
+import { dataOf, type Session } from "./session.js";
 import type { Published, PublishInput } from "./types.js";
 import { snapshot } from "./variables.js";
 import { type Deferred, deferred, onAbort } from "./waiting.js";
@@ -61,20 +61,28 @@ export class Publisher {
     }
   }
 
-  #send(call: Call): void {
-    const attempt = this.session.once(call.query, call.variables, call.signal).then(
-      (answer) => {
-        this.#attempts.delete(attempt);
-        this.#failures = 0;
-        call.answer.resolve(answer);
-      },
-      (error: unknown) => {
-        this.#attempts.delete(attempt);
-        if (!hasCode(error, "UNAVAILABLE") || this.session.closed.aborted) call.answer.reject(error);
-        else if (!this.#isRecovering) this.#recover(error);
-      },
-    );
+  #send({ query, variables, signal, answer }: Call): void {
+    const attempt = this.session
+      .stream(
+        { query, variables },
+        signal,
+        (result) => {
+          answer.resolve(Object.values(dataOf(result))[0]);
+          this.#failures = 0;
+        },
+        (error) => {
+          if (this.#isWorthRetrying(error) && !this.#isRecovering) this.#recover(error);
+        },
+      )
+      .catch((error: unknown) => {
+        if (!this.#isWorthRetrying(error)) answer.reject(error);
+      })
+      .then(() => void this.#attempts.delete(attempt));
     this.#attempts.add(attempt);
+  }
+
+  #isWorthRetrying(error: unknown): error is BrokerError {
+    return hasCode(error, "UNAVAILABLE") && !this.session.closed.aborted;
   }
 
   /** Holds new calls back until the failed ones have been sent again, so that none overtakes. */
@@ -83,7 +91,7 @@ export class Publisher {
     await Promise.all(this.#attempts);
     await this.session.waitToRetry(error, ++this.#failures);
     this.#isRecovering = false;
-    for (const call of this.#unanswered) this.#send(call);
+    for (const call of this.#unanswered) if (!this.#isRecovering) this.#send(call);
   }
 }
 

@@ -16,16 +16,21 @@ export class Session {
     return this.#closing.signal;
   }
 
-  /** Sends it once, and resolves when it completes. What `onResult` throws ends it. */
+  /**
+   * Sends it once, and resolves when it completes. What `onResult` throws ends it. `onFailure` hears of a failure
+   * before any other code can run.
+   */
   async stream(
     operation: GraphQLOperation,
     signal: AbortSignal | undefined,
     onResult: (result: GraphQLResult) => void,
+    onFailure?: (error: unknown) => void,
   ): Promise<void> {
     this.#throwIfOver(signal);
     const { promise, resolve, reject } = deferred<void>();
     let isOver = false;
     const fail = (error: unknown): void => {
+      if (!isOver) onFailure?.(error);
       isOver = true;
       reject(error);
     };
