@@ -1,0 +1,38 @@
+// The one path that Apollo Client 3 and 4 both resolve, in Node and in every bundler.
+import { ApolloLink, Observable } from "@apollo/client/core/index.js";
+import type { Connection } from "../connection-state.js";
+import { Refusal, Session } from "../session.js";
+import { type SocketOptions, SocketTransport } from "../socket/socket-transport.js";
+import { runOperation } from "./run-operation.js";
+
+export type LinkOptions = SocketOptions;
+
+export type TailwaterLink = ApolloLink & {
+  readonly connection: Connection;
+  /** Closes the socket for good. Operations that are open fail. */
+  close(): Promise<void>;
+};
+
+/** A terminating link whose `messages` and `pages` subscriptions lose nothing and repeat nothing across reconnects. */
+export function createLink(options: LinkOptions = {}): TailwaterLink {
+  const transport = new SocketTransport(options);
+  const session = new Session(transport);
+  const link = new ApolloLink(
+    (operation) =>
+      new Observable((observer) => {
+        const unsubscribed = new AbortController();
+        runOperation(session, operation, unsubscribed.signal, (result) => observer.next(result)).then(
+          () => observer.complete(),
+          (error: unknown) => {
+            if (unsubscribed.signal.aborted) return;
+            if (!(error instanceof Refusal)) return observer.error(error);
+            // Each version of Apollo turns a result with errors into its own class of GraphQL error.
+            observer.next({ errors: error.errors });
+            observer.complete();
+          },
+        );
+        return () => unsubscribed.abort();
+      }),
+  );
+  return Object.assign(link, { connection: transport.connection as Connection, close: () => session.close() });
+}

@@ -1,0 +1,132 @@
+import {
+  type ASTNode,
+  type DocumentNode,
+  type FieldNode,
+  Kind,
+  type OperationDefinitionNode,
+  parse,
+  print,
+  type SelectionNode,
+  type SelectionSetNode,
+  visit,
+} from "graphql";
+import { GAP } from "../fields.js";
+import type { Page } from "../types.js";
+import { argumentsOf, rootFieldsOf, type Variables, withDefaults } from "./root-fields.js";
+
+/** What the link itself reads from each page. For `messages`, each message is what the user selected. */
+export type PageFacts = Pick<Page, "lastMessageId" | "hasMore" | "removed" | "gap"> & { messages: object[] };
+
+/** A subscription to `messages` or `pages`, rewritten onto `pages` with its position in a variable. */
+export interface Resumable {
+  field: "messages" | "pages";
+  responseKey: string;
+  start: { lastMessageId?: unknown; since?: unknown; latestPerKey?: unknown };
+  skipsGaps: boolean;
+  query: string;
+  positionVariable: string;
+  /** Parts what the link asked for from what the user selected on the page. */
+  split(data: Variables): [PageFacts, object];
+}
+
+/** Undefined for other subscriptions, and where rewriting would hide a mistake that the broker should name. */
+export function toResumable(
+  document: DocumentNode,
+  operation: OperationDefinitionNode,
+  given: Variables,
+): Resumable | undefined {
+  const variables = withDefaults(operation, given);
+  const roots = rootFieldsOf(document, operation, variables);
+  const chosen = roots.find(({ node, isIncluded }) => isIncluded && !isTypename(node))?.node;
+  if (chosen === undefined || !readsLog(chosen)) return undefined;
+  const field = chosen.name.value as Resumable["field"];
+  const { onGap = null, ...start } = argumentsOf(chosen, variables);
+  const lacksVariable = operation.variableDefinitions?.some(
+    ({ variable, type }) => type.kind === Kind.NON_NULL_TYPE && variables[variable.name.value] == null,
+  );
+  const isValid = onGap === null || (field === "messages" && (onGap === "FAIL" || onGap === "SKIP"));
+  if (lacksVariable || !isValid || (field === "messages" && "limit" in start)) return undefined;
+
+  const prefix = unusedPrefix(print(document));
+  const responseKey = (chosen.alias ?? chosen.name).value;
+  const rootSets = new Set(roots.map((root) => root.set));
+  return {
+    field,
+    responseKey,
+    start,
+    skipsGaps: onGap === "SKIP",
+    query: print(rewrite(document, rootSets, prefix)),
+    positionVariable: `${prefix}after`,
+    split(data) {
+      const entries = Object.entries(data[responseKey] as object);
+      const facts = entries.flatMap(([key, value]) =>
+        key.startsWith(prefix) ? [[key.slice(prefix.length), value]] : [],
+      );
+      return [Object.fromEntries(facts), Object.fromEntries(entries.filter(([key]) => !key.startsWith(prefix)))];
+    },
+  };
+}
+
+function readsLog({ name, selectionSet }: FieldNode): boolean {
+  return (name.value === "messages" || name.value === "pages") && selectionSet !== undefined;
+}
+
+/** Apollo adds one to each fragment, and GraphQL allows none at the root of a subscription. */
+function isTypename({ name }: FieldNode): boolean {
+  return name.value === "__typename";
+}
+
+function unusedPrefix(text: string): string {
+  let prefix = "tailwater_";
+  while (text.includes(prefix)) prefix += "_";
+  return prefix;
+}
+
+function rewrite(document: DocumentNode, rootSets: Set<SelectionSetNode>, prefix: string): DocumentNode {
+  const rewriteRoot = (node: SelectionNode): SelectionNode[] => {
+    if (node.kind !== Kind.FIELD) return [node];
+    return isTypename(node) ? [] : [readsLog(node) ? onPages(node, prefix) : node];
+  };
+  // By set and not by field, since Apollo puts the same __typename node everywhere.
+  const rewritten = visit(document, {
+    SelectionSet: (set) =>
+      rootSets.has(set) ? { ...set, selections: set.selections.flatMap(rewriteRoot) } : undefined,
+  });
+  // The broker refuses a variable that is declared and not used.
+  const [before, after] = [variablesUsedIn(document), variablesUsedIn(rewritten)];
+  const { variableDefinitions: added = [] } = parseOperation(`query ($${prefix}after: ID) { head }`);
+  return visit(rewritten, {
+    OperationDefinition(operation) {
+      const kept = (operation.variableDefinitions ?? []).filter(
+        ({ variable: { name } }) => after.has(name.value) || !before.has(name.value),
+      );
+      return { ...operation, variableDefinitions: [...kept, ...added] };
+    },
+  });
+}
+
+function onPages(node: FieldNode, prefix: string): FieldNode {
+  const selection = print(node.selectionSet as ASTNode);
+  const byField =
+    node.name.value === "messages"
+      ? `${prefix}messages: messages ${selection}`
+      : `${selection.slice(1, -1)} ${prefix}messages: messages { id } ${prefix}removed: removed { key }
+         ${prefix}hasMore: hasMore`;
+  const kept = (node.arguments ?? []).filter(({ name }) => name.value !== "lastMessageId" && name.value !== "onGap");
+  const text = `{
+    ${(node.alias ?? node.name).value}: pages(${kept.map(print).join(" ")} lastMessageId: $${prefix}after) {
+      ${byField} ${prefix}lastMessageId: lastMessageId ${prefix}gap: gap { ${GAP} }
+    }
+  }`;
+  return { ...(parseOperation(text).selectionSet.selections[0] as FieldNode), directives: node.directives };
+}
+
+function parseOperation(text: string): OperationDefinitionNode {
+  return parse(text, { noLocation: true }).definitions[0] as OperationDefinitionNode;
+}
+
+function variablesUsedIn(document: DocumentNode): Set<string> {
+  const names = new Set<string>();
+  visit(document, { VariableDefinition: () => false, Variable: ({ name }) => void names.add(name.value) });
+  return names;
+}
