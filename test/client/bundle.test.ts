@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { build } from "esbuild";
 import { expect, test } from "vitest";
@@ -8,7 +8,11 @@ import { newFolder } from "../support/database.js";
 test("the packed client and link bundle for a browser, with nothing of the server", async () => {
   const folder = newFolder();
   const run = (program, ...args) => execFileSync(program, args, { encoding: "utf8", stdio: "pipe" }).trim();
-  const tarball = run("npm", "pack", "--ignore-scripts", "--pack-destination", folder).split("\n").at(-1);
+  // Before version 11, npm runs `prepare` despite --ignore-scripts, which would empty dist under the other tests.
+  const manifest = JSON.parse(readFileSync("package.json", "utf8"));
+  writeFileSync(join(folder, "package.json"), JSON.stringify({ ...manifest, scripts: {} }));
+  cpSync("dist", join(folder, "dist"), { recursive: true });
+  const tarball = run("npm", "pack", folder, "--ignore-scripts", "--pack-destination", folder).split("\n").at(-1);
 
   for (const apollo of ["@apollo/client", "apollo-client-3"]) {
     const project = newFolder();
