@@ -2,8 +2,14 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { BrokerError } from "../model/errors.js";
+import { consumeCommand } from "./consume.js";
+import { consumersCommand } from "./consumers.js";
 import { copyCommand } from "./copy.js";
+import { policyCommand } from "./policy.js";
+import { publishCommand } from "./publish.js";
 import { serveCommand } from "./serve.js";
+import { tailCommand } from "./tail.js";
+import { topicsCommand } from "./topics.js";
 
 // graphql-js reads this as it loads, and in any other mode slows every type check down to look for copies of itself.
 process.env.NODE_ENV ??= "production";
@@ -13,6 +19,12 @@ const program = new Command("tailwater")
   .description(description)
   .version(version)
   .addCommand(serveCommand())
+  .addCommand(publishCommand())
+  .addCommand(tailCommand())
+  .addCommand(consumeCommand())
+  .addCommand(topicsCommand())
+  .addCommand(consumersCommand())
+  .addCommand(policyCommand())
   .addCommand(copyCommand());
 
 try {

@@ -1,0 +1,75 @@
+import type { CallOptions, Client } from "../client/index.js";
+import { formatDuration } from "../model/duration.js";
+import { BrokerError, badInput, hasCode } from "../model/errors.js";
+import type { ClientFlags } from "./client-command.js";
+import { warn } from "./output.js";
+
+const MAX_CONNECT_WAIT_MS = 5000;
+const MAX_RETRY_WAIT_MS = 2000;
+const ADVICE = 'Start one with "tailwater serve", or check --url.';
+
+/** Makes one call, and gives up on it after `--timeout`. */
+export type Ask = <Answer>(call: (options: CallOptions) => Promise<Answer>) => Promise<Answer>;
+
+/** Runs `use` once the broker has answered. Only a broker that was there at first is waited for if it goes away. */
+export async function withBroker(flags: ClientFlags, use: (client: Client, ask: Ask) => Promise<void>): Promise<void> {
+  const client = await openClient(flags);
+  const ask: Ask = (call) => answerWithin(flags.timeout, client, call);
+  try {
+    await ask((options) => reach(client, options));
+    await use(client, ask);
+  } finally {
+    await client.close();
+  }
+}
+
+async function openClient({ url, token, timeout }: ClientFlags): Promise<Client> {
+  // Loaded here, so that the help and a mistyped flag do not wait for it.
+  const { createClient } = await import("../client/index.js");
+  const connectTimeoutMs = Math.min(timeout, MAX_CONNECT_WAIT_MS);
+  try {
+    return createClient({ url, token: token?.trim(), connectTimeoutMs, maxRetryWaitMs: MAX_RETRY_WAIT_MS });
+  } catch (error) {
+    if (!hasCode(error, "BAD_USER_INPUT")) throw error;
+    // The client's own message repeats the URL, which may hold a password.
+    throw badInput('--url is not a broker\'s URL. Write it as "http://127.0.0.1:4000".');
+  }
+}
+
+function reach(client: Client, options: CallOptions): Promise<unknown> {
+  let stopWatching = (): void => {};
+  return new Promise((resolve, reject) => {
+    stopWatching = client.connection.subscribe(({ error }) => {
+      if (error?.code === "UNAVAILABLE") reject(new BrokerError("UNAVAILABLE", `${error.message} ${ADVICE}`));
+    });
+    client.query("{ __typename }", {}, options).then(resolve, reject);
+  }).finally(() => stopWatching());
+}
+
+async function answerWithin<Answer>(
+  timeoutMs: number,
+  client: Client,
+  call: (options: CallOptions) => Promise<Answer>,
+): Promise<Answer> {
+  const giveUp = new AbortController();
+  const timer = setTimeout(() => {
+    const finding = `The broker gave no answer within ${formatDuration(timeoutMs)}.`;
+    const cause = client.connection.state.error?.message ?? "Check that it is well, or raise --timeout.";
+    giveUp.abort(new BrokerError("UNAVAILABLE", `${finding} ${cause}`));
+  }, timeoutMs);
+  try {
+    return await call({ signal: giveUp.signal });
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** One line when the link breaks and one when it is back, however many attempts that takes. */
+export function reportOutages(client: Client): void {
+  let isAway = false;
+  client.connection.subscribe(({ status, error }) => {
+    if (status === "waiting" && !isAway) warn(`${error?.message} Reconnecting.`);
+    if (status === "connected" && isAway) warn("Connected again.");
+    if (status === "waiting" || status === "connected") isAway = status === "waiting";
+  });
+}
