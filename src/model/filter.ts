@@ -1,7 +1,7 @@
 import { badInput, quote } from "./errors.js";
 import { compilePath } from "./filter-path.js";
 import { type Json, stringifyWithin } from "./json.js";
-import { isNumber, jsonEquals, jsonOrder } from "./json-compare.js";
+import { isNumber, isOneOf, jsonOrder } from "./json-compare.js";
 import { type Limits, limitExceeded } from "./limits.js";
 import type { Message } from "./message.js";
 import { isLongerThan } from "./text.js";
@@ -69,7 +69,7 @@ function compileOperators(filter: Filter): ValueTest[] {
   const whenPresent = (test: (value: Json) => boolean): void => {
     tests.push((value) => value !== undefined && test(value));
   };
-  if (eq !== undefined) whenPresent((value) => jsonEquals(value, eq));
+  if (eq !== undefined) whenPresent(isOneOf([eq]));
   if (filter.in != null) whenPresent(isOneOf(filter.in));
   for (const [operator, holds] of Object.entries(ORDERINGS)) {
     const bound = filter[operator as keyof typeof ORDERINGS];
@@ -80,22 +80,17 @@ function compileOperators(filter: Filter): ValueTest[] {
     whenPresent((value) => holds(jsonOrder(value, bound)));
   }
   if (prefix != null) whenPresent((value) => typeof value === "string" && value.startsWith(prefix));
-  if (contains != null) whenPresent((value) => doesContain(value, contains));
+  if (contains != null) whenPresent(doesContain(contains));
   if (exists != null) tests.push((value) => (value !== undefined) === exists);
   return tests;
 }
 
-/** Long lists are lists of ids, so strings and plain numbers are looked up and not compared one by one. */
-function isOneOf(choices: Json[]): (value: Json) => boolean {
-  const isSimple = (value: Json): boolean => typeof value !== "object" || value === null;
-  const simple = new Set(choices.filter(isSimple));
-  const others = choices.filter((choice) => !isSimple(choice));
-  return (value) => simple.has(value) || (isSimple(value) ? others : choices).some((other) => jsonEquals(value, other));
-}
-
-function doesContain(value: Json, part: Json): boolean {
-  if (typeof value === "string") return typeof part === "string" && value.includes(part);
-  return Array.isArray(value) && value.some((item) => jsonEquals(item, part));
+function doesContain(part: Json): (value: Json) => boolean {
+  const isPart = isOneOf([part]);
+  return (value) => {
+    if (typeof value === "string") return typeof part === "string" && value.includes(part);
+    return Array.isArray(value) && value.some(isPart);
+  };
 }
 
 /** Refuses a filter that is too large to run on every message, and gives it as JSON text. */

@@ -1,22 +1,52 @@
 import { isJsonObject, type Json, RawJson } from "./json.js";
 
-/** Deep equality. Numbers are equal by value, so 1.0 equals 1, and the order of keys does not matter. */
-export function jsonEquals(left: Json, right: Json): boolean {
-  if (left === right) return true;
-  if (isNumber(left)) return isNumber(right) && compareNumbers(left, right) === 0;
-  if (Array.isArray(left)) {
-    return (
-      Array.isArray(right) &&
-      left.length === right.length &&
-      left.every((item, index) => jsonEquals(item, right[index] as Json))
-    );
+/**
+ * Tests for deep equality with any of `choices`, at a cost that does not grow with them. Numbers are equal by value, so
+ * 1.0 equals 1, and the order of keys does not matter.
+ */
+export function isOneOf(choices: readonly Json[]): (value: Json) => boolean {
+  const simple = new Set<Json>();
+  const texts = new Set<string>();
+  for (const choice of choices.map(asDoubleIfEqual)) {
+    if (isSimple(choice)) simple.add(choice);
+    else texts.add(canonicalText(choice));
   }
-  if (!isJsonObject(left) || !isJsonObject(right)) return false;
-  const keys = Object.keys(left);
-  return (
-    keys.length === Object.keys(right).length &&
-    keys.every((key) => Object.hasOwn(right, key) && jsonEquals(left[key] as Json, right[key] as Json))
-  );
+  return (found) => {
+    const value = asDoubleIfEqual(found);
+    return isSimple(value) ? simple.has(value) : texts.size > 0 && texts.has(rememberedText(value));
+  };
+}
+
+function isSimple(value: Json): value is null | boolean | number | string {
+  return typeof value !== "object" || value === null;
+}
+
+function asDoubleIfEqual(value: Json): Json {
+  if (!(value instanceof RawJson)) return value;
+  const double = Number(value.text);
+  return compareNumbers(value, double) === 0 ? double : value;
+}
+
+/** The same for equal values, and for no others. */
+function canonicalText(found: Json): string {
+  const value = asDoubleIfEqual(found);
+  if (isSimple(value)) return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(canonicalText)}]`;
+  if (isJsonObject(value)) {
+    const keys = Object.keys(value).sort();
+    return `{${keys.map((key) => `${JSON.stringify(key)}:${canonicalText(value[key] as Json)}`)}}`;
+  }
+  const { sign, digits, exponent } = toDecimal(value);
+  return `${sign}*.${digits}e${exponent}`;
+}
+
+/** Many terms, and many readers, may ask about one part of a message. */
+const knownTexts = new WeakMap<object, string>();
+
+function rememberedText(value: Json & object): string {
+  const text = knownTexts.get(value) ?? canonicalText(value);
+  knownTexts.set(value, text);
+  return text;
 }
 
 /** Negative, zero or positive for two numbers or two strings. Otherwise NaN, which fails every comparison. */

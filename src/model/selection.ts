@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { badInput } from "./errors.js";
 import { checkFilterSize, compileFilter, type Filter, type MessageTest } from "./filter.js";
 import { parseJson } from "./json-parse.js";
@@ -22,6 +23,13 @@ export interface SelectionSpec {
   user: string | null;
 }
 
+/** A consumer's selection is made anew for each lease, while every other write waits. */
+const compiledFilters = new LRUCache<string, MessageTest>({
+  maxSize: 4 * 1024 * 1024,
+  sizeCalculation: (_, text) => text.length + 256,
+  memoMethod: (text) => compileFilter(parseJson(text) as Filter),
+});
+
 /** Which messages a reader wants, wherever they are in the log. */
 export class Selection {
   readonly patterns: PatternSet;
@@ -29,7 +37,7 @@ export class Selection {
 
   constructor(private readonly spec: SelectionSpec) {
     this.patterns = new PatternSet(spec.topics);
-    this.#filter = spec.filterText === null ? undefined : compileFilter(parseJson(spec.filterText) as Filter);
+    this.#filter = spec.filterText === null ? undefined : compiledFilters.memo(spec.filterText);
   }
 
   /**

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { compileFilter } from "../../src/model/filter.js";
 import { parseJson } from "../../src/model/json-parse.js";
 import { DEFAULT_LIMITS } from "../../src/model/limits.js";
-import { toSelection } from "../../src/model/selection.js";
+import { Selection, toSelection } from "../../src/model/selection.js";
 import { check } from "../support/properties.js";
 
 function accepts(filter, { topic = "t", key = null, payloadText, headersText = "{}" }) {
@@ -116,4 +117,36 @@ test.each([
 
 test("a path does not reach inside an exact number", () => {
   expect(accepts({ path: "payload.text", exists: true }, { payloadText: "1.50" })).toBe(false);
+});
+
+const listOf = (make) => Array.from({ length: 1000 }, (_, index) => make(index));
+const WIDE_OBJECT = `{${listOf((index) => `"k${index}":1`)}}`;
+
+test.each([
+  ["in, with 64-bit ids", `"in":[${listOf((index) => 2n ** 62n + BigInt(index))}]`, "4611686018427387905", "7"],
+  ["in, with objects", `"in":[${listOf((index) => `{"a":${index},"b":2}`)}]`, '{"b":2,"a":7.0}', '{"a":-1,"b":2}'],
+  ["eq, with a wide object", `"eq":${WIDE_OBJECT}`, WIDE_OBJECT, "{}"],
+  ["contains, with a wide object", `"contains":${WIDE_OBJECT}`, `[1,${WIDE_OBJECT}]`, "[{}]"],
+])("a large operand is read once, and not for each message: %s", (_, operation, matching, other) => {
+  let reads = 0;
+  const counting = (value) =>
+    typeof value !== "object"
+      ? value
+      : new Proxy(value, {
+          get: (target, name) => ++reads && counting(target[name]),
+          ownKeys: (target) => ++reads && Reflect.ownKeys(target),
+        });
+  const holds = compileFilter(counting(parseJson(`{"path":"payload",${operation}}`)));
+  reads = 0;
+  const messageOf = (payloadText) => ({ topic: "t", bytes: 1, payloadText, headersText: "{}" });
+  expect([holds(messageOf(matching)), holds(messageOf(other))]).toEqual([true, false]);
+  expect(reads).toBe(0);
+});
+
+test("a stored filter is parsed once, however often its selection is made", () => {
+  const filterText = '{"path":"key","eq":"parsed once"}';
+  const parse = vi.spyOn(JSON, "parse");
+  onTestFinished(() => parse.mockRestore());
+  for (let made = 0; made < 3; made++) new Selection({ topics: ["t"], filterText });
+  expect(parse.mock.calls.filter(([text]) => text === filterText)).toHaveLength(1);
 });

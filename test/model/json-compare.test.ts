@@ -1,8 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { jsonEquals, jsonOrder } from "../../src/model/json-compare.js";
+import { isOneOf, jsonOrder } from "../../src/model/json-compare.js";
 import { parseJson } from "../../src/model/json-parse.js";
 import { check, numberText } from "../support/properties.js";
+
+const jsonEquals = (left, right) => isOneOf([right])(left);
 
 /** The number times 10^1100, which is whole for every number generated. */
 function scaled(text) {
@@ -14,6 +16,7 @@ function expectSameAsBigInt(left, right) {
   const expected = Math.sign(Number(scaled(left) - scaled(right)));
   expect(Math.sign(jsonOrder(parseJson(left), parseJson(right))) + 0).toBe(expected);
   expect(jsonEquals(parseJson(left), parseJson(right))).toBe(expected === 0);
+  expect(jsonEquals(parseJson(`[${left}]`), parseJson(`[${right}]`))).toBe(expected === 0);
 }
 
 test("numbers compare as whole-number arithmetic says", () => {
