@@ -1,7 +1,7 @@
 import { ackMessage } from "./ack-message.js";
 import { dropBookmarks, openBookmark, saveBookmarks, sweepBookmarks } from "./bookmarks.js";
 import type { Command } from "./command.js";
-import { deleteConsumer, putConsumer, seekConsumer, touchConsumer } from "./consumers.js";
+import { deleteConsumer, putConsumer, retellGap, seekConsumer, touchConsumer } from "./consumers.js";
 import { clearDeadLetters } from "./dead-letters.js";
 import { deleteMessage, sweepExpired } from "./expiry.js";
 import { foldMarks } from "./fold-marks.js";
@@ -29,6 +29,7 @@ export const commands = {
   putConsumer,
   seekConsumer,
   touchConsumer,
+  retellGap,
   deleteConsumer,
   lease,
   settle,

@@ -1,5 +1,5 @@
 import { BrokerError, badInput, quote } from "../model/errors.js";
-import type { Gap } from "../model/position.js";
+import { type Gap, joinGaps } from "../model/position.js";
 import { PatternSet } from "../model/topics.js";
 import { type Command, consumerLock, oneByOne } from "./command.js";
 import type { ConsumerRow, ConsumerSettings } from "./consumer-rows.js";
@@ -128,3 +128,13 @@ export const touchConsumer: Command<{ consumer: string }, void> = oneByOne(consu
   const consumer = await tx.consumer(input.consumer);
   if (consumer !== undefined) await tx.saveConsumer({ ...consumer, lastUsedAt: now });
 });
+
+/** Makes a gap news again, since the worker that was to be told of it has gone. */
+export const retellGap: Command<{ consumer: string; epoch: number; gap: Gap }, void> = oneByOne(
+  consumerLock,
+  async (tx, { consumer: name, epoch, gap }) => {
+    const consumer = await tx.consumer(name);
+    if (consumer?.epoch !== epoch) return;
+    await tx.saveConsumer({ ...consumer, lastGap: joinGaps(gap, consumer.lastGap), isGapUntold: true });
+  },
+);

@@ -182,7 +182,13 @@ export class Work {
     const { store, clock, settings } = this.runtime;
     const { maxBlockedKeys } = settings;
     const leased = await store.run("lease", { ...options, maxBlockedKeys }, clock.now());
-    if (!hasGone() || options.autoAck || leased.messages.length === 0) return leased;
+    if (!hasGone()) return leased;
+    const { lease, gap } = leased;
+    if (gap !== null) {
+      await store.run("retellGap", { consumer: lease.consumer, epoch: lease.epoch, gap }, clock.now());
+      this.lines.nudge(lease.consumer);
+    }
+    if (options.autoAck || leased.messages.length === 0) return leased;
     const receipts = toDeliveries(leased).map((delivery) => delivery.receipt);
     await this.#settle(receipts, parseReceipts(receipts), { kind: "release" });
     return { ...leased, messages: [] };

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { caller } from "../../support/broker.js";
 import { payloadsOf, storedRows } from "../../support/consumers.js";
 import { MINUTE, startRetention } from "../../support/retention.js";
 
@@ -137,4 +138,21 @@ test('a consumer from "0" owes nothing that went before it began, when a key wai
 
   expect(await workThrough(late, await late.pull())).toEqual({ payloads: ["a3", "a4"], gaps: [] });
   expect(await late.get()).toMatchObject({ lastGap: null });
+});
+
+test.each([
+  ["with deliveries", [2]],
+  ["alone", []],
+])("a gap that came %s for a caller who left during the commit is told to the next", async (_, payloads) => {
+  const { broker, publish, deleteTopic, pullResult } = await setUp();
+  const [id] = await publish(1);
+  await deleteTopic();
+  await publish(...payloads);
+  const controller = new AbortController();
+  const request = { consumer: "workers", limit: 10, waitMs: 0, ack: [], autoAck: false };
+  const pulling = broker.work.pull(caller(null, controller.signal), request);
+  controller.abort();
+  await pulling;
+  expect(await pullResult()).toMatchObject({ gap: { throughId: id, reason: "DELETED" } });
+  expect(await pullResult()).toMatchObject({ gap: null });
 });
