@@ -117,6 +117,21 @@ test("one over maxOperations fails alone, brief operations go on, and ending a s
   await subscribed(socket);
 });
 
+test("a socket's large subscriptions and waits share maxRequestBytes, and small ones go on", async () => {
+  const socket = (await startBroker({ maxRequestBytes: 100_000 })).connect();
+  const large = { filter: { path: "key", eq: "x".repeat(40_000) } };
+  const open = times(2, () => pages(socket, large));
+  await Promise.all(open.map((inbox) => inbox.next()));
+
+  const error = exceeded("maxRequestBytes", /large subscriptions and waits/, 100_000);
+  await expect(history(socket, { ...large, wait: "1ms" })).rejects.toMatchObject(error);
+  expect(await pages(socket, large).ended()).toMatchObject([{ extensions: { limit: error.limit } }]);
+  await Promise.all(times(10, () => pages(socket, { filter: { path: "key", eq: "x".repeat(10_000) } }).next()));
+
+  open[0].stop();
+  await pages(socket, large).next();
+});
+
 test("a page goes on while it is under maxPageBytes, and ends on reaching it", async () => {
   const maxPageBytes = 5000;
   const socket = (await startBroker({ maxPageBytes })).connect();

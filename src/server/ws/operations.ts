@@ -15,14 +15,18 @@ import type { Outbox } from "./outbox.js";
  */
 const MAX_LOAD = 512;
 const QUERY_LOAD = 32;
+/** An operation keeps its request in memory. Up to this size, the number of them is bound enough. */
+const SMALL_REQUEST_BYTES = 16 * 1024;
 
 /** Runs the operations of one socket, and writes their results. */
 export class Operations {
   readonly #running = new Map<string, OperationContext>();
-  readonly #lasting = new Set<OperationContext>();
+  /** With what each counts towards `#lastingBytes`. */
+  readonly #lasting = new Map<OperationContext, number>();
   readonly #attendee: Attendee;
   #load = 0;
   #requestBytes = 0;
+  #lastingBytes = 0;
   #isPaused = false;
 
   constructor(
@@ -50,20 +54,21 @@ export class Operations {
 
   start(id: string, request: GraphQLRequest, requestBytes: number): void {
     const { broker, executor } = this.services;
+    const heldBytes = requestBytes > SMALL_REQUEST_BYTES ? requestBytes : 0;
     let operation: Operation;
     try {
       operation = executor.prepare(request);
-      if (operation.isLasting && this.#lasting.size >= broker.settings.maxOperations) {
-        const finding = `The socket has ${this.#lasting.size} subscriptions and waits open`;
-        throw limitExceeded(broker.settings, "maxOperations", finding, "End some, or open another socket.");
-      }
+      if (operation.isLasting) this.#checkRoomToLast(heldBytes);
     } catch (error) {
       this.refuse(id, executor.formatErrors(error));
       return;
     }
     const context = new OperationContext(id, broker, this.outbox.pace, this.#attendee, this.dialect.confirms);
     this.#running.set(id, context);
-    if (operation.isLasting) this.#lasting.add(context);
+    if (operation.isLasting) {
+      this.#lasting.set(context, heldBytes);
+      this.#lastingBytes += heldBytes;
+    }
     const run =
       operation.type === "subscription"
         ? this.#stream(operation, context)
@@ -92,8 +97,23 @@ export class Operations {
     this.services.broker.presence.disconnect(this.#attendee);
   }
 
+  #checkRoomToLast(heldBytes: number): void {
+    const { settings } = this.services.broker;
+    const advice = "End some, or open another socket.";
+    if (this.#lasting.size >= settings.maxOperations) {
+      const finding = `The socket has ${this.#lasting.size} subscriptions and waits open`;
+      throw limitExceeded(settings, "maxOperations", finding, advice);
+    }
+    const bytes = this.#lastingBytes + heldBytes;
+    if (bytes > settings.maxRequestBytes) {
+      const finding = `The socket's large subscriptions and waits would come to ${bytes} bytes`;
+      throw limitExceeded(settings, "maxRequestBytes", finding, advice);
+    }
+  }
+
   /** False if it had ended already, in which case the client expects nothing more under its id. */
   #retire(context: OperationContext): boolean {
+    this.#lastingBytes -= this.#lasting.get(context) ?? 0;
     this.#lasting.delete(context);
     return this.#running.get(context.id) === context && this.#running.delete(context.id);
   }
