@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { startBroker } from "../support/broker.js";
 import { Inbox } from "../support/inbox.js";
 import { rawSocket } from "../support/raw-socket.js";
@@ -73,6 +73,21 @@ test.each([
 test("a socket without the subprotocol is closed with 4406", async () => {
   const client = await rawSocket((await startBroker()).url, { init: false, protocols: [] });
   expect(await client.closed).toBe(4406);
+});
+
+test("a socket that sends no connection_init for ten seconds is closed with 4408", async () => {
+  const { url } = await startBroker();
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const [silent, late] = [await rawSocket(url, { init: false }), await rawSocket(url, { init: false })];
+  vi.advanceTimersByTime(9999);
+  late.socket.send(INIT);
+  await late.frames.next();
+
+  vi.advanceTimersByTime(1);
+  vi.useRealTimers();
+  expect(await silent.closed).toBe(4408);
+  await late.roundTrip();
 });
 
 test("a syntax error fails its operation alone", async () => {
