@@ -57,7 +57,7 @@ export class Operations {
     const heldBytes = requestBytes > SMALL_REQUEST_BYTES ? requestBytes : 0;
     let operation: Operation;
     try {
-      operation = executor.prepare(request);
+      operation = this.outbox.timed(() => executor.prepare(request));
       if (operation.isLasting) this.#checkRoomToLast(heldBytes);
     } catch (error) {
       this.refuse(id, executor.formatErrors(error));

@@ -4,6 +4,8 @@ import { encodeFrames, type FrameRun } from "./frames.js";
 
 /** While this much is unsent, nothing more is read for the socket. One page can come on top of it. */
 const MAX_UNSENT_BYTES = 256 * 1024;
+/** How long one socket's work may keep the event loop from the others. The step that passes this is finished. */
+const TIME_SLICE_MS = 10;
 
 export interface OutboxOwner {
   /** False once a close frame has gone out, after which nothing may follow. */
@@ -21,6 +23,7 @@ export class Outbox {
 
   #runs: FrameRun[] = [];
   #queuedBytes = 0;
+  #busyMs = 0;
   #isDue = false;
   #isClosed = false;
   #isReading = false;
@@ -34,7 +37,7 @@ export class Outbox {
   }
 
   get hasRoom(): boolean {
-    return this.#queuedBytes < MAX_UNSENT_BYTES && !this.#isBackedUp;
+    return this.#queuedBytes < MAX_UNSENT_BYTES && this.#busyMs < TIME_SLICE_MS && !this.#isBackedUp;
   }
 
   /** Only while the socket owes a "drain", since nothing else would end the wait. */
@@ -62,12 +65,23 @@ export class Outbox {
     }
     this.#isReading = true;
     try {
-      return await read();
+      return await this.timed(read);
     } finally {
       this.#isReading = false;
       this.#admitReader();
     }
   };
+
+  /** Runs work that may be costly. Once the socket has had its time, there is no room until the others have had theirs. */
+  timed<Result>(work: () => Result): Result {
+    const start = performance.now();
+    try {
+      return work();
+    } finally {
+      this.#busyMs += performance.now() - start;
+      if (this.#busyMs >= TIME_SLICE_MS) this.flushSoon();
+    }
+  }
 
   flushSoon(): void {
     if (this.#isDue) return;
@@ -78,6 +92,7 @@ export class Outbox {
       Outbox.#due = [];
       for (const outbox of due) {
         outbox.#isDue = false;
+        outbox.#busyMs = 0;
         outbox.flush();
         outbox.#offerRoom();
       }
