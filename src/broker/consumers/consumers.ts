@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import { badInput } from "../../model/errors.js";
+import { badInput, hasCode } from "../../model/errors.js";
 import { limitExceeded } from "../../model/limits.js";
 import { hasExpired, type Message, weightOf } from "../../model/message.js";
 import { OLDEST, parseId } from "../../model/position.js";
@@ -45,10 +45,13 @@ export class Consumers {
     const { store, clock, settings } = this.runtime;
     checkConsumerName(input.name);
     const changes = toChanges(input, settings);
-    const placement =
-      input.lastMessageId == null
-        ? toPlacement({ id: await this.log.now(), told: 0, gap: null })
-        : await this.#place(input);
+    const atHead = async (): Promise<Placement> => toPlacement({ id: await this.log.now(), told: 0, gap: null });
+    // A position is ignored once the consumer exists, even one that a new consumer would be refused.
+    const unlessItExists = async (error: unknown): Promise<Placement> => {
+      if (hasCode(error, "BAD_USER_INPUT") && (await store.reads.consumer(input.name)) !== undefined) return atHead();
+      throw error;
+    };
+    const placement = await (input.lastMessageId == null ? atHead() : this.#place(input).catch(unlessItExists));
     const request = { consumer: input.name, changes, user: caller.user, placement, ifExists };
     const now = clock.now();
     let consumer: ConsumerRow | null = null;

@@ -57,6 +57,7 @@ test("putConsumer changes what it is given, and keeps the rest, the position and
   const before = await get();
   expect(before).toMatchObject(CHOSEN);
   expect(await put({ maxInFlight: 9, lastMessageId: "0" })).toEqual({ ...before, maxInFlight: 9 });
+  expect(await put({ lastMessageId: "9000000000000000" })).toEqual({ ...before, maxInFlight: 9 });
   expect(payloadsOf(await pull())).toEqual([3]);
   expect(await ack(two)).toEqual([true]);
 });
