@@ -39,8 +39,10 @@ function withExamples(command: Command, examples: string[]): Command {
   return command.addHelpText("after", `\nExample${examples.length > 1 ? "s" : ""}:${lines}`);
 }
 
-/** What follows a mistyped flag's name may be a token. */
 function describeMistake(text: string): string {
+  // A mistyped subcommand is taken for an argument of the default one.
+  if (text.includes("too many arguments for 'list'")) return "No such subcommand, or too many arguments. See --help.";
+  // What follows a mistyped flag's name may be a token.
   const masked = text.replace(/^(error: unknown option '[^=]*)=.*'/s, "$1'");
   return escapeControls(
     masked

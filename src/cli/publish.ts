@@ -6,7 +6,7 @@ import { checkTopic } from "../model/topics.js";
 import { action, type ClientFlags, clientCommand, parsedFlag, withVariable } from "./client-command.js";
 import { reportOutages, withBroker } from "./connect.js";
 import { EXIT_CODES, Failure, toFailure } from "./exit-codes.js";
-import { printResult } from "./output.js";
+import { printResult, warn } from "./output.js";
 import { closingWithLast } from "./publishing/closing.js";
 import { readPayloads } from "./publishing/payloads.js";
 import { Progress } from "./publishing/progress.js";
@@ -24,6 +24,8 @@ interface PublishFlags extends ClientFlags {
   idempotencyKey?: string;
   close?: true;
 }
+
+const ARRAY_NOTICE = "The array became one message. For one message per item, pipe it through jq -c '.[]'.";
 
 export function publishCommand(): Command {
   return clientCommand(
@@ -61,12 +63,20 @@ async function publish(flags: PublishFlags, topic: string, argument?: string): P
       const progress = new Progress(source.size);
       const shared = { topic, key, headers, ttl, idempotencyKey };
       const upload = new Upload(client, ask, shared, interruption, (tally) => progress.show(tally));
+      let beginsWithRecords: boolean | undefined;
       reportOutages(client);
       try {
         const chunks = progress.counting(addAbortSignal(interruption, source.stream));
         const groups = readPayloads(chunks, flags.contentType);
         const canCloseWithLast = flags.close && source.size !== undefined;
-        for await (const payloads of canCloseWithLast ? closingWithLast(groups) : groups) await upload.send(payloads);
+        for await (const payloads of canCloseWithLast ? closingWithLast(groups) : groups) {
+          beginsWithRecords ??= payloads[0]?.text.startsWith("[{");
+          await upload.send(payloads);
+        }
+        // An empty pipe is a filter that matched nothing, but an empty file is more often an export that failed.
+        if (flags.file !== undefined && source.size !== undefined && upload.tally.published === 0) {
+          throw badInput("The file holds no JSON.");
+        }
         if (flags.close) await upload.closeTopic();
       } catch (error) {
         progress.clear();
@@ -75,6 +85,7 @@ async function publish(flags: PublishFlags, topic: string, argument?: string): P
         throw new Failure(exitCode, `${message} ${describeTally(upload.tally, "partial")}`);
       }
       progress.clear();
+      if (beginsWithRecords && argument === undefined && upload.tally.published === 1) warn(ARRAY_NOTICE);
       await printResult(flags, upload.tally, describeTally(upload.tally, "whole"));
     });
   } finally {

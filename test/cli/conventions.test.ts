@@ -44,6 +44,7 @@ test.each([
   [["tail", "t", "--filter", "state=done"], 2, /payload/],
   [["topics", "--tokn=s3cret"], 2, /unknown option '--tokn'(?!.*s3cret)/],
   [["publish", "t", "--file", "missing.json"], 2, /no such file/],
+  [["consumers", "redrve", "c"], 2, /No such subcommand/],
   [["consumers", "discard", "c"], 2, /--all/],
   [["consume", "c", "--", "true"], 4, /--topics/],
   [["topics", "delete", "t"], 4, /no topic "t"/],

@@ -32,6 +32,14 @@ test.each([
   expect(await payloads()).toEqual(['{"a":"é😀"}', '{"b":[2]}', "3"]);
 });
 
+test("an empty file is an error, an empty pipe is not, and an array of records gets a notice", async () => {
+  const { run, payloads } = await setUp();
+  expect((await run(["publish", "t", "--close", "--file", fileWith("\n")])).code).toBe(2);
+  expect((await run(["publish", "t"], "")).code).toBe(0);
+  expect((await run(["publish", "t"], "[{}, {}]")).stderr).toContain("The array became one message");
+  expect(await payloads()).toEqual(["[{},{}]"]);
+});
+
 test("text and bytes are each one message", async () => {
   const { run, stored } = await setUp();
   await run(["publish", "t", "--content-type", "text/plain"], "one\ntwo\n");
