@@ -206,10 +206,17 @@ function admit(draft: Draft, id: number, before: Outlook, policy: Policy): Outlo
     bytes: before.bytes + draft.bytes,
     isClosed: draft.closesTopic,
   };
-  // Dropping the oldest cannot make room for a message that is over the cap by itself.
-  const size = policy.whenFull === "REJECT_NEW" ? outlook : { messageCount: 1, bytes: draft.bytes };
-  if (!exceedsCaps(policy, size)) return outlook;
-  const limit = size.bytes > (policy.maxBytes ?? Number.POSITIVE_INFINITY) ? "maxBytes" : "maxMessages";
+  // Neither dropping nor waiting can make room for a message that is over the cap by itself.
+  if (policy.maxBytes !== null && draft.bytes > policy.maxBytes) {
+    throw new BrokerError(
+      "LIMIT_EXCEEDED",
+      `This message is ${draft.bytes} bytes, and on the topic ${quote(topic)} the policy's maxBytes is ${policy.maxBytes}. ` +
+        "Send a smaller one, or raise it with putPolicy.",
+      { details: { limit: "maxBytes" } },
+    );
+  }
+  if (policy.whenFull === "DROP_OLDEST" || !exceedsCaps(policy, outlook)) return outlook;
+  const limit = outlook.bytes > (policy.maxBytes ?? Number.POSITIVE_INFINITY) ? "maxBytes" : "maxMessages";
   throw new BrokerError(
     "LIMIT_EXCEEDED",
     `The topic ${quote(topic)} has no room for this message: its policy's ${limit} is ${policy[limit]}. ` +

@@ -20,6 +20,14 @@ test("maxBytes drops as many as it takes, and refuses a message that is too larg
   expect(await kept()).toEqual([4, 5, 678]);
 });
 
+test.each(["DROP_OLDEST", "REJECT_NEW"])(
+  "under %s, the sender of a message that can never fit is told its size, and not to wait",
+  async (whenFull) => {
+    const { publish } = await startRetention({ maxBytes: 5, whenFull });
+    await expect(publish(123456)).rejects.toMatchObject(failure("LIMIT_EXCEEDED", /is 6 bytes.*Send a smaller one/));
+  },
+);
+
 test.each(["maxMessages", "maxBytes"])("REJECT_NEW refuses a whole batch at %s, until there is room", async (cap) => {
   const { client, publish, deleteMessage, kept } = await startRetention({ [cap]: 2, whenFull: "REJECT_NEW" });
   const first = { topic: "t", payload: 1, idempotencyKey: "k" };
