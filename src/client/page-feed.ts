@@ -35,7 +35,8 @@ export class PageFeed {
     { signal, maxBufferedBytes = DEFAULT_MAX_BUFFERED_BYTES, ...read }: FeedOptions,
   ) {
     this.start = read.lastMessageId;
-    this.#maxBytes = maxBufferedBytes;
+    // Each new start brings a page, if only an empty one. With no room for that, it would start again for ever.
+    this.#maxBytes = Math.max(maxBufferedBytes, 2 * OVERHEAD_BYTES);
     // The loop gets the same error, and most callers never look here.
     this.live.catch(() => {});
     for (const each of [signal, session.closed]) this.#stopListening.push(onAbort(each, () => this.stop(each?.reason)));

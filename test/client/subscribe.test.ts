@@ -108,3 +108,13 @@ test("pages of latest values name a key that was removed while the link was down
   proxy.cut();
   expect((await pages.next()).value.removed).toEqual([{ topic: "t", key: "a" }]);
 });
+
+test("a subscription to a closed topic ends, however small its buffer", async () => {
+  const { client } = await setUp();
+  await client.publishBatch(upTo(3).map((payload) => ({ topic: "t", payload, close: payload === 2 })));
+  const payloads = [];
+  for await (const { payload } of client.subscribe("t", { lastMessageId: "0", maxBufferedBytes: 0, limit: 2 })) {
+    payloads.push(payload);
+  }
+  expect(payloads).toEqual(upTo(3));
+});
