@@ -39,7 +39,12 @@ export function hasCode(error: unknown, code: ErrorCode): error is BrokerError {
 }
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  try {
+    return error instanceof Error ? error.message : String(error);
+  } catch {
+    // Users' code can throw anything, such as an object with no prototype.
+    return "Something that cannot be shown as text was thrown.";
+  }
 }
 
 const MAX_QUOTED_LENGTH = 200;

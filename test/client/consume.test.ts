@@ -181,3 +181,16 @@ test("a worker handles every message although the broker is killed under it", as
   await worker.stop();
   expect(await client.consumer("w")).toMatchObject({ backlog: 0, deadLetterCount: 0 });
 });
+
+test("a handler that throws what cannot be made text has its message nacked, and the worker goes on", async () => {
+  const { client } = await setUp();
+  await client.putConsumer({ name: "c", topics: ["t"], maxAttempts: 1 });
+  await client.publishBatch(inputs(["bad", "good"]));
+  const handler = ({ message }) => {
+    if (message.payload === "bad") throw Object.create(null);
+    worker.stop();
+  };
+  const worker = client.consume("c", handler, { onError() {} });
+  await worker;
+  expect(await client.deadLetters("c")).toMatchObject([{ message: { payload: "bad" } }]);
+});
