@@ -18,7 +18,10 @@ const HISTORY = documentFor("query", "history", HISTORY_ARGUMENTS, PAGE);
 const FIND_MESSAGE = documentFor("query", "message", { id: "ID!" }, MESSAGE);
 const ACK_MESSAGE = documentFor("mutation", "ackMessage", { id: "ID!" }, `won message { ${MESSAGE} }`);
 const REPLY = documentFor("mutation", "reply", { to: "ID!", payload: "JSON", headers: "JSON" }, "id duplicate");
-const REPLY_TO = documentFor("query", "replyTo", { id: "ID!", wait: "Duration" }, MESSAGE);
+const REPLY_TO = {
+  waiting: documentFor("query", "replyTo", { id: "ID!", wait: "Duration" }, MESSAGE),
+  immediate: documentFor("query", "replyTo", { id: "ID!" }, MESSAGE),
+};
 const LISTENERS = documentFor("query", "listeners", LISTENERS_ARGUMENTS);
 
 export interface QueryOptions extends CallOptions {

@@ -4,6 +4,13 @@ import { snapshot } from "./variables.js";
 import { deferred, onAbort, retryWaitMs, sleep } from "./waiting.js";
 
 const LONGEST_POLL_MS = 30_000;
+const CROWDED_POLL_MS = 500;
+
+/** A document with `$wait`, and the same without it, which the broker does not count among a socket's waits. */
+export interface Poll {
+  waiting: string;
+  immediate: string;
+}
 
 /** Operations on a transport, as promises that can be aborted and retried. */
 export class Session {
@@ -75,13 +82,17 @@ export class Session {
     return this.retrying(signal, () => this.once(query, fixed, signal));
   }
 
-  /** Like `repeatable`, with `$wait` as long as the broker allows. */
-  async longPoll<Value>(query: string, variables: object, signal: AbortSignal | undefined): Promise<Value> {
+  /** Like `repeatable`, with `$wait` as long as the broker allows. On a socket full of waits, it waits here. */
+  async longPoll<Value>(poll: Poll, variables: object, signal: AbortSignal | undefined): Promise<Value> {
     for (;;) {
       const wait = this.#pollMs;
       try {
-        return await this.repeatable(query, { ...variables, wait }, signal);
+        return await this.repeatable(poll.waiting, { ...variables, wait }, signal);
       } catch (error) {
+        if (hasCode(error, "LIMIT_EXCEEDED") && error.details.limit === "--max-operations") {
+          await sleep(CROWDED_POLL_MS, signal, this.closed);
+          return this.repeatable(poll.immediate, variables, signal);
+        }
         if (!hasCode(error, "LIMIT_EXCEEDED") || error.details.limit !== "--max-wait" || wait === 1) throw error;
         this.#pollMs = Math.ceil(wait / 2);
       }

@@ -194,3 +194,12 @@ test("a handler that throws what cannot be made text has its message nacked, and
   await worker;
   expect(await client.deadLetters("c")).toMatchObject([{ message: { payload: "bad" } }]);
 });
+
+test("requests and workers go on when the socket has no room for another wait", async () => {
+  const { client } = await setUp({ maxOperations: 1 });
+  await client.putConsumer({ name: "c", topics: ["t"] });
+  await client.subscribe("other").live;
+  const worker = client.consume("c", ({ message }) => client.reply(message.id, message.payload * 2));
+  const replies = Promise.all(inputs([1, 2]).map((input) => client.request(input)));
+  expect(await Promise.race([replies, worker])).toMatchObject([{ payload: 2 }, { payload: 4 }]);
+});

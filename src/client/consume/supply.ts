@@ -9,12 +9,12 @@ import { type Leased, Leases } from "./leases.js";
 import { Settler } from "./settler.js";
 import type { Delivery, HandlerOptions } from "./types.js";
 
-const PULL = documentFor(
-  "mutation",
-  "pull",
-  { consumer: "String!", limit: "Int", wait: "Duration" },
-  `deliveries { receipt attempt gap { ${GAP} } message { ${MESSAGE} } } gap { ${GAP} }`,
-);
+const PULL_ARGUMENTS = { consumer: "String!", limit: "Int" };
+const PULLED = `deliveries { receipt attempt gap { ${GAP} } message { ${MESSAGE} } } gap { ${GAP} }`;
+const PULL = {
+  waiting: documentFor("mutation", "pull", { ...PULL_ARGUMENTS, wait: "Duration" }, PULLED),
+  immediate: documentFor("mutation", "pull", PULL_ARGUMENTS, PULLED),
+};
 const MAX_PULL = 1000;
 const SETTINGS_FRESH_MS = 1000;
 
@@ -136,7 +136,9 @@ export class Supply<Payload> {
     const { session, consumer } = this;
     const { signal } = this.#stopping;
     if (!expectsWork) return session.longPoll(PULL, { consumer, limit }, signal);
-    return withGrace(signal, this.#shutdownWaitMs, (late) => session.repeatable(PULL, { consumer, limit }, late));
+    return withGrace(signal, this.#shutdownWaitMs, (late) =>
+      session.repeatable(PULL.immediate, { consumer, limit }, late),
+    );
   }
 
   async #accept({ deliveries, gap }: Pulled): Promise<void> {
