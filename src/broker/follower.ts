@@ -96,7 +96,7 @@ export class Follower {
 
   async #readClosings(lastClose: number): Promise<void> {
     for (let after = this.#lastClose; after < lastClose && this.window.isWatched; ) {
-      const topics = await this.peers.closedTopics(after, lastClose, ROWS_PER_READ);
+      const topics = await this.peers.closings(after, lastClose, ROWS_PER_READ);
       for (const topic of topics) this.window.announceClosed(topic);
       after = topics[ROWS_PER_READ - 1]?.closeNumber ?? lastClose;
     }

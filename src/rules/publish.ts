@@ -1,6 +1,6 @@
-import { BrokerError, quote } from "../model/errors.js";
 import { type Message, type MessageContent, toMessage } from "../model/message.js";
 import { exceedsCaps, type Policy, type PolicyBook } from "../model/policy.js";
+import { admit, type Outlook, outlookOf, replacedSizes } from "./admission.js";
 import { type Call, type Command, logLock, type Outcome, oneByOne, refusal } from "./command.js";
 import { policyBook } from "./policies.js";
 import { Remover } from "./remover.js";
@@ -53,14 +53,6 @@ interface OpenTopic {
   added: number;
 }
 
-/** What a topic would be after the drafts of a batch so far. */
-interface Outlook {
-  lastMessageId: number;
-  messageCount: number;
-  bytes: number;
-  isClosed: boolean;
-}
-
 /** Beyond making room for the new messages, a publish drops this many. Cleanup does the rest of a lowered cap. */
 const EXTRA_TRIM = 256;
 
@@ -75,6 +67,7 @@ class LogTip {
     private readonly book: PolicyBook,
     private readonly storedTopics: Map<string, TopicRow>,
     private readonly storedKeys: Map<string, DedupeKey>,
+    private readonly replaced: Map<Draft, number>,
   ) {}
 
   static async load(tx: Tx, calls: readonly Call<readonly Draft[]>[]): Promise<LogTip> {
@@ -87,11 +80,13 @@ class LogTip {
       }
     }
     const [log, topics, keys] = await Promise.all([tx.logState(), tx.topics([...names]), tx.dedupeKeys(digests)]);
+    const book = await policyBook(tx, log);
     return new LogTip(
       { ...log },
-      await policyBook(tx, log),
+      book,
       new Map(topics.map((topic) => [topic.name, topic])),
       new Map(keys.map((key) => [key.digest, key])),
+      await replacedSizes(tx, book, book.rows.length === 0 ? [] : calls.flatMap((call) => call.input)),
     );
   }
 
@@ -119,7 +114,8 @@ class LogTip {
         idByDigest.set(dedupeDigest, head + 1);
       }
       const { row, policy } = this.#topic(draft.topic);
-      outlooks.set(draft.topic, admit(draft, ++head, outlooks.get(draft.topic) ?? outlookOf(row), policy));
+      const before = outlooks.get(draft.topic) ?? outlookOf(row);
+      outlooks.set(draft.topic, admit(draft, ++head, before, policy, this.replaced.get(draft)));
       return head;
     });
   }
@@ -167,7 +163,7 @@ class LogTip {
       .filter(({ added }) => added > 0)
       .map(({ row, policy, added }) => ({ topic: row as TopicRow, policy, limit: added + EXTRA_TRIM }));
     await tx.insertMessages(this.#messages);
-    const full = changed.filter(needsTrimming);
+    const full = changed.filter(({ topic, policy }) => exceedsCaps(policy, topic));
     if (full.length > 0) await compactAndTrim(new Remover(tx, log, log.lastCreatedAt), full);
     for (const { topic } of full.filter(needsTrimming)) sweepBy(topic, 0);
     await Promise.all([
@@ -179,50 +175,6 @@ class LogTip {
       ? undefined
       : { lastRemoval: log.lastRemoval, removedThrough: log.removedThrough };
   }
-}
-
-function outlookOf(row: TopicRow | undefined): Outlook {
-  const { lastMessageId = 0, messageCount = 0, bytes = 0, closedAt = null } = row ?? {};
-  return { lastMessageId, messageCount, bytes, isClosed: closedAt !== null };
-}
-
-/** The outlook once the topic has taken the draft as `id`. Throws if it may not. */
-function admit(draft: Draft, id: number, before: Outlook, policy: Policy): Outlook {
-  const { topic, expectedLastId } = draft;
-  if (before.isClosed) {
-    throw new BrokerError("CONFLICT", `The topic ${quote(topic)} is closed. Publish to another, or delete it first.`);
-  }
-  if (expectedLastId !== null && expectedLastId !== before.lastMessageId) {
-    throw new BrokerError(
-      "CONFLICT",
-      `The last message id of ${quote(topic)} is ${before.lastMessageId}, not ${expectedLastId}. ` +
-        "Read what is new, then try again.",
-      { details: { lastMessageId: String(before.lastMessageId) } },
-    );
-  }
-  const outlook = {
-    lastMessageId: id,
-    messageCount: before.messageCount + 1,
-    bytes: before.bytes + draft.bytes,
-    isClosed: draft.closesTopic,
-  };
-  // Neither dropping nor waiting can make room for a message that is over the cap by itself.
-  if (policy.maxBytes !== null && draft.bytes > policy.maxBytes) {
-    throw new BrokerError(
-      "LIMIT_EXCEEDED",
-      `This message is ${draft.bytes} bytes, and on the topic ${quote(topic)} the policy's maxBytes is ${policy.maxBytes}. ` +
-        "Send a smaller one, or raise it with putPolicy.",
-      { details: { limit: "maxBytes" } },
-    );
-  }
-  if (policy.whenFull === "DROP_OLDEST" || !exceedsCaps(policy, outlook)) return outlook;
-  const limit = outlook.bytes > (policy.maxBytes ?? Number.POSITIVE_INFINITY) ? "maxBytes" : "maxMessages";
-  throw new BrokerError(
-    "LIMIT_EXCEEDED",
-    `The topic ${quote(topic)} has no room for this message: its policy's ${limit} is ${policy[limit]}. ` +
-      "Wait for older messages to go, or raise it with putPolicy.",
-    { details: { limit } },
-  );
 }
 
 /** One step of cleanup. Returns whether there may be more to do. */

@@ -1,3 +1,4 @@
+import type { Message } from "../model/message.js";
 import type { PolicyRow } from "../model/policy.js";
 import type { PatternSet } from "../model/topics.js";
 
@@ -21,6 +22,8 @@ export interface TopicRow {
   /** Set while `deleteTopic` is removing the messages up to here. */
   deletingThrough: number | null;
 }
+
+export type Closing = Pick<TopicRow, "closeNumber" | "name" | "lastMessageId">;
 
 /** What retention needs to know of a message. */
 export interface Stub {
@@ -103,6 +106,8 @@ export interface RetentionRows extends RetentionReads {
   expiredStubs(now: number, limit: number): Promise<Stub[]>;
   /** For each of these messages, the one before it with the same topic, owner and key, if there is one. */
   predecessors(ids: readonly number[]): Promise<Stub[]>;
+  /** For each, the bytes of the latest message with that topic, owner and key, or null if there is none. */
+  latestSizes(versions: readonly Pick<Message, "topic" | "key" | "owner">[]): Promise<(number | null)[]>;
   /** So that `latestAmong` passes them over even once what followed them is gone. */
   markSuperseded(ids: readonly number[]): Promise<void>;
   deleteMessages(ids: readonly number[]): Promise<void>;

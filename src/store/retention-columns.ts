@@ -1,5 +1,5 @@
 import type { PolicyRow } from "../model/policy.js";
-import type { Mark, Stub, TopicRow } from "../rules/retention-rows.js";
+import type { Closing, Mark, Stub, TopicRow } from "../rules/retention-rows.js";
 import type { LogState } from "../rules/tx.js";
 import { unescapeText } from "./columns.js";
 
@@ -43,6 +43,8 @@ export const TOPICS = new Columns<TopicRow>([
   "compactedThrough",
   "deletingThrough",
 ]);
+
+export const CLOSINGS = new Columns<Closing>(["closeNumber", "name", "lastMessageId"]);
 
 export const MARKS = new Columns<Mark>(["topic", "removal", "isForced", "fromId", "throughId", "createdAt", "reason"]);
 

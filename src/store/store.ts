@@ -1,7 +1,7 @@
 import type { CommandName, InputOf, OutputOf } from "../rules/commands.js";
 import type { ConsumerReads } from "../rules/consumer-rows.js";
 import type { LogReads } from "../rules/log-reads.js";
-import type { Mark, RetentionReads, TopicRow } from "../rules/retention-rows.js";
+import type { Closing, Mark, RetentionReads } from "../rules/retention-rows.js";
 import type { AckRow, LogState } from "../rules/tx.js";
 
 /** The boundary between the rules and a database. It holds no policy. */
@@ -34,8 +34,8 @@ export interface Peers {
   logStatus(): Promise<LogStatus>;
   /** Those numbered above `after` and up to `through`, in order. */
   acks(after: number, through: number, limit: number): Promise<AckRow[]>;
-  /** Those whose `closeNumber` is above `after` and up to `through`, in that order. */
-  closedTopics(after: number, through: number, limit: number): Promise<TopicRow[]>;
+  /** Those whose `closeNumber` is above `after` and up to `through`, in that order, even if their topics are gone. */
+  closings(after: number, through: number, limit: number): Promise<Closing[]>;
   /** Up to `limit` of the marks that reach beyond `id`. */
   marksAbove(id: number, limit: number): Promise<Mark[]>;
   readonly presence: PresenceBoard;

@@ -52,3 +52,17 @@ test("a listener whose connection is terminated misses nothing, and listens agai
   await eventually(listeners).toEqual([{ pid: expect.toSatisfy((pid) => pid !== first.pid) }]);
   expect(b.output.stderr).toBe("");
 });
+
+test("a topic that was closed and deleted before a node looked still completes its subscriptions there", async () => {
+  const database = newSchema();
+  const proxy = await startPostgresProxy(database.db);
+  const [a, b] = await spawnNodes(database, [{}, { db: proxy.db, ...NEVER_POLL }]);
+  proxy.links.find((link) => link.turns.at(-1).includes("LISTEN")).silence();
+  const socket = b.connect();
+  const pages = socket.subscribe('subscription { pages(topics: ["t"]) { hasMore } }');
+  await pages.next();
+
+  await a.http.run('mutation { closeTopic(name: "t") { name } deleteTopic(name: "t") }');
+  await b.http.run("{ head }");
+  expect(await pages.ended()).toBeUndefined();
+});

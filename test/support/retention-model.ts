@@ -46,17 +46,25 @@ export class RetentionModel {
   }
 
   /** The code with which a publish must fail, if it must. */
-  refusalOf({ topic, bytes }) {
+  refusalOf({ topic, key, bytes }) {
     if (this.topics.get(topic)?.closedAt != null) return "CONFLICT";
-    const others = this.policyOf(topic).whenFull === "REJECT_NEW" ? this.stored(topic) : [];
-    return this.#isOverCaps(topic, [...others, { bytes }]) ? "LIMIT_EXCEEDED" : undefined;
+    const { whenFull, compact, maxMessages, maxBytes } = this.policyOf(topic);
+    const others = whenFull === "REJECT_NEW" ? this.stored(topic) : [];
+    const replaced = compact && key !== null ? others.findLast((entry) => entry.key === key) : undefined;
+    const total = others.reduce((sum, entry) => sum + entry.bytes, 0);
+    const growth = bytes - (replaced?.bytes ?? 0);
+    const hasNoRoom =
+      bytes > (maxBytes ?? NEVER) ||
+      (growth > 0 && total + growth > (maxBytes ?? NEVER)) ||
+      (replaced === undefined && others.length >= (maxMessages ?? NEVER));
+    return hasNoRoom ? "LIMIT_EXCEEDED" : undefined;
   }
 
   published(id: number, { topic, key, bytes, ttl, close }) {
     const createdAt = this.clock.now();
     this.entries.push({ id, topic, key, bytes, createdAt, expiresAt: createdAt + (ttl ?? NEVER) });
     this.topics.set(topic, { lastId: id, closedAt: close ? createdAt : null });
-    if (this.#mustDrop(topic)) this.#compactAndTrim(topic);
+    if (this.#isOverCaps(topic, this.stored(topic))) this.#compactAndTrim(topic);
   }
 
   deletedTopic(topic: string) {

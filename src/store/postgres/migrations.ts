@@ -143,6 +143,11 @@ const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX connections_by_node ON connections (node);
   `,
+  `
+  -- A topic can be deleted as soon as it closes, before other brokers have seen that it did.
+  CREATE TABLE closings (close_number bigint PRIMARY KEY, name text COLLATE "C" NOT NULL, last_message_id bigint NOT NULL);
+  DROP INDEX topics_by_close;
+  `,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

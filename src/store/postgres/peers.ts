@@ -1,10 +1,10 @@
 import type { AckRow } from "../../rules/tx.js";
 import { unescapeText } from "../columns.js";
-import { LOG } from "../retention-columns.js";
+import { CLOSINGS, LOG } from "../retention-columns.js";
 import type { LogStatus, Peers } from "../store.js";
 import type { Queries } from "./log-reads.js";
 import { NEEDS_NEW_RUN } from "./log-rows.js";
-import { SELECT_MARKS, SELECT_TOPICS } from "./retention-reads.js";
+import { SELECT_MARKS } from "./retention-reads.js";
 
 export function peerReads(sql: Queries): Omit<Peers, "onHint" | "presence"> {
   return {
@@ -27,8 +27,8 @@ export function peerReads(sql: Queries): Omit<Peers, "onHint" | "presence"> {
       return acks.map((ack) => ({ ...ack, by: unescapeText(ack.by) }));
     },
 
-    closedTopics(after, through, limit) {
-      const query = `${SELECT_TOPICS} WHERE close_number > $1 AND close_number <= $2 ORDER BY close_number LIMIT $3`;
+    closings(after, through, limit) {
+      const query = `SELECT ${CLOSINGS.selected} FROM closings WHERE close_number > $1 AND close_number <= $2 ORDER BY close_number LIMIT $3`;
       return sql.rows(query, after, through, limit);
     },
 

@@ -1,5 +1,6 @@
 import type { Mark, RetentionRows } from "../../rules/retention-rows.js";
-import { MARKS, TOPICS } from "../retention-columns.js";
+import { escapeText } from "../columns.js";
+import { CLOSINGS, MARKS, TOPICS } from "../retention-columns.js";
 import { insertRows, replacing } from "./bulk.js";
 import {
   neighbourVersion,
@@ -10,6 +11,9 @@ import {
   selectStubs,
 } from "./retention-reads.js";
 import type { Sql } from "./session.js";
+
+/** How far another broker may fall behind and still learn of every closing. */
+const CLOSINGS_KEPT = 100_000;
 
 export function retentionRows(sql: Sql): RetentionRows {
   /** Deletes, for each of `marks` as `given`, the stored marks of its topic and `isForced` that meet `condition`. */
@@ -49,6 +53,13 @@ export function retentionRows(sql: Sql): RetentionRows {
 
     async saveTopics(topics) {
       insertRows(sql, "topics", TOPICS.names, topics.map(TOPICS.valuesOf), replacing("name", TOPICS.names));
+      const closed = topics.filter((topic) => topic.closeNumber !== null);
+      if (closed.length === 0) return;
+      insertRows(sql, "closings", CLOSINGS.names, closed.map(CLOSINGS.valuesOf), "ON CONFLICT DO NOTHING");
+      sql.send(
+        "DELETE FROM closings WHERE close_number <= (SELECT max(close_number) FROM closings) - $1",
+        CLOSINGS_KEPT,
+      );
     },
 
     async deleteTopics(names) {
@@ -70,6 +81,20 @@ export function retentionRows(sql: Sql): RetentionRows {
            SELECT ${neighbourVersion("DESC")} FROM messages AS one WHERE id = ANY($1::bigint[])))`,
         ids,
       );
+    },
+
+    async latestSizes(versions) {
+      // Each is set beyond the end of the log, so that the message before it is the latest.
+      const rows = await sql.arrays<[number | null]>(
+        `SELECT (SELECT bytes FROM messages WHERE id = ${neighbourVersion("DESC")})
+         FROM (SELECT *, $4::bigint AS id FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY AS given(topic, key, owner, nth)) AS one
+         ORDER BY nth`,
+        versions.map(({ topic }) => topic),
+        versions.map(({ key }) => escapeText(key)),
+        versions.map(({ owner }) => escapeText(owner)),
+        Number.MAX_SAFE_INTEGER,
+      );
+      return rows.map(([bytes]) => bytes);
     },
 
     async markSuperseded(ids) {

@@ -1,6 +1,6 @@
 import { patternsToRegex } from "../../model/topics.js";
 import type { Mark, RemovalState, RetentionRows, Stub } from "../../rules/retention-rows.js";
-import { prefixBounds } from "../columns.js";
+import { escapeText, prefixBounds } from "../columns.js";
 import { fromPolicyRow, fromStubRow, MARKS, STUB_COLUMNS, type StubRow, TOPICS } from "../retention-columns.js";
 import { placeholders, type Statements } from "./statements.js";
 
@@ -116,6 +116,14 @@ export function retentionRows(sql: Statements): RetentionRows {
            AND NOT EXISTS (SELECT 1 FROM ${VERSIONS} AND other.id > one.id AND other.id <= ?)`,
         JSON.stringify(ids),
         pin,
+      );
+    },
+
+    async latestSizes(versions) {
+      const query = `SELECT bytes FROM messages INDEXED BY messages_by_version
+        WHERE topic = ? AND key = ? AND owner IS ? ORDER BY id DESC LIMIT 1`;
+      return versions.map(
+        ({ topic, key, owner }) => sql.value<number>(query, topic, escapeText(key), escapeText(owner)) ?? null,
       );
     },
 

@@ -82,3 +82,20 @@ test("a cap on a compacted topic drops old values before another key's only one"
   for (const payload of ["a1", "b1", "b2", "b3"]) await client.publish({ topic: "t", key: payload[0], payload });
   expect(await kept()).toEqual(["a1", "b3"]);
 });
+
+test.each(["maxMessages", "maxBytes"])("at %s, REJECT_NEW lets a compacted topic's keys change", async (cap) => {
+  const limit = { maxMessages: 2, maxBytes: 6 }[cap];
+  const { client, kept, topic } = await startRetention({ [cap]: limit, whenFull: "REJECT_NEW", compact: true });
+  const put = (key: string, payload: number, owner?: string) => client.publish({ topic: "t", key, payload, owner });
+  const refusal = failure("LIMIT_EXCEEDED", new RegExp(`${cap} is ${limit}`));
+  await put("a", 10);
+  await put("b", 20, "ann");
+  for (const payload of [11, 12, 13]) await put("a", payload);
+  await put("b", 21, "ann");
+
+  await expect(put("c", 30)).rejects.toMatchObject(refusal);
+  await expect(put("b", 30, "bob")).rejects.toMatchObject(refusal);
+  if (cap === "maxBytes") await expect(put("a", 100)).rejects.toMatchObject(refusal);
+  expect(await kept()).toEqual([13, 21]);
+  expect(await topic()).toMatchObject({ messageCount: 2, bytes: 6 });
+});
