@@ -43,7 +43,7 @@ export class PubSub<Events extends PubSubEvents = PubSubEvents> {
     topic: Topic,
     ...args: SubscribeArgs<Events[Topic]>
   ): Subscription<Message<PayloadOf<Events[Topic]>>> => {
-    const hasId = typeof args[0] === "string" || typeof args[0] === "number";
+    const hasId = args[0] !== undefined && typeof args[0] !== "object";
     const [id, options] = (hasId ? args : [undefined, args[0]]) as [string | number | undefined, PubSubOptions?];
     return this.client.subscribe(topicFor(topic, id), {
       ...options,
