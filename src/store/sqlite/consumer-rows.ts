@@ -11,11 +11,16 @@ import {
 import { placeholders, type Statements } from "./statements.js";
 
 const SELECT_HOLDS = `SELECT ${HOLD_COLUMNS} FROM holds`;
-const SAVE_HOLD = `REPLACE INTO holds (consumer, ${HOLD_COLUMNS}) VALUES (?, ${placeholders(HOLD_COLUMNS)})`;
+/** Takes the consumer, what the holds have in common, and their ids. */
+const SAVE_HOLDS = `REPLACE INTO holds (consumer, ${HOLD_COLUMNS})
+  SELECT ?, ${placeholders(HOLD_COLUMNS).replace("?", "value")} FROM json_each(?)`;
 const HOLDS_BY_ID = `${SELECT_HOLDS}
   WHERE consumer = ? AND message_id IN (SELECT value FROM json_each(?)) ORDER BY message_id`;
 const HOLDS_IN_STATE = `${SELECT_HOLDS} INDEXED BY holds_by_state
-  WHERE consumer = ? AND state = ? AND message_id > ? ORDER BY message_id LIMIT ?`;
+  WHERE consumer = ? AND state = ? AND state != 'leased' AND message_id > ? ORDER BY message_id LIMIT ?`;
+/** Leases come and go with every message and are seldom listed, so they are spared the index by state. */
+const LEASED_HOLDS = `${SELECT_HOLDS} INDEXED BY holds_by_due_time
+  WHERE consumer = ? AND due_at IS NOT NULL AND state = ? AND message_id > ? ORDER BY message_id LIMIT ?`;
 const DUE_HOLDS = `${SELECT_HOLDS} INDEXED BY holds_by_due_time WHERE consumer = ? AND due_at <= ? ORDER BY due_at LIMIT ?`;
 const ORPHAN_HOLDS = `${SELECT_HOLDS} WHERE consumer = ? AND message_id <= ? AND state NOT IN ('leased', 'blocked')
   AND NOT EXISTS (SELECT 1 FROM messages WHERE id = message_id) ORDER BY message_id LIMIT ?`;
@@ -71,7 +76,7 @@ export function consumerRows(sql: Statements): ConsumerRows {
 
     async holdsIn(consumer, states, after, limit) {
       return states
-        .flatMap((state) => holds(HOLDS_IN_STATE, consumer, state, after, limit))
+        .flatMap((state) => holds(state === "leased" ? LEASED_HOLDS : HOLDS_IN_STATE, consumer, state, after, limit))
         .sort((a, b) => a.messageId - b.messageId)
         .slice(0, limit);
     },
@@ -93,8 +98,15 @@ export function consumerRows(sql: Statements): ConsumerRows {
     },
 
     async saveHolds(consumer, saved) {
-      const save = sql.prepare(SAVE_HOLD);
-      for (const hold of saved) save.run(consumer, ...toHoldRow(hold));
+      // The keyless holds of one lease differ only in their ids, and one statement saves them all.
+      const rows = saved.map(toHoldRow);
+      let ids: number[] = [];
+      for (const [index, row] of rows.entries()) {
+        ids.push(row[0]);
+        if (rows[index + 1]?.every((value, column) => column === 0 || value === row[column])) continue;
+        sql.run(SAVE_HOLDS, consumer, ...row.slice(1), JSON.stringify(ids));
+        ids = [];
+      }
     },
 
     async deleteHolds(consumer, messageIds) {

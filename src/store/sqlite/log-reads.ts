@@ -15,6 +15,10 @@ const NAMED_TOPICS = "messages INDEXED BY messages_by_topic WHERE topic IN (SELE
 const PREFIXED_TOPICS = "messages NOT INDEXED WHERE topic >= @low AND topic < @high";
 const ON_TOPICS = inBothOrders(NAMED_TOPICS);
 const UNDER_PREFIX = inBothOrders(PREFIXED_TOPICS);
+/** One topic's index is in order already. */
+const onOneTopic = (order: string): string => `SELECT ${MESSAGE_COLUMNS} FROM messages INDEXED BY messages_by_topic
+  WHERE topic = @topic AND id > @after AND id <= @through ORDER BY id ${order} LIMIT @limit`;
+const ON_ONE_TOPIC = { oldestFirst: onOneTopic("ASC"), newestFirst: onOneTopic("DESC") };
 const WITH_KEY = inBothOrders("messages INDEXED BY messages_by_key WHERE key = @key");
 const BY_ID = `SELECT ${MESSAGE_COLUMNS} FROM messages WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id`;
 
@@ -43,6 +47,7 @@ export function logReads(sql: Statements): LogReads {
     async messagesIn(range) {
       const { scope } = range;
       if ("key" in scope) return take(WITH_KEY, range, { key: escapeText(scope.key) });
+      if ("names" in scope && scope.names.length === 1) return take(ON_ONE_TOPIC, range, { topic: scope.names[0] });
       if ("names" in scope) return take(ON_TOPICS, range, { names: JSON.stringify(scope.names) });
       return walk(range, edgeOf, async (stretch) => take(UNDER_PREFIX, stretch, prefixBounds(scope.prefix)));
     },

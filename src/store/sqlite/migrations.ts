@@ -117,6 +117,10 @@ const MIGRATIONS: readonly string[] = [
   CREATE INDEX marks_by_removal ON marks (removal);
   CREATE INDEX folded_marks ON marks (from_id) WHERE from_id = 0;
   `,
+  `
+  DROP INDEX holds_by_state;
+  CREATE INDEX holds_by_state ON holds (consumer, state) WHERE state != 'leased';
+  `,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;
