@@ -17,7 +17,31 @@ export function insertRows(
   const types = columns.split(", ").map((column) => (NUMBER_COLUMNS.test(column) ? "bigint" : "text"));
   const arrays = types.map((type, index) => `$${index + 1}::${type}[]`).join(", ");
   const statement = `INSERT INTO ${table} (${columns}) SELECT * FROM unnest(${arrays}) ${onConflict}`;
-  for (const chunk of chunksOf(rows)) sql.send(statement, ...types.map((_, index) => chunk.map((row) => row[index])));
+  for (const chunk of chunksOf(rows)) {
+    sql.send(statement, ...types.map((type, index) => (type === "text" ? textArray : numberArray)(chunk, index)));
+  }
+}
+
+function numberArray(rows: readonly unknown[][], column: number): string {
+  return `{${rows.map((row) => row[column] ?? "NULL").join()}}`;
+}
+
+const TEXT_OID = 25;
+const NULL_LENGTH = -1;
+
+/** In Postgres's binary form, which spares both sides the escaping of every quote in every payload. */
+function textArray(rows: readonly unknown[][], column: number): Buffer {
+  const texts = rows.map((row) => row[column] as string | null);
+  // One dimension, which may hold nulls, of this type and length, counted from 1.
+  const header = [1, 1, TEXT_OID, texts.length, 1];
+  const size = texts.reduce((sum, text) => sum + 4 + Buffer.byteLength(text ?? ""), 4 * header.length);
+  const buffer = Buffer.allocUnsafe(size);
+  let offset = header.reduce((at, field) => buffer.writeInt32BE(field, at), 0);
+  for (const text of texts) {
+    const length = text === null ? 0 : buffer.write(text, offset + 4);
+    offset = buffer.writeInt32BE(text === null ? NULL_LENGTH : length, offset) + length;
+  }
+  return buffer;
 }
 
 /** The clause that makes `insertRows` replace the rows that have the same `key`. */

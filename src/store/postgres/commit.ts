@@ -6,6 +6,7 @@ import { bookmarkRows } from "./bookmark-rows.js";
 import { consumerRows } from "./consumer-rows.js";
 import type { Database } from "./database.js";
 import { toBrokerError } from "./failures.js";
+import type { Hints } from "./hints.js";
 import { logReads } from "./log-reads.js";
 import { logRows, RunIsStale } from "./log-rows.js";
 import { retentionRows } from "./retention-rows.js";
@@ -16,12 +17,16 @@ export async function commitGroup(
   database: Database,
   lock: Lock,
   calls: NamedCall[],
-  onChange: (hint: Hint) => void,
+  hints: Hints,
 ): Promise<Outcome<unknown>[]> {
   const commit = async (group: NamedCall[]): Promise<Outcome<unknown>[]> => {
     const pool = lock.kind === "log" ? "log" : "shared";
-    const { outcomes, hint } = await database.write(pool, (sql) => runLocked(sql, lock, group));
-    if (hint !== undefined) onChange(hint);
+    const { outcomes, hint } = await database.write(pool, async (sql) => {
+      const result = await runLocked(sql, lock, group);
+      if (result.hint?.kind === "log") hints.sendBehind(sql, result.hint);
+      return result;
+    });
+    if (hint?.kind === "consumer") hints.send(hint);
     return outcomes;
   };
 
@@ -36,7 +41,7 @@ export async function commitGroup(
     if (calls.length === 1)
       return [{ failure: { code: "INTERNAL", message: (error as Error).stack ?? String(error) } }];
     const outcomes: Outcome<unknown>[] = [];
-    for (const call of calls) outcomes.push(...(await commitGroup(database, lock, [call], onChange)));
+    for (const call of calls) outcomes.push(...(await commitGroup(database, lock, [call], hints)));
     return outcomes;
   }
 }

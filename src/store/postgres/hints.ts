@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import pg from "pg";
 import type { Hint } from "../store.js";
 import type { Database } from "./database.js";
+import type { Sql } from "./session.js";
 
 /** With a consumer's name, this many ids stay within the 8,000 bytes that a notification may carry. */
 const MAX_IDS = 300;
@@ -25,6 +26,11 @@ export class Hints {
     const subject = hint.kind === "consumer" ? `consumer ${hint.name}` : hint.kind;
     this.#unsent.set(subject, merge(this.#unsent.get(subject), hint));
     this.#sending ??= this.#sendAll();
+  }
+
+  /** The log's commits take turns anyway, so each carries its own hint and saves it a round trip. */
+  sendBehind(sql: Sql, hint: Hint): void {
+    sql.afterCommit(`NOTIFY ${this.database.tag}, ${pg.escapeLiteral(this.#payloadOf(hint))}`);
   }
 
   /** Does nothing while it is listening already, so call it again whenever the database is known to be there. */
@@ -58,7 +64,7 @@ export class Hints {
 
   async #sendAll(): Promise<void> {
     while (this.#unsent.size > 0) {
-      const payloads = [...this.#unsent.values()].map((hint) => JSON.stringify({ sender: this.#sender, hint }));
+      const payloads = [...this.#unsent.values()].map((hint) => this.#payloadOf(hint));
       this.#unsent.clear();
       const notify = "SELECT pg_notify($1, payload) FROM unnest($2::text[]) AS payload";
       await Promise.allSettled([
@@ -67,6 +73,10 @@ export class Hints {
       ]);
     }
     this.#sending = undefined;
+  }
+
+  #payloadOf(hint: Hint): string {
+    return JSON.stringify({ sender: this.#sender, hint });
   }
 
   #receive(payload: string | undefined): void {

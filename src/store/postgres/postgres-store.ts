@@ -51,9 +51,7 @@ export class PostgresStore implements Store {
     };
     this.#hints = new Hints(database, (hint) => this.#onHint?.(hint));
     this.#lanes = new Lanes(async (lock, calls) =>
-      this.#health.isUp
-        ? commitGroup(database, lock, calls, (hint) => this.#hints.send(hint))
-        : calls.map(() => refusal(unavailable())),
+      this.#health.isUp ? commitGroup(database, lock, calls, this.#hints) : calls.map(() => refusal(unavailable())),
     );
     this.#health = new Health(database, pollIntervalMs, {
       report,

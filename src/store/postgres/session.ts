@@ -12,6 +12,8 @@ export interface Sql {
   count(text: string, ...values: unknown[]): Promise<number>;
   /** For a write whose answer is not needed. If it fails, so does the commit. */
   send(text: string, ...values: unknown[]): void;
+  /** For a statement to run behind the commit, in the same packet. Whether it works does not matter. */
+  afterCommit(text: string): void;
 }
 
 /**
@@ -23,6 +25,7 @@ export class Session implements Sql {
   hasSentCommit = false;
   readonly #answers: Promise<unknown>[] = [];
   #firstError: unknown;
+  #afterCommit: string | undefined;
   #isCorked = false;
 
   constructor(
@@ -52,11 +55,18 @@ export class Session implements Sql {
     this.#query({ text, values });
   }
 
+  afterCommit(text: string): void {
+    this.#afterCommit = text;
+  }
+
   /** Postgres answers COMMIT without an error after a statement has failed, so every answer is checked. */
   async commit(): Promise<void> {
     if (this.#firstError !== undefined) throw this.#firstError;
     this.hasSentCommit = true;
     this.send("COMMIT");
+    // Awaited, so that the connection goes back to the pool with nothing under way.
+    if (this.#afterCommit !== undefined)
+      this.#answers.push(this.client.query(this.#afterCommit).catch(() => undefined));
     await this.drain();
   }
 
