@@ -3,7 +3,7 @@ import { checkLimit, shareOf } from "../broker/page.js";
 import { hasNews, type ReadRequest, type Subscription } from "../broker/reading.js";
 import { BrokerError } from "../model/errors.js";
 import type { Message } from "../model/message.js";
-import type { Gap, Position } from "../model/position.js";
+import { formatGap, type Gap, type Position } from "../model/position.js";
 import type { Context } from "./context.js";
 import type {
   SubscriptionDeliveriesArgs,
@@ -46,12 +46,10 @@ export const MESSAGES_PER_BATCH = { limit: 1000, maxBytes: 256 * 1024 };
 export const feeds = {
   async messages(args: SubscriptionMessagesArgs, context: Context) {
     const size = { ...MESSAGES_PER_BATCH, maxBytes: shareOf(MESSAGES_PER_BATCH.maxBytes, context) };
-    const { tail, bookmark } = await subscribe(args, context);
+    const subscription = await subscribe(args, context);
+    const { tail } = subscription;
     return {
-      bookmark,
-      position: tail.position,
-      ready: () => tail.ready(),
-      close: () => tail.close(),
+      ...feedOf(subscription),
       async take() {
         const { messages, gap, isShared, position } = await tail.read(size);
         if (gap !== null && args.onGap !== "SKIP") throw gapError(gap);
@@ -64,13 +62,11 @@ export const feeds = {
   async pages(args: WithDefaults<SubscriptionPagesArgs, "limit">, context: Context) {
     const { settings } = context.broker;
     const size = { limit: checkLimit(args.limit, settings), maxBytes: shareOf(settings.maxPageBytes, context) };
-    const { tail, bookmark } = await subscribe(args, context);
+    const subscription = await subscribe(args, context);
+    const { tail } = subscription;
     let clientExpectsMore: boolean | undefined;
     return {
-      bookmark,
-      position: tail.position,
-      ready: () => tail.ready(),
-      close: () => tail.close(),
+      ...feedOf(subscription),
       async take() {
         const page = await tail.read(size);
         // An empty page is news only if it is the first, or says that the reader has caught up.
@@ -109,6 +105,11 @@ function subscribe(args: ReadRequest, context: Context): Promise<Subscription> {
   return broker.subscribe(context, { ...args, resumeId, lastMessageId: lastEventId ?? args.lastMessageId });
 }
 
+/** All that feeds of the log have in common. Each adds its own `take`. */
+export function feedOf({ tail, bookmark }: Subscription): Omit<Feed<unknown>, "take"> {
+  return { bookmark, position: tail.position, ready: () => tail.ready(), close: () => tail.close() };
+}
+
 /** Makes a feed wait while the store is away, and not while it has its socket's turn to read. */
 export function outlastingOutages<Event>(feed: Feed<Event>, context: Context): Feed<Event> {
   const { broker } = context;
@@ -129,11 +130,12 @@ export function outlastingOutages<Event>(feed: Feed<Event>, context: Context): F
   };
 }
 
-function gapError({ afterId, throughId, reason }: Gap): BrokerError {
+function gapError(gap: Gap): BrokerError {
+  const { afterId, throughId, reason } = gap;
   return new BrokerError(
     "GAP",
     `Messages after ${afterId} and through ${throughId} may be gone (${reason}). ` +
       `Rebuild what depends on them and subscribe again with lastMessageId "${throughId}", or pass onGap: SKIP.`,
-    { details: { gap: { afterId: String(afterId), throughId: String(throughId), reason } } },
+    { details: { gap: formatGap(gap) } },
   );
 }

@@ -53,6 +53,11 @@ function notAnId(text: string, argument: string): Error {
   return badInput(`${argument} ${quote(text)} is not an id. Pass one that this broker gave, unchanged, or "0".`);
 }
 
+/** As clients get it outside a GraphQL selection, with its ids as text. */
+export function formatGap({ afterId, throughId, reason }: Gap): Record<keyof Gap, string> {
+  return { afterId: String(afterId), throughId: String(throughId), reason };
+}
+
 /** One gap that covers both, with the reason of the first. */
 export function joinGaps(first: Gap | null, second: Gap | null): Gap | null {
   if (first === null || second === null) return first ?? second;

@@ -18,7 +18,7 @@ export class PatternSet {
     this.patterns = [...new Set(patterns)].sort();
     this.exactTopics = this.patterns.filter((pattern) => !hasWildcard(pattern));
     const wildcards = this.patterns.filter(hasWildcard);
-    this.wildcardPrefixes = wildcards.map((pattern) => pattern.slice(0, pattern.search(/[*>]/)));
+    this.wildcardPrefixes = wildcards.map(stemOf);
     this.#exact = new Set(this.exactTopics);
     this.#wildcards = wildcards.map((pattern) => pattern.split("."));
   }
@@ -51,6 +51,11 @@ export function patternsToRegex(patterns: readonly string[]): string {
 
 export function segmentToRegex(segment: string): string {
   return segment === "*" ? "[^.]+" : segment === ">" ? ".+" : segment.replace(/[!-/:-@[-^`{-~]/g, "\\$&");
+}
+
+/** What comes before a pattern's first wildcard. */
+export function stemOf(pattern: string): string {
+  return pattern.split(/[*>]/, 1)[0] as string;
 }
 
 export function hasWildcard(pattern: string): boolean {

@@ -1,3 +1,4 @@
+import { stemOf } from "../../model/topics.js";
 import type { ConnectionRecord, ListenerGroup, PresenceBoard } from "../store.js";
 import { insertRows, replacing } from "./bulk.js";
 import type { Queries } from "./log-reads.js";
@@ -67,11 +68,6 @@ export function presenceBoard(
       return rows.map(([record]): ConnectionRecord => JSON.parse(record));
     },
   };
-}
-
-/** What comes before a pattern's first wildcard. */
-function stemOf(pattern: string): string {
-  return pattern.split(/[*>]/, 1)[0] as string;
 }
 
 /** The stems of all the patterns that could match a topic. */

@@ -2,7 +2,7 @@ import { RenderCache } from "../../../graphql/render-cache.js";
 import { formatDateTime } from "../../../model/date-time.js";
 import { RawJson, stringifyJson } from "../../../model/json.js";
 import type { Message } from "../../../model/message.js";
-import type { Gap } from "../../../model/position.js";
+import { formatGap, type Gap } from "../../../model/position.js";
 import { SSE, sseEvent } from "../sse.js";
 import type { StreamFormat } from "../stream.js";
 import { BATCH, toCloudEvent } from "./cloud-events.js";
@@ -23,9 +23,9 @@ export function messageEntry(message: Message, shape: Shape, isShared: boolean):
   return { kind: "message", json: isShared ? sharedTexts.get(shape, message, render) : render(message) };
 }
 
-export function gapEntry({ afterId, throughId, reason }: Gap, shape: Shape): Entry {
-  const gap = { afterId: String(afterId), throughId: String(throughId), reason };
-  const id = `gap-${afterId}-${throughId}`;
+export function gapEntry(found: Gap, shape: Shape): Entry {
+  const gap = formatGap(found);
+  const id = `gap-${gap.afterId}-${gap.throughId}`;
   const asEvent = { specversion: "1.0", id, source: "/tailwater", type: "tailwater.gap", data: gap };
   return { kind: "gap", json: JSON.stringify(shape === "messages" ? { gap } : asEvent) };
 }

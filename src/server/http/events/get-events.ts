@@ -1,6 +1,6 @@
 import type { SubscribeRequest } from "../../../broker/reading.js";
 import type { Context } from "../../../graphql/context.js";
-import { type Feed, MESSAGES_PER_BATCH, outlastingOutages } from "../../../graphql/feeds.js";
+import { type Feed, feedOf, MESSAGES_PER_BATCH, outlastingOutages } from "../../../graphql/feeds.js";
 import { checkFilterShape } from "../../../graphql/variables.js";
 import { BrokerError, badInput, quote } from "../../../model/errors.js";
 import { parseFilterTerms } from "../../../model/filter-shorthand.js";
@@ -71,11 +71,10 @@ function withPlus(text: string): string {
 }
 
 async function openEntries(request: SubscribeRequest, shape: Shape, context: Context): Promise<Feed<Entry>> {
-  const { tail } = await context.broker.subscribe(context, request);
+  const subscription = await context.broker.subscribe(context, request);
+  const { tail } = subscription;
   return {
-    position: tail.position,
-    ready: () => tail.ready(),
-    close: () => tail.close(),
+    ...feedOf(subscription),
     async take() {
       const { messages, gap, isShared, position } = await tail.read(MESSAGES_PER_BATCH);
       const gaps = gap === null ? [] : [gapEntry(gap, shape)];
