@@ -28,6 +28,7 @@ const config: CodegenConfig = {
           Message: "../../model/message.js#Message",
           Page: "../../broker/page.js#Page",
           PublishResult: "../../broker/messages.js#PublishResult",
+          Stats: "../../broker/stats/stats.js#Stats",
           Topic: "../../rules/retention-rows.js#TopicRow",
         },
       },

@@ -15,6 +15,7 @@ export interface Store {
   readonly reads: Reads;
   /** Set if other brokers may write to the same database. */
   readonly peers?: Peers;
+  readonly kind: "sqlite" | "postgres";
   /** For people to read. It holds no secret. */
   readonly location: string;
   /** False while writes cannot succeed. */
@@ -25,7 +26,24 @@ export interface Store {
   close(): Promise<void>;
 }
 
-export type Reads = LogReads & RetentionReads & ConsumerReads;
+export type Reads = LogReads & RetentionReads & ConsumerReads & SizeReads;
+
+/** For statistics. Each call does little work, however large the log is. */
+export interface SizeReads {
+  storageBytes(): Promise<number>;
+  consumerCount(): Promise<number>;
+  /** Sums up the first `limit` topics, in byte order, whose names come after `after`. */
+  topicTotals(after: string, limit: number): Promise<TopicTotals>;
+  /** The same topics, each with the id of its last message. */
+  topicEnds(after: string, limit: number): Promise<[name: string, lastMessageId: number][]>;
+}
+
+export interface TopicTotals {
+  topics: number;
+  messages: number;
+  /** Null if there were none. */
+  lastName: string | null;
+}
 
 /** How a broker learns what the others have written. */
 export interface Peers {

@@ -28,11 +28,17 @@ export class Presence {
   /** The other brokers' listeners on these topics. One read serves all the watchers. */
   #remote: { topics: Set<string>; roster: Promise<Roster> | undefined } | undefined;
   #connectionCount = 0;
+  #listenerCount = 0;
 
   constructor(private readonly runtime: Runtime) {
     const board = runtime.store.peers?.presence;
     this.#announcer =
       board && new Announcer(runtime, board, this.#node, { roster: this.#roster, attendees: this.#attendees });
+  }
+
+  /** On this broker alone. */
+  get counts(): { connections: number; listeners: number } {
+    return { connections: this.#attendees.size, listeners: this.#listenerCount };
   }
 
   connect(user: string | null, transport: string): Attendee {
@@ -54,6 +60,7 @@ export class Presence {
     const listening: Listening = { patterns, consumer };
     const key = patterns.patterns.length === 1 ? ` ${patterns.patterns[0]}` : digestOf(patterns.patterns);
     const change = (count: number): void => {
+      this.#listenerCount += count;
       const group = this.#roster.change({ key, patterns: patterns.patterns, count });
       this.#announcer?.changed(attendee.id, group);
       const topics = patterns.wildcardPrefixes.length === 0 ? patterns.exactTopics : this.#watchers.keys();

@@ -8,6 +8,7 @@ import type { Gap as GapModel } from '../../model/position.js';
 import type { Message as MessageModel } from '../../model/message.js';
 import type { Page as PageModel } from '../../broker/page.js';
 import type { PublishResult as PublishResultModel } from '../../broker/messages.js';
+import type { Stats as StatsModel } from '../../broker/stats/stats.js';
 import type { TopicRow as TopicRowModel } from '../../rules/retention-rows.js';
 import type { Context } from '../context.js';
 export type Maybe<T> = T | null;
@@ -579,6 +580,8 @@ export type Query = {
   policies: Array<Policy>;
   /** The first reply to a message, whether it came before this call or comes within wait. Null if there is none by then. */
   replyTo?: Maybe<Message>;
+  /** Running totals and sizes, for dashboards. It is cheap enough to ask for every second. */
+  stats: Stats;
   /** One topic, or null if it has had no message and is not closed, or was deleted. */
   topic?: Maybe<Topic>;
   /** Topics, in order of name. */
@@ -675,6 +678,55 @@ export type Settlement = {
   ok: Scalars['Boolean']['output'];
   /** The receipt, as it was given. */
   receipt: Scalars['ID']['output'];
+};
+
+/**
+ * How the broker is doing. Totals count from `startedAt`, so a rate is the difference between two readings over the
+ * difference in `at`. Where several brokers share Postgres, the fields marked "this process" cover only the one that
+ * answers. The others cover the whole log, and are counted less often as they grow costly, so they can lag.
+ */
+export type Stats = {
+  __typename?: 'Stats';
+  /** Acks that took effect through this process: of consumers' deliveries, and by ackMessage. */
+  acked: Scalars['Long']['output'];
+  /** When this reading was taken. */
+  at: Scalars['DateTime']['output'];
+  /** Open sockets, and HTTP requests that are streaming or waiting for messages, on this process. */
+  connections: Scalars['Int']['output'];
+  /** Consumers on the log. */
+  consumerCount: Scalars['Long']['output'];
+  /** Messages handed to readers and workers by this process, once for each who was given one. */
+  delivered: Scalars['Long']['output'];
+  /** The consumers that have a backlog, the largest first, as they were when last counted. */
+  furthestBehind: Array<Consumer>;
+  /** Gaps that readers and workers of this process have met. */
+  gaps: Scalars['Long']['output'];
+  /** Messages in the log. */
+  messageCount: Scalars['Long']['output'];
+  /** Messages stored by this process. Duplicates are not counted. */
+  published: Scalars['Long']['output'];
+  /** When this process opened the log. */
+  startedAt: Scalars['DateTime']['output'];
+  /** The size of the SQLite file with its write-ahead log, or of the Postgres schema's tables and indexes. */
+  storageBytes: Scalars['Long']['output'];
+  /** "sqlite" or "postgres". */
+  store: Scalars['String']['output'];
+  /** Subscriptions to messages or deliveries, and reads that are waiting for them, on this process. */
+  subscriptions: Scalars['Int']['output'];
+  /** Topics in the log, the broker's own included. */
+  topicCount: Scalars['Long']['output'];
+  /** The version of Tailwater that this process runs. */
+  version: Scalars['String']['output'];
+};
+
+
+/**
+ * How the broker is doing. Totals count from `startedAt`, so a rate is the difference between two readings over the
+ * difference in `at`. Where several brokers share Postgres, the fields marked "this process" cover only the one that
+ * answers. The others cover the whole log, and are counted less often as they grow costly, so they can lag.
+ */
+export type StatsFurthestBehindArgs = {
+  first?: InputMaybe<Scalars['Int']['input']>;
 };
 
 /** Streams, over WebSocket, server-sent events or Apollo's multipart responses. */
@@ -863,6 +915,7 @@ export type ResolversTypes = {
   Query: ResolverTypeWrapper<Record<PropertyKey, never>>;
   RemovedKey: ResolverTypeWrapper<RemovedKey>;
   Settlement: ResolverTypeWrapper<Settlement>;
+  Stats: ResolverTypeWrapper<StatsModel>;
   String: ResolverTypeWrapper<Scalars['String']['output']>;
   Subscription: ResolverTypeWrapper<Record<PropertyKey, never>>;
   Topic: ResolverTypeWrapper<TopicRowModel>;
@@ -897,6 +950,7 @@ export type ResolversParentTypes = {
   Query: Record<PropertyKey, never>;
   RemovedKey: RemovedKey;
   Settlement: Settlement;
+  Stats: StatsModel;
   String: Scalars['String']['output'];
   Subscription: Record<PropertyKey, never>;
   Topic: TopicRowModel;
@@ -1058,6 +1112,7 @@ export type QueryResolvers<ContextType = Context, ParentType extends ResolversPa
   message?: Resolver<Maybe<ResolversTypes['Message']>, ParentType, ContextType, RequireFields<QueryMessageArgs, 'id'>>;
   policies?: Resolver<Array<ResolversTypes['Policy']>, ParentType, ContextType>;
   replyTo?: Resolver<Maybe<ResolversTypes['Message']>, ParentType, ContextType, RequireFields<QueryReplyToArgs, 'id'>>;
+  stats?: Resolver<ResolversTypes['Stats'], ParentType, ContextType>;
   topic?: Resolver<Maybe<ResolversTypes['Topic']>, ParentType, ContextType, RequireFields<QueryTopicArgs, 'name'>>;
   topics?: Resolver<Array<ResolversTypes['Topic']>, ParentType, ContextType, RequireFields<QueryTopicsArgs, 'first' | 'pattern'>>;
 };
@@ -1071,6 +1126,24 @@ export type SettlementResolvers<ContextType = Context, ParentType extends Resolv
   leaseEndsAt?: Resolver<Maybe<ResolversTypes['DateTime']>, ParentType, ContextType>;
   ok?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType>;
   receipt?: Resolver<ResolversTypes['ID'], ParentType, ContextType>;
+};
+
+export type StatsResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Stats'] = ResolversParentTypes['Stats']> = {
+  acked?: Resolver<ResolversTypes['Long'], ParentType, ContextType>;
+  at?: Resolver<ResolversTypes['DateTime'], ParentType, ContextType>;
+  connections?: Resolver<ResolversTypes['Int'], ParentType, ContextType>;
+  consumerCount?: Resolver<ResolversTypes['Long'], ParentType, ContextType>;
+  delivered?: Resolver<ResolversTypes['Long'], ParentType, ContextType>;
+  furthestBehind?: Resolver<Array<ResolversTypes['Consumer']>, ParentType, ContextType, RequireFields<StatsFurthestBehindArgs, 'first'>>;
+  gaps?: Resolver<ResolversTypes['Long'], ParentType, ContextType>;
+  messageCount?: Resolver<ResolversTypes['Long'], ParentType, ContextType>;
+  published?: Resolver<ResolversTypes['Long'], ParentType, ContextType>;
+  startedAt?: Resolver<ResolversTypes['DateTime'], ParentType, ContextType>;
+  storageBytes?: Resolver<ResolversTypes['Long'], ParentType, ContextType>;
+  store?: Resolver<ResolversTypes['String'], ParentType, ContextType>;
+  subscriptions?: Resolver<ResolversTypes['Int'], ParentType, ContextType>;
+  topicCount?: Resolver<ResolversTypes['Long'], ParentType, ContextType>;
+  version?: Resolver<ResolversTypes['String'], ParentType, ContextType>;
 };
 
 export type SubscriptionResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Subscription'] = ResolversParentTypes['Subscription']> = {
@@ -1110,6 +1183,7 @@ export type Resolvers<ContextType = Context> = {
   Query?: QueryResolvers<ContextType>;
   RemovedKey?: RemovedKeyResolvers<ContextType>;
   Settlement?: SettlementResolvers<ContextType>;
+  Stats?: StatsResolvers<ContextType>;
   Subscription?: SubscriptionResolvers<ContextType>;
   Topic?: TopicResolvers<ContextType>;
 };

@@ -16,9 +16,11 @@ import { peerReads } from "./peers.js";
 import { presenceBoard } from "./presence.js";
 import { retentionReads } from "./retention-reads.js";
 import type { Sql } from "./session.js";
+import { sizeReads } from "./size-reads.js";
 
 /** Commands run in this process, under the locks that they name, beside those of other brokers. */
 export class PostgresStore implements Store {
+  readonly kind = "postgres";
   readonly reads: Reads;
   readonly peers: Peers;
   readonly #lanes: Lanes;
@@ -37,7 +39,7 @@ export class PostgresStore implements Store {
       arrays: (text, ...values) => this.#read((sql) => sql.arrays(text, ...values)),
       value: (text, ...values) => this.#read((sql) => sql.value(text, ...values)),
     };
-    this.reads = { ...logReads(queries), ...retentionReads(queries), ...consumerReads(queries) };
+    this.reads = { ...logReads(queries), ...retentionReads(queries), ...consumerReads(queries), ...sizeReads(queries) };
     this.peers = {
       ...peerReads(queries),
       presence: presenceBoard(

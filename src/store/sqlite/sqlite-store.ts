@@ -9,6 +9,7 @@ import { consumerRows } from "./consumer-rows.js";
 import { claimDatabaseFile, type DatabaseFile } from "./database-file.js";
 import { logReads } from "./log-reads.js";
 import { retentionRows } from "./retention-rows.js";
+import { sizeReads } from "./size-reads.js";
 import { Statements } from "./statements.js";
 import type { WriterOptions } from "./writer.js";
 import type { WriterRequest } from "./writer-thread.js";
@@ -21,6 +22,7 @@ const POST_AFTER = { calls: 32, ms: 1 };
 
 /** Reads run on this thread. Commands run on a writer thread, many to a transaction. */
 export class SqliteStore implements Store {
+  readonly kind = "sqlite";
   readonly reads: Reads;
   readonly #file: DatabaseFile;
   readonly #reader: Database.Database;
@@ -36,7 +38,7 @@ export class SqliteStore implements Store {
     this.#file = claimDatabaseFile(path);
     this.#reader = new Database(this.#file.path, { readonly: true });
     const sql = new Statements(this.#reader);
-    this.reads = { ...logReads(sql), ...retentionRows(sql), ...consumerRows(sql) };
+    this.reads = { ...logReads(sql), ...retentionRows(sql), ...consumerRows(sql), ...sizeReads(sql, this.#file.path) };
     const workerData: WriterOptions = { path: this.#file.path, reserveBytes };
     // A thread inherits its program's Node options, and under --input-type it cannot be started from a file.
     this.#writer = new Worker(`import(${JSON.stringify(WRITER_THREAD.href)})`, { eval: true, workerData });

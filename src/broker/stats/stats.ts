@@ -1,0 +1,106 @@
+import { stopping } from "../../model/errors.js";
+import type { TopicTotals } from "../../store/store.js";
+import type { Log } from "../log.js";
+import { checkLimit } from "../page.js";
+import type { Presence } from "../presence/presence.js";
+import type { Runtime } from "../runtime.js";
+import { VERSION } from "../version.js";
+import { type CountedConsumer, countBacklogs, type NextTurn } from "./backlogs.js";
+import type { Counters } from "./counters.js";
+import { SharedCount } from "./shared-count.js";
+
+/** One reading. What takes a look at the store is a function, and costs nothing unless it is called. */
+export interface Stats extends Pick<Counters, "published" | "delivered" | "acked" | "gaps"> {
+  at: number;
+  startedAt: number;
+  version: string;
+  store: string;
+  connections: number;
+  subscriptions: number;
+  sizes(): Promise<Sizes>;
+  furthestBehind(first: number): Promise<CountedConsumer[]>;
+}
+
+export interface Sizes {
+  storageBytes: number;
+  messageCount: number;
+  topicCount: number;
+  consumerCount: number;
+}
+
+const TOPICS_PER_SUM = 4000;
+
+/** Tells how the broker is doing, at a cost that does not grow with how often it is asked. */
+export class Monitor {
+  readonly #startedAt: number;
+  readonly #sizes: SharedCount<Sizes>;
+  readonly #consumers: SharedCount<CountedConsumer[]>;
+
+  constructor(
+    private readonly runtime: Runtime & { counters: Counters },
+    private readonly log: Log,
+    private readonly presence: Presence,
+  ) {
+    this.#startedAt = runtime.clock.now();
+    this.#sizes = new SharedCount(() => this.#countSizes(), runtime.report);
+    this.#consumers = new SharedCount(() => this.#countConsumers(), runtime.report);
+  }
+
+  get counters(): Readonly<Counters> {
+    return this.runtime.counters;
+  }
+
+  stats(): Stats {
+    const { clock, store, settings, counters } = this.runtime;
+    const { published, delivered, acked, gaps } = counters;
+    const { connections, listeners } = this.presence.counts;
+    return {
+      at: clock.now(),
+      startedAt: this.#startedAt,
+      version: VERSION,
+      store: store.kind,
+      published,
+      delivered,
+      acked,
+      gaps,
+      connections,
+      subscriptions: listeners,
+      sizes: () => this.#sizes.get(),
+      furthestBehind: async (first) => {
+        checkLimit(first, settings, "first");
+        return (await this.consumers()).slice(0, first).filter(({ backlog }) => backlog > 0);
+      },
+    };
+  }
+
+  /** All of them, the largest backlog first, and then in order of name. */
+  consumers(): Promise<readonly CountedConsumer[]> {
+    return this.#consumers.get();
+  }
+
+  readonly #nextTurn: NextTurn = async () => {
+    const { store } = this.runtime;
+    await this.log.turns.next();
+    // A count can outlast the broker. Postgres has its own words for an outage.
+    if (!store.isAvailable && store.peers === undefined) throw stopping();
+    return store.reads;
+  };
+
+  async #countSizes(): Promise<Sizes> {
+    const reads = await this.#nextTurn();
+    const [storageBytes, consumerCount] = await Promise.all([reads.storageBytes(), reads.consumerCount()]);
+    const sizes = { storageBytes, consumerCount, messageCount: 0, topicCount: 0 };
+    for (let after: string | null = ""; after !== null; ) {
+      const totals: TopicTotals = await (await this.#nextTurn()).topicTotals(after, TOPICS_PER_SUM);
+      sizes.topicCount += totals.topics;
+      sizes.messageCount += totals.messages;
+      after = totals.topics === TOPICS_PER_SUM ? totals.lastName : null;
+    }
+    return sizes;
+  }
+
+  async #countConsumers(): Promise<CountedConsumer[]> {
+    await this.log.catchUp();
+    return (await countBacklogs(this.#nextTurn, this.log.head)).sort((a, b) => b.backlog - a.backlog);
+  }
+}
