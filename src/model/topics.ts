@@ -62,6 +62,11 @@ export function hasWildcard(pattern: string): boolean {
   return pattern.includes("*") || pattern.includes(">");
 }
 
+/** Whether a pattern is all that lies under one name, as "orders.>" is, or is ">". */
+export function isBranch(pattern: string): boolean {
+  return pattern === `${stemOf(pattern)}>`;
+}
+
 /** Topics that begin with `$` are the broker's own, and no wildcard matches them. */
 export function isReserved(topic: string): boolean {
   return topic.startsWith("$");

@@ -1,6 +1,7 @@
 import type { Message } from "../model/message.js";
 import type { PolicyRow } from "../model/policy.js";
 import type { PatternSet } from "../model/topics.js";
+import type { TopicReads } from "./topic-reads.js";
 
 export interface TopicRow {
   name: string;
@@ -74,7 +75,7 @@ export interface TopicQuery {
   limit: number;
 }
 
-export interface RetentionReads {
+export interface RetentionReads extends TopicReads {
   /** Always fresh, even in a transaction that does not hold the log's lock. */
   removalState(): Promise<RemovalState>;
   /** Of those that fit, the one that reaches furthest. */

@@ -3,6 +3,7 @@ import type { Mark, RemovalState, RetentionReads, Stub } from "../../rules/reten
 import { prefixBounds } from "../columns.js";
 import { fromPolicyRow, fromStubRow, MARKS, STUB_COLUMNS, type StubRow, TOPICS } from "../retention-columns.js";
 import type { Queries } from "./log-reads.js";
+import { topicReads } from "./topic-reads.js";
 
 export const SELECT_TOPICS = `SELECT ${TOPICS.selected} FROM topics`;
 export const SELECT_STUBS = `SELECT ${STUB_COLUMNS} FROM messages`;
@@ -26,6 +27,8 @@ export async function selectStubs(sql: Queries, query: string, ...values: unknow
 
 export function retentionReads(sql: Queries): RetentionReads {
   return {
+    ...topicReads(sql),
+
     async removalState() {
       const query =
         'SELECT last_removal AS "lastRemoval", removed_through AS "removedThrough" FROM log WHERE only_row = 1';

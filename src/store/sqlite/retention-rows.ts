@@ -3,6 +3,7 @@ import type { Mark, RemovalState, RetentionRows, Stub } from "../../rules/retent
 import { escapeText, prefixBounds } from "../columns.js";
 import { fromPolicyRow, fromStubRow, MARKS, STUB_COLUMNS, type StubRow, TOPICS } from "../retention-columns.js";
 import { placeholders, type Statements } from "./statements.js";
+import { topicReads } from "./topic-reads.js";
 
 const LISTED = "(SELECT value FROM json_each(?))";
 const SELECT_TOPICS = `SELECT ${TOPICS.selected} FROM topics`;
@@ -18,6 +19,8 @@ export function retentionRows(sql: Statements): RetentionRows {
     sql.arrays<StubRow>(query, ...parameters).map(fromStubRow);
 
   return {
+    ...topicReads(sql),
+
     async removalState() {
       return sql.row("SELECT last_removal AS lastRemoval, removed_through AS removedThrough FROM log") as RemovalState;
     },
