@@ -1,8 +1,16 @@
 import { Admin } from "./admin.js";
 import { type Connection, ConnectionMonitor } from "./connection-state.js";
-import type { ConsumeOptions, Delivery, Handler, HandlerOptions, Worker } from "./consume/types.js";
+import type {
+  ConsumeOptions,
+  Delivery,
+  Handler,
+  HandlerOptions,
+  PullOptions,
+  PullResult,
+  Worker,
+} from "./consume/types.js";
 import { Workers } from "./consume/workers.js";
-import { documentFor, MESSAGE, PAGE, READ_ARGUMENTS, toList, withPayload, withPayloads } from "./fields.js";
+import { documentFor, MESSAGE, PAGE, PULLED, READ_ARGUMENTS, toList, withPayload, withPayloads } from "./fields.js";
 import { LISTENERS_ARGUMENTS, listenerCounts } from "./listener-counts.js";
 import { PageFeed } from "./page-feed.js";
 import { Publisher } from "./publisher.js";
@@ -17,6 +25,8 @@ const HISTORY_ARGUMENTS = { ...READ_ARGUMENTS, before: "ID", newestFirst: "Boole
 const HISTORY = documentFor("query", "history", HISTORY_ARGUMENTS, PAGE);
 const FIND_MESSAGE = documentFor("query", "message", { id: "ID!" }, MESSAGE);
 const ACK_MESSAGE = documentFor("mutation", "ackMessage", { id: "ID!" }, `won message { ${MESSAGE} }`);
+const PULL_ARGUMENTS = { consumer: "String!", limit: "Int", wait: "Duration", ack: "[ID!]" };
+const PULL = documentFor("mutation", "pull", PULL_ARGUMENTS, `${PULLED} acked { receipt ok }`);
 const REPLY = documentFor("mutation", "reply", { to: "ID!", payload: "JSON", headers: "JSON" }, "id duplicate");
 const REPLY_TO = {
   waiting: documentFor("query", "replyTo", { id: "ID!", wait: "Duration" }, MESSAGE),
@@ -83,6 +93,13 @@ export class Client extends Admin {
     return typeof handlerOrOptions === "function"
       ? this.#workers.handle(consumer, handlerOrOptions, options)
       : this.#workers.iterate(consumer, handlerOrOptions);
+  }
+
+  /** Acks `ack` and leases more, for a caller that hands work on and so cannot stay in a handler. */
+  async pull<Payload = unknown>(consumer: string, { signal, ...pull }: PullOptions = {}): Promise<PullResult<Payload>> {
+    const result = await this.session.repeatable<PullResult<Payload>>(PULL, { ...pull, consumer }, signal);
+    for (const { message } of result.deliveries) withPayload(message);
+    return result;
   }
 
   /** Publishes, and waits for the first reply until the signal aborts. */

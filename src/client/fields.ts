@@ -5,6 +5,7 @@ export const MESSAGE =
   "id topic key payloadText contentType headers owner createdAt expiresAt closesTopic ackedAt ackedBy";
 export const GAP = "afterId throughId reason";
 export const PAGE = `messages { ${MESSAGE} } lastMessageId hasMore head removed { topic key } gap { ${GAP} }`;
+export const PULLED = `deliveries { receipt attempt gap { ${GAP} } message { ${MESSAGE} } } gap { ${GAP} }`;
 export const POLICY = `pattern maxAge keepUnacked deleteWhenAcked compact maxMessages maxBytes whenFull
   deleteAfterClose dedupeWindow`;
 export const TOPIC = `name messageCount bytes firstMessageId lastMessageId closedAt policy { ${POLICY} }`;

@@ -23,6 +23,25 @@ test("a read is repeated after a lost answer, and a call that is unsafe to repea
   expect(await direct.ackMessage(id)).toMatchObject({ won: false, message: { id, payload: null } });
 });
 
+test("a pull acks the last one's receipts, and waits for more", async () => {
+  const { client, direct } = await setUp();
+  await client.putConsumer({ name: "c", topics: ["t"] });
+  await client.publishBatch([1, 2].map((n) => ({ topic: "t", payload: { n } })));
+  const { deliveries } = await client.pull("c", { limit: 1 });
+  expect(deliveries).toMatchObject([{ attempt: 1, message: { payload: { n: 1 } } }]);
+  const [{ receipt }] = deliveries;
+  expect(await client.pull("c", { ack: [receipt] })).toMatchObject({
+    acked: [{ receipt, ok: true }],
+    deliveries: [{ message: { payload: { n: 2 } } }],
+    gap: null,
+  });
+
+  const waiting = client.pull("c", { wait: "30s" });
+  await collect(direct.watchListeners("t"), Number).until((counts) => counts.includes(1));
+  await direct.publish({ topic: "t", payload: { n: 3 } });
+  expect((await waiting).deliveries).toMatchObject([{ message: { payload: { n: 3 } } }]);
+});
+
 test("a raw query is repeated only if the caller says that it is safe", async () => {
   const { client, proxy } = await setUp();
   const head = await client.head();

@@ -1,5 +1,5 @@
 import { BrokerError, badInput } from "../../model/errors.js";
-import { documentFor, GAP, MESSAGE } from "../fields.js";
+import { documentFor, PULLED } from "../fields.js";
 import type { Session } from "../session.js";
 import { gapError } from "../subscription.js";
 import type { Gap } from "../types.js";
@@ -10,7 +10,6 @@ import { Settler } from "./settler.js";
 import type { Delivery, HandlerOptions } from "./types.js";
 
 const PULL_ARGUMENTS = { consumer: "String!", limit: "Int" };
-const PULLED = `deliveries { receipt attempt gap { ${GAP} } message { ${MESSAGE} } } gap { ${GAP} }`;
 const PULL = {
   waiting: documentFor("mutation", "pull", { ...PULL_ARGUMENTS, wait: "Duration" }, PULLED),
   immediate: documentFor("mutation", "pull", PULL_ARGUMENTS, PULLED),

@@ -1,4 +1,4 @@
-import type { Duration, Gap, Message, Topics } from "../types.js";
+import type { CallOptions, Duration, Gap, Message, Topics } from "../types.js";
 
 export interface ConsumeOptions {
   /** Shuts the worker down: unstarted work is released, and work under way is waited for. */
@@ -54,4 +54,21 @@ export type Handler<Payload = unknown> = (delivery: Delivery<Payload>) => unknow
 export interface Worker extends Promise<void> {
   /** Like aborting its signal. Gives the worker's own promise. */
   stop(): Promise<void>;
+}
+
+export interface PullOptions extends CallOptions {
+  /** The most messages to lease. Default 10. */
+  limit?: number;
+  /** How long to wait for a message if there is none yet. */
+  wait?: Duration;
+  /** Receipts to ack first, such as those of the last pull. */
+  ack?: readonly string[];
+}
+
+/** Nothing extends these leases. A later pull acks them by their receipts, or they run out. */
+export interface PullResult<Payload = unknown> {
+  deliveries: Pick<Delivery<Payload>, "receipt" | "message" | "attempt" | "gap">[];
+  /** One for each receipt in `ack`. */
+  acked: { receipt: string; ok: boolean }[];
+  gap: Gap | null;
 }
