@@ -6,6 +6,8 @@ export const OLDEST = 0;
 /** Removals are numbered by the time in microseconds, so this is below them all, and still not "none". */
 export const BEFORE_ALL_REMOVALS = 100_000_000_000;
 
+const END_MARK = /~(\d{1,16})\s*$/;
+
 /** How far a reader has got. In each part but `id`, 0 means none. */
 export interface Position {
   /** The reader is after this. */
@@ -36,10 +38,21 @@ export function formatPosition({ id, told, pin }: Position): string {
 
 /** `argument` names it in the error. */
 export function parsePosition(text: string, argument: string): Position {
-  const parts = /^\s*(\d{1,16})(?:\.(\d{12,16}|0(?=\.))(?:\.(\d{12,16}))?)?\s*$/.exec(text)?.slice(1) ?? [];
+  const parts =
+    /^\s*(\d{1,16})(?:\.(\d{12,16}|0(?=\.))(?:\.(\d{12,16}))?)?\s*$/.exec(text.replace(END_MARK, ""))?.slice(1) ?? [];
   const [id, told = 0, pin = 0] = parts.map((part) => Number(part ?? 0));
   if (id !== undefined && [id, told, pin].every(Number.isSafeInteger)) return { id, told, pin };
   throw notAnId(text, argument);
+}
+
+/** A position that also says at what instant its stream ends. It is still good wherever a position is. */
+export function withEnd(position: string, untilMs: number): string {
+  return `${position}~${Math.max(untilMs, 0)}`;
+}
+
+export function endIn(position: string): number | undefined {
+  const digits = END_MARK.exec(position)?.[1];
+  return digits === undefined ? undefined : Number(digits);
 }
 
 /** Reads a message id. `argument` names it in the error. */

@@ -5,11 +5,11 @@ import { checkFilterShape } from "../../../graphql/variables.js";
 import { BrokerError, badInput, quote } from "../../../model/errors.js";
 import { parseFilterTerms } from "../../../model/filter-shorthand.js";
 import { isNow, isRelative, parseMoment } from "../../../model/moment.js";
-import { OLDEST } from "../../../model/position.js";
+import { endIn, OLDEST, withEnd } from "../../../model/position.js";
 import type { Services } from "../../services.js";
 import { accepts, contextFor, type Exchange } from "../exchange.js";
-import { EVENT_STREAM } from "../sse.js";
-import { streamFeed } from "../stream.js";
+import { EVENT_STREAM, SSE } from "../sse.js";
+import { type StreamFormat, streamFeed } from "../stream.js";
 import { BATCH, STRUCTURED } from "./cloud-events.js";
 import { cloudEventsBatch, type Entry, EVENTS, gapEntry, messageEntry, NDJSON, type Shape } from "./event-formats.js";
 import { Query } from "./query.js";
@@ -32,11 +32,26 @@ export async function getEvents(services: Services, exchange: Exchange): Promise
   if (!isLive && !services.broker.isReady) {
     throw new BrokerError("UNAVAILABLE", "The broker's database is away. Try again when it is back.");
   }
-  await streamFeed(exchange, isLive ? EVENTS : isBatch ? cloudEventsBatch() : NDJSON, {
+  await streamFeed(exchange, isLive ? eventsFor(query, read) : isBatch ? cloudEventsBatch() : NDJSON, {
     open: async () => outlastingOutages(await openEntries(read, shape, context), context),
     explain: services.executor.formatErrors,
     heartbeatMs: services.heartbeatMs,
   });
+}
+
+/** An EventSource comes back with the same URL, so its ids must say which instant an `until` such as "+10m" meant. */
+function eventsFor(query: Query, { until }: SubscribeRequest): StreamFormat<Entry> {
+  if (until == null || !isMoving(query.one("until") ?? "")) return EVENTS;
+  const marked = (position: string | undefined): string | undefined => position && withEnd(position, until);
+  return {
+    ...EVENTS,
+    position: (position) => SSE.position(withEnd(position, until)),
+    event: (entry, position) => EVENTS.event(entry, () => marked(position())),
+  };
+}
+
+function isMoving(moment: string): boolean {
+  return isNow(moment) || isRelative(withPlus(moment));
 }
 
 function shapeNamed(name = "messages"): Shape {
@@ -51,6 +66,7 @@ function toRequest(query: Query, { broker, lastEventId }: Context): SubscribeReq
   const position = lastEventId ?? (query.one("lastMessageId") || undefined);
   // "now" and "10m" would move on each time that an EventSource comes back.
   const usesSince = since !== undefined && !isNow(since) && !(isRelative(since) && lastEventId !== undefined);
+  const firstUntil = until !== undefined && isMoving(until) ? endIn(lastEventId ?? "") : undefined;
   const filter = parseFilterTerms(query.all("filter"));
   const topics = query.all("topic");
   return {
@@ -58,7 +74,7 @@ function toRequest(query: Query, { broker, lastEventId }: Context): SubscribeReq
     filter: filter && checkFilterShape(filter),
     lastMessageId: since === undefined ? (position ?? "0") : isNow(since) ? lastEventId : position,
     since: usesSince ? instant(since) : undefined,
-    until: until === undefined ? undefined : instant(until),
+    until: until === undefined ? undefined : (firstUntil ?? instant(until)),
     latestPerKey: query.flag("latestPerKey"),
     promiscuous: query.flag("promiscuous"),
     unackedOnly: query.flag("unackedOnly"),
