@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { BrokerError } from "../model/errors.js";
+import { backupCommand, restoreCommand } from "./backup.js";
 import { consumeCommand } from "./consume.js";
 import { consumersCommand } from "./consumers.js";
 import { copyCommand } from "./copy.js";
@@ -25,6 +26,8 @@ const program = new Command("tailwater")
   .addCommand(topicsCommand())
   .addCommand(consumersCommand())
   .addCommand(policyCommand())
+  .addCommand(backupCommand())
+  .addCommand(restoreCommand())
   .addCommand(copyCommand());
 
 try {

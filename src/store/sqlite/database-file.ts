@@ -28,6 +28,8 @@ export interface DatabaseFile {
   lock: FileLock;
 }
 
+export class ForeignFile extends Error {}
+
 /** Locks the file, creating or upgrading it if need be. A file that is refused is left as it was. */
 export function claimDatabaseFile(givenPath: string): DatabaseFile {
   let lock: FileLock | undefined;
@@ -56,7 +58,7 @@ function explain(error: unknown): string {
   return messageOf(error);
 }
 
-function writablePath(givenPath: string): string {
+export function writablePath(givenPath: string): string {
   if (givenPath === ":memory:") throw new Error("the log is always kept on disk. Give --db the name of a file");
   const absolute = resolve(givenPath);
   const stats = statSync(absolute, { throwIfNoEntry: false });
@@ -81,12 +83,12 @@ function readHeader(path: string): Buffer | undefined {
   if (length === 0) return undefined;
   const isSqlite = header.toString("latin1").startsWith(SQLITE_MAGIC);
   if (!isSqlite || header.readUInt32BE(HEADER.applicationIdAt) !== APPLICATION_ID) {
-    throw new Error("it is not a Tailwater database. Choose another --db");
+    throw new ForeignFile("it is not a Tailwater database. Choose another --db");
   }
   return header;
 }
 
-function checkFormat(path: string): void {
+export function checkFormat(path: string): void {
   const header = readHeader(path);
   if (header === undefined) return;
   const version = existsSync(`${path}-wal`) ? versionThroughWal(path) : header.readUInt32BE(HEADER.userVersionAt);
@@ -120,7 +122,7 @@ function prepare(path: string): void {
   });
 }
 
-function withConnection<Result>(
+export function withConnection<Result>(
   path: string,
   options: Database.Options,
   use: (db: Database.Database) => Result,

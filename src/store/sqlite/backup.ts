@@ -1,0 +1,54 @@
+import { realpathSync, renameSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { quote } from "../../model/errors.js";
+import {
+  type Contents,
+  checkSource,
+  explaining,
+  FILE_SUFFIXES,
+  isSameFile,
+  isTaken,
+  nameAnew,
+  snapshot,
+  syncFolder,
+  writeCopy,
+} from "./snapshot.js";
+
+export interface BackupRequest {
+  db: string;
+  file: string;
+  /** Whether `file` may be replaced. */
+  force: boolean;
+}
+
+/** Writes all that `db` had committed at one moment to `file`, which appears only once it is checked and on disk. */
+export function backUp({ db, file, force }: BackupRequest): Contents {
+  return explaining(`Cannot back up ${quote(db)} to ${quote(file)}`, () => {
+    checkSource(isTaken(db) ? realpathSync(db) : db);
+    const source = realpathSync(db);
+    const target = join(realpathSync(dirname(resolve(file))), basename(resolve(file)));
+    checkTarget(source, target, force);
+    return writeCopy(target, statSync(source).mode, {
+      fill: (copy) => snapshot(source, copy),
+      place(copy) {
+        if (force) renameSync(copy, target);
+        else nameAnew(copy, target);
+        syncFolder(dirname(target));
+      },
+    });
+  });
+}
+
+function checkTarget(source: string, target: string, force: boolean): void {
+  if (FILE_SUFFIXES.some((suffix) => isSameFile(source + suffix, target))) {
+    throw new Error("that is one of the database's own files. Choose another name");
+  }
+  if (statSync(target, { throwIfNoEntry: false })?.isFile() === false) {
+    throw new Error("that is not a file. Give the name of the file to write");
+  }
+  // SQLite would take another database's write-ahead log for the backup's own.
+  if (FILE_SUFFIXES.slice(1).some((suffix) => isTaken(target + suffix))) {
+    throw new Error("a database of that name is in use, or was not closed. Choose another name");
+  }
+  if (!force && isTaken(target)) throw new Error("that file exists. Choose another name, or add --force to replace it");
+}
