@@ -1,4 +1,3 @@
-import { statfsSync, statSync } from "node:fs";
 import Database from "better-sqlite3";
 import type { Failure, Outcome } from "../../rules/command.js";
 import { commandNamed } from "../../rules/commands.js";
@@ -6,14 +5,11 @@ import type { Tx } from "../../rules/tx.js";
 import { type NamedCall, runGroup } from "../group.js";
 import { bookmarkRows } from "./bookmark-rows.js";
 import { consumerRows } from "./consumer-rows.js";
+import { BUSY_TIMEOUT_MS, Disk, MAX_WAL_BYTES } from "./disk.js";
 import { logReads } from "./log-reads.js";
 import { logRows } from "./log-rows.js";
 import { retentionRows } from "./retention-rows.js";
 import { Statements } from "./statements.js";
-
-const MiB = 1024 * 1024;
-const MAX_WAL_BYTES = 64 * MiB;
-const DISK_CHECK_INTERVAL_MS = 50;
 
 const DISK_FULL: Failure = {
   code: "STORAGE_FULL",
@@ -31,11 +27,10 @@ export class Writer {
   readonly #db: Database.Database;
   readonly #sql: Statements;
   readonly #tx: Tx;
-  #hasRoom = true;
-  #diskCheckedAt = Number.NEGATIVE_INFINITY;
+  readonly #disk: Disk;
 
-  constructor(private readonly options: WriterOptions) {
-    this.#db = new Database(options.path, { fileMustExist: true, timeout: 5000 });
+  constructor({ path, reserveBytes }: WriterOptions) {
+    this.#db = new Database(path, { fileMustExist: true, timeout: BUSY_TIMEOUT_MS });
     // better-sqlite3 defaults to NORMAL in WAL mode, which loses answered commits to a power cut.
     this.#db.pragma("synchronous = FULL");
     // On macOS a plain fsync stops at the drive's cache. Elsewhere this does nothing.
@@ -43,6 +38,7 @@ export class Writer {
     this.#db.pragma("wal_autocheckpoint = 4000");
     this.#db.pragma(`journal_size_limit = ${MAX_WAL_BYTES / 2}`);
     this.#sql = new Statements(this.#db);
+    this.#disk = new Disk(this.#db, this.#sql, path, reserveBytes);
     this.#tx = {
       ...logReads(this.#sql),
       ...logRows(this.#sql),
@@ -55,17 +51,13 @@ export class Writer {
   /** Runs the calls in one synced transaction. If that fails, each gets its own, so that only the culprit fails. */
   async commit(calls: readonly NamedCall[]): Promise<Outcome<unknown>[]> {
     try {
-      this.#lookAfterDisk();
-      if (!this.#hasRoom && calls.some((call) => commandNamed(call.name).needsRoom)) {
+      this.#disk.lookAfter();
+      if (!this.#disk.hasRoom && calls.some(needsRoom)) {
         return calls.length === 1 ? [{ failure: DISK_FULL }] : await this.#commitEach(calls);
       }
-      this.#sql.run("BEGIN IMMEDIATE");
-      const outcomes = await runGroup(this.#tx, calls);
-      this.#sql.run("COMMIT");
-      return outcomes;
+      return await this.#transact(calls).catch((error: unknown) => this.#retryIfFull(calls, error));
     } catch (error) {
-      if (this.#db.inTransaction) this.#sql.run("ROLLBACK");
-      const failure = toFailure(error);
+      const failure = this.#disk.isFull(error) ? DISK_FULL : toFailure(error);
       return calls.length === 1 || failure.code === "UNAVAILABLE"
         ? calls.map(() => ({ failure }))
         : this.#commitEach(calls);
@@ -78,36 +70,41 @@ export class Writer {
     return outcomes;
   }
 
-  #lookAfterDisk(): void {
-    if (performance.now() - this.#diskCheckedAt < DISK_CHECK_INTERVAL_MS) return;
-    this.#diskCheckedAt = performance.now();
-    const { path, reserveBytes } = this.options;
-    const disk = statfsSync(path);
-    const reusable = this.#sql.value<number>(
-      "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size",
-    );
-    this.#hasRoom = disk.bavail * disk.bsize + (reusable ?? 0) >= reserveBytes;
-    if ((statSync(`${path}-wal`, { throwIfNoEntry: false })?.size ?? 0) > MAX_WAL_BYTES) this.#restartWal();
+  async #transact(calls: readonly NamedCall[]): Promise<Outcome<unknown>[]> {
+    try {
+      this.#sql.run("BEGIN IMMEDIATE");
+      const outcomes = await runGroup(this.#tx, calls);
+      this.#sql.run("COMMIT");
+      return outcomes;
+    } finally {
+      if (this.#db.inTransaction) this.#sql.run("ROLLBACK");
+    }
   }
 
-  /** Automatic checkpoints never wait, so readers that overlap without a pause would let the WAL grow for ever. */
-  #restartWal(): void {
-    // Long enough for the broker's own reads. Another program's long read must not stall every publish.
-    this.#db.pragma("busy_timeout = 20");
-    this.#db.pragma("wal_checkpoint(TRUNCATE)");
-    this.#db.pragma("busy_timeout = 5000");
-    this.#diskCheckedAt = performance.now();
+  /** Another program can fill the disk, reserve and all. The last of our room is not for commands that need room. */
+  async #retryIfFull(calls: readonly NamedCall[], failure: unknown): Promise<Outcome<unknown>[]> {
+    if (!this.#disk.isFull(failure)) throw failure;
+    this.#disk.reuseWal();
+    return this.#transact(calls).catch((error: unknown) => {
+      if (!this.#disk.isFull(error) || calls.some(needsRoom)) throw error;
+      this.#disk.useSpareRoom();
+      return this.#transact(calls);
+    });
   }
 
   /** As the last connection to close, it folds the WAL into the file and removes it. */
   close(): void {
+    this.#disk.close();
     this.#db.close();
   }
 }
 
+function needsRoom({ name }: NamedCall): boolean {
+  return commandNamed(name).needsRoom === true;
+}
+
 function toFailure(error: unknown): Failure {
   const code = error instanceof Database.SqliteError ? error.code : "";
-  if (code === "SQLITE_FULL") return DISK_FULL;
   if (code.startsWith("SQLITE_BUSY")) {
     return { code: "UNAVAILABLE", message: "Another program holds the database's write lock. Try again shortly." };
   }
