@@ -8,3 +8,6 @@ export {
   openBroker,
 } from "./embedded/embedded-broker.js";
 export type { PubSub, PubSubEvents, PubSubOptions } from "./embedded/pub-sub.js";
+export type { GrantList } from "./model/grants.js";
+export type { Credentials } from "./server/access/credentials.js";
+export type { Authenticate, Identity } from "./server/access/identity.js";

@@ -47,10 +47,10 @@ export class Bookmarks {
 
   /** The bookmark under `key`, which is made at `position` if there is none. */
   async open(key: string, user: string | null, position: Position): Promise<Bookmark> {
-    const { store, clock } = this.runtime;
+    const { store, clock, settings } = this.runtime;
     const unsavedPosition = this.#open.get(key)?.position;
     const row = this.#toRow({ key, user, position: unsavedPosition ?? position }, this.#renewalMs);
-    const stored = await store.run("openBookmark", row, clock.now());
+    const stored = await store.run("openBookmark", { row, maxResumeRecords: settings.maxResumeRecords }, clock.now());
     const mark = this.#open.get(key) ?? { key, user, position: unsavedPosition ?? stored, holders: 0 };
     mark.position = furthest(mark.position, stored);
     mark.holders++;

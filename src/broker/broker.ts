@@ -1,6 +1,8 @@
 import { hasCode } from "../model/errors.js";
+import type { Caller } from "../model/grants.js";
 import type { Message } from "../model/message.js";
 import { parseId } from "../model/position.js";
+import { replyTopic } from "../model/replies.js";
 import type { MessageAck } from "../rules/ack-message.js";
 import { openStore } from "../store/open-store.js";
 import type { Hint } from "../store/store.js";
@@ -12,12 +14,13 @@ import { Lines } from "./consumers/lines.js";
 import { Work } from "./consumers/work.js";
 import type { PublishInput } from "./drafts.js";
 import { Log } from "./log.js";
-import { Messages, type PublishResult, type ReplyInput, replyTopic } from "./messages.js";
+import { Messages, type PublishResult, type ReplyInput } from "./messages.js";
 import type { Page } from "./page.js";
 import { outwait, patiently } from "./patience.js";
 import { Presence } from "./presence/presence.js";
+import { Quotas } from "./quotas.js";
 import { type HistoryRequest, Reading, type SubscribeRequest, type Subscription } from "./reading.js";
-import type { Caller, Runtime, WaitingCaller } from "./runtime.js";
+import type { Runtime, WaitingCaller } from "./runtime.js";
 import { type BrokerSettings, DEFAULT_BROKER_SETTINGS } from "./settings.js";
 import { Topics } from "./topics.js";
 
@@ -34,6 +37,7 @@ export class Broker {
   readonly topics: Topics;
   readonly presence: Presence;
   readonly cleanup: Cleanup;
+  readonly quotas: Quotas;
   readonly #messages: Messages;
   readonly #reading: Reading;
   readonly #bookmarks: Bookmarks;
@@ -45,7 +49,8 @@ export class Broker {
   ) {
     this.presence = new Presence(runtime);
     this.topics = new Topics(runtime, log);
-    this.#messages = new Messages(runtime, log);
+    this.quotas = new Quotas(runtime);
+    this.#messages = new Messages(runtime, log, this.quotas);
     this.#bookmarks = new Bookmarks(runtime);
     this.#reading = new Reading(runtime, log, this.#bookmarks, this.presence);
     this.#lines = new Lines(runtime, log);
@@ -85,6 +90,10 @@ export class Broker {
     return this.runtime.store.isAvailable;
   }
 
+  get clock(): Clock {
+    return this.runtime.clock;
+  }
+
   /** The time by its clock. */
   now(): number {
     return this.runtime.clock.now();
@@ -111,8 +120,8 @@ export class Broker {
     return this.#messages.publishBatch(caller, inputs);
   }
 
-  message(id: string): Promise<Message | null> {
-    return this.#messages.find(id);
+  message(caller: Caller, id: string): Promise<Message | null> {
+    return this.#messages.find(caller, id);
   }
 
   ackMessage(caller: Caller, id: string, callId?: string): Promise<MessageAck> {

@@ -1,12 +1,12 @@
 import { payloadKindOf } from "../model/content-type.js";
 import { BrokerError, badInput, quote } from "../model/errors.js";
+import { type Caller, checkGrant, forbidden, isGranted } from "../model/grants.js";
 import { isJsonObject, type Json, stringifyWithin } from "../model/json.js";
 import { type Limits, limitExceeded } from "../model/limits.js";
 import { DEFAULT_CONTENT_TYPE, NO_HEADERS } from "../model/message.js";
 import { parseId } from "../model/position.js";
 import type { Draft } from "../rules/publish.js";
 import { digestOf } from "./digest.js";
-import type { Caller } from "./runtime.js";
 import { checkOwnTopic } from "./topics.js";
 
 export interface PublishInput {
@@ -30,6 +30,8 @@ export interface PublishInput {
 /** Checks all that can be checked without the log, so that bad input never reaches a commit. */
 export function toDraft(input: PublishInput, caller: Caller, limits: Limits): Draft {
   checkOwnTopic(input.topic);
+  if (!isGranted(caller, "publish", input.topic))
+    throw forbidden(caller, `publish to ${quote(input.topic)}`, "publish");
   return toDraftOnAnyTopic(input, caller, limits);
 }
 
@@ -66,6 +68,7 @@ export function toDraftOnAnyTopic(input: PublishInput, caller: Caller, limits: L
     contentType,
     headersText,
     owner: ownerOf(input, caller, limits),
+    requester: caller.user,
     closesTopic: input.close ?? false,
     bytes: payloadBytes + headerBytes + measureKey("key", key, limits),
     ttlMs: ttl,
@@ -92,10 +95,12 @@ export function toDrafts(inputs: readonly PublishInput[], caller: Caller, limits
 }
 
 function ownerOf({ owner = null, public: isPublic }: PublishInput, caller: Caller, limits: Limits): string | null {
+  if (isPublic) checkGrant(caller, "setOwner", "publish a public message");
   if (owner === null) return isPublic ? null : caller.user;
   if (isPublic) throw badInput("A message cannot have an owner and be public. Drop one of the two.");
   if (owner === "") throw badInput("owner is empty. Name a user, or use public for a message that is nobody's.");
   measureKey("owner", owner, limits);
+  if (owner !== caller.user) checkGrant(caller, "setOwner", "publish a message as someone else's");
   return owner;
 }
 

@@ -1,14 +1,17 @@
 import { BrokerError, badInput } from "../model/errors.js";
+import { type Caller, forbidden, mayHandle, mayRead } from "../model/grants.js";
 import type { Json } from "../model/json.js";
 import { hasExpired, type Message, toMessage } from "../model/message.js";
 import { parseId } from "../model/position.js";
 import { looksLikeReceipt } from "../model/receipt.js";
-import type { MessageAck } from "../rules/ack-message.js";
+import { replyTopic } from "../model/replies.js";
+import { type MessageAck, noSuchMessage } from "../rules/ack-message.js";
 import type { Draft } from "../rules/publish.js";
 import { digestOf } from "./digest.js";
 import { type PublishInput, toDraft, toDraftOnAnyTopic, toDrafts } from "./drafts.js";
 import type { Log } from "./log.js";
-import type { Caller, Runtime } from "./runtime.js";
+import type { Quotas } from "./quotas.js";
+import type { Runtime } from "./runtime.js";
 
 export interface PublishResult {
   id: number;
@@ -23,44 +26,42 @@ export interface ReplyInput {
   headers?: Json;
 }
 
-/** The replies to each message have a topic of their own, so that one wakes only those who wait for it. */
-export function replyTopic(messageId: number): string {
-  return `$replies.${messageId}`;
-}
-
 /** Writing messages, and finding them by id. */
 export class Messages {
   constructor(
     private readonly runtime: Runtime,
     private readonly log: Log,
+    private readonly quotas: Quotas,
   ) {}
 
   async publish(caller: Caller, input: PublishInput): Promise<PublishResult> {
-    const [result] = await this.#append([toDraft(input, caller, this.runtime.settings)]);
+    const [result] = await this.#append(caller, [toDraft(input, caller, this.runtime.settings)]);
     return result as PublishResult;
   }
 
   async publishBatch(caller: Caller, inputs: readonly PublishInput[]): Promise<PublishResult[]> {
-    return this.#append(toDrafts(inputs, caller, this.runtime.settings));
+    return this.#append(caller, toDrafts(inputs, caller, this.runtime.settings));
   }
 
   async reply(caller: Caller, { to, payload, headers }: ReplyInput): Promise<PublishResult> {
     const id = parseId(to, "to");
     const draft = toDraftOnAnyTopic({ topic: replyTopic(id), payload, headers }, caller, this.runtime.settings);
     // A command whose ttl has passed while it was being handled still has a result.
-    if ((await this.runtime.store.reads.messagesById([id], 1)).messages.length === 0) {
+    const request = await this.#findToHandle(caller, id, "reply to");
+    if (request === undefined) {
       throw new BrokerError(
         "NOT_FOUND",
         `There is no message ${id} to reply to. Its id may be wrong, or it may be gone.`,
       );
     }
-    const [result] = await this.#append([draft]);
+    const [result] = await this.#append(caller, [{ ...draft, requester: request.requester }]);
     return result as PublishResult;
   }
 
-  async find(id: string): Promise<Message | null> {
+  async find(caller: Caller, id: string): Promise<Message | null> {
     const [message] = (await this.#findMessages([parseId(id, "id")])).values();
-    return message ?? null;
+    if (message === undefined || mayRead(caller, message)) return message ?? null;
+    throw forbidden(caller, `read the message ${message.id}`, "subscribe");
   }
 
   /** Marks a message as handled. The first caller wins, and wins again if it repeats the call with the same `callId`. */
@@ -68,12 +69,23 @@ export class Messages {
     if (looksLikeReceipt(id)) throw badInput("ackMessage takes a message id, and this is a receipt. Pass it to ack.");
     const callDigest = callId === undefined ? null : digestOf(caller.user, callId);
     const request = { messageId: parseId(id, "id"), user: caller.user, callDigest };
+    // A message's topic and owner never change. One that is not there yet must not be acked unchecked.
+    if (!caller.grants.admin && (await this.#findToHandle(caller, request.messageId, "ack")) === undefined) {
+      throw noSuchMessage(request.messageId);
+    }
     const ack = await this.runtime.store.run("ackMessage", request, this.runtime.clock.now());
     if (ack.won) this.log.window.markAcked(ack.message.id, ack.message.ackedAt as number, ack.message.ackedBy);
     return ack;
   }
 
-  async #append(drafts: readonly Draft[]): Promise<PublishResult[]> {
+  async #findToHandle(caller: Caller, id: number, action: string): Promise<Message | undefined> {
+    const [message] = (await this.runtime.store.reads.messagesById([id], 1)).messages;
+    if (message === undefined || mayHandle(caller, message)) return message;
+    throw forbidden(caller, `${action} the message ${id}`, "subscribe");
+  }
+
+  async #append({ user }: Caller, drafts: readonly Draft[]): Promise<PublishResult[]> {
+    this.quotas.spendOnPublish(user, drafts);
     const { after, createdAt, ids, removals } = await this.runtime.store.run(
       "publish",
       drafts,

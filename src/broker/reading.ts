@@ -1,5 +1,7 @@
-import { badInput } from "../model/errors.js";
+import { BrokerError, badInput } from "../model/errors.js";
+import { type Caller, isGranted } from "../model/grants.js";
 import { OLDEST, type Position, positionAfter } from "../model/position.js";
+import { repliedTo } from "../model/replies.js";
 import { type SelectionInput, toSelection } from "../model/selection.js";
 import { readBackwards } from "./backwards.js";
 import type { Bookmark, Bookmarks } from "./bookmarks.js";
@@ -56,7 +58,8 @@ export class Reading {
       maxBytes: shareOf(runtime.settings.maxPageBytes, caller),
     };
     const waitMs = checkWait(request.waitMs, runtime.settings);
-    const selection = toSelection(request, caller.user, runtime.settings);
+    const selection = toSelection(request, caller, runtime.settings);
+    await this.#checkReplies(caller, request);
     const after = await log.requested(request.lastMessageId, since);
     const through = before == null ? undefined : await log.justBefore(log.parsePosition(before, "before").id);
     const options: TailOptions = { selection, after, through, since, until, latest: this.#latestFor(request, after) };
@@ -73,7 +76,8 @@ export class Reading {
     const { runtime, log } = this;
     const { lastMessageId, resumeId, latestPerKey, since = null, until = null } = request;
     const whenThere = <Result>(step: () => Promise<Result>): Promise<Result> => patiently(runtime.store, caller, step);
-    const selection = toSelection(request, caller.user, runtime.settings);
+    const selection = toSelection(request, caller, runtime.settings);
+    await whenThere(async () => this.#checkReplies(caller, request));
     const isFromNow = lastMessageId == null && since === null && !latestPerKey;
     // In an outage, now is the last head seen. That can be early, but a later one could miss messages.
     const start = isFromNow
@@ -97,6 +101,16 @@ export class Reading {
     } catch (error) {
       bookmark?.release();
       throw error;
+    }
+  }
+
+  /** Only for the sake of a clear answer. What keeps replies private, also once their message is gone, is `mayRead`. */
+  async #checkReplies(caller: Caller, { topics }: ReadRequest): Promise<void> {
+    for (const topic of topics) {
+      const id = isGranted(caller, "subscribe", topic) ? undefined : repliedTo(topic);
+      const [request] = id === undefined ? [] : (await this.runtime.store.reads.messagesById([id], 1)).messages;
+      if (request === undefined || request.requester === caller.user) continue;
+      throw new BrokerError("FORBIDDEN", `Only the publisher of the message ${id}, or an admin, may read its replies.`);
     }
   }
 

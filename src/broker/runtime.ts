@@ -1,3 +1,4 @@
+import type { Caller } from "../model/grants.js";
 import type { Store } from "../store/store.js";
 import type { Clock } from "./clock.js";
 import type { Attendee } from "./presence/attendee.js";
@@ -12,9 +13,9 @@ export interface Runtime {
   report(error: unknown): void;
 }
 
-/** Who is asking. */
-export interface Caller {
-  readonly user: string | null;
+/** A caller without its socket and signal, as a command takes it. */
+export function plainCaller({ user, grants }: Caller): Caller {
+  return { user, grants };
 }
 
 /** Runs a read once the caller can take its result, so that a caller's reads share one budget of memory. */

@@ -14,7 +14,6 @@ export const DEFAULT_BROKER_SETTINGS = {
   windowBytes: 32 * MiB,
   cleanupInterval: 10_000,
   resumeWindow: 24 * 3_600_000,
-  maxResumeRecords: 100_000,
   maxHold: 7 * 24 * 3_600_000,
   maxRemovalMarks: 100_000,
   maxPolicies: 10_000,

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { badInput, quote } from "../model/errors.js";
+import { type Caller, checkGrant, checkMayInspect, forbidden, isGranted } from "../model/grants.js";
 import { type Policy, PolicyBook, type PolicySettings } from "../model/policy.js";
 import { OLDEST, parseId } from "../model/position.js";
 import { checkPattern, checkTopic, hasWildcard, isReserved, PatternSet } from "../model/topics.js";
@@ -32,15 +33,17 @@ export class Topics {
     private readonly log: Log,
   ) {}
 
-  async get(name: string): Promise<TopicRow | undefined> {
+  async get(caller: Caller, name: string): Promise<TopicRow | undefined> {
     checkTopic(name);
+    checkMayInspect(caller, name);
     return (await this.runtime.store.reads.topics([name]))[0];
   }
 
   /** In order of name. */
-  async list({ pattern, closed = null, first, after }: TopicsRequest): Promise<TopicRow[]> {
+  async list(caller: Caller, { pattern, closed = null, first, after }: TopicsRequest): Promise<TopicRow[]> {
     const { store, settings } = this.runtime;
     checkPattern(pattern);
+    checkMayInspect(caller, pattern);
     if (after) checkTopic(after);
     const query = {
       patterns: new PatternSet([pattern]),
@@ -59,16 +62,18 @@ export class Topics {
     return first?.id ?? null;
   }
 
-  async close(name: string): Promise<TopicRow> {
+  async close(caller: Caller, name: string): Promise<TopicRow> {
     checkOwnTopic(name);
+    if (!isGranted(caller, "publish", name)) throw forbidden(caller, `close ${quote(name)}`, "publish");
     const topic = await this.runtime.store.run("closeTopic", { name }, this.runtime.clock.now());
     this.log.window.announceClosed(topic);
     return topic;
   }
 
   /** Resolves once the topic and the messages that it had are gone. False if there was none. */
-  async delete(name: string): Promise<boolean> {
+  async delete(caller: Caller, name: string): Promise<boolean> {
     const { store, clock, settings } = this.runtime;
+    checkGrant(caller, "admin", "delete topics");
     checkTopic(name);
     const request = { name, limit: MESSAGES_PER_DELETION_STEP, dueBy: clock.now(), maxHoldMs: settings.maxHold };
     for (let isFirstStep = true; ; isFirstStep = false) {
@@ -80,14 +85,16 @@ export class Topics {
   }
 
   /** False if there was none. */
-  async deleteMessage(id: string): Promise<boolean> {
+  async deleteMessage(caller: Caller, id: string): Promise<boolean> {
+    checkGrant(caller, "admin", "delete messages");
     const step = await this.runtime.store.run("deleteMessage", { id: parseId(id, "id") }, this.runtime.clock.now());
     if (step !== null) this.log.removed(step);
     return step !== null;
   }
 
   /** The settings in force for each pattern that has a policy, in order of pattern. */
-  async policies(): Promise<Policy[]> {
+  async policies(caller: Caller): Promise<Policy[]> {
+    checkGrant(caller, "admin", "list policies");
     const book = new PolicyBook(await this.runtime.store.reads.policies());
     return book.rows.map((row) => book.policyFor(row.pattern));
   }
@@ -102,8 +109,9 @@ export class Topics {
   }
 
   /** Creates a policy, or changes the settings given. */
-  putPolicy({ pattern, ...given }: PolicyInput): Promise<Policy> {
+  putPolicy(caller: Caller, { pattern, ...given }: PolicyInput): Promise<Policy> {
     const { store, clock, settings } = this.runtime;
+    checkGrant(caller, "admin", "change policies");
     checkPattern(pattern);
     if (isReserved(pattern)) throw reserved(pattern);
     for (const name of ["maxAge", "maxMessages", "maxBytes", "dedupeWindow"] as const) checkPositive(name, given[name]);
@@ -115,7 +123,8 @@ export class Topics {
   }
 
   /** False if there was none. */
-  deletePolicy(pattern: string): Promise<boolean> {
+  deletePolicy(caller: Caller, pattern: string): Promise<boolean> {
+    checkGrant(caller, "admin", "delete policies");
     checkPattern(pattern);
     return this.runtime.store.run("deletePolicy", { pattern, revision: randomUUID() }, this.runtime.clock.now());
   }

@@ -47,6 +47,20 @@ export function text(placeholder: string): ValueKind<string> {
   };
 }
 
+/** An empty value is refused, since an unset variable in a script must not pass for a choice. */
+export function optionalText(placeholder: string): ValueKind<string | undefined> {
+  return { placeholder, show: () => "none", parse: (given) => text(placeholder).parse(given, "") };
+}
+
+/** For a limit that can be lifted, which is stored as 0. */
+export function orNone(kind: ValueKind<number>): ValueKind<number> {
+  return {
+    placeholder: kind.placeholder,
+    show: (value) => (value === 0 ? "none" : kind.show(value)),
+    parse: (given, earlier) => (/^(0|none)$/i.test(given) ? 0 : kind.parse(given, earlier)),
+  };
+}
+
 export function wholeNumber(min: number, max: number): ValueKind<number> {
   return {
     placeholder: "number",

@@ -1,12 +1,23 @@
 import { Option } from "commander";
 import { type BrokerSettings, DEFAULT_BROKER_SETTINGS } from "../broker/settings.js";
-import { parseOrigin } from "../server/origins.js";
+import { parseOrigin } from "../server/access/origins.js";
 import { DEFAULT_SERVER_SETTINGS, type ServerSettings } from "../server/settings.js";
-import { bytes, count, duration, flag, text, type ValueKind, variableName, wholeNumber } from "./flags.js";
+import {
+  bytes,
+  count,
+  duration,
+  flag,
+  optionalText,
+  orNone,
+  text,
+  type ValueKind,
+  variableName,
+  wholeNumber,
+} from "./flags.js";
 
 export type ServeSettings = BrokerSettings & ServerSettings;
 
-type ValueSetting = Exclude<keyof ServeSettings, "auth">;
+type ValueSetting = Exclude<keyof ServeSettings, "auth" | "authenticate">;
 
 const DAY_MS = 86_400_000;
 const interval = duration(10, DAY_MS);
@@ -19,17 +30,23 @@ const origins: ValueKind<readonly string[]> = {
 
 const FLAGS: { [Setting in ValueSetting]: [ValueKind<ServeSettings[Setting]>, string] } = {
   port: [wholeNumber(0, 65_535), "the port to listen on; 0 picks a free one"],
-  host: [text("address"), "the address to listen on; beyond loopback it needs --no-auth"],
+  host: [text("address"), "the address to listen on; beyond loopback it needs a key or --no-auth"],
   db: [text("path or URL"), "the SQLite file, created if it is missing, or a postgres:// URL"],
   dbSchema: [text("name"), "the Postgres schema that holds the tables, created if it is missing"],
   dbConnections: [wholeNumber(1, 1000), "Postgres connections for reads and consumers; three more are always open"],
   dbTimeout: [duration(100, DAY_MS / 24), "how long Postgres, or a broker that holds one of its locks, may stall"],
   pollInterval: [interval, "how often Postgres is checked, for its health and for missed notifications"],
   origin: [origins, "a browser origin to let in; repeat it, or use commas"],
+  jwtSecret: [optionalText("secret"), "check tokens, which are signed with this; prefer the variable to the flag"],
+  jwksUrl: [optionalText("URL"), "check tokens, which are signed with the keys published here"],
+  jwtIssuer: [optionalText("issuer"), "the iss claim that tokens must have"],
+  jwtAudience: [optionalText("audience"), "the aud claim that tokens must have"],
+  authTimeout: [duration(10, 60_000), "how long a connection may take to say who it is"],
+  maxUnauthenticatedBytes: [bytes, "what a connection may send before its token is accepted"],
   heartbeat: [interval, "how often sockets are pinged; two missed in a row drop one"],
   cleanupInterval: [interval, "how often expired data is removed"],
   resumeWindow: [duration(1000, 3650 * DAY_MS), "how long a disconnected subscription's position is kept"],
-  maxResumeRecords: [count, "positions kept for each user; the oldest go first"],
+  maxResumeRecords: [count, "positions kept for each user; without tokens, the oldest go first"],
   maxHold: [
     duration(0, 3650 * DAY_MS),
     "how long past its time a message is kept for a consumer that has not settled it",
@@ -55,6 +72,11 @@ const FLAGS: { [Setting in ValueSetting]: [ValueKind<ServeSettings[Setting]>, st
   maxDocumentDepth: [count, "how deep a document's fields may nest"],
   maxDocumentFields: [count, "fields in a document, with its fragments spread"],
   maxAliases: [count, "aliases in a document, with its fragments spread"],
+  maxConnectionsPerUser: [count, "sockets and HTTP requests that one user may have open"],
+  maxOperationsPerUser: [count, "subscriptions and waits open on all of one user's sockets"],
+  maxConsumersPerUser: [count, "consumers that one user has made"],
+  maxPublishRate: [orNone(count), "messages that one user may publish in a second"],
+  maxPublishByteRate: [orNone(bytes), "bytes that one user may publish in a second"],
 };
 
 export const NO_AUTH_VARIABLE = variableName("noAuth");

@@ -5,12 +5,18 @@ import { type BrokerSettings, DEFAULT_BROKER_SETTINGS } from "../broker/settings
 import { Client } from "../client/client.js";
 import { Executor } from "../graphql/executor.js";
 import { badInput, quote, stopping } from "../model/errors.js";
+import { checkAccessSettings } from "../server/access/check-settings.js";
+import { parseOrigin } from "../server/access/origins.js";
 import { listen } from "../server/listener.js";
 import { mountOn } from "../server/mount.js";
-import { parseOrigin } from "../server/origins.js";
 import { Routes } from "../server/routes.js";
 import { Server } from "../server/server.js";
-import { type AccessSettings, DEFAULT_SERVER_SETTINGS, type ServerSettings } from "../server/settings.js";
+import {
+  type AccessSettings,
+  DEFAULT_ACCESS_SETTINGS,
+  DEFAULT_SERVER_SETTINGS,
+  type ServerSettings,
+} from "../server/settings.js";
 import { LocalTransport } from "./local-transport.js";
 import { type Options, withOptions } from "./options.js";
 import { PubSub, type PubSubEvents } from "./pub-sub.js";
@@ -61,8 +67,8 @@ export class EmbeddedBroker extends Client {
   mount(server: NodeServer, { path = "", ...options }: MountOptions = {}): { unmount(): Promise<void> } {
     if (this.#closed !== undefined) throw stopping();
     if (!/^(\/[\w.~-]+)*\/?$/.test(path)) throw badInput(`The path ${quote(path)} must be like "/broker".`);
-    const { origin, auth, heartbeat } = DEFAULT_SERVER_SETTINGS;
-    const settings = withOrigins(withOptions<AccessSettings>({ origin, auth, heartbeat }, options));
+    const settings = withOrigins(withOptions(DEFAULT_ACCESS_SETTINGS, options));
+    checkAccessSettings(settings);
     const routes = new Routes(this.#broker, this.#executor, settings, path.replace(/\/$/, ""));
     const takeOff = mountOn(server, routes);
     return { unmount: this.#untilClosed(() => routes.stop().then(takeOff)) };

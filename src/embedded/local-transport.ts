@@ -5,6 +5,7 @@ import { variablesToJson } from "../client/variables.js";
 import type { Context } from "../graphql/context.js";
 import type { Executor, Operation } from "../graphql/executor.js";
 import type { Variables } from "../graphql/variables.js";
+import { ANYONE } from "../model/grants.js";
 import { parseJson } from "../model/json-parse.js";
 
 /**
@@ -37,7 +38,7 @@ export class LocalTransport implements Transport {
   }
 
   async #run({ variables, ...request }: GraphQLOperation, sink: ResultSink, signal: AbortSignal): Promise<void> {
-    const context: Context = { broker: this.broker, user: null, resumeId: undefined, signal, pace: (read) => read() };
+    const context: Context = { broker: this.broker, ...ANYONE, resumeId: undefined, signal, pace: (read) => read() };
     const deliver = (json: string | Buffer): void => {
       if (!signal.aborted) sink.next(JSON.parse(json.toString()) as GraphQLResult);
     };

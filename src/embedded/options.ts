@@ -3,7 +3,14 @@ import { badInput, quote } from "../model/errors.js";
 
 /** The settings that are lengths of time, and so may also be given as text such as "10s". */
 export type DurationSetting =
-  "dbTimeout" | "pollInterval" | "cleanupInterval" | "resumeWindow" | "maxHold" | "maxWait" | "heartbeat";
+  | "dbTimeout"
+  | "pollInterval"
+  | "cleanupInterval"
+  | "resumeWindow"
+  | "maxHold"
+  | "maxWait"
+  | "heartbeat"
+  | "authTimeout";
 const DURATIONS: readonly string[] = [
   "dbTimeout",
   "pollInterval",
@@ -12,8 +19,11 @@ const DURATIONS: readonly string[] = [
   "maxHold",
   "maxWait",
   "heartbeat",
+  "authTimeout",
 ] satisfies DurationSetting[];
-const CAN_BE_ZERO: readonly string[] = ["port", "maxHold"];
+const CAN_BE_ZERO: readonly string[] = ["port", "maxHold", "maxPublishRate", "maxPublishByteRate"];
+/** Any other setting that has no default is text. */
+const FUNCTIONS: readonly string[] = ["authenticate"];
 
 export type Options<Settings> = {
   [Name in keyof Settings]?: Name extends DurationSetting ? string | number : Settings[Name];
@@ -28,7 +38,8 @@ export function withOptions<Settings extends object>(defaults: Settings, options
     if (given === undefined) continue;
     const value = DURATIONS.includes(name) ? parseDuration(given) : given;
     const least = CAN_BE_ZERO.includes(name) ? 0 : 1;
-    const wanted = kindOf(settings[name]);
+    const wanted = FUNCTIONS.includes(name) ? "function" : kindOf(settings[name] ?? "");
+    if (value === "") throw badInput(`The option ${name} is empty.`);
     if (kindOf(value) !== wanted || (typeof value === "number" && !(Number.isSafeInteger(value) && value >= least))) {
       throw badInput(
         `The option ${name} must be ${wanted === "number" ? `a whole number from ${least}` : `of the type ${wanted}`}.`,

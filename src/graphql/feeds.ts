@@ -84,12 +84,12 @@ export const feeds = {
     if (topics != null) {
       await broker.patiently(context, () => broker.consumers.put(context, { name, topics, lastMessageId }, "keep"));
     }
-    const stream = broker.work.deliveries(context, args);
+    const stream = await broker.work.deliveries(context, args);
     return { ...stream, take: async () => ({ events: await stream.take(), isShared: false }) };
   },
 
-  async listeners({ topic, exact }: WithDefaults<SubscriptionListenersArgs, "exact">, { broker }: Context) {
-    const watch = broker.presence.watch(topic, exact);
+  async listeners({ topic, exact }: WithDefaults<SubscriptionListenersArgs, "exact">, context: Context) {
+    const watch = context.broker.presence.watch(context, topic, exact);
     return {
       ...watch,
       async take() {

@@ -9,16 +9,16 @@ export const resolvers = {
 
   Query: {
     head: (_, __, { broker }) => broker.head(),
-    message: (_, { id }, { broker }) => broker.message(id),
+    message: (_, { id }, context) => context.broker.message(context, id),
     history: (_, args, context) => context.broker.history(context, { ...args, waitMs: args.wait ?? 0 }),
-    consumer: async (_, { name }, { broker }) => (await broker.consumers.get(name)) ?? null,
-    consumers: (_, { first, after }, { broker }) => broker.consumers.list(first, after),
-    topic: async (_, { name }, { broker }) => (await broker.topics.get(name)) ?? null,
-    topics: (_, args, { broker }) => broker.topics.list(args),
-    policies: (_, __, { broker }) => broker.topics.policies(),
+    consumer: async (_, { name }, context) => (await context.broker.consumers.get(context, name)) ?? null,
+    consumers: (_, { first, after }, context) => context.broker.consumers.list(context, first, after),
+    topic: async (_, { name }, context) => (await context.broker.topics.get(context, name)) ?? null,
+    topics: (_, args, context) => context.broker.topics.list(context, args),
+    policies: (_, __, context) => context.broker.topics.policies(context),
     replyTo: (_, { id, wait }, context) => context.broker.replyTo(context, id, wait ?? 0),
-    listeners: (_, { topic, exact }, { broker }) => broker.presence.listeners(topic, exact),
-    connections: (_, { first, after }, { broker }) => broker.presence.connections(first, after),
+    listeners: (_, { topic, exact }, context) => context.broker.presence.listeners(context, topic, exact),
+    connections: (_, { first, after }, context) => context.broker.presence.connections(context, first, after),
   },
 
   Mutation: {
@@ -27,27 +27,28 @@ export const resolvers = {
     ackMessage: (_, { id }, context) => context.broker.ackMessage(context, id, context.resumeId),
 
     putConsumer: (_, { input }, context) => context.broker.consumers.put(context, input),
-    deleteConsumer: (_, { name }, { broker }) => broker.consumers.delete(name),
-    seekConsumer: (_, args, { broker }) => broker.consumers.seek(args),
-    redrive: (_, { consumer, messageIds }, { broker }) =>
-      broker.consumers.clearDeadLetters("redrive", consumer, messageIds),
-    discardDeadLetters: (_, { consumer, messageIds }, { broker }) =>
-      broker.consumers.clearDeadLetters("discard", consumer, messageIds),
+    deleteConsumer: (_, { name }, context) => context.broker.consumers.delete(context, name),
+    seekConsumer: (_, args, context) => context.broker.consumers.seek(context, args),
+    redrive: (_, { consumer, messageIds }, context) =>
+      context.broker.consumers.clearDeadLetters(context, "redrive", consumer, messageIds),
+    discardDeadLetters: (_, { consumer, messageIds }, context) =>
+      context.broker.consumers.clearDeadLetters(context, "discard", consumer, messageIds),
 
     pull: (_, args, context) =>
       context.broker.work.pull(context, { ...args, waitMs: args.wait ?? 0, ack: args.ack ?? [] }),
-    ack: (_, { receipts }, { broker }) => broker.work.settle(receipts, { kind: "ack" }),
-    nack: (_, { receipts, delay = null, reason = null, retry }, { broker }) =>
-      broker.work.settle(receipts, { kind: "nack", delayMs: delay, reason, retry }),
-    release: (_, { receipts }, { broker }) => broker.work.settle(receipts, { kind: "release" }),
-    extend: (_, { receipts, by = null }, { broker }) => broker.work.settle(receipts, { kind: "extend", byMs: by }),
+    ack: (_, { receipts }, context) => context.broker.work.settle(context, receipts, { kind: "ack" }),
+    nack: (_, { receipts, delay = null, reason = null, retry }, context) =>
+      context.broker.work.settle(context, receipts, { kind: "nack", delayMs: delay, reason, retry }),
+    release: (_, { receipts }, context) => context.broker.work.settle(context, receipts, { kind: "release" }),
+    extend: (_, { receipts, by = null }, context) =>
+      context.broker.work.settle(context, receipts, { kind: "extend", byMs: by }),
 
     reply: (_, args, context) => context.broker.reply(context, args),
-    putPolicy: (_, { input }, { broker }) => broker.topics.putPolicy(input),
-    deletePolicy: (_, { pattern }, { broker }) => broker.topics.deletePolicy(pattern),
-    closeTopic: (_, { name }, { broker }) => broker.topics.close(name),
-    deleteTopic: (_, { name }, { broker }) => broker.topics.delete(name),
-    deleteMessage: (_, { id }, { broker }) => broker.topics.deleteMessage(id),
+    putPolicy: (_, { input }, context) => context.broker.topics.putPolicy(context, input),
+    deletePolicy: (_, { pattern }, context) => context.broker.topics.deletePolicy(context, pattern),
+    closeTopic: (_, { name }, context) => context.broker.topics.close(context, name),
+    deleteTopic: (_, { name }, context) => context.broker.topics.delete(context, name),
+    deleteMessage: (_, { id }, context) => context.broker.topics.deleteMessage(context, id),
   },
 
   Topic: {
@@ -72,7 +73,8 @@ export const resolvers = {
     backlog: (consumer, _, { broker }) => broker.consumers.backlog(consumer),
     inFlight: ({ counts }) => counts.leased,
     deadLetterCount: ({ counts }) => counts.dead,
-    deadLetters: (consumer, { first, after }, { broker }) => broker.consumers.deadLetters(consumer, first, after),
+    deadLetters: (consumer, { first, after }, context) =>
+      context.broker.consumers.deadLetters(context, consumer, first, after),
   },
 
   Message: {

@@ -21,6 +21,13 @@ export const DEFAULT_LIMITS = {
   maxDocumentDepth: 24,
   maxDocumentFields: 1000,
   maxAliases: 100,
+  maxConnectionsPerUser: 1000,
+  maxOperationsPerUser: 10_000,
+  maxConsumersPerUser: 1000,
+  maxResumeRecords: 100_000,
+  // These two are for each user, a second. 0 is no limit.
+  maxPublishRate: 0,
+  maxPublishByteRate: 0,
 };
 
 export type Limits = Readonly<typeof DEFAULT_LIMITS>;
@@ -30,7 +37,12 @@ export function flagName(setting: string): string {
 }
 
 /** `finding` is a clause such as "The payload is 12 bytes". */
-export function limitExceeded(limits: Limits, limit: keyof Limits, finding: string, advice: string): BrokerError {
+export function limitExceeded<Limit extends string>(
+  limits: Readonly<Record<NoInfer<Limit>, number>>,
+  limit: Limit,
+  finding: string,
+  advice: string,
+): BrokerError {
   return new BrokerError(
     "LIMIT_EXCEEDED",
     `${finding}; the limit is ${limits[limit]} (${flagName(limit)}). ${advice}`,

@@ -7,6 +7,8 @@ export interface MessageContent {
   readonly headersText: string;
   /** Null for a message that is nobody's. */
   readonly owner: string | null;
+  /** Who may read the replies: its publisher. On a reply, it is that of the message answered. */
+  readonly requester: string | null;
   readonly closesTopic: boolean;
   /** The size of its payload, headers and key. */
   readonly bytes: number;
@@ -47,6 +49,7 @@ export function toMessage(content: MessageContent, id: number, createdAt: number
     contentType: content.contentType,
     headersText: content.headersText,
     owner: content.owner,
+    requester: content.requester,
     closesTopic: content.closesTopic,
     bytes: content.bytes,
     createdAt,

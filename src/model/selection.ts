@@ -1,9 +1,11 @@
 import { LRUCache } from "lru-cache";
-import { badInput } from "./errors.js";
+import { badInput, quote } from "./errors.js";
 import { checkFilterSize, compileFilter, type Filter, type MessageTest } from "./filter.js";
+import { type Caller, coversPattern, forbidden, mayRead } from "./grants.js";
 import { parseJson } from "./json-parse.js";
 import { type Limits, limitExceeded } from "./limits.js";
 import { hasExpired, type Message } from "./message.js";
+import { repliedTo } from "./replies.js";
 import { checkPattern, PatternSet } from "./topics.js";
 
 export interface SelectionInput {
@@ -35,7 +37,11 @@ export class Selection {
   readonly patterns: PatternSet;
   readonly #filter: MessageTest | undefined;
 
-  constructor(private readonly spec: SelectionSpec) {
+  constructor(
+    private readonly spec: SelectionSpec,
+    /** Set if the reader's grants leave out some of the messages on these topics. */
+    private readonly narrowedTo?: Caller,
+  ) {
     this.patterns = new PatternSet(spec.topics);
     this.#filter = spec.filterText === null ? undefined : compiledFilters.memo(spec.filterText);
   }
@@ -58,7 +64,9 @@ export class Selection {
     return this.patterns.matches(message.topic) && this.accepts(message, now);
   }
 
-  canSee({ owner }: Message): boolean {
+  canSee(message: Message): boolean {
+    const { owner } = message;
+    if (this.narrowedTo !== undefined && !mayRead(this.narrowedTo, message)) return false;
     return this.spec.promiscuous || owner === null || owner === this.spec.user;
   }
 
@@ -73,15 +81,21 @@ export class Selection {
   }
 }
 
-export function toSelection(input: SelectionInput, user: string | null, limits: Limits): Selection {
+/** Refuses a pattern that is not granted. */
+export function toSelection(input: SelectionInput, caller: Caller, limits: Limits): Selection {
+  const { user, grants } = caller;
   checkPatterns(input.topics, limits);
-  return new Selection({
+  const partly = input.topics.filter((pattern) => !coversPattern(caller, "subscribe", pattern));
+  const refused = partly.find((each) => !coversPattern(caller, "subscribeOwn", each) && repliedTo(each) === undefined);
+  if (refused !== undefined) throw forbidden(caller, `read ${quote(refused)}`, "subscribe");
+  const spec = {
     topics: input.topics,
     filterText: toFilterText(input.filter, limits),
     promiscuous: input.promiscuous ?? true,
     unackedOnly: input.unackedOnly ?? false,
     user,
-  });
+  };
+  return new Selection(spec, partly.length > 0 ? { user, grants } : undefined);
 }
 
 export function checkPatterns(topics: readonly string[], limits: Limits): void {

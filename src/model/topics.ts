@@ -42,6 +42,20 @@ function matchesSegments(segments: readonly string[], topic: string): boolean {
   return start > topic.length;
 }
 
+/** Whether every topic that matches `pattern` also matches `outer`. */
+export function liesWithin(pattern: string, outer: string): boolean {
+  if (pattern === outer) return true;
+  if (isReserved(pattern)) return false;
+  const inner = pattern.split(".");
+  const segments = outer.split(".");
+  for (const [index, segment] of segments.entries()) {
+    if (index === inner.length) return false;
+    if (segment === ">") return true;
+    if (segment === "*" ? inner[index] === ">" : inner[index] !== segment) return false;
+  }
+  return inner.length === segments.length;
+}
+
 /** A regular expression for the topics that match, in what JavaScript's and Postgres's dialects share. */
 export function patternsToRegex(patterns: readonly string[]): string {
   const toRegex = (pattern: string): string =>

@@ -20,12 +20,7 @@ export const ackMessage: Command<AckMessageRequest, MessageAck> = oneByOne(
   async (tx, { messageId, user, callDigest }, now) => {
     const [{ messages }, log] = await Promise.all([tx.messagesById([messageId], 1), tx.logState()]);
     const [message] = messages;
-    if (message === undefined || hasExpired(message, now)) {
-      throw new BrokerError(
-        "NOT_FOUND",
-        `There is no message ${messageId}. Its id may be wrong, or it may have expired.`,
-      );
-    }
+    if (message === undefined || hasExpired(message, now)) throw noSuchMessage(messageId);
     if (message.ackedAt !== null) {
       return { won: callDigest !== null && callDigest === (await tx.ackDigest(messageId)), message };
     }
@@ -34,3 +29,7 @@ export const ackMessage: Command<AckMessageRequest, MessageAck> = oneByOne(
     return { won: true, message: { ...message, ackedAt: ack.at, ackedBy: user } };
   },
 );
+
+export function noSuchMessage(id: number): BrokerError {
+  return new BrokerError("NOT_FOUND", `There is no message ${id}. Its id may be wrong, or it may have expired.`);
+}

@@ -82,6 +82,8 @@ export interface ConsumerReads {
 /** Written only under the consumer's lock. */
 export interface ConsumerRows extends ConsumerReads {
   saveConsumer(consumer: ConsumerRow): Promise<void>;
+  /** Those that the user made. No other transaction can add one until this one ends. */
+  countConsumersOf(user: string): Promise<number>;
   /** With its holds. */
   deleteConsumer(name: string): Promise<void>;
   /** The earliest first. */

@@ -1,14 +1,17 @@
+import { checkMayUseConsumer } from "../model/consumer-access.js";
 import { BrokerError, badInput, quote } from "../model/errors.js";
+import { type Caller, coversPattern } from "../model/grants.js";
+import { limitExceeded } from "../model/limits.js";
 import { type Gap, joinGaps } from "../model/position.js";
 import { PatternSet } from "../model/topics.js";
 import { type Command, consumerLock, oneByOne } from "./command.js";
 import type { ConsumerRow, ConsumerSettings } from "./consumer-rows.js";
 import { lapseDue } from "./lapse.js";
 import { Ledger } from "./ledger.js";
+import type { Tx } from "./tx.js";
 
-const DEFAULTS: Omit<ConsumerSettings, "topics" | "user"> = {
+const DEFAULTS: Omit<ConsumerSettings, "topics" | "user" | "promiscuous"> = {
   filterText: null,
-  promiscuous: true,
   unackedOnly: false,
   ordering: "NONE",
   ackTimeoutMs: 30_000,
@@ -31,9 +34,10 @@ export interface Placement {
 export interface PutConsumerRequest {
   consumer: string;
   changes: Partial<Omit<ConsumerSettings, "user">>;
+  caller: Caller;
   /** These two apply only if it is new. */
-  user: string | null;
   placement: Placement;
+  maxConsumersPerUser: number;
   /** "keep" changes nothing in a consumer that exists, and refuses one that has other topics. */
   ifExists: "change" | "keep";
 }
@@ -42,24 +46,39 @@ export interface PutConsumerRequest {
 export const putConsumer: Command<PutConsumerRequest, ConsumerRow | null> = oneByOne(
   consumerLock,
   async (tx, request, now) => {
-    const consumer = (await tx.consumer(request.consumer)) ?? newConsumer(request, now);
+    const stored = await tx.consumer(request.consumer);
+    const consumer = stored ?? newConsumer(request, now);
+    checkMayUseConsumer(request.caller, consumer);
+    if (stored === undefined) await checkRoomForConsumer(tx, request);
     if (request.ifExists === "keep") checkSameTopics(consumer, request.changes.topics ?? []);
+    const settings = request.ifExists === "keep" ? consumer.settings : { ...consumer.settings, ...request.changes };
+    checkMayUseConsumer(request.caller, { name: consumer.name, settings });
     const ledger = new Ledger(tx, consumer);
     // A lease that has run out is judged by the settings of its time, whether or not anyone has looked since.
     const isLapsing = await lapseDue(ledger, now);
-    if (!isLapsing && request.ifExists === "change") consumer.settings = { ...consumer.settings, ...request.changes };
+    if (!isLapsing) consumer.settings = settings;
     ledger.update({ lastUsedAt: now });
     await ledger.save();
     return isLapsing ? null : consumer;
   },
 );
 
+async function checkRoomForConsumer(tx: Tx, request: PutConsumerRequest): Promise<void> {
+  const { user } = request.caller;
+  const count = user === null ? 0 : await tx.countConsumersOf(user);
+  if (count < request.maxConsumersPerUser) return;
+  const advice = "Delete some, or give them deleteWhenIdle.";
+  throw limitExceeded(request, "maxConsumersPerUser", `The user has made ${count} consumers`, advice);
+}
+
 function newConsumer(request: PutConsumerRequest, now: number): ConsumerRow {
-  const { consumer: name, changes, user, placement } = request;
+  const { consumer: name, changes, caller, placement } = request;
   if (changes.topics === undefined) throw badInput(`The consumer ${quote(name)} is new, so it needs topics.`);
+  // Under subscribeOwn it is narrowed, as a subscription would be.
+  const promiscuous = changes.topics.every((pattern) => coversPattern(caller, "subscribe", pattern));
   return {
     name,
-    settings: { ...DEFAULTS, ...changes, topics: changes.topics, user },
+    settings: { ...DEFAULTS, promiscuous, ...changes, topics: changes.topics, user: caller.user },
     createdAt: now,
     lastPolledAt: null,
     lastUsedAt: now,
@@ -88,10 +107,9 @@ function checkSameTopics({ name, settings }: ConsumerRow, topics: readonly strin
 }
 
 /** Voids its leases and retries. Dead letters that it will not come to again are kept. Null as for `putConsumer`. */
-export const seekConsumer: Command<{ consumer: string; placement: Placement }, ConsumerRow | null> = oneByOne(
-  consumerLock,
-  async (tx, { consumer: name, placement }, now) => {
-    const ledger = await Ledger.open(tx, name);
+export const seekConsumer: Command<{ consumer: string; caller: Caller; placement: Placement }, ConsumerRow | null> =
+  oneByOne(consumerLock, async (tx, { consumer: name, caller, placement }, now) => {
+    const ledger = await Ledger.open(tx, name, caller);
     // A last attempt that has run out is a dead letter, whether or not anyone has looked since.
     if (await lapseDue(ledger, now)) {
       await ledger.save();
@@ -101,15 +119,15 @@ export const seekConsumer: Command<{ consumer: string; placement: Placement }, C
     ledger.update({ ...placed, lastGap: placement.gap ?? ledger.consumer.lastGap, lastUsedAt: now });
     await ledger.save();
     return ledger.consumer;
-  },
-);
+  });
 
 /** Returns whether it was deleted. With `onlyIfIdle`, a lease that is still running counts as use. */
-export const deleteConsumer: Command<{ consumer: string; onlyIfIdle: boolean }, boolean> = oneByOne(
+export const deleteConsumer: Command<{ consumer: string; caller: Caller; onlyIfIdle: boolean }, boolean> = oneByOne(
   consumerLock,
-  async (tx, { consumer: name, onlyIfIdle }, now) => {
+  async (tx, { consumer: name, caller, onlyIfIdle }, now) => {
     const consumer = await tx.consumer(name);
     if (consumer === undefined) return false;
+    checkMayUseConsumer(caller, consumer);
     if (onlyIfIdle) {
       const { deleteWhenIdleMs } = consumer.settings;
       if (deleteWhenIdleMs === null || consumer.lastUsedAt + deleteWhenIdleMs > now) return false;

@@ -1,9 +1,11 @@
+import type { Caller } from "../model/grants.js";
 import { type Command, consumerLock, oneByOne } from "./command.js";
 import { review } from "./lapse.js";
 import { Ledger } from "./ledger.js";
 
 export interface DeadLetterRequest {
   consumer: string;
+  caller: Caller;
   action: "redrive" | "discard";
   /** Null for all of them. */
   messageIds: readonly number[] | null;
@@ -21,8 +23,8 @@ const LETTERS_PER_STEP = 1000;
 
 export const clearDeadLetters: Command<DeadLetterRequest, DeadLetterStep> = oneByOne(
   consumerLock,
-  async (tx, { consumer, action, messageIds, after }, now) => {
-    const ledger = await Ledger.open(tx, consumer);
+  async (tx, { consumer, caller, action, messageIds, after }, now) => {
+    const ledger = await Ledger.open(tx, consumer, caller);
     if (await review(ledger, now)) {
       await ledger.save();
       return { count: 0, continueAfter: after };

@@ -1,3 +1,4 @@
+import type { Caller } from "../model/grants.js";
 import { type Message, weightOf } from "../model/message.js";
 import type { Gap } from "../model/position.js";
 import type { Lease } from "../model/receipt.js";
@@ -11,6 +12,7 @@ import { dropOrphans, noteUnreadLosses } from "./losses.js";
 
 export interface LeaseRequest {
   consumer: string;
+  caller: Caller;
   limit: number;
   maxBytes: number;
   /** With this many keys blocked, the consumer reads no further until one is freed. */
@@ -44,7 +46,7 @@ const POLL_RECORD_MS = 1000;
 
 /** Hands out due retries, and then new messages. */
 export const lease: Command<LeaseRequest, Leased> = oneByOne(consumerLock, async (tx, request, now) => {
-  const [ledger, { head }] = await Promise.all([Ledger.open(tx, request.consumer), tx.logState()]);
+  const [ledger, { head }] = await Promise.all([Ledger.open(tx, request.consumer, request.caller), tx.logState()]);
   const { consumer } = ledger;
   const isLapsing = await lapseDue(ledger, now);
   const handout = new Handout(ledger, request, now);

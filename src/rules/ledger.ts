@@ -1,4 +1,6 @@
+import { checkMayUseConsumer } from "../model/consumer-access.js";
 import { BrokerError, quote } from "../model/errors.js";
+import type { Caller } from "../model/grants.js";
 import { Selection } from "../model/selection.js";
 import type { ConsumerRow, Hold, HoldState } from "./consumer-rows.js";
 import type { Tx } from "./tx.js";
@@ -19,9 +21,11 @@ export class Ledger {
     readonly consumer: ConsumerRow,
   ) {}
 
-  static async open(tx: Tx, name: string): Promise<Ledger> {
+  /** Grants are checked here, under the consumer's lock, since its topics can change while a worker waits. */
+  static async open(tx: Tx, name: string, caller: Caller): Promise<Ledger> {
     const consumer = await tx.consumer(name);
     if (consumer === undefined) throw noSuchConsumer(name);
+    checkMayUseConsumer(caller, consumer);
     return new Ledger(tx, consumer);
   }
 

@@ -1,3 +1,5 @@
+import { checkMayUseConsumer } from "../model/consumer-access.js";
+import type { Caller } from "../model/grants.js";
 import type { Receipt } from "../model/receipt.js";
 import { type Command, consumerLock, oneByOne } from "./command.js";
 import type { Hold } from "./consumer-rows.js";
@@ -13,6 +15,7 @@ export type Verdict =
 
 export interface SettleRequest {
   consumer: string;
+  caller: Caller;
   receipts: readonly Receipt[];
   verdict: Verdict;
 }
@@ -32,6 +35,7 @@ export const settle: Command<SettleRequest, Settled> = oneByOne(consumerLock, as
   const ids = receipts.map((receipt) => receipt.messageId);
   const [consumer, stored] = await Promise.all([tx.consumer(request.consumer), tx.holds(request.consumer, ids)]);
   if (consumer === undefined) return { oks: receipts.map(() => false), leaseEndsAt: null, isWorthLooking: false };
+  checkMayUseConsumer(request.caller, consumer);
 
   const ledger = new Ledger(tx, consumer);
   const { settings, counts } = consumer;

@@ -30,6 +30,8 @@ export interface BookmarkRows {
   bookmarks(keys: readonly string[]): Promise<BookmarkRow[]>;
   /** Where a row exists, it keeps its pin, and the later of each other part of the two positions. Keys are distinct. */
   saveBookmarks(bookmarks: readonly BookmarkRow[]): Promise<void>;
+  /** Those that have not expired. */
+  countBookmarksOf(user: string, now: number): Promise<number>;
   deleteBookmarks(keys: readonly string[]): Promise<void>;
   /** Deletes up to `limit` and returns their number. */
   deleteExpiredBookmarks(now: number, limit: number): Promise<number>;

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, IncomingMessage, type Server as NodeServer } from "node:http";
-import { BrokerError, badInput, messageOf, quote } from "../model/errors.js";
-import { isLoopback } from "./origins.js";
+import { BrokerError, messageOf } from "../model/errors.js";
+import { checkAccessSettings, checkMayListenOn } from "./access/check-settings.js";
 import type { ServerSettings } from "./settings.js";
 
 /** Room for thousands of clients that reconnect at once. The system may allow fewer. */
@@ -11,13 +11,15 @@ const BACKLOG = 8192;
  * Takes the port. Do this before opening the database, so that a port in use leaves the file untouched. Until a
  * `Server` is attached, connections are dropped as if nothing were listening.
  */
-export async function listen({ host, port, auth }: ServerSettings): Promise<NodeServer> {
-  if (auth && !isLoopback(host)) {
-    throw badInput(
-      `--host ${quote(host)} would let anyone who can reach it read and write. Add --no-auth to allow that.`,
-    );
-  }
-  const listener = createServer({ IncomingMessage: WebSocketOnlyUpgrades });
+export async function listen(settings: ServerSettings): Promise<NodeServer> {
+  const { host, port, authTimeout } = settings;
+  checkAccessSettings(settings);
+  checkMayListenOn(host, settings);
+  const listener = createServer({
+    IncomingMessage: WebSocketOnlyUpgrades,
+    headersTimeout: authTimeout,
+    connectionsCheckingInterval: Math.ceil(authTimeout / 4),
+  });
   listener.on("connection", (socket) => {
     if (listener.listenerCount("request") === 0) socket.destroy();
   });

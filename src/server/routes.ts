@@ -3,14 +3,17 @@ import type { Duplex } from "node:stream";
 import type { Broker } from "../broker/broker.js";
 import type { Executor } from "../graphql/executor.js";
 import { BrokerError, badInput, quote, stopping } from "../model/errors.js";
+import { Gate } from "./access/gate.js";
+import { refusalOf } from "./access/origins.js";
+import { discardBody } from "./access/strangers.js";
 import { answerCors } from "./http/cors.js";
 import { getEvents } from "./http/events/get-events.js";
 import { postEvents } from "./http/events/post-events.js";
-import { accepts, type Exchange, Exchanges } from "./http/exchange.js";
+import { type Exchange, Exchanges } from "./http/exchange.js";
+import { sendGraphiQL, wantsGraphiQL } from "./http/graphiql.js";
 import { GraphQLEndpoint } from "./http/graphql-endpoint.js";
 import { refuseUpgrade, sendErrors, sendJson } from "./http/responses.js";
-import { EVENT_STREAM, SSE } from "./http/sse.js";
-import { refusalOf } from "./origins.js";
+import { sendEmptyStream, shouldComeBack } from "./http/turned-away.js";
 import type { Services } from "./services.js";
 import type { AccessSettings } from "./settings.js";
 import { WebSocketEndpoint } from "./ws/websocket-endpoint.js";
@@ -19,11 +22,14 @@ import { WebSocketEndpoint } from "./ws/websocket-endpoint.js";
 const STOP_GRACE_MS = 5000;
 
 type Handler = (exchange: Exchange) => Promise<void> | void;
+/** For what anyone may have, with no token. */
+export type PublicHandler = (request: IncomingMessage, response: ServerResponse) => Promise<void> | void;
 
 /** One broker's HTTP and WebSocket routes, below a path. It owns no listener, so it can be mounted on any. */
 export class Routes {
   readonly #services: Services;
   readonly #handlers: Map<string, Handler>;
+  readonly #publicHandlers: Map<string, PublicHandler>;
   readonly #exchanges = new Exchanges();
   readonly #webSockets: WebSocketEndpoint;
   #stopped: Promise<void> | undefined;
@@ -35,50 +41,72 @@ export class Routes {
     /** Empty, or such as "/broker". */
     private readonly base = "",
   ) {
-    this.#services = { broker, executor, report: broker.report, heartbeatMs: settings.heartbeat };
+    this.#services = {
+      broker,
+      executor,
+      gate: new Gate(broker, settings),
+      report: broker.report,
+      heartbeatMs: settings.heartbeat,
+    };
     this.#webSockets = new WebSocketEndpoint(this.#services);
     const graphql = new GraphQLEndpoint(this.#services, `${base}/graphql`);
     this.#handlers = new Map<string, Handler>([
       [`${base}/graphql`, (exchange) => graphql.handle(exchange)],
       [`${base}/events`, (exchange) => this.#events(exchange)],
-      [`${base}/healthz`, ({ response }) => sendJson(response, 200, { status: "ok" })],
+    ]);
+    this.#publicHandlers = new Map<string, PublicHandler>([
+      [`${base}/healthz`, (_, response) => sendJson(response, 200, { status: "ok" })],
       [
         `${base}/readyz`,
-        ({ response }) =>
+        (_, response) =>
           sendJson(response, broker.isReady ? 200 : 503, { status: broker.isReady ? "ready" : "unavailable" }),
       ],
     ]);
   }
 
-  has(request: IncomingMessage): boolean {
-    return this.#handlers.has(pathOf(request));
+  /** Every path that is served. */
+  get paths(): string[] {
+    return [...this.#handlers.keys(), ...this.#publicHandlers.keys()];
   }
 
-  /** `otherwise` takes a request that may come in, but is for none of the routes. */
-  async handle(request: IncomingMessage, response: ServerResponse, otherwise?: Handler): Promise<void> {
+  has(request: IncomingMessage): boolean {
+    const path = pathOf(request);
+    return this.#handlers.has(path) || this.#publicHandlers.has(path);
+  }
+
+  /** `otherwise` takes a request that may come in, but is for none of the routes. It is asked for no token. */
+  async handle(request: IncomingMessage, response: ServerResponse, otherwise?: PublicHandler): Promise<void> {
+    const { gate, executor } = this.#services;
+    const path = pathOf(request);
+    const isPage = path === `${this.base}/graphql` && wantsGraphiQL(request);
+    const handler = isPage ? undefined : this.#handlers.get(path);
+    let exchange: Exchange | undefined;
     try {
-      this.#checkAccess(request);
+      this.#checkOrigin(request);
+      const isPublic = handler === undefined || request.method === "OPTIONS";
+      if (isPublic && gate.checksTokens) discardBody(request, this.settings);
       if (answerCors(request, response)) return;
-      // Any other status would end an EventSource for good, and it should come back to the next broker.
-      // A POST must not get it, since 200 would say that its messages were stored.
-      if (this.#stopped !== undefined && request.method === "GET" && accepts(request, EVENT_STREAM)) {
-        response.writeHead(200, { "content-type": SSE.contentType, connection: "close" }).end(SSE.opening);
+      if (this.#stopped !== undefined) throw stopping();
+      if (handler === undefined) {
+        const publicHandler = isPage ? sendGraphiQL : (this.#publicHandlers.get(path) ?? otherwise);
+        if (publicHandler === undefined) throw this.#notFound(request);
+        await publicHandler(request, response);
         return;
       }
-      if (this.#stopped !== undefined) throw stopping();
-      const handler = this.#handlers.get(pathOf(request)) ?? otherwise;
-      if (handler === undefined) throw this.#notFound(request);
-      await handler(this.#exchanges.begin(request, response));
+      exchange = await this.#exchanges.begin(gate, request, response);
+      if (exchange !== undefined) await handler(exchange);
     } catch (error) {
-      const errors = this.#services.executor.formatErrors(error);
+      const errors = executor.formatErrors(error);
+      if (exchange === undefined && gate.checksTokens) discardBody(request, this.settings);
       if (response.headersSent) response.destroy();
+      else if (exchange === undefined && shouldComeBack(request, errors)) sendEmptyStream(response);
       else sendErrors(response, errors);
     }
   }
 
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
     try {
-      this.#checkAccess(request);
+      this.#checkOrigin(request);
       if (this.#stopped !== undefined) throw stopping();
       if (pathOf(request) !== `${this.base}/graphql`) throw this.#notFound(request);
       this.#webSockets.upgrade(request, socket, head);
@@ -110,7 +138,7 @@ export class Routes {
     sendErrors(response, this.#services.executor.formatErrors(badInput("Read with GET, and publish with POST.")), 405);
   }
 
-  #checkAccess(request: IncomingMessage): void {
+  #checkOrigin(request: IncomingMessage): void {
     const reason = refusalOf(request, this.settings);
     if (reason !== undefined) throw new BrokerError("FORBIDDEN", reason);
   }

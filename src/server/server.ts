@@ -2,8 +2,7 @@ import type { Server as NodeServer } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import type { Broker } from "../broker/broker.js";
 import { Executor } from "../graphql/executor.js";
-import type { Exchange } from "./http/exchange.js";
-import { pathOf, Routes } from "./routes.js";
+import { type PublicHandler, pathOf, Routes } from "./routes.js";
 import type { AccessSettings } from "./settings.js";
 
 /** Serves one broker on a listener of its own. */
@@ -16,7 +15,7 @@ export class Server {
     settings: AccessSettings,
   ) {
     const routes = new Routes(broker, new Executor(broker.settings, broker.report), settings);
-    const toGraphiQL = ({ response }: Exchange): void => void response.writeHead(302, { location: "graphql" }).end();
+    const toGraphiQL: PublicHandler = (_, response) => void response.writeHead(302, { location: "graphql" }).end();
     this.#routes = routes;
     listener
       .on("request", (request, response) =>

@@ -1,10 +1,12 @@
 import type { Broker } from "../broker/broker.js";
 import type { Executor } from "../graphql/executor.js";
+import type { Gate } from "./access/gate.js";
 
 /** What every transport works with. */
 export interface Services {
   readonly broker: Broker;
   readonly executor: Executor;
+  readonly gate: Gate;
   readonly heartbeatMs: number;
   /** Takes failures that no client is waiting to hear of. */
   report(error: unknown): void;

@@ -1,3 +1,5 @@
+import type { Authenticate } from "./access/identity.js";
+
 /** Durations are in milliseconds. Each setting has a flag named after it. */
 export interface ServerSettings extends AccessSettings {
   readonly host: string;
@@ -5,18 +7,47 @@ export interface ServerSettings extends AccessSettings {
 }
 
 /** What also applies where the routes are mounted on another program's server. */
-export interface AccessSettings {
+export interface AccessSettings extends TokenSettings {
   /** The browser origins to let in, beside the broker's own. With none, those on loopback are. */
   readonly origin: readonly string[];
   /** False lets the broker listen beyond loopback although it checks no tokens. */
   readonly auth: boolean;
   readonly heartbeat: number;
+  readonly authTimeout: number;
+  readonly maxUnauthenticatedBytes: number;
 }
+
+/** With a secret, a URL or `authenticate`, every client must show who it is. */
+export interface TokenSettings {
+  readonly jwtSecret: string | undefined;
+  readonly jwksUrl: string | undefined;
+  readonly jwtIssuer: string | undefined;
+  readonly jwtAudience: string | undefined;
+  /** Stands in for JWTs. */
+  readonly authenticate: Authenticate | undefined;
+}
+
+export const DEFAULT_ACCESS_SETTINGS: AccessSettings = {
+  origin: [],
+  auth: true,
+  heartbeat: 12_000,
+  // Longer than graphql-ws's 3 s, which a broker that thousands reconnect to at once would exceed by itself.
+  authTimeout: 10_000,
+  maxUnauthenticatedBytes: 64 * 1024,
+  jwtSecret: undefined,
+  jwksUrl: undefined,
+  jwtIssuer: undefined,
+  jwtAudience: undefined,
+  authenticate: undefined,
+};
 
 export const DEFAULT_SERVER_SETTINGS: ServerSettings = {
   host: "127.0.0.1",
   port: 4000,
-  origin: [],
-  auth: true,
-  heartbeat: 12_000,
+  ...DEFAULT_ACCESS_SETTINGS,
 };
+
+/** Everyone is admin on such a broker, and nobody has said that this may reach further. */
+export function isLoopbackOnly({ auth, jwtSecret, jwksUrl, authenticate }: AccessSettings): boolean {
+  return auth && (jwtSecret ?? jwksUrl ?? authenticate) === undefined;
+}

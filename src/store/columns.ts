@@ -3,7 +3,7 @@ import type { BookmarkRow } from "../rules/tx.js";
 
 /** In the order of `MessageRow`. Both databases name them alike. */
 export const MESSAGE_COLUMNS =
-  "id, topic, key, payload, content_type, headers, bytes, created_at, expires_at, owner, acked_at, acked_by, closes_topic";
+  "id, topic, key, payload, content_type, headers, bytes, created_at, expires_at, owner, acked_at, acked_by, closes_topic, requester";
 
 /** The usual content type and no headers are stored as null, which costs nothing to keep or to read. */
 export type MessageRow = [
@@ -20,6 +20,7 @@ export type MessageRow = [
   ackedAt: number | null,
   ackedBy: string | null,
   closesTopic: 1 | null,
+  requester: string | null,
 ];
 
 export function toMessageRow(message: Message): MessageRow {
@@ -37,6 +38,7 @@ export function toMessageRow(message: Message): MessageRow {
     message.ackedAt,
     escapeText(message.ackedBy),
     message.closesTopic ? 1 : null,
+    message.requester,
   ];
 }
 
@@ -49,6 +51,7 @@ export function fromMessageRow(row: MessageRow): Message {
     contentType: row[4] ?? DEFAULT_CONTENT_TYPE,
     headersText: row[5] ?? NO_HEADERS,
     owner: unescapeText(row[9]),
+    requester: row[13],
     closesTopic: row[12] === 1,
     bytes: row[6],
     createdAt: row[7],

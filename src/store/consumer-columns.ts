@@ -1,7 +1,7 @@
 import type { ConsumerRow, Hold, HoldState } from "../rules/consumer-rows.js";
 import { escapeText, unescapeText } from "./columns.js";
 
-/** A consumer is always read and written whole, so it is one JSON text, beside the one value that is searched for. */
+/** A consumer is always read and written whole, so it is one JSON text, beside the values that are searched for. */
 export function toConsumerRecord(consumer: ConsumerRow): { record: string; idleAt: number | null } {
   const { deleteWhenIdleMs } = consumer.settings;
   return {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { openBroker, startBroker } from "../support/broker.js";
+import { caller, openBroker, startBroker } from "../support/broker.js";
 import { httpClient } from "../support/clients.js";
 import { TestClock } from "../support/clock.js";
 import { deliveries, pull, putConsumer } from "../support/postgres-cluster.js";
@@ -127,7 +127,7 @@ describe("listeners", () => {
   });
 
   test("ends a watch that is closed just before a count is taken", async () => {
-    const watch = (await openBroker()).presence.watch("cam.1", false);
+    const watch = (await openBroker()).presence.watch(caller(), "cam.1", false);
     await watch.ready();
     watch.close();
     await watch.take();

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
-import { startBroker } from "../support/broker.js";
+import { caller, startBroker } from "../support/broker.js";
 import { TestClock } from "../support/clock.js";
 import { newDatabase } from "../support/database.js";
 import { rawSocket } from "../support/raw-socket.js";
@@ -132,7 +132,7 @@ test("a record lasts for the resume window from the disconnect", async () => {
 
 test("a record does not expire while a socket holds it, though another has let go", async () => {
   const { join, visit, publish, clock, broker } = await setUp();
-  await broker.topics.putPolicy({ pattern: ">", maxAge: null });
+  await broker.topics.putPolicy(caller(), { pattern: ">", maxAge: null });
   const id = randomUUID();
   await join(id);
   await visit(id);

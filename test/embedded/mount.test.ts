@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { expect, test } from "vitest";
 import WebSocket, { WebSocketServer } from "ws";
-import { refusalOf } from "../../src/server/origins.js";
+import { refusalOf } from "../../src/server/access/origins.js";
 import { DEFAULT_SERVER_SETTINGS } from "../../src/server/settings.js";
 import { httpClient, webSocketClient } from "../support/clients.js";
 import { openEmbedded, startOwnServer } from "../support/embedded.js";

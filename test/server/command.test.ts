@@ -32,8 +32,8 @@ test.each([
   [["--port", "http"], {}, /--port.*whole number from 0 to 65535/],
   [["--max-payload-bytes", "lots"], {}, /--max-payload-bytes.*512KiB/],
   [["--origin", "*"], {}, /"\*" is not an origin/],
-  [["--port", "0", "--host", "0.0.0.0"], {}, /Add --no-auth/],
-  [["--port", "0", "--host", "0.0.0.0"], { TAILWATER_NO_AUTH: "false" }, /Add --no-auth/],
+  [["--port", "0", "--host", "0.0.0.0"], {}, /Add --jwt-secret .* or --no-auth/],
+  [["--port", "0", "--host", "0.0.0.0"], { TAILWATER_NO_AUTH: "false" }, /Add --jwt-secret .* or --no-auth/],
   [[], { TAILWATER_NO_AUTH: "maybe" }, /TAILWATER_NO_AUTH must be true or false/],
   [[], { TAILWATER_HEARTBEAT: "soon" }, /TAILWATER_HEARTBEAT.*not a duration/],
 ])("the flags %j with the variables %j are refused in one line", async (args, variables, cause) => {

@@ -1,5 +1,6 @@
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
+import { caller } from "../support/broker.js";
 import { startConsumer } from "../support/consumers.js";
 import { newDatabase } from "../support/database.js";
 
@@ -13,7 +14,7 @@ test("a consumer's counts are its rows in the holds table, in every state", asyn
   onTestFinished(() => file.close());
   const rows = () => Object.fromEntries(file.prepare("SELECT state, count(*) FROM holds GROUP BY state").raw().all());
   const expectCounts = async (expected) => {
-    const { counts } = await broker.consumers.get("workers");
+    const { counts } = await broker.consumers.get(caller(), "workers");
     expect(Object.fromEntries(Object.entries(counts).filter(([, count]) => count !== 0))).toEqual(expected);
     expect(rows()).toEqual(expected);
   };

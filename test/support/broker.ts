@@ -1,5 +1,6 @@
 import { expect, onTestFinished } from "vitest";
 import { Broker } from "../../src/broker/broker.js";
+import { ANYONE } from "../../src/model/grants.js";
 import { listen } from "../../src/server/listener.js";
 import { Server } from "../../src/server/server.js";
 import { DEFAULT_SERVER_SETTINGS } from "../../src/server/settings.js";
@@ -41,5 +42,5 @@ export async function startBroker(options = {}) {
 
 /** For calling a broker directly. */
 export function caller(user: string | null = null, signal = new AbortController().signal) {
-  return { user, signal, pace: (read) => read() };
+  return { ...ANYONE, user, signal, pace: (read) => read() };
 }

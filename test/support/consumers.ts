@@ -1,4 +1,4 @@
-import { startBroker } from "./broker.js";
+import { caller, startBroker } from "./broker.js";
 import { TestClock } from "./clock.js";
 import { Inbox } from "./inbox.js";
 
@@ -100,7 +100,7 @@ export async function startConsumer(input = {}, settings = {}) {
 
 /** The number of rows that a consumer keeps. */
 export async function storedRows(broker, name = "workers") {
-  return Object.values((await broker.consumers.get(name)).counts).reduce((sum, count) => sum + count);
+  return Object.values((await broker.consumers.get(caller(), name)).counts).reduce((sum, count) => sum + count);
 }
 
 /** Records a broker's commands: the only sign that a worker has looked for work, found none and now waits. */

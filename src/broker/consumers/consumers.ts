@@ -1,5 +1,7 @@
 import { randomInt } from "node:crypto";
+import { checkConsumerGrant, checkMayUseConsumer, mayUseConsumer } from "../../model/consumer-access.js";
 import { badInput, hasCode } from "../../model/errors.js";
+import { ANYONE, type Caller, forbidden, mayRead } from "../../model/grants.js";
 import { limitExceeded } from "../../model/limits.js";
 import { hasExpired, type Message, weightOf } from "../../model/message.js";
 import { OLDEST, parseId } from "../../model/position.js";
@@ -11,7 +13,7 @@ import type { DeadLetterRequest, DeadLetterStep } from "../../rules/dead-letters
 import type { RemovalState } from "../../rules/retention-rows.js";
 import type { Log, Start } from "../log.js";
 import { checkLimit } from "../page.js";
-import type { Caller, Runtime } from "../runtime.js";
+import { plainCaller, type Runtime } from "../runtime.js";
 import { type ConsumerInput, toChanges } from "./consumer-input.js";
 import type { Lines } from "./lines.js";
 
@@ -43,7 +45,7 @@ export class Consumers {
   /** Creates a consumer, or changes the settings given. With "keep", one that exists must have the same topics. */
   async put(caller: Caller, input: ConsumerInput, ifExists: "change" | "keep" = "change"): Promise<ConsumerRow> {
     const { store, clock, settings } = this.runtime;
-    checkConsumerName(input.name);
+    checkName(caller, input.name);
     const changes = toChanges(input, settings);
     const atHead = async (): Promise<Placement> => toPlacement({ id: await this.log.now(), told: 0, gap: null });
     // A position is ignored once the consumer exists, even one that a new consumer would be refused.
@@ -52,7 +54,14 @@ export class Consumers {
       throw error;
     };
     const placement = await (input.lastMessageId == null ? atHead() : this.#place(input).catch(unlessItExists));
-    const request = { consumer: input.name, changes, user: caller.user, placement, ifExists };
+    const request = {
+      consumer: input.name,
+      changes,
+      caller: plainCaller(caller),
+      placement,
+      ifExists,
+      maxConsumersPerUser: settings.maxConsumersPerUser,
+    };
     const now = clock.now();
     let consumer: ConsumerRow | null = null;
     while (consumer === null) consumer = await store.run("putConsumer", request, now);
@@ -60,9 +69,9 @@ export class Consumers {
     return consumer;
   }
 
-  async seek(request: SeekRequest): Promise<ConsumerRow> {
+  async seek(caller: Caller, request: SeekRequest): Promise<ConsumerRow> {
     const { store, clock } = this.runtime;
-    checkConsumerName(request.name);
+    checkName(caller, request.name);
     if (request.lastMessageId == null && request.since == null) {
       throw badInput('Say where to move the consumer: give lastMessageId ("0" for the oldest message), or since.');
     }
@@ -70,16 +79,21 @@ export class Consumers {
     const placement = await this.#place(request, topics);
     const now = clock.now();
     let consumer: ConsumerRow | null = null;
-    while (consumer === null) consumer = await store.run("seekConsumer", { consumer: request.name, placement }, now);
+    const move = { consumer: request.name, caller: plainCaller(caller), placement };
+    while (consumer === null) consumer = await store.run("seekConsumer", move, now);
     this.lines.changed(request.name);
     return consumer;
   }
 
   /** False if there was none. */
-  async delete(name: string, onlyIfIdle = false): Promise<boolean> {
+  async delete(caller: Caller, name: string, onlyIfIdle = false): Promise<boolean> {
     const { store, clock } = this.runtime;
-    checkConsumerName(name);
-    const wasDeleted = await store.run("deleteConsumer", { consumer: name, onlyIfIdle }, clock.now());
+    checkName(caller, name);
+    const wasDeleted = await store.run(
+      "deleteConsumer",
+      { consumer: name, caller: plainCaller(caller), onlyIfIdle },
+      clock.now(),
+    );
     if (wasDeleted) this.lines.changed(name);
     return wasDeleted;
   }
@@ -88,7 +102,7 @@ export class Consumers {
   async deleteIdle(): Promise<boolean> {
     const { store, clock } = this.runtime;
     const names = await store.reads.idleConsumerNames(clock.now(), this.#sweptThrough, CONSUMERS_PER_STEP);
-    await Promise.all(names.filter((name) => !this.lines.has(name)).map((name) => this.delete(name, true)));
+    await Promise.all(names.filter((name) => !this.lines.has(name)).map((name) => this.delete(ANYONE, name, true)));
     this.#sweptThrough = names[CONSUMERS_PER_STEP - 1] ?? "";
     return this.#sweptThrough !== "";
   }
@@ -106,17 +120,21 @@ export class Consumers {
     return this.#review.after !== "";
   }
 
-  async get(name: string): Promise<ConsumerRow | undefined> {
-    checkConsumerName(name);
+  async get(caller: Caller, name: string): Promise<ConsumerRow | undefined> {
+    checkName(caller, name);
     const { reads } = this.runtime.store;
-    return this.#upToDate(...(await Promise.all([reads.consumer(name), reads.removalState()])));
+    const [consumer, removals] = await Promise.all([reads.consumer(name), reads.removalState()]);
+    if (consumer !== undefined) checkMayUseConsumer(caller, consumer);
+    return this.#upToDate(consumer, removals);
   }
 
-  /** In order of name. */
-  async list(first: number, after: string | null | undefined): Promise<ConsumerRow[]> {
+  /** Those that the caller may use, in order of name. */
+  async list(caller: Caller, first: number, after: string | null | undefined): Promise<ConsumerRow[]> {
     const { store, settings } = this.runtime;
     if (after) checkConsumerName(after);
-    const stored = await store.reads.consumersAfter(after ?? "", checkLimit(first, settings, "first"));
+    if (!caller.grants.admin && caller.grants.consume.length === 0)
+      throw forbidden(caller, "list consumers", "consume");
+    const stored = await this.#findUsable(caller, after ?? "", checkLimit(first, settings, "first"));
     const removals = await store.reads.removalState();
     const consumers = await Promise.all(stored.map((consumer) => this.#upToDate(consumer, removals)));
     return consumers.filter((consumer) => consumer !== undefined);
@@ -134,7 +152,12 @@ export class Consumers {
   }
 
   /** In order of message id. Fewer than `first` come back if they would pass the size of a page. */
-  async deadLetters({ name }: ConsumerRow, first: number, after: string | null | undefined): Promise<DeadLetter[]> {
+  async deadLetters(
+    caller: Caller,
+    { name }: ConsumerRow,
+    first: number,
+    after: string | null | undefined,
+  ): Promise<DeadLetter[]> {
     const { store, clock, settings } = this.runtime;
     checkLimit(first, settings, "first");
     const letters: DeadLetter[] = [];
@@ -145,7 +168,8 @@ export class Consumers {
       const byId = new Map(holds.map((hold) => [hold.messageId, hold]));
       if (byId.size === 0) break;
       const { messages, stoppedAt } = await store.reads.messagesById([...byId.keys()], settings.maxPageBytes - bytes);
-      for (const message of messages.filter((each) => !hasExpired(each, clock.now()))) {
+      // A dead letter can be from a topic that the consumer no longer selects.
+      for (const message of messages.filter((each) => !hasExpired(each, clock.now()) && mayRead(caller, each))) {
         letters.push({ ...(byId.get(message.id) as Hold), message });
         bytes += weightOf(message);
       }
@@ -156,12 +180,13 @@ export class Consumers {
 
   /** Redrives or discards all dead letters, or those with `messageIds`, and returns their number. */
   async clearDeadLetters(
+    caller: Caller,
     action: DeadLetterRequest["action"],
     consumer: string,
     ids: readonly string[] | null | undefined,
   ): Promise<number> {
     const { store, clock, settings } = this.runtime;
-    checkConsumerName(consumer);
+    checkName(caller, consumer);
     if (ids != null && ids.length > settings.maxBatchMessages) {
       throw limitExceeded(settings, "maxBatchMessages", `messageIds has ${ids.length} ids`, "Split it.");
     }
@@ -170,7 +195,7 @@ export class Consumers {
     for (let after: number | null = OLDEST; after !== null; ) {
       const step: DeadLetterStep = await store.run(
         "clearDeadLetters",
-        { consumer, action, messageIds, after },
+        { consumer, caller: plainCaller(caller), action, messageIds, after },
         clock.now(),
       );
       this.lines.changed(consumer);
@@ -178,6 +203,17 @@ export class Consumers {
       after = step.continueAfter;
     }
     return total;
+  }
+
+  async #findUsable(caller: Caller, after: string, limit: number): Promise<ConsumerRow[]> {
+    const usable: ConsumerRow[] = [];
+    for (let from: string | undefined = after; from !== undefined && usable.length < limit; ) {
+      await this.log.turns.next();
+      const rows: ConsumerRow[] = await this.runtime.store.reads.consumersAfter(from, CONSUMERS_PER_STEP);
+      usable.push(...rows.filter((consumer) => mayUseConsumer(caller, consumer)));
+      from = rows[CONSUMERS_PER_STEP - 1]?.name;
+    }
+    return usable.slice(0, limit);
   }
 
   /** `since` goes to the first message that is left, so what it passes over on `topics` is a gap. */
@@ -196,6 +232,11 @@ export class Consumers {
     if (consumer.reviewed < lastRemoval && hasHolds(consumer)) this.lines.nudge(consumer.name);
     return store.reads.consumer(consumer.name);
   }
+}
+
+function checkName(caller: Caller, name: string): void {
+  checkConsumerName(name);
+  checkConsumerGrant(caller, name);
 }
 
 function toPlacement(start: Start): Placement {

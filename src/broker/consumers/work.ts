@@ -1,14 +1,17 @@
+import { checkConsumerGrant, checkMayUseConsumer } from "../../model/consumer-access.js";
+import { ANYONE, type Caller } from "../../model/grants.js";
 import { limitExceeded } from "../../model/limits.js";
 import type { Message } from "../../model/message.js";
 import type { Gap } from "../../model/position.js";
 import { parseReceipts, type Receipt, receiptWriter } from "../../model/receipt.js";
 import { checkConsumerName } from "../../model/topics.js";
-import type { Leased } from "../../rules/lease.js";
+import type { Leased, LeaseRequest } from "../../rules/lease.js";
 import { noSuchConsumer } from "../../rules/ledger.js";
 import type { Verdict } from "../../rules/settle.js";
 import { checkLimit, checkWait, shareOf } from "../page.js";
+import { patiently } from "../patience.js";
 import type { Presence } from "../presence/presence.js";
-import type { Runtime, WaitingCaller } from "../runtime.js";
+import { plainCaller, type Runtime, type WaitingCaller } from "../runtime.js";
 import { checkPositive } from "./consumer-input.js";
 import type { Lines, Member } from "./lines.js";
 import { Prefetch } from "./prefetch.js";
@@ -56,7 +59,7 @@ export interface DeliveryStream {
   close(): void;
 }
 
-type LeaseOptions = Pick<PullRequest, "consumer" | "limit" | "autoAck"> & { takesBareGap: boolean; maxBytes: number };
+type LeaseOptions = Omit<LeaseRequest, "maxBlockedKeys">;
 
 /** A longer reason is cut, since refusing the nack would leave the message stuck for the sake of a stack trace. */
 const MAX_REASON_LENGTH = 4096;
@@ -79,22 +82,34 @@ export class Work {
     const { store, settings } = this.runtime;
     const { consumer, autoAck } = request;
     checkConsumerName(consumer);
+    checkConsumerGrant(caller, consumer);
     const maxBytes = shareOf(settings.maxPageBytes, caller);
-    const options = { consumer, autoAck, limit: checkLimit(request.limit, settings), maxBytes, takesBareGap: true };
+    const options = {
+      consumer,
+      caller: plainCaller(caller),
+      autoAck,
+      limit: checkLimit(request.limit, settings),
+      maxBytes,
+      takesBareGap: true,
+    };
     const waitMs = checkWait(request.waitMs, settings);
     const receipts = this.#parse(request.ack);
     const acksOthers = receipts.some((receipt) => receipt.lease.consumer !== consumer);
     if (acksOthers && (await store.reads.consumer(consumer)) === undefined) throw noSuchConsumer(consumer);
+    if (!caller.grants.admin && (acksOthers || waitMs > 0))
+      await this.#checkAhead(caller, [consumer, ...consumersOf(receipts)]);
 
     const [acked, leased] = await Promise.all([
-      this.#settle(request.ack, receipts, { kind: "ack" }),
+      this.#settle(caller, request.ack, receipts, { kind: "ack" }),
       waitMs > 0 ? this.#leaseWithin(caller, options, waitMs) : this.#leaseNow(caller, options),
     ]);
     return { acked, deliveries: leased === undefined ? [] : toDeliveries(leased), gap: leased?.gap ?? null };
   }
 
-  deliveries(caller: WaitingCaller, { consumer, prefetch: limit, autoAck }: DeliveriesRequest): DeliveryStream {
+  async deliveries(caller: WaitingCaller, request: DeliveriesRequest): Promise<DeliveryStream> {
+    const { consumer, prefetch: limit, autoAck } = request;
     checkConsumerName(consumer);
+    if (!caller.grants.admin) await patiently(this.runtime.store, caller, () => this.#checkAhead(caller, [consumer]));
     const prefetch = new Prefetch(this.runtime, consumer, limit, this.#prefetchByReceipt);
     const waiter = this.#waiter(caller, consumer, (ended) => prefetch.doubt(ended));
     return {
@@ -102,6 +117,7 @@ export class Work {
       take: async () => {
         const options = {
           consumer,
+          caller: plainCaller(caller),
           autoAck,
           takesBareGap: false,
           maxBytes: shareOf(this.runtime.settings.maxPageBytes, caller),
@@ -119,16 +135,28 @@ export class Work {
   }
 
   /** One settlement for each receipt. If any is not a receipt, nothing is changed. */
-  async settle(texts: readonly string[], verdict: Verdict): Promise<Settlement[]> {
+  async settle(caller: Caller, texts: readonly string[], verdict: Verdict): Promise<Settlement[]> {
     if (verdict.kind === "extend") checkPositive("by", verdict.byMs);
     const kept =
       verdict.kind === "nack" ? { ...verdict, reason: verdict.reason?.slice(0, MAX_REASON_LENGTH) ?? null } : verdict;
-    return this.#settle(texts, this.#parse(texts), kept);
+    const receipts = this.#parse(texts);
+    const consumers = caller.grants.admin ? [] : consumersOf(receipts);
+    if (consumers.length > 1) await this.#checkAhead(caller, consumers);
+    return this.#settle(caller, texts, receipts, kept);
   }
 
   /** Resolves once what was leased for callers who have gone has been given back. */
   async drain(): Promise<void> {
     await Promise.allSettled(this.#leasesUnderWay);
+  }
+
+  /** Each command checks for itself. This is so that a refused call neither waits first nor is partly done. */
+  async #checkAhead(caller: Caller, names: readonly string[]): Promise<void> {
+    for (const name of new Set(names)) {
+      checkConsumerGrant(caller, name);
+      const consumer = await this.runtime.store.reads.consumer(name);
+      if (consumer !== undefined) checkMayUseConsumer(caller, consumer);
+    }
   }
 
   #waiter(caller: WaitingCaller, consumer: string, onChange?: Member["onChange"]): Waiter {
@@ -190,7 +218,7 @@ export class Work {
     }
     if (options.autoAck || leased.messages.length === 0) return leased;
     const receipts = toDeliveries(leased).map((delivery) => delivery.receipt);
-    await this.#settle(receipts, parseReceipts(receipts), { kind: "release" });
+    await this.#settle(ANYONE, receipts, parseReceipts(receipts), { kind: "release" });
     return { ...leased, messages: [] };
   }
 
@@ -200,15 +228,26 @@ export class Work {
     throw limitExceeded(settings, "maxBatchMessages", `The call has ${texts.length} receipts`, "Split it.");
   }
 
-  async #settle(texts: readonly string[], receipts: readonly Receipt[], verdict: Verdict): Promise<Settlement[]> {
+  async #settle(
+    caller: Caller,
+    texts: readonly string[],
+    receipts: readonly Receipt[],
+    verdict: Verdict,
+  ): Promise<Settlement[]> {
     const { store, clock } = this.runtime;
     const settlements = texts.map((receipt): Settlement => ({ receipt, ok: false, leaseEndsAt: null }));
     const byConsumer = new Map<string, number[]>();
     for (const [index, { lease }] of receipts.entries()) {
       if (!byConsumer.get(lease.consumer)?.push(index)) byConsumer.set(lease.consumer, [index]);
     }
+    for (const consumer of byConsumer.keys()) checkConsumerGrant(caller, consumer);
     const settleFor = async ([consumer, indexes]: [string, number[]]): Promise<void> => {
-      const request = { consumer, verdict, receipts: indexes.map((index) => receipts[index] as Receipt) };
+      const request = {
+        consumer,
+        caller: plainCaller(caller),
+        verdict,
+        receipts: indexes.map((index) => receipts[index] as Receipt),
+      };
       const { oks, leaseEndsAt, isWorthLooking } = await store.run("settle", request, clock.now());
       for (const [nth, index] of indexes.entries()) {
         if (oks[nth]) this.#noteSettled(Object.assign(settlements[index] as Settlement, { ok: true, leaseEndsAt }));
@@ -226,6 +265,10 @@ export class Work {
     if (leaseEndsAt === null) prefetch?.free(receipt);
     else prefetch?.hold(receipt, leaseEndsAt);
   }
+}
+
+function consumersOf(receipts: readonly Receipt[]): string[] {
+  return [...new Set(receipts.map((receipt) => receipt.lease.consumer))];
 }
 
 function isNews({ messages, gap }: Leased): boolean {

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { badInput, quote } from "../../model/errors.js";
+import { type Caller, checkGrant, checkMayInspect } from "../../model/grants.js";
 import { checkTopic, type PatternSet } from "../../model/topics.js";
 import type { ConnectionRecord } from "../../store/store.js";
 import { digestOf } from "../digest.js";
@@ -75,14 +76,16 @@ export class Presence {
     };
   }
 
-  async listeners(topic: string, exact: boolean): Promise<number> {
+  async listeners(caller: Caller, topic: string, exact: boolean): Promise<number> {
     checkTopic(topic);
+    checkMayInspect(caller, topic);
     const remote = await this.#readRemote([topic]);
     return this.#roster.count(topic, exact) + remote.count(topic, exact);
   }
 
-  watch(topic: string, exact: boolean): ListenerWatch {
+  watch(caller: Caller, topic: string, exact: boolean): ListenerWatch {
     checkTopic(topic);
+    checkMayInspect(caller, topic);
     const doorbell = new Doorbell();
     let last: number | undefined;
     let isClosed = false;
@@ -110,8 +113,9 @@ export class Presence {
   }
 
   /** In the order of connecting. */
-  async connections(first: number, after: string | null | undefined): Promise<ConnectionRecord[]> {
+  async connections(caller: Caller, first: number, after: string | null | undefined): Promise<ConnectionRecord[]> {
     const { store, settings } = this.runtime;
+    checkGrant(caller, "admin", "list connections");
     checkLimit(first, settings, "first");
     if (after && !/^[\w-]+$/.test(after)) throw badInput(`after ${quote(after)} is not a connection's id.`);
     const remote = (await store.peers?.presence.connections(this.#node, after ?? "", first)) ?? [];

@@ -2,13 +2,19 @@ import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { operationController } from "../../broker/abort.js";
 import type { Context } from "../../graphql/context.js";
+import { stopping } from "../../model/errors.js";
+import type { Caller } from "../../model/grants.js";
+import { credentialsOf } from "../access/credentials.js";
+import type { Gate } from "../access/gate.js";
+import { tokenExpired } from "../access/identity.js";
 import type { Services } from "../services.js";
 
 /** One request and its response. */
 export interface Exchange {
   readonly request: IncomingMessage;
   readonly response: ServerResponse;
-  /** Aborts when the client has gone, or the server is stopping. */
+  readonly caller: Caller;
+  /** Aborts when the client has gone, the server is stopping, or the token expires. Only the last gives an error. */
   readonly signal: AbortSignal;
 }
 
@@ -16,14 +22,21 @@ export interface Exchange {
 export class Exchanges {
   readonly #open = new Map<ServerResponse, AbortController>();
 
-  begin(request: IncomingMessage, response: ServerResponse): Exchange {
+  /** Rejects if the gate refuses the client. Undefined if the client has gone meanwhile. */
+  async begin(gate: Gate, request: IncomingMessage, response: ServerResponse): Promise<Exchange | undefined> {
     const controller = operationController();
     this.#open.set(response, controller);
     response.once("close", () => {
       this.#open.delete(response);
       controller.abort("gone");
     });
-    return { request, response, signal: controller.signal };
+    const { caller, leave } = await gate.admit(credentialsOf(request), () => controller.abort(tokenExpired()));
+    if (this.#open.has(response)) {
+      response.once("close", leave);
+      return { request, response, caller, signal: controller.signal };
+    }
+    leave();
+    return undefined;
   }
 
   /** Ends the waits and streams, so that they answer with what they have, and resolves once every answer is out. */
@@ -38,9 +51,14 @@ export class Exchanges {
 }
 
 /** `transport` is how the caller is listed among the connections. */
-export function contextFor({ broker }: Services, { request, signal }: Exchange, transport: string): Context {
+export function contextFor({ broker }: Services, { request, caller, signal }: Exchange, transport: string): Context {
   const lastEventId = request.headers["last-event-id"]?.toString() || undefined;
-  return { broker, user: null, resumeId: undefined, lastEventId, transport, signal, pace: (read) => read() };
+  return { broker, ...caller, resumeId: undefined, lastEventId, transport, signal, pace: (read) => read() };
+}
+
+/** Why a stream whose signal has aborted is ending. */
+export function interruptionOf({ signal }: Exchange): Error {
+  return signal.reason instanceof Error ? signal.reason : stopping();
 }
 
 export function accepts({ headers }: IncomingMessage, mediaType: string): boolean {

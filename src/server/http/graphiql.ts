@@ -1,4 +1,6 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { GraphiQLOptions } from "graphql-yoga";
+import { accepts } from "./exchange.js";
 
 // Lines stay under 46 characters, which is what the editor shows in a window 1280 pixels wide.
 const SUBSCRIBE = `# Press play. It waits for a message.
@@ -66,8 +68,17 @@ const STEADY_TABS = "<style>.graphiql-tab { transform: none !important }</style>
 
 let page: Promise<Buffer<ArrayBuffer>> | undefined;
 
+export function wantsGraphiQL(request: IncomingMessage): boolean {
+  return request.method === "GET" && accepts(request, "text/html");
+}
+
+export async function sendGraphiQL(_: IncomingMessage, response: ServerResponse): Promise<void> {
+  const body = await renderGraphiQL();
+  response.writeHead(200, { "content-type": "text/html; charset=utf-8", "x-frame-options": "SAMEORIGIN" }).end(body);
+}
+
 /** The page holds all of GraphiQL, some 9 MB, so that it needs no CDN. It is loaded when first asked for. */
-export function renderGraphiQL(): Promise<Buffer<ArrayBuffer>> {
+function renderGraphiQL(): Promise<Buffer<ArrayBuffer>> {
   page ??= import("@graphql-yoga/render-graphiql").then((graphiql) =>
     Buffer.from(graphiql.renderGraphiQL(GRAPHIQL_OPTIONS).replace("</head>", `${STEADY_TABS}</head>`)),
   );

@@ -4,7 +4,6 @@ import type { GraphQLRequest, Operation } from "../../graphql/executor.js";
 import { badInput, hasCode } from "../../model/errors.js";
 import type { Services } from "../services.js";
 import { contextFor, type Exchange } from "./exchange.js";
-import { renderGraphiQL } from "./graphiql.js";
 import { type GraphQLStream, streamFor, takesOnlyEvents } from "./graphql-streams.js";
 import { hasKnownBodyType, readParams } from "./params.js";
 import { streamFeed } from "./stream.js";
@@ -39,7 +38,7 @@ export class GraphQLEndpoint {
     this.#yoga = createYoga<{ exchange: Exchange }>({
       plugins: [this.#plugin()],
       graphqlEndpoint: path,
-      renderGraphiQL,
+      graphiql: false,
       cors: false,
       landingPage: false,
       logging: false,

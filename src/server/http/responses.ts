@@ -2,6 +2,7 @@ import { type ServerResponse, STATUS_CODES } from "node:http";
 import type { Duplex } from "node:stream";
 import type { GraphQLFormattedError } from "graphql";
 import type { ErrorCode } from "../../model/errors.js";
+import { flagName } from "../../model/limits.js";
 
 const STATUS_BY_CODE: Record<ErrorCode, number> = {
   BAD_USER_INPUT: 400,
@@ -15,6 +16,9 @@ const STATUS_BY_CODE: Record<ErrorCode, number> = {
   UNAVAILABLE: 503,
   STORAGE_FULL: 507,
 };
+const TOO_MANY_REQUESTS = 429;
+/** The limits that a request passes by its timing, and not by its size. */
+const PASSING_LIMITS = ["maxConnectionsPerUser", "maxPublishRate", "maxPublishByteRate"].map(flagName);
 const JSON_TYPE = "application/json; charset=utf-8";
 
 export type Errors = readonly GraphQLFormattedError[];
@@ -25,6 +29,9 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
 
 /** For a request that is not GraphQL, or never reached it. The body has the same shape as if it had. */
 export function sendErrors(response: ServerResponse, errors: Errors, status = statusOf(errors)): void {
+  if (status === 401) response.setHeader("www-authenticate", "Bearer");
+  const retryAfterMs = Number(errors[0]?.extensions?.retryAfterMs ?? 1000);
+  if (status === TOO_MANY_REQUESTS) response.setHeader("retry-after", Math.ceil(retryAfterMs / 1000));
   sendJson(response, status, { errors });
 }
 
@@ -36,11 +43,15 @@ export function refuseUpgrade(socket: Duplex, errors: Errors): void {
   socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${body}`, () => socket.destroy());
 }
 
-/** Whether the fault is the broker's, so that the same request could succeed later. */
+/** Whether a stream that ends so is worth opening again: the fault is the broker's, or the token has expired. */
 export function isTransient(errors: Errors): boolean {
-  return statusOf(errors) >= 500;
+  return statusOf(errors) >= 500 || statusOf(errors) === STATUS_BY_CODE.UNAUTHENTICATED;
+}
+
+export function isBusy(errors: Errors): boolean {
+  return PASSING_LIMITS.includes(errors[0]?.extensions?.limit as string);
 }
 
 function statusOf(errors: Errors): number {
-  return STATUS_BY_CODE[errors[0]?.extensions?.code as ErrorCode];
+  return isBusy(errors) ? TOO_MANY_REQUESTS : STATUS_BY_CODE[errors[0]?.extensions?.code as ErrorCode];
 }

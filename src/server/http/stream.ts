@@ -1,9 +1,8 @@
 import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import type { Batch, Feed } from "../../graphql/feeds.js";
-import { stopping } from "../../model/errors.js";
 import { formatPosition, type Position } from "../../model/position.js";
-import type { Exchange } from "./exchange.js";
+import { type Exchange, interruptionOf } from "./exchange.js";
 import { type Errors, isTransient, sendErrors } from "./responses.js";
 
 /** How one kind of response writes a feed. */
@@ -57,11 +56,11 @@ export async function streamFeed<Event>(
       writer.write(batch);
       if (response.writableNeedDrain) await once(response, "drain", { signal });
     }
-    if (signal.aborted) throw stopping();
+    if (signal.aborted) throw interruptionOf(exchange);
     if (mayBeOver && !response.headersSent) response.writeHead(204).end();
     else writer.end(format.completion());
   } catch (error) {
-    const errors = source.explain(signal.aborted ? stopping() : error);
+    const errors = source.explain(signal.aborted ? interruptionOf(exchange) : error);
     const mustKeepClient = format.isEventStream && isTransient(errors);
     if (!response.headersSent && format.refusesWithStatus && !mustKeepClient) sendErrors(response, errors);
     else writer.end(mustKeepClient ? "" : format.failure(errors));

@@ -1,10 +1,22 @@
 import { isUtf8 } from "node:buffer";
+import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
-import { CloseCode, type Message, MessageType, type Server as ProtocolServer } from "graphql-ws";
+import type { GraphQLFormattedError } from "graphql";
+import {
+  CloseCode,
+  type ConnectionInitMessage,
+  type Message,
+  MessageType,
+  type Server as ProtocolServer,
+} from "graphql-ws";
 import { WebSocket } from "ws";
 import { parseJson } from "../../model/json-parse.js";
+import { tokenExpired } from "../access/identity.js";
+import { LINGER_MS } from "../access/strangers.js";
 import { requestTooLarge } from "../request-size.js";
 import type { Services } from "../services.js";
+import { Admission } from "./admission.js";
+import { closeReason } from "./close-reason.js";
 import { Confirmations } from "./confirmations.js";
 import { type Dialect, dialectOf } from "./dialects.js";
 import { findOperationId } from "./operation-id.js";
@@ -23,6 +35,7 @@ const MAX_BACKLOG_BYTES = 256 * 1024;
 const SILENT_BEATS = { idle: 2, backedUp: 10 };
 /** How long a stop waits for the client to confirm its last results. */
 const LAST_PONG_WAIT_MS = 1000;
+const EXPIRY_GRACE_MS = 5000;
 
 interface Incoming {
   message: Message;
@@ -38,21 +51,24 @@ export class Connection {
   readonly #confirmations = new Confirmations();
   readonly #dialect: Dialect;
   readonly #outbox: Outbox;
-  readonly #operations: Operations;
+  readonly #admission: Admission;
+  /** Once the client has been let in. */
+  #operations: Operations | undefined;
   /** Messages that must wait their turn: behind the handshake, or until there is room for more work. */
   readonly #backlog: Incoming[] = [];
   #backlogBytes = 0;
   #toProtocol: ((message: string) => Promise<void>) | undefined;
-  #handshake: "awaited" | "under way" | "done" = "awaited";
+  #handshake: "awaited" | "under way" | "done" | "refused" = "awaited";
   #unansweredPing: Buffer | undefined;
   #silentBeats = 0;
-  #stopping: { waitsForPong: boolean } | undefined;
+  #stopping: { code: number; reason: string; waitsForPong: boolean } | undefined;
 
   constructor(
     private readonly services: Services,
     protocol: ProtocolServer<undefined>,
     private readonly webSocket: WebSocket,
-    socket: Duplex,
+    private readonly socket: Duplex,
+    request: IncomingMessage,
   ) {
     const spoken = dialectOf(webSocket.protocol);
     this.#dialect = spoken.dialect;
@@ -61,7 +77,11 @@ export class Connection {
       trailer: () => this.#confirmations.takePing(),
       onRoom: () => this.#proceed(),
     });
-    this.#operations = new Operations(services, this.#dialect, this.#outbox, this.#confirmations);
+    this.#admission = new Admission(
+      services,
+      { refuse: (code, error) => this.#refuse(code, error), expire: () => this.#expire() },
+      request,
+    );
     const protocolClosed = protocol.opened(
       {
         protocol: spoken.protocol,
@@ -74,20 +94,22 @@ export class Connection {
       undefined,
     );
 
-    const heardFrom = (): void => {
+    // ws has had the same bytes just before, so any that came behind connection_init are not counted.
+    socket.on("data", (chunk: Buffer) => {
       this.#silentBeats = 0;
-    };
-    socket.on("data", heardFrom);
+      if (this.#handshake === "awaited") this.#admission.count(chunk.length);
+    });
     webSocket.on("message", (data, isBinary) => this.#receive(data as Buffer, isBinary));
     webSocket.on("ping", (data) => {
       this.#unansweredPing = data;
       if (this.#outbox.hasRoom) this.#proceed();
     });
     // A malformed frame or a reset. ws closes the socket, and the fault is the peer's.
-    webSocket.on("error", () => this.#operations.pause());
+    webSocket.on("error", () => this.#operations?.pause());
     this.closed = new Promise((resolve) => {
       webSocket.once("close", (code, reason) => {
-        this.#operations.disconnect();
+        this.#admission.end();
+        this.#operations?.disconnect();
         this.#outbox.close();
         resolve(protocolClosed(code, String(reason)));
       });
@@ -101,10 +123,28 @@ export class Connection {
   }
 
   /** Answers the writes under way, lets the client confirm what it has, and closes with a code that it retries. */
-  async stop(): Promise<void> {
-    const stopping = { waitsForPong: true };
+  stop(): Promise<void> {
+    return this.#windDown(GOING_AWAY, "The broker is stopping");
+  }
+
+  terminate(): void {
+    this.webSocket.terminate();
+  }
+
+  #expire(): void {
+    this.#operations?.abandonWaits();
+    // A client that does not read could otherwise keep a query waiting, and have it answered long after.
+    const cutOff = setTimeout(() => this.terminate(), EXPIRY_GRACE_MS);
+    this.#windDown(CloseCode.Forbidden, closeReason(tokenExpired()))
+      .catch(this.services.report)
+      .finally(() => clearTimeout(cutOff));
+  }
+
+  async #windDown(code: number, reason: string): Promise<void> {
+    if (this.#stopping !== undefined) return this.closed;
+    const stopping = { code, reason, waitsForPong: true };
     this.#stopping = stopping;
-    this.#operations.pause();
+    this.#operations?.pause();
     this.#outbox.flushSoon();
     const timer = setTimeout(() => {
       stopping.waitsForPong = false;
@@ -114,12 +154,22 @@ export class Connection {
     clearTimeout(timer);
   }
 
-  terminate(): void {
-    this.webSocket.terminate();
+  /** Nothing more is read, since a stranger could go on sending for as long as ws waits for its goodbye. */
+  #refuse(code: number, error: unknown): void {
+    const [{ message, extensions }] = this.services.executor.formatErrors(error) as [GraphQLFormattedError];
+    this.#handshake = "refused";
+    const refusal = this.#dialect.refusal?.({ message, extensions });
+    if (refusal !== undefined) this.#outbox.send(refusal);
+    this.#close(code, closeReason({ code: String(extensions?.code), message }));
+    this.webSocket.pause();
+    this.socket.end();
+    setTimeout(() => this.terminate(), LINGER_MS).unref();
   }
 
   #receive(data: Buffer, isBinary: boolean): void {
     const { settings } = this.services.broker;
+    // An answer to our close frame, or a message, can be in the same bytes that got the socket refused.
+    if (this.#handshake === "refused") return;
     if (data.length > settings.maxRequestBytes) {
       this.#refuseOversized(data);
       return;
@@ -136,12 +186,12 @@ export class Connection {
     if (message === "goodbye") {
       this.#close(NORMAL_CLOSURE, "Goodbye");
     } else if (message.type === MessageType.ConnectionInit && this.#handshake === "awaited") {
-      this.#leaveToProtocol(message);
+      this.#shakeHands(message, data.length).catch(this.services.report);
     } else if (message.type === MessageType.Pong) {
       // This and the next only ever free resources, so they go ahead of whatever is waiting.
       this.#confirmations.pong(message.payload);
       if (this.#confirmations.wantsPing || this.#stopping !== undefined) this.#outbox.flushSoon();
-    } else if (message.type === MessageType.Complete && this.#operations.has(message.id)) {
+    } else if (message.type === MessageType.Complete && this.#operations?.has(message.id)) {
       this.#operations.cancel(message.id);
     } else if (this.#backlog.length === 0 && this.#canHandle) {
       this.#handle(message, data.length);
@@ -154,29 +204,39 @@ export class Connection {
 
   get #canHandle(): boolean {
     const isEarly = this.#handshake === "under way" || (this.#handshake === "awaited" && this.#dialect.isLenient);
-    return !isEarly && this.#operations.canStart;
+    return !isEarly && (this.#operations?.canStart ?? (this.#outbox.hasRoom && this.#stopping === undefined));
   }
 
   #handle(message: Message, bytes: number): void {
-    if (message.type === MessageType.Subscribe && this.#handshake === "done") {
+    if (message.type === MessageType.Subscribe && this.#operations !== undefined) {
       if (this.#dialect.isLenient) this.#operations.cancel(message.id);
       if (this.#operations.has(message.id)) this.#close(CloseCode.SubscriberAlreadyExists, "Subscriber already exists");
       else this.#operations.start(message.id, message.payload, bytes);
     } else if (message.type === MessageType.Complete) {
-      this.#operations.cancel(message.id);
+      this.#operations?.cancel(message.id);
     } else {
       this.#leaveToProtocol(message);
     }
   }
 
+  async #shakeHands({ type, payload }: ConnectionInitMessage, bytes: number): Promise<void> {
+    this.#handshake = "under way";
+    this.#admission.checkSize(bytes);
+    // What the client sends on waits in the system's buffers until it is known who the client is.
+    if (this.services.gate.checksTokens) this.webSocket.pause();
+    const caller = await this.#admission.admit(payload ?? undefined);
+    if (caller === undefined || this.#stopping !== undefined) return;
+    this.#operations = new Operations(this.services, caller, this.#dialect, this.#outbox, this.#confirmations);
+    // Without the payload, which graphql-ws would keep for as long as the socket lasts.
+    await this.#leaveToProtocol({ type });
+    this.#handshake = "done";
+    this.#keepAlive();
+    this.#outbox.flushSoon();
+  }
+
   async #leaveToProtocol(message: Message): Promise<void> {
-    const isInit = message.type === MessageType.ConnectionInit && this.#handshake === "awaited";
-    if (isInit) this.#handshake = "under way";
     try {
       await this.#toProtocol?.(JSON.stringify(message));
-      if (!isInit) return;
-      this.#handshake = "done";
-      this.#keepAlive();
     } catch {
       this.#close(CloseCode.BadRequest, `Unexpected ${message.type} message`);
     }
@@ -197,9 +257,11 @@ export class Connection {
       this.#handle(message, bytes);
     }
     const stopping = this.#stopping;
-    if (this.webSocket.isPaused && (this.#backlogBytes <= MAX_BACKLOG_BYTES / 2 || stopping)) this.webSocket.resume();
-    if (stopping && this.#operations.isQuiet && (this.#confirmations.isSettled || !stopping.waitsForPong)) {
-      this.#close(GOING_AWAY, "The broker is stopping");
+    const mayRead = stopping || (this.#handshake === "done" && this.#backlogBytes <= MAX_BACKLOG_BYTES / 2);
+    if (this.webSocket.isPaused && mayRead) this.webSocket.resume();
+    const isQuiet = this.#operations?.isQuiet ?? true;
+    if (stopping && isQuiet && (this.#confirmations.isSettled || !stopping.waitsForPong)) {
+      this.#close(stopping.code, stopping.reason);
     }
   }
 
@@ -207,7 +269,7 @@ export class Connection {
   #refuseOversized(data: Buffer): void {
     const { broker, executor } = this.services;
     const id = findOperationId(data);
-    if (id === undefined || this.#handshake !== "done" || this.#operations.has(id)) {
+    if (id === undefined || this.#operations === undefined || this.#operations.has(id)) {
       this.#close(MESSAGE_TOO_BIG, "The message is over --max-request-bytes");
     } else {
       this.#operations.refuse(id, executor.formatErrors(requestTooLarge(broker.settings)));
@@ -215,7 +277,7 @@ export class Connection {
   }
 
   #close(code: number | undefined, reason: string | undefined): void {
-    this.#operations.pause();
+    this.#operations?.pause();
     this.#outbox.flush();
     this.webSocket.close(code, reason);
   }

@@ -1,3 +1,4 @@
+import type { GraphQLFormattedError } from "graphql";
 import {
   DEPRECATED_GRAPHQL_WS_PROTOCOL,
   GRAPHQL_TRANSPORT_WS_PROTOCOL,
@@ -18,6 +19,8 @@ export interface Dialect {
   readonly isLenient: boolean;
   /** Sent after the ack and at each heartbeat. */
   readonly keepAlive: string | undefined;
+  /** Sent before the close, to a client that is not let in. */
+  refusal?(error: GraphQLFormattedError): string;
   /** The message in graphql-transport-ws's terms. Throws if it is none. */
   translate(json: Json): Message | "goodbye";
 }
@@ -44,6 +47,7 @@ const LEGACY: Dialect = {
   confirms: false,
   isLenient: true,
   keepAlive: '{"type":"ka"}',
+  refusal: (payload) => JSON.stringify({ type: "connection_error", payload }),
   translate(json) {
     const { type, id, payload } = isJsonObject(json) ? json : { type: null, id: null, payload: null };
     if (type === "connection_terminate") return "goodbye";

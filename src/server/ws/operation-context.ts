@@ -3,12 +3,14 @@ import type { Broker } from "../../broker/broker.js";
 import type { Attendee } from "../../broker/presence/attendee.js";
 import type { Pace } from "../../broker/runtime.js";
 import type { Context } from "../../graphql/context.js";
+import type { Caller, Grants } from "../../model/grants.js";
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
 /** One operation on a socket, from its `subscribe` message to its end. */
 export class OperationContext implements Context {
-  readonly user = null;
+  readonly user: string | null;
+  readonly grants: Grants;
   pageCopies = 1;
   /** Why it was stopped, if it was. */
   stoppedBy: "client" | "disconnect" | undefined;
@@ -18,11 +20,15 @@ export class OperationContext implements Context {
 
   constructor(
     readonly id: string,
+    caller: Caller,
     readonly broker: Broker,
     readonly pace: Pace,
     readonly attendee: Attendee,
     private readonly isConfirmed: boolean,
-  ) {}
+  ) {
+    this.user = caller.user;
+    this.grants = caller.grants;
+  }
 
   /** Ids such as "1" recur across clients, and one client's position must never be given to another. */
   get resumeId(): string | undefined {

@@ -2,6 +2,7 @@ import type { GraphQLFormattedError } from "graphql";
 import type { Attendee } from "../../broker/presence/attendee.js";
 import type { GraphQLRequest, Operation, Result } from "../../graphql/executor.js";
 import type { Feed } from "../../graphql/feeds.js";
+import type { Caller } from "../../model/grants.js";
 import { limitExceeded } from "../../model/limits.js";
 import type { Services } from "../services.js";
 import type { Confirmations } from "./confirmations.js";
@@ -18,11 +19,18 @@ const QUERY_LOAD = 32;
 /** An operation keeps its request in memory. Up to this size, the number of them is bound enough. */
 const SMALL_REQUEST_BYTES = 16 * 1024;
 
+interface Lasting {
+  /** What it counts towards `#lastingBytes`. */
+  bytes: number;
+  isSubscription: boolean;
+  /** Gives back its place among its user's operations. */
+  release(): void;
+}
+
 /** Runs the operations of one socket, and writes their results. */
 export class Operations {
   readonly #running = new Map<string, OperationContext>();
-  /** With what each counts towards `#lastingBytes`. */
-  readonly #lasting = new Map<OperationContext, number>();
+  readonly #lasting = new Map<OperationContext, Lasting>();
   readonly #attendee: Attendee;
   #load = 0;
   #requestBytes = 0;
@@ -31,11 +39,12 @@ export class Operations {
 
   constructor(
     private readonly services: Services,
+    private readonly caller: Caller,
     private readonly dialect: Dialect,
     private readonly outbox: Outbox,
     private readonly confirmations: Confirmations,
   ) {
-    this.#attendee = services.broker.presence.connect(null, dialect.transport);
+    this.#attendee = services.broker.presence.connect(caller.user, dialect.transport);
   }
 
   get canStart(): boolean {
@@ -56,17 +65,25 @@ export class Operations {
     const { broker, executor } = this.services;
     const heldBytes = requestBytes > SMALL_REQUEST_BYTES ? requestBytes : 0;
     let operation: Operation;
+    let lasting: Lasting | undefined;
     try {
       operation = this.outbox.timed(() => executor.prepare(request));
-      if (operation.isLasting) this.#checkRoomToLast(heldBytes);
+      if (operation.isLasting) lasting = this.#takeRoomToLast(operation, heldBytes);
     } catch (error) {
       this.refuse(id, executor.formatErrors(error));
       return;
     }
-    const context = new OperationContext(id, broker, this.outbox.pace, this.#attendee, this.dialect.confirms);
+    const context = new OperationContext(
+      id,
+      this.caller,
+      broker,
+      this.outbox.pace,
+      this.#attendee,
+      this.dialect.confirms,
+    );
     this.#running.set(id, context);
-    if (operation.isLasting) {
-      this.#lasting.set(context, heldBytes);
+    if (lasting !== undefined) {
+      this.#lasting.set(context, lasting);
       this.#lastingBytes += heldBytes;
     }
     const run =
@@ -91,14 +108,20 @@ export class Operations {
     this.#isPaused = true;
   }
 
+  /** Leaves the waiting reads and pulls unanswered, so that they learn nothing more and the client sends them again. */
+  abandonWaits(): void {
+    for (const [context, { isSubscription }] of this.#lasting)
+      if (!isSubscription && this.#retire(context)) context.stop("disconnect");
+  }
+
   disconnect(): void {
     this.pause();
     for (const context of this.#running.values()) if (this.#retire(context)) context.stop("disconnect");
     this.services.broker.presence.disconnect(this.#attendee);
   }
 
-  #checkRoomToLast(heldBytes: number): void {
-    const { settings } = this.services.broker;
+  #takeRoomToLast(operation: Operation, heldBytes: number): Lasting {
+    const { settings, quotas } = this.services.broker;
     const advice = "End some, or open another socket.";
     if (this.#lasting.size >= settings.maxOperations) {
       const finding = `The socket has ${this.#lasting.size} subscriptions and waits open`;
@@ -109,11 +132,15 @@ export class Operations {
       const finding = `The socket's large subscriptions and waits would come to ${bytes} bytes`;
       throw limitExceeded(settings, "maxRequestBytes", finding, advice);
     }
+    const release = quotas.hold(this.caller.user, "maxOperationsPerUser");
+    return { bytes: heldBytes, isSubscription: operation.type === "subscription", release };
   }
 
   /** False if it had ended already, in which case the client expects nothing more under its id. */
   #retire(context: OperationContext): boolean {
-    this.#lastingBytes -= this.#lasting.get(context) ?? 0;
+    const lasting = this.#lasting.get(context);
+    this.#lastingBytes -= lasting?.bytes ?? 0;
+    lasting?.release();
     this.#lasting.delete(context);
     return this.#running.get(context.id) === context && this.#running.delete(context.id);
   }

@@ -8,13 +8,12 @@ import { chooseProtocol } from "./dialects.js";
 
 /** A message up to this many times the request limit is received, so that it can fail alone. A larger one cannot. */
 const OVERSIZE_FACTOR = 4;
-/** Longer than graphql-ws's 3 s, which a broker that thousands reconnect to at once would exceed by itself. */
-const HANDSHAKE_TIMEOUT_MS = 10_000;
 
 /** Accepts WebSockets, keeps their heartbeat, and closes them at a stop. */
 export class WebSocketEndpoint {
   readonly #connections = new Set<Connection>();
-  readonly #protocol = makeServer<undefined>({ connectionInitWaitTimeout: HANDSHAKE_TIMEOUT_MS });
+  /** `Admission` times the handshake. */
+  readonly #protocol = makeServer<undefined>({ connectionInitWaitTimeout: 0 });
   readonly #upgrader: WebSocketServer;
   readonly #heartbeat: NodeJS.Timeout;
 
@@ -36,7 +35,7 @@ export class WebSocketEndpoint {
 
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
     this.#upgrader.handleUpgrade(request, socket, head, (webSocket) => {
-      const connection = new Connection(this.services, this.#protocol, webSocket, socket);
+      const connection = new Connection(this.services, this.#protocol, webSocket, socket, request);
       this.#connections.add(connection);
       connection.closed.then(() => this.#connections.delete(connection), this.services.report);
     });

@@ -24,6 +24,11 @@ export function bookmarkRows(sql: Sql): BookmarkRows {
       );
     },
 
+    async countBookmarksOf(user, now) {
+      const query = "SELECT count(*) FROM bookmarks WHERE user_name = $1 AND expires_at > $2";
+      return (await sql.value<number>(query, user, now)) as number;
+    },
+
     async deleteBookmarks(keys) {
       sql.send("DELETE FROM bookmarks WHERE key = ANY($1)", keys);
     },

@@ -44,6 +44,12 @@ export function consumerRows(sql: Sql, locked: string | undefined): ConsumerRows
       unsaved = consumer;
     },
 
+    async countConsumersOf(user) {
+      // Each new consumer has a lock of its own, so without this one several could take the user's last place.
+      sql.send("SELECT pg_advisory_xact_lock(hashtextextended($1, 'consumers_by_user'::regclass::oid::bigint))", user);
+      return (await sql.value<number>("SELECT count(*) FROM consumers WHERE user_name = $1", user)) as number;
+    },
+
     async deleteConsumer(name) {
       sql.send("DELETE FROM holds WHERE consumer = $1", name);
       changeHolds(null);
@@ -59,11 +65,12 @@ export function consumerRows(sql: Sql, locked: string | undefined): ConsumerRows
       } else {
         const { record, idleAt } = toConsumerRecord(unsaved);
         sql.send(
-          `INSERT INTO consumers (name, idle_at, record, revision) VALUES ($1, $2, $3, txid_current())
+          `INSERT INTO consumers (name, idle_at, record, user_name, revision) VALUES ($1, $2, $3, $4, txid_current())
            ON CONFLICT (name) DO UPDATE SET idle_at = $2, record = $3 ${isNews ? ", revision = excluded.revision" : ""}`,
           locked,
           idleAt,
           record,
+          unsaved.settings.user,
         );
       }
       return isNews ? { kind: "consumer", name: locked, endedLeases } : undefined;

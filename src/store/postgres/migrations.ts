@@ -148,6 +148,12 @@ const MIGRATIONS: readonly string[] = [
   CREATE TABLE closings (close_number bigint PRIMARY KEY, name text COLLATE "C" NOT NULL, last_message_id bigint NOT NULL);
   DROP INDEX topics_by_close;
   `,
+  `
+  ALTER TABLE messages ADD COLUMN requester text;
+  ALTER TABLE consumers ADD COLUMN user_name text COLLATE "C";
+  CREATE INDEX consumers_by_user ON consumers (user_name) WHERE user_name IS NOT NULL;
+  CREATE INDEX bookmarks_by_user ON bookmarks (user_name, expires_at) WHERE user_name IS NOT NULL;
+  `,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

@@ -17,6 +17,10 @@ export function bookmarkRows(sql: Statements): BookmarkRows {
       for (const bookmark of bookmarks) sql.run(SAVE_BOOKMARK, ...toBookmarkValues(bookmark));
     },
 
+    async countBookmarksOf(user, now) {
+      return sql.value("SELECT count(*) FROM bookmarks WHERE user_name = ? AND expires_at > ?", user, now) as number;
+    },
+
     async deleteBookmarks(keys) {
       sql.run("DELETE FROM bookmarks WHERE key IN (SELECT value FROM json_each(?))", JSON.stringify(keys));
     },

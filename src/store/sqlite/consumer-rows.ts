@@ -57,12 +57,17 @@ export function consumerRows(sql: Statements): ConsumerRows {
     async saveConsumer(consumer) {
       const { record, idleAt } = toConsumerRecord(consumer);
       sql.run(
-        `INSERT INTO consumers (name, idle_at, record) VALUES (?, ?, ?)
+        `INSERT INTO consumers (name, idle_at, record, user_name) VALUES (?, ?, ?, ?)
          ON CONFLICT DO UPDATE SET idle_at = excluded.idle_at, record = excluded.record`,
         consumer.name,
         idleAt,
         record,
+        consumer.settings.user,
       );
+    },
+
+    async countConsumersOf(user) {
+      return sql.value("SELECT count(*) FROM consumers WHERE user_name = ?", user) as number;
     },
 
     async deleteConsumer(name) {

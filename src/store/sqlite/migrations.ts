@@ -121,6 +121,11 @@ const MIGRATIONS: readonly string[] = [
   DROP INDEX holds_by_state;
   CREATE INDEX holds_by_state ON holds (consumer, state) WHERE state != 'leased';
   `,
+  `
+  ALTER TABLE messages ADD COLUMN requester TEXT;
+  ALTER TABLE consumers ADD COLUMN user_name TEXT;
+  CREATE INDEX consumers_by_user ON consumers (user_name) WHERE user_name IS NOT NULL;
+  `,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

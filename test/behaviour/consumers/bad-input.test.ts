@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { caller } from "../../support/broker.js";
 import { consumerApi, receiptsOf, startConsumer } from "../../support/consumers.js";
 
 /** Each call must fail with its code and words, and leave a consumer with one lease just as it was. */
@@ -6,11 +7,11 @@ async function expectRefusals(callsFor) {
   const api = await startConsumer();
   await api.publish(1, 2);
   const [held] = await api.pull({ limit: 1 });
-  const before = await api.broker.consumers.list(100, null);
+  const before = await api.broker.consumers.list(caller(), 100, null);
   api.clock.advance(2000);
   for (const [call, code, words] of callsFor(api, held)) {
     await expect(call(), String(call)).rejects.toMatchObject({ code, message: expect.stringContaining(words) });
-    expect(await api.broker.consumers.list(100, null), String(call)).toEqual(before);
+    expect(await api.broker.consumers.list(caller(), 100, null), String(call)).toEqual(before);
   }
 }
 

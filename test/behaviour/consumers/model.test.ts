@@ -43,7 +43,7 @@ test.each(RUNS)(
     const someOf = (items) =>
       range(1, items.length === 0 ? 0 : pick([1, 1, 2, 3])).map(() => pick(items.slice(-pick([2, 4, 8, 40]))));
     const settle = async (verdict, texts = someOf(receipts)) => {
-      for (const settlement of await broker.work.settle(texts, verdict)) model.settled(verdict, settlement);
+      for (const settlement of await broker.work.settle(caller(), texts, verdict)) model.settled(verdict, settlement);
     };
     const pull = async (request) => {
       const { acked, deliveries } = await broker.work.pull(caller(), { consumer: NAME, waitMs: 0, ...request });
@@ -54,7 +54,11 @@ test.each(RUNS)(
     };
     const clear = async (action) => {
       const chosen = pick([true, false]) ? someOf(ids) : null;
-      model.cleared(action, chosen, await broker.consumers.clearDeadLetters(action, NAME, chosen?.map(String)));
+      model.cleared(
+        action,
+        chosen,
+        await broker.consumers.clearDeadLetters(caller(), action, NAME, chosen?.map(String)),
+      );
     };
     const advance = (ms) => {
       clock.advance(ms);
@@ -87,13 +91,13 @@ test.each(RUNS)(
       discard: () => clear("discard"),
       async seek() {
         const position = pick([0, ...ids.slice(-12)]);
-        await broker.consumers.seek({ name: NAME, lastMessageId: String(position) });
+        await broker.consumers.seek(caller(), { name: NAME, lastMessageId: String(position) });
         model.sought(position);
       },
       // A step of its own, since looking ends the leases that are due and would hide a command that forgot to.
       async inspect() {
-        const consumer = await broker.consumers.get(NAME);
-        const letters = await broker.consumers.deadLetters(consumer, 1000, null);
+        const consumer = await broker.consumers.get(caller(), NAME);
+        const letters = await broker.consumers.deadLetters(caller(), consumer, 1000, null);
         model.inspected({
           inFlight: consumer.counts.leased,
           deadLetterCount: consumer.counts.dead,
@@ -132,7 +136,7 @@ test.each(RUNS)(
     }
     await steps.inspect();
     expect(model.unsettled).toEqual([]);
-    const { counts } = await broker.consumers.get(NAME);
+    const { counts } = await broker.consumers.get(caller(), NAME);
     expect(await storedRows(broker)).toBe(counts.dead);
   },
 );

@@ -126,7 +126,7 @@ test.each([
     if (++reads > readsAllowed) await new Promise((resolve) => leaving.signal.addEventListener("abort", resolve));
     return read();
   };
-  const slow = broker.work.pull({ user: null, signal: leaving.signal, pace }, LONG_PULL);
+  const slow = broker.work.pull({ ...caller(null, leaving.signal), pace }, LONG_PULL);
   await looks.next();
   const other = pull({ wait: "50s" });
   await looks.next();
@@ -163,10 +163,10 @@ test("a publish runs the same commands with 1,000 idle consumers as with none", 
   await publish(1);
   const withNone = started.splice(0);
   await Promise.all(range(1, 1000).map((n) => broker.consumers.put(caller(), { name: `idle.${n}`, topics: ["jobs"] })));
-  const before = await broker.consumers.list(1000, null);
+  const before = await broker.consumers.list(caller(), 1000, null);
   started.length = 0;
   await publish(2);
   expect(started).toEqual(withNone);
-  expect(await broker.consumers.list(1000, null)).toEqual(before);
+  expect(await broker.consumers.list(caller(), 1000, null)).toEqual(before);
   expect(broker.hasReaders).toBe(false);
 });

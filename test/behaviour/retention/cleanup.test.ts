@@ -40,7 +40,10 @@ test.each([
   const { broker, client, cleanUpAfter } = await startRetention();
   await client.publishAll(numbered(1000, topicOf));
   const left = afterEach(broker, "sweepTopics", async () =>
-    (await broker.topics.list({ pattern: ">", first: 1000 })).reduce((sum, topic) => sum + topic.messageCount, 0),
+    (await broker.topics.list(caller(), { pattern: ">", first: 1000 })).reduce(
+      (sum, topic) => sum + topic.messageCount,
+      0,
+    ),
   );
   await cleanUpAfter(DAY);
   expect(left.at(-1)).toBe(0);
@@ -88,7 +91,7 @@ test("cleanup clears resume records that have expired, and no others", async () 
   const { broker, clock, cleanUpAfter } = await startRetention();
   const open = async (key, id, lasts) => {
     const row = { key, user: null, position: { id, told: 0, pin: 0 }, expiresAt: clock.now() + lasts };
-    return (await broker.runtime.store.run("openBookmark", row, clock.now())).id;
+    return (await broker.runtime.store.run("openBookmark", { row, maxResumeRecords: 100 }, clock.now())).id;
   };
   await Promise.all([open("old", 1, HOUR), open("recent", 1, DAY)]);
   await cleanUpAfter(HOUR);

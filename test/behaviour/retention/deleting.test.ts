@@ -59,7 +59,7 @@ test("cleanup finishes a deletion that a restart cut short", async () => {
   const { broker, client, clock, start, stop } = await startRetention(undefined, database);
   const ids = await client.publishAll(numbered(2500));
   duringDeletion(broker, () => Promise.reject(new Error("Stopped")));
-  await expect(broker.topics.delete("t")).rejects.toThrow("Stopped");
+  await expect(broker.topics.delete(caller(), "t")).rejects.toThrow("Stopped");
   await stop();
 
   const next = await startRetention(undefined, { ...database, clock });

@@ -81,7 +81,7 @@ test.each(RUNS)(
     const settle = async (worker, state) => {
       const [{ receipt, message }] = worker.leases.splice(pick([...worker.leases.keys()]), 1);
       const nack = { kind: "nack", delayMs: pick([0, 400]), reason: null, retry: state === "retry" };
-      const [{ ok }] = await broker.work.settle([receipt], state === "acked" ? { kind: "ack" } : nack);
+      const [{ ok }] = await broker.work.settle(caller(), [receipt], state === "acked" ? { kind: "ack" } : nack);
       expect(ok).toBe(true);
       worker.model.settled(message.id, state);
     };
@@ -89,7 +89,7 @@ test.each(RUNS)(
       clock.advance(400);
       do while (worker.leases.length > 0) await settle(worker, "acked");
       while (await pull(worker));
-      worker.model.drained((await broker.consumers.get(worker.name)).counts.dead);
+      worker.model.drained((await broker.consumers.get(caller(), worker.name)).counts.dead);
     };
     const cleanUp = async (isThorough) => {
       // An ack is noticed within a tenth of the time that its message has been waiting.
@@ -113,28 +113,28 @@ test.each(RUNS)(
       },
       async putPolicy() {
         const [pattern, settings] = [pick([">", "a.*", "*.x", "a.>", "a.x", "c"]), pick(SETTINGS)];
-        await broker.topics.putPolicy({ pattern, ...settings });
+        await broker.topics.putPolicy(caller(), { pattern, ...settings });
         log.policies.set(pattern, { ...log.policies.get(pattern), ...settings });
       },
       async deletePolicy() {
         const pattern = pick([">", ...log.policies.keys()]);
-        expect(await broker.topics.deletePolicy(pattern)).toBe(log.policies.delete(pattern));
+        expect(await broker.topics.deletePolicy(caller(), pattern)).toBe(log.policies.delete(pattern));
       },
       async deleteTopic() {
         const topic = pick(TOPICS);
         // A topic that is over a new cap, or not yet compacted, may lose messages to those first.
         await cleanUp(false);
-        expect(await broker.topics.delete(topic)).toBe(log.deletedTopic(topic));
+        expect(await broker.topics.delete(caller(), topic)).toBe(log.deletedTopic(topic));
       },
       async deleteMessage() {
         const id = pick(log.entries.slice(-8))?.id ?? 1;
-        expect(await broker.topics.deleteMessage(String(id))).toBe(log.deletedMessage(id));
+        expect(await broker.topics.deleteMessage(caller(), String(id))).toBe(log.deletedMessage(id));
       },
       advance: () => clock.advance(pick([1, 100, 299, 500, 1500])),
       cleanUp: () => cleanUp(pick([true, false])),
       async inspect() {
         expect(await storedIds()).toEqual(log.stored().map(({ id }) => id));
-        expect(await broker.topics.list({ pattern: ">", first: 10 })).toMatchObject(log.summary);
+        expect(await broker.topics.list(caller(), { pattern: ">", first: 10 })).toMatchObject(log.summary);
       },
       async newReader() {
         const start = await someStart();
@@ -149,7 +149,7 @@ test.each(RUNS)(
       async newWorker() {
         const [name, topics, start] = [pick(["one", "two"]), pick(SELECTIONS), await someStart()];
         for (const worker of workers) if (worker.name === name) await drain(worker);
-        await broker.consumers.delete(name);
+        await broker.consumers.delete(caller(), name);
         const settings = { ordering, ackTimeout: 1e9, maxAttempts: null };
         await broker.consumers.put(caller(), { name, topics, lastMessageId: String(start), ...settings });
         const model = new WorkerModel(ordering, log, topics, start, !foldsMarks);

@@ -1,5 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import { badInput, quote } from "../../../model/errors.js";
+import { TOKEN_PARAMETER } from "../../access/credentials.js";
+
+/** Scripts add "_" to get past caches. */
+const ALWAYS_KNOWN = ["_", TOKEN_PARAMETER];
 
 /** A request's query string. A parameter that is misspelt must not pass for one that was left out. */
 export class Query {
@@ -7,8 +11,7 @@ export class Query {
 
   constructor({ url = "" }: IncomingMessage, known: readonly string[]) {
     this.#parameters = new URL(url, "http://localhost").searchParams;
-    // Scripts add "_" to get past caches.
-    const unknown = [...this.#parameters.keys()].find((name) => !known.includes(name) && name !== "_");
+    const unknown = [...this.#parameters.keys()].find((name) => !known.includes(name) && !ALWAYS_KNOWN.includes(name));
     if (unknown !== undefined)
       throw badInput(`${quote(unknown)} is not a parameter here. There are ${known.join(", ")}.`);
   }

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { isIPv4 } from "node:net";
-import { badInput, quote } from "../model/errors.js";
-import type { AccessSettings } from "./settings.js";
+import { badInput, quote } from "../../model/errors.js";
+import { type AccessSettings, isLoopbackOnly } from "../settings.js";
 
 /**
  * Why a request may not come in, or undefined if it may. Any web page can make a browser call loopback, directly or
@@ -9,12 +9,13 @@ import type { AccessSettings } from "./settings.js";
  */
 export function refusalOf({ headers, socket }: IncomingMessage, settings: AccessSettings): string | undefined {
   const { host, origin } = headers;
+  const isLocal = isLoopbackOnly(settings);
   // Another program's server may listen on any address, and a caller from afar can put what it likes in Host.
-  if (settings.auth && socket.localAddress !== undefined && !isLoopback(socket.localAddress.replace(/^::ffff:/, ""))) {
-    return "This broker answers only on loopback. Mount it with auth: false to let in anyone who can reach it.";
+  if (isLocal && socket.localAddress !== undefined && !isLoopback(socket.localAddress.replace(/^::ffff:/, ""))) {
+    return "This broker answers only on loopback. Mount it with a key to check tokens, or with auth: false to let in anyone.";
   }
-  if (settings.auth && !isLoopback(parseUrl(`http://${host}`)?.hostname ?? "")) {
-    return `The host ${quote(host ?? "")} is not a loopback name. Use localhost, or start the broker with --no-auth.`;
+  if (isLocal && !isLoopback(parseUrl(`http://${host}`)?.hostname ?? "")) {
+    return `The host ${quote(host ?? "")} is not a loopback name. Use localhost, or start the broker with a key or --no-auth.`;
   }
   if (origin === undefined || isAllowedOrigin(origin, host, settings.origin)) return undefined;
   return `Pages from ${quote(origin)} may not use this broker. Start it with --origin to let them in.`;

@@ -1,0 +1,82 @@
+import { LRUCache } from "lru-cache";
+import { BrokerError, quote } from "../model/errors.js";
+import { limitExceeded } from "../model/limits.js";
+import type { Draft } from "../rules/publish.js";
+import type { Runtime } from "./runtime.js";
+
+type Held = "maxConnectionsPerUser" | "maxOperationsPerUser";
+type Rate = "maxPublishRate" | "maxPublishByteRate";
+
+const HELD_NOUNS: Record<Held, string> = {
+  maxConnectionsPerUser: "connections",
+  maxOperationsPerUser: "subscriptions and waits",
+};
+/** A user who is forgotten starts with a full allowance, as one who has been quiet for a second does. */
+const MAX_RATED_USERS = 100_000;
+
+const nothing = (): void => undefined;
+
+/** What each user may take of this process. Without tokens there are no users, and none of it applies. */
+export class Quotas {
+  readonly #held: Record<Held, Map<string, number>> = {
+    maxConnectionsPerUser: new Map(),
+    maxOperationsPerUser: new Map(),
+  };
+  readonly #allowances = new LRUCache<string, Record<Rate | "at", number>>({
+    maxSize: MAX_RATED_USERS,
+    sizeCalculation: () => 1,
+  });
+
+  constructor(private readonly runtime: Runtime) {}
+
+  /** Counts one more for the user, until the result is called, once. */
+  hold(user: string | null, limit: Held): () => void {
+    if (user === null) return nothing;
+    const { settings } = this.runtime;
+    const counts = this.#held[limit];
+    const count = counts.get(user) ?? 0;
+    if (count >= settings[limit]) {
+      throw limitExceeded(settings, limit, `The user has ${count} ${HELD_NOUNS[limit]} open`, "Close some.");
+    }
+    counts.set(user, count + 1);
+    return () => {
+      const left = (counts.get(user) as number) - 1;
+      if (left === 0) counts.delete(user);
+      else counts.set(user, left);
+    };
+  }
+
+  /**
+   * Each user has an allowance of one second's worth, which refills evenly. A batch that is larger still goes in when
+   * the allowance is full, and is paid off afterwards.
+   */
+  spendOnPublish(user: string | null, drafts: readonly Draft[]): void {
+    const { settings, clock } = this.runtime;
+    const { maxPublishRate, maxPublishByteRate } = settings;
+    if (user === null || maxPublishRate + maxPublishByteRate === 0) return;
+    const now = clock.now();
+    const allowance = this.#allowances.get(user) ?? { maxPublishRate, maxPublishByteRate, at: now };
+    const seconds = Math.max(now - allowance.at, 0) / 1000;
+    const costs: [Rate, number][] = [
+      ["maxPublishRate", drafts.length],
+      ["maxPublishByteRate", drafts.reduce((sum, draft) => sum + draft.bytes, 0)],
+    ];
+    const limited = costs.filter(([rate]) => settings[rate] > 0);
+    allowance.at = now;
+    for (const [rate] of limited)
+      allowance[rate] = Math.min(allowance[rate] + seconds * settings[rate], settings[rate]);
+    this.#allowances.set(user, allowance);
+    for (const [rate, cost] of limited) {
+      const lacking = Math.min(cost, settings[rate]) - allowance[rate];
+      if (lacking > 0) throw this.#tooFast(user, rate, Math.ceil((1000 * lacking) / settings[rate]));
+    }
+    for (const [rate, cost] of limited) allowance[rate] -= cost;
+  }
+
+  #tooFast(user: string, rate: Rate, retryAfterMs: number): BrokerError {
+    const finding = `${quote(user)} is publishing too many ${rate === "maxPublishRate" ? "messages" : "bytes"} a second`;
+    const advice = `Nothing was stored. Try again in ${retryAfterMs} ms.`;
+    const { code, message, details } = limitExceeded(this.runtime.settings, rate, finding, advice);
+    return new BrokerError(code, message, { details: { ...details, retryAfterMs } });
+  }
+}

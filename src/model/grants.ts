@@ -1,0 +1,119 @@
+import { BrokerError, badInput, messageOf, quote } from "./errors.js";
+import type { Message } from "./message.js";
+import { checkPattern, isReserved, liesWithin, PatternSet } from "./topics.js";
+
+/** The `tailwater` claim of a token. What is left out is not granted. */
+export interface GrantList {
+  /** Patterns of topics to publish to, and to close. */
+  publish?: readonly string[];
+  /** Patterns of topics to read. */
+  subscribe?: readonly string[];
+  /** Patterns of topics on which to read only the user's own and public messages. */
+  subscribeOwn?: readonly string[];
+  /** Patterns of consumers' names. */
+  consume?: readonly string[];
+  /** To publish messages that are someone else's, or nobody's. */
+  setOwner?: boolean;
+  /** To read `/metrics` and `stats`. */
+  monitor?: boolean;
+  admin?: boolean;
+}
+
+export type Grants = Readonly<Required<GrantList>>;
+export type PatternGrant = "publish" | "subscribe" | "subscribeOwn" | "consume";
+
+/** Who is asking. It is plain data, so that a rule can check it beside the rows. */
+export interface Caller {
+  /** Null where no tokens are checked. */
+  readonly user: string | null;
+  readonly grants: Grants;
+}
+
+const NO_GRANTS: Grants = {
+  publish: [],
+  subscribe: [],
+  subscribeOwn: [],
+  consume: [],
+  setOwner: false,
+  monitor: false,
+  admin: false,
+};
+
+/** Everyone, on a broker that checks no tokens, and the program that embeds a broker. */
+export const ANYONE: Caller = { user: null, grants: { ...NO_GRANTS, admin: true } };
+
+const MAX_PATTERNS = 1000;
+
+/** A misspelt grant is refused, since it would otherwise show only as a puzzling FORBIDDEN. */
+export function parseGrants(list: unknown): Grants {
+  if (list === undefined || list === null) return NO_GRANTS;
+  if (typeof list !== "object" || Array.isArray(list)) {
+    throw badInput('The grants must be an object, such as {"subscribe": ["orders.>"]}.');
+  }
+  const given = Object.entries(list).filter(([, value]) => value !== undefined && value !== null);
+  return { ...NO_GRANTS, ...Object.fromEntries(given.map(([name, value]) => [name, parseGrant(name, value)])) };
+}
+
+function parseGrant(name: string, value: unknown): boolean | string[] {
+  if (!Object.hasOwn(NO_GRANTS, name)) {
+    throw badInput(`${quote(name)} is not a grant. There are ${Object.keys(NO_GRANTS).join(", ")}.`);
+  }
+  if (typeof NO_GRANTS[name as keyof Grants] === "boolean") {
+    if (typeof value === "boolean") return value;
+    throw badInput(`The grant ${name} must be true or false.`);
+  }
+  // Identity providers tend to write a list of one as its item.
+  const patterns = [value].flat();
+  if (patterns.length > MAX_PATTERNS || !patterns.every((pattern) => typeof pattern === "string")) {
+    throw badInput(`The grant ${name} must be a list of at most ${MAX_PATTERNS} patterns.`);
+  }
+  try {
+    for (const pattern of patterns) checkPattern(pattern);
+  } catch (error) {
+    throw badInput(`In the grant ${name}: ${messageOf(error)}`);
+  }
+  return patterns;
+}
+
+const patternSets = new WeakMap<readonly string[], PatternSet>();
+
+/** Whether one topic, or one consumer's name, is granted. */
+export function isGranted({ grants }: Caller, grant: PatternGrant, name: string): boolean {
+  if (grants.admin) return true;
+  const patterns = grants[grant];
+  if (!patternSets.has(patterns)) patternSets.set(patterns, new PatternSet(patterns));
+  return (patternSets.get(patterns) as PatternSet).matches(name);
+}
+
+/** Whether all the topics that match `pattern`, now or ever, are granted. */
+export function coversPattern({ grants }: Caller, grant: PatternGrant, pattern: string): boolean {
+  return grants.admin || grants[grant].some((granted) => liesWithin(pattern, granted));
+}
+
+export function mayRead(caller: Caller, { topic, owner, requester }: Message): boolean {
+  if (isGranted(caller, "subscribe", topic)) return true;
+  if (isReserved(topic)) return requester === caller.user;
+  return (owner === null || owner === caller.user) && isGranted(caller, "subscribeOwn", topic);
+}
+
+/** Whether the caller may ack a message for everyone, or reply to it. */
+export function mayHandle(caller: Caller, { topic, owner }: Message): boolean {
+  return isGranted(caller, "subscribe", topic) || (owner === caller.user && isGranted(caller, "subscribeOwn", topic));
+}
+
+/** `action` follows "may not", such as `publish to "orders"`. */
+export function forbidden({ user }: Caller, action: string, grant: keyof Grants): BrokerError {
+  const covers = typeof NO_GRANTS[grant] === "boolean" ? `the ${grant} grant` : `a ${grant} grant that covers it`;
+  return new BrokerError("FORBIDDEN", `The token of ${quote(user ?? "")} may not ${action}. It needs ${covers}.`, {
+    details: { grant },
+  });
+}
+
+export function checkGrant(caller: Caller, grant: "admin" | "monitor" | "setOwner", action: string): void {
+  if (!caller.grants.admin && !caller.grants[grant]) throw forbidden(caller, action, grant);
+}
+
+/** For what tells of all the messages on the topics, so that `subscribeOwn` is not enough. */
+export function checkMayInspect(caller: Caller, pattern: string): void {
+  if (!coversPattern(caller, "subscribe", pattern)) throw forbidden(caller, `inspect ${quote(pattern)}`, "subscribe");
+}

@@ -1,0 +1,92 @@
+import { errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify, SignJWT } from "jose";
+import { LRUCache } from "lru-cache";
+import type { Clock } from "../../broker/clock.js";
+import { BrokerError, messageOf, quote } from "../../model/errors.js";
+import { type GrantList, parseGrants } from "../../model/grants.js";
+import type { TokenSettings } from "../settings.js";
+import { checkUser, tokenExpired, unauthenticated, type Verified, type Verifier } from "./identity.js";
+import { RemoteKeys } from "./remote-keys.js";
+
+const SECRET_ALGORITHMS = ["HS256", "HS384", "HS512"];
+/** The issuer's clock may be this far ahead of ours. Expiry gets no such grace: the gate checks it exactly. */
+const CLOCK_SKEW_SECONDS = 30;
+/** Checking a signature costs more than most requests. This also bounds how long a withdrawn key goes on working. */
+const REMEMBER_MS = 60_000;
+const MAX_REMEMBERED_BYTES = 4 * 1024 * 1024;
+
+export function jwtVerifier(settings: TokenSettings, clock: Clock, report: (error: unknown) => void): Verifier {
+  const { jwtSecret, jwksUrl, jwtIssuer: issuer, jwtAudience: audience } = settings;
+  const secret = jwtSecret === undefined ? undefined : Buffer.from(jwtSecret);
+  const keyFor: JWTVerifyGetKey = secret ? () => secret : new RemoteKeys(jwksUrl as string, clock, report).keyFor;
+  // A key set takes no algorithm with a shared secret, so a public key can never pass for one.
+  const options = { issuer, audience, algorithms: secret && SECRET_ALGORITHMS, clockTolerance: CLOCK_SKEW_SECONDS };
+  const remembered = new LRUCache<string, { verified: Verified; at: number }>({
+    maxSize: MAX_REMEMBERED_BYTES,
+    sizeCalculation: (_, token) => 4 * token.length,
+  });
+
+  return async ({ token }) => {
+    if (token === undefined) {
+      throw unauthenticated(
+        'A token is needed. Send it as "Authorization: Bearer", or in connectionParams.authorization.',
+      );
+    }
+    const at = clock.now();
+    const known = remembered.get(token);
+    if (known !== undefined && Math.abs(at - known.at) < REMEMBER_MS) return known.verified;
+    const { payload } = await jwtVerify(token, keyFor, { ...options, currentDate: new Date(at) }).catch(explain);
+    const verified = fromClaims(payload);
+    remembered.set(token, { verified, at });
+    return verified;
+  };
+}
+
+function fromClaims({ sub, exp, tailwater }: JWTPayload): Verified {
+  if (sub === undefined) throw unauthenticated('The token has no "sub" claim, which names its user.');
+  try {
+    const expiresAt = exp === undefined ? Number.POSITIVE_INFINITY : exp * 1000;
+    return { user: checkUser(sub), grants: parseGrants(tailwater), expiresAt };
+  } catch (error) {
+    throw unauthenticated(`The token's claims are wrong. ${messageOf(error)}`);
+  }
+}
+
+/** jose's own errors carry the token's claims, so none is kept as a cause. */
+function explain(error: unknown): never {
+  if (error instanceof BrokerError) throw error;
+  if (error instanceof errors.JWTExpired) throw tokenExpired();
+  if (error instanceof errors.JWTClaimValidationFailed) {
+    if (error.claim === "nbf") throw unauthenticated("The token is not valid yet. Check its issuer's clock.");
+    const finding = error.reason === "missing" ? "is missing" : "is not what this broker expects";
+    throw unauthenticated(`The token's ${quote(error.claim)} claim ${finding}.`);
+  }
+  if (error instanceof errors.JWSInvalid || error instanceof errors.JWTInvalid) {
+    throw unauthenticated("The token is not a JWT. Check that it was copied whole.");
+  }
+  throw unauthenticated("The token was not signed with a key that this broker trusts.");
+}
+
+export interface TokenRequest extends Pick<TokenSettings, "jwtIssuer" | "jwtAudience"> {
+  jwtSecret: string;
+  user: string;
+  grants: GrantList;
+  /** Epoch milliseconds, or null for never. */
+  expiresAt: number | null;
+}
+
+/** Refuses what a broker would refuse. */
+export function signToken({
+  jwtSecret,
+  jwtIssuer,
+  jwtAudience,
+  user,
+  grants,
+  expiresAt,
+}: TokenRequest): Promise<string> {
+  parseGrants(grants);
+  const exp = expiresAt === null ? undefined : Math.ceil(expiresAt / 1000);
+  return new SignJWT({ sub: checkUser(user), iss: jwtIssuer, aud: jwtAudience, exp, tailwater: grants })
+    .setProtectedHeader({ alg: "HS256", typ: "JWT" })
+    .setIssuedAt()
+    .sign(Buffer.from(jwtSecret));
+}
