@@ -1,7 +1,7 @@
 import { badInput, quote } from "../model/errors.js";
 import { checkPattern, checkTopic, hasWildcard, isBranch, isReserved, PatternSet, stemOf } from "../model/topics.js";
 import type { TopicRow } from "../rules/retention-rows.js";
-import type { TopicTotals } from "../rules/topic-reads.js";
+import type { RangeTotals, TopicTotals } from "../rules/topic-reads.js";
 import { prefixBounds } from "../store/columns.js";
 import { checkLimit } from "./page.js";
 import type { Runtime } from "./runtime.js";
@@ -100,7 +100,11 @@ export class TopicBrowser {
     const totals = { topicCount: 0, messageCount: 0, bytes: 0 };
     for (let after: string | null = low; after !== null; ) {
       await this.turns.next();
-      const step = await this.runtime.store.reads.topicTotals({ after, before: high, limit: TOPICS_PER_STEP });
+      const step: RangeTotals = await this.runtime.store.reads.topicTotals({
+        after,
+        before: high,
+        limit: TOPICS_PER_STEP,
+      });
       totals.topicCount += step.topicCount;
       totals.messageCount += step.messageCount;
       totals.bytes += step.bytes;

@@ -12,7 +12,7 @@ export interface LogReads {
   /** For each start, the id of the next message with that key on any topic, or null if there is none up to `through`. */
   nextIdsOfKeys(starts: readonly { key: string; after: number }[], through: number): Promise<(number | null)[]>;
   /** Up to `limit` names that begin with `prefix`, which is empty or ends with a dot. */
-  topicNames(prefix: string, limit: number): Promise<string[]>;
+  topicsUnder(prefix: string, limit: number): Promise<string[]>;
   /** The id of the first message created at or after `instant`. */
   firstIdSince(instant: number): Promise<number | undefined>;
   /** Undefined if `position` lies in a run of ids. Otherwise the first id of the run that follows it. */
@@ -63,7 +63,7 @@ export async function narrowestScope(reads: LogReads, patterns: PatternSet): Pro
   const names = new Set(patterns.exactTopics);
   let allowance = MAX_TOPICS_BY_INDEX;
   for (const prefix of patterns.wildcardPrefixes) {
-    const candidates = await reads.topicNames(prefix, allowance + 1);
+    const candidates = await reads.topicsUnder(prefix, allowance + 1);
     allowance -= candidates.length;
     if (allowance < 0) return { prefix: commonPrefix([...patterns.exactTopics, ...patterns.wildcardPrefixes]) };
     for (const name of candidates) if (patterns.matches(name)) names.add(name);

@@ -11,11 +11,15 @@ export interface TopicTotals {
   bytes: number;
 }
 
+export interface RangeTotals extends TopicTotals {
+  /** Null if the range is empty. */
+  lastName: string | null;
+}
+
 /** For browsing topics. Each call visits at most `limit` of them, however many there are. */
 export interface TopicReads {
   topicNames(range: NameRange): Promise<[name: string, closedAt: number | null][]>;
-  /** `lastName` is null if the range is empty. */
-  topicTotals(range: NameRange): Promise<TopicTotals & { lastName: string | null }>;
+  topicTotals(range: NameRange): Promise<RangeTotals>;
   /**
    * For a range whose names all begin with `prefix`. After a name with a dot beyond the prefix, it passes over all that
    * are the same up to that dot. After one that begins with "$", it passes over all that do.

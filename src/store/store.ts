@@ -32,17 +32,8 @@ export type Reads = LogReads & RetentionReads & ConsumerReads & SizeReads;
 export interface SizeReads {
   storageBytes(): Promise<number>;
   consumerCount(): Promise<number>;
-  /** Sums up the first `limit` topics, in byte order, whose names come after `after`. */
-  topicTotals(after: string, limit: number): Promise<TopicTotals>;
-  /** The same topics, each with the id of its last message. */
+  /** The first `limit` topics after `after`, in byte order, each with the id of its last message. */
   topicEnds(after: string, limit: number): Promise<[name: string, lastMessageId: number][]>;
-}
-
-export interface TopicTotals {
-  topics: number;
-  messages: number;
-  /** Null if there were none. */
-  lastName: string | null;
 }
 
 /** How a broker learns what the others have written. */

@@ -1,5 +1,6 @@
 import { stopping } from "../../model/errors.js";
-import type { TopicTotals } from "../../store/store.js";
+import type { NameRange, RangeTotals } from "../../rules/topic-reads.js";
+import { prefixBounds } from "../../store/columns.js";
 import type { Log } from "../log.js";
 import { checkLimit } from "../page.js";
 import type { Presence } from "../presence/presence.js";
@@ -91,10 +92,11 @@ export class Monitor {
     const [storageBytes, consumerCount] = await Promise.all([reads.storageBytes(), reads.consumerCount()]);
     const sizes = { storageBytes, consumerCount, messageCount: 0, topicCount: 0 };
     for (let after: string | null = ""; after !== null; ) {
-      const totals: TopicTotals = await (await this.#nextTurn()).topicTotals(after, TOPICS_PER_SUM);
-      sizes.topicCount += totals.topics;
-      sizes.messageCount += totals.messages;
-      after = totals.topics === TOPICS_PER_SUM ? totals.lastName : null;
+      const range: NameRange = { after, before: prefixBounds("").high, limit: TOPICS_PER_SUM };
+      const totals: RangeTotals = await (await this.#nextTurn()).topicTotals(range);
+      sizes.topicCount += totals.topicCount;
+      sizes.messageCount += totals.messageCount;
+      after = totals.topicCount === TOPICS_PER_SUM ? totals.lastName : null;
     }
     return sizes;
   }

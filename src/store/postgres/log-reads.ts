@@ -102,7 +102,7 @@ export function logReads(sql: Queries): LogReads {
       return rows.map(([id]) => id);
     },
 
-    async topicNames(prefix, limit) {
+    async topicsUnder(prefix, limit) {
       const { low, high } = prefixBounds(prefix);
       const query = "SELECT name FROM topics WHERE name >= $1 AND name < $2 LIMIT $3";
       return (await sql.arrays<[string]>(query, low, high, limit)).map(([name]) => name);

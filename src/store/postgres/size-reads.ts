@@ -1,7 +1,5 @@
-import type { SizeReads, TopicTotals } from "../store.js";
+import type { SizeReads } from "../store.js";
 import type { Queries } from "./log-reads.js";
-
-const NEXT_TOPICS = "FROM topics WHERE name > $1 ORDER BY name LIMIT $2";
 
 export function sizeReads(sql: Queries): SizeReads {
   return {
@@ -15,14 +13,12 @@ export function sizeReads(sql: Queries): SizeReads {
       return (await sql.value("SELECT count(*) FROM consumers")) as number;
     },
 
-    async topicTotals(after, limit) {
-      const query = `SELECT count(*) AS topics, coalesce(sum(message_count), 0)::bigint AS messages, max(name) AS "lastName"
-        FROM (SELECT name, message_count ${NEXT_TOPICS}) AS page`;
-      return (await sql.rows<TopicTotals>(query, after, limit))[0] as TopicTotals;
-    },
-
     topicEnds(after, limit) {
-      return sql.arrays(`SELECT name, last_message_id ${NEXT_TOPICS}`, after, limit);
+      return sql.arrays(
+        "SELECT name, last_message_id FROM topics WHERE name > $1 ORDER BY name LIMIT $2",
+        after,
+        limit,
+      );
     },
   };
 }

@@ -76,7 +76,7 @@ export function logReads(sql: Statements): LogReads {
       return starts.map(({ key, after }) => sql.value<number>(query, escapeText(key), after, through) ?? null);
     },
 
-    async topicNames(prefix, limit) {
+    async topicsUnder(prefix, limit) {
       const { low, high } = prefixBounds(prefix);
       return sql.values("SELECT name FROM topics WHERE name >= ? AND name < ? LIMIT ?", low, high, limit);
     },
