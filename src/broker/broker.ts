@@ -22,11 +22,13 @@ import { Quotas } from "./quotas.js";
 import { type HistoryRequest, Reading, type SubscribeRequest, type Subscription } from "./reading.js";
 import type { Runtime, WaitingCaller } from "./runtime.js";
 import { type BrokerSettings, DEFAULT_BROKER_SETTINGS } from "./settings.js";
+import { Counters } from "./stats/counters.js";
+import { Monitor } from "./stats/stats.js";
 import { Topics } from "./topics.js";
 
 export interface BrokerOptions extends Partial<BrokerSettings> {
   clock?: Clock;
-  /** Takes failures that no caller is waiting to hear of, and notices, as text, of the database going and coming. */
+  /** Takes failures that no caller is waiting to hear of, and notices, as text, of outages and of a full disk. */
   report(error: unknown): void;
 }
 
@@ -38,6 +40,7 @@ export class Broker {
   readonly presence: Presence;
   readonly cleanup: Cleanup;
   readonly quotas: Quotas;
+  readonly monitor: Monitor;
   readonly #messages: Messages;
   readonly #reading: Reading;
   readonly #bookmarks: Bookmarks;
@@ -57,14 +60,21 @@ export class Broker {
     this.consumers = new Consumers(runtime, log, this.#lines);
     this.work = new Work(runtime, this.#lines, this.presence);
     this.cleanup = new Cleanup(runtime, log, this.consumers);
+    this.monitor = new Monitor(runtime, log, this.presence);
     runtime.store.peers?.onHint((hint) => this.#look(hint));
   }
 
   static async open({ clock = systemClock, report, ...chosen }: BrokerOptions): Promise<Broker> {
     const settings = { ...DEFAULT_BROKER_SETTINGS, ...chosen };
-    // The store reports an outage once. Each piece of background work that it fails need not.
-    const reportFault = (error: unknown): void => void (hasCode(error, "UNAVAILABLE") || report(error));
-    const runtime: Runtime = { store: await openStore(settings, report), clock, settings, report: reportFault };
+    const counters = new Counters();
+    const reportNews = (error: unknown): void => {
+      // An outage or a full disk is reported once. Each piece of background work that it fails need not be.
+      if (hasCode(error, "UNAVAILABLE") || hasCode(error, "STORAGE_FULL")) return;
+      if (typeof error !== "string") counters.faults++;
+      report(error);
+    };
+    const store = await openStore(settings, report);
+    const runtime: Runtime = { store, clock, settings, counters, report: reportNews };
     try {
       return new Broker(runtime, await Log.open(runtime));
     } catch (error) {

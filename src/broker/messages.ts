@@ -6,8 +6,10 @@ import { parseId } from "../model/position.js";
 import { looksLikeReceipt } from "../model/receipt.js";
 import { replyTopic } from "../model/replies.js";
 import { type MessageAck, noSuchMessage } from "../rules/ack-message.js";
+import type { OutputOf } from "../rules/commands.js";
 import type { Draft } from "../rules/publish.js";
 import { digestOf } from "./digest.js";
+import { DiskWatch } from "./disk-watch.js";
 import { type PublishInput, toDraft, toDraftOnAnyTopic, toDrafts } from "./drafts.js";
 import type { Log } from "./log.js";
 import type { Quotas } from "./quotas.js";
@@ -28,11 +30,15 @@ export interface ReplyInput {
 
 /** Writing messages, and finding them by id. */
 export class Messages {
+  readonly #diskWatch: DiskWatch;
+
   constructor(
     private readonly runtime: Runtime,
     private readonly log: Log,
     private readonly quotas: Quotas,
-  ) {}
+  ) {
+    this.#diskWatch = new DiskWatch(runtime);
+  }
 
   async publish(caller: Caller, input: PublishInput): Promise<PublishResult> {
     const [result] = await this.#append(caller, [toDraft(input, caller, this.runtime.settings)]);
@@ -74,7 +80,10 @@ export class Messages {
       throw noSuchMessage(request.messageId);
     }
     const ack = await this.runtime.store.run("ackMessage", request, this.runtime.clock.now());
-    if (ack.won) this.log.window.markAcked(ack.message.id, ack.message.ackedAt as number, ack.message.ackedBy);
+    if (ack.won) {
+      this.log.window.markAcked(ack.message.id, ack.message.ackedAt as number, ack.message.ackedBy);
+      this.runtime.counters.acked++;
+    }
     return ack;
   }
 
@@ -86,11 +95,17 @@ export class Messages {
 
   async #append({ user }: Caller, drafts: readonly Draft[]): Promise<PublishResult[]> {
     this.quotas.spendOnPublish(user, drafts);
-    const { after, createdAt, ids, removals } = await this.runtime.store.run(
-      "publish",
-      drafts,
-      this.runtime.clock.now(),
-    );
+    const { store, clock, counters } = this.runtime;
+    const startedAt = performance.now();
+    let stored: OutputOf<"publish">;
+    try {
+      stored = await store.run("publish", drafts, clock.now());
+    } catch (error) {
+      this.#diskWatch.failed(error);
+      throw error;
+    }
+    counters.commits.add(performance.now() - startedAt);
+    const { after, createdAt, ids, removals } = stored;
     const appended: Message[] = [];
     const results = drafts.map((draft, index): PublishResult => {
       const id = ids[index] as number;
@@ -101,6 +116,8 @@ export class Messages {
     });
     const { log } = this;
     log.committed(after, appended);
+    counters.published += appended.length;
+    if (appended.length > 0) this.#diskWatch.stored();
     for (const { topic, id, closesTopic } of appended)
       if (closesTopic) log.window.announceClosed({ name: topic, lastMessageId: id });
     // Readers that are keeping up get a moment to take messages which a cap dropped in the same commit.

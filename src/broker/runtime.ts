@@ -3,13 +3,15 @@ import type { Store } from "../store/store.js";
 import type { Clock } from "./clock.js";
 import type { Attendee } from "./presence/attendee.js";
 import type { BrokerSettings } from "./settings.js";
+import type { Counters } from "./stats/counters.js";
 
 /** What every part of one broker shares. */
 export interface Runtime {
   readonly store: Store;
   readonly clock: Clock;
   readonly settings: BrokerSettings;
-  /** Takes failures that no caller is waiting to hear of. */
+  readonly counters: Counters;
+  /** Takes failures that no caller is waiting to hear of, and notices as text. */
   report(error: unknown): void;
 }
 

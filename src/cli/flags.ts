@@ -61,6 +61,18 @@ export function orNone(kind: ValueKind<number>): ValueKind<number> {
   };
 }
 
+export function oneOf<Word extends string>(placeholder: string, words: readonly Word[]): ValueKind<Word> {
+  return {
+    placeholder,
+    show: String,
+    parse(given) {
+      const word = words.find((each) => each === given.toLowerCase());
+      if (word === undefined) throw badInput(`Give one of ${words.join(", ")}.`);
+      return word;
+    },
+  };
+}
+
 export function wholeNumber(min: number, max: number): ValueKind<number> {
   return {
     placeholder: "number",

@@ -9,11 +9,13 @@ import { copyCommand } from "./copy.js";
 import { policyCommand } from "./policy.js";
 import { publishCommand } from "./publish.js";
 import { serveCommand } from "./serve.js";
+import { dropServiceAddresses } from "./stray-variables.js";
 import { tailCommand } from "./tail.js";
 import { topicsCommand } from "./topics.js";
 
 // graphql-js reads this as it loads, and in any other mode slows every type check down to look for copies of itself.
 process.env.NODE_ENV ??= "production";
+dropServiceAddresses(process.env);
 
 const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
 const program = new Command("tailwater")

@@ -7,6 +7,7 @@ import {
   count,
   duration,
   flag,
+  oneOf,
   optionalText,
   orNone,
   text,
@@ -14,8 +15,9 @@ import {
   variableName,
   wholeNumber,
 } from "./flags.js";
+import { DEFAULT_LOG_SETTINGS, LOG_FORMATS, LOG_LEVELS, type LogSettings } from "./log-settings.js";
 
-export type ServeSettings = BrokerSettings & ServerSettings;
+export type ServeSettings = BrokerSettings & ServerSettings & LogSettings;
 
 type ValueSetting = Exclude<keyof ServeSettings, "auth" | "authenticate">;
 
@@ -31,6 +33,10 @@ const origins: ValueKind<readonly string[]> = {
 const FLAGS: { [Setting in ValueSetting]: [ValueKind<ServeSettings[Setting]>, string] } = {
   port: [wholeNumber(0, 65_535), "the port to listen on; 0 picks a free one"],
   host: [text("address"), "the address to listen on; beyond loopback it needs a key or --no-auth"],
+  tlsCert: [optionalText("file"), "serve HTTPS with this PEM certificate and its chain; SIGHUP reads it again"],
+  tlsKey: [optionalText("file"), "the certificate's private key, in PEM"],
+  logLevel: [oneOf("level", LOG_LEVELS), `the least that is logged: ${LOG_LEVELS.join(", ")}`],
+  logFormat: [oneOf("format", LOG_FORMATS), "json, pretty, or auto, which is pretty on a terminal"],
   db: [text("path or URL"), "the SQLite file, created if it is missing, or a postgres:// URL"],
   dbSchema: [text("name"), "the Postgres schema that holds the tables, created if it is missing"],
   dbConnections: [wholeNumber(1, 1000), "Postgres connections for reads and consumers; three more are always open"],
@@ -81,7 +87,7 @@ const FLAGS: { [Setting in ValueSetting]: [ValueKind<ServeSettings[Setting]>, st
 
 export const NO_AUTH_VARIABLE = variableName("noAuth");
 
-const DEFAULTS: ServeSettings = { ...DEFAULT_BROKER_SETTINGS, ...DEFAULT_SERVER_SETTINGS };
+const DEFAULTS: ServeSettings = { ...DEFAULT_BROKER_SETTINGS, ...DEFAULT_SERVER_SETTINGS, ...DEFAULT_LOG_SETTINGS };
 
 export function settingFlag(setting: ValueSetting): Option {
   const [kind, description] = FLAGS[setting];

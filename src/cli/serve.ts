@@ -1,9 +1,14 @@
-import { inspect } from "node:util";
+import type { AddressInfo } from "node:net";
 import { Command } from "commander";
+import type { Logger } from "pino";
+import { messageOf } from "../model/errors.js";
+import { ANYONE } from "../model/grants.js";
 import { listen } from "../server/listener.js";
+import type { Server } from "../server/server.js";
 import { isSwitchedOn } from "./flags.js";
 import { NO_AUTH_VARIABLE, type ServeSettings, serveFlags } from "./serve-flags.js";
 import { stopRequest } from "./stop-request.js";
+import { checkVariables } from "./stray-variables.js";
 
 export function serveCommand(): Command {
   const command = new Command("serve")
@@ -14,23 +19,47 @@ export function serveCommand(): Command {
   return command;
 }
 
-async function serve(flags: ServeSettings): Promise<void> {
+async function serve(flags: ServeSettings, command: Command): Promise<void> {
   const stopRequested = stopRequest();
-  // Loaded here, so that the help and a mistyped flag do not wait for GraphQL and SQLite.
-  const [{ Broker }, { Server }] = await Promise.all([import("../broker/broker.js"), import("../server/server.js")]);
+  const warnings = checkVariables(command, process.env);
   const settings = { ...flags, auth: flags.auth && !isSwitchedOn(NO_AUTH_VARIABLE) };
+  // Loaded here, so that the help and a mistyped flag do not wait for GraphQL and SQLite.
+  const [{ Broker }, { Server }, { openLogger, logReport, exitOnFault }] = await Promise.all([
+    import("../broker/broker.js"),
+    import("../server/server.js"),
+    import("./logger.js"),
+  ]);
+  const logger = await openLogger(settings, [settings.jwtSecret ?? ""]);
+  exitOnFault(logger);
+  for (const warning of warnings) logger.warn("%s", warning);
+
   const listener = await listen(settings);
+  const report = (reported: unknown): void => logReport(logger, reported);
   const broker = await Broker.open({ ...settings, report }).catch((error: unknown) => {
     listener.close();
     throw error;
   });
   const server = new Server(listener, broker, settings);
-  console.log(`Tailwater is ready: open ${server.url}/graphql in a browser. The log is in ${broker.location}.`);
+  if (settings.tlsCert !== undefined) process.on("SIGHUP", () => reloadTls(server, logger));
+  const { version, store } = broker.monitor.stats(ANYONE);
+  logger.info(
+    { version, store, port: (listener.address() as AddressInfo).port },
+    "%s",
+    `Tailwater is ready: open ${server.url}/graphql in a browser. The log is in ${broker.location}.`,
+  );
+
   await stopRequested;
+  logger.info("Tailwater is stopping.");
   await server.stop();
   await broker.close();
+  logger.info("Tailwater has stopped.");
 }
 
-function report(error: unknown): void {
-  console.error(`${new Date().toISOString()} ${typeof error === "string" ? error : inspect(error)}`);
+function reloadTls(server: Server, logger: Logger): void {
+  try {
+    server.reloadTls();
+    logger.info("The certificate was reloaded.");
+  } catch (error) {
+    logger.warn("The old certificate stays in use. %s", messageOf(error));
+  }
 }

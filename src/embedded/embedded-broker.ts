@@ -31,7 +31,7 @@ export interface BrokerOptions extends Options<BrokerSettings> {
 export type ListenOptions = Options<ServerSettings>;
 
 export interface MountOptions extends Options<AccessSettings> {
-  /** What comes before `/graphql`, `/events`, `/healthz` and `/readyz`. Default: nothing. */
+  /** What comes before `/graphql`, `/events`, `/metrics`, `/healthz` and `/readyz`. Default: nothing. */
   path?: string;
 }
 
@@ -75,7 +75,7 @@ export class EmbeddedBroker extends Client {
   }
 
   /** Serves the API on a port of its own, as `tailwater serve` does. */
-  async listen(options: ListenOptions = {}): Promise<{ url: string; stop(): Promise<void> }> {
+  async listen(options: ListenOptions = {}): Promise<{ url: string; stop(): Promise<void>; reloadTls(): void }> {
     const settings = withOrigins(withOptions(DEFAULT_SERVER_SETTINGS, options));
     const listener = await listen(settings);
     if (this.#closed !== undefined) {
@@ -83,7 +83,7 @@ export class EmbeddedBroker extends Client {
       throw stopping();
     }
     const server = new Server(listener, this.#broker, settings);
-    return { url: server.url, stop: this.#untilClosed(() => server.stop()) };
+    return { url: server.url, stop: this.#untilClosed(() => server.stop()), reloadTls: () => server.reloadTls() };
   }
 
   /** Stops its workers and what it serves, finishes the commits under way, and closes the database. */

@@ -19,6 +19,7 @@ export const resolvers = {
     replyTo: (_, { id, wait }, context) => context.broker.replyTo(context, id, wait ?? 0),
     listeners: (_, { topic, exact }, context) => context.broker.presence.listeners(context, topic, exact),
     connections: (_, { first, after }, context) => context.broker.presence.connections(context, first, after),
+    stats: (_, __, context) => context.broker.monitor.stats(context),
   },
 
   Mutation: {
@@ -75,6 +76,14 @@ export const resolvers = {
     deadLetterCount: ({ counts }) => counts.dead,
     deadLetters: (consumer, { first, after }, context) =>
       context.broker.consumers.deadLetters(context, consumer, first, after),
+  },
+
+  Stats: {
+    storageBytes: async (stats) => (await stats.sizes()).storageBytes,
+    messageCount: async (stats) => (await stats.sizes()).messageCount,
+    topicCount: async (stats) => (await stats.sizes()).topicCount,
+    consumerCount: async (stats) => (await stats.sizes()).consumerCount,
+    furthestBehind: (stats, { first }) => stats.furthestBehind(first),
   },
 
   Message: {

@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import { createServer, IncomingMessage, type Server as NodeServer } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { BrokerError, messageOf } from "../model/errors.js";
 import { checkAccessSettings, checkMayListenOn } from "./access/check-settings.js";
 import type { ServerSettings } from "./settings.js";
+import { readCredentials } from "./tls.js";
 
 /** Room for thousands of clients that reconnect at once. The system may allow fewer. */
 const BACKLOG = 8192;
@@ -15,11 +17,15 @@ export async function listen(settings: ServerSettings): Promise<NodeServer> {
   const { host, port, authTimeout } = settings;
   checkAccessSettings(settings);
   checkMayListenOn(host, settings);
-  const listener = createServer({
+  const credentials = readCredentials(settings);
+  const options = {
     IncomingMessage: WebSocketOnlyUpgrades,
     headersTimeout: authTimeout,
     connectionsCheckingInterval: Math.ceil(authTimeout / 4),
-  });
+  };
+  const listener = credentials
+    ? createTlsServer({ ...options, ...credentials, handshakeTimeout: authTimeout })
+    : createServer(options);
   listener.on("connection", (socket) => {
     if (listener.listenerCount("request") === 0) socket.destroy();
   });

@@ -14,6 +14,7 @@ import { sendGraphiQL, wantsGraphiQL } from "./http/graphiql.js";
 import { GraphQLEndpoint } from "./http/graphql-endpoint.js";
 import { refuseUpgrade, sendErrors, sendJson } from "./http/responses.js";
 import { sendEmptyStream, shouldComeBack } from "./http/turned-away.js";
+import { MetricsEndpoint } from "./metrics/metrics-endpoint.js";
 import type { Services } from "./services.js";
 import type { AccessSettings } from "./settings.js";
 import { WebSocketEndpoint } from "./ws/websocket-endpoint.js";
@@ -32,6 +33,7 @@ export class Routes {
   readonly #publicHandlers: Map<string, PublicHandler>;
   readonly #exchanges = new Exchanges();
   readonly #webSockets: WebSocketEndpoint;
+  readonly #metrics: MetricsEndpoint;
   #stopped: Promise<void> | undefined;
 
   constructor(
@@ -49,10 +51,12 @@ export class Routes {
       heartbeatMs: settings.heartbeat,
     };
     this.#webSockets = new WebSocketEndpoint(this.#services);
+    this.#metrics = new MetricsEndpoint(broker);
     const graphql = new GraphQLEndpoint(this.#services, `${base}/graphql`);
     this.#handlers = new Map<string, Handler>([
       [`${base}/graphql`, (exchange) => graphql.handle(exchange)],
       [`${base}/events`, (exchange) => this.#events(exchange)],
+      [`${base}/metrics`, (exchange) => this.#metrics.handle(exchange)],
     ]);
     this.#publicHandlers = new Map<string, PublicHandler>([
       [`${base}/healthz`, (_, response) => sendJson(response, 200, { status: "ok" })],
@@ -128,6 +132,7 @@ export class Routes {
     }, STOP_GRACE_MS);
     await Promise.all([this.#webSockets.stop(), this.#exchanges.stop()]);
     clearTimeout(deadline);
+    this.#metrics.stop();
   }
 
   async #events(exchange: Exchange): Promise<void> {

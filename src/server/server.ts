@@ -1,18 +1,23 @@
 import type { Server as NodeServer } from "node:http";
-import { type AddressInfo, isIPv6 } from "node:net";
+import { type AddressInfo, isIPv6, type Socket } from "node:net";
+import { Server as TlsServer } from "node:tls";
 import type { Broker } from "../broker/broker.js";
 import { Executor } from "../graphql/executor.js";
+import { badInput } from "../model/errors.js";
 import { type PublicHandler, pathOf, Routes } from "./routes.js";
-import type { AccessSettings } from "./settings.js";
+import type { ServerSettings } from "./settings.js";
+import { readCredentials } from "./tls.js";
 
 /** Serves one broker on a listener of its own. */
 export class Server {
   readonly #routes: Routes;
+  /** Under TLS. `closeAllConnections` does not know of those whose handshake is unfinished. */
+  readonly #sockets = new Set<Socket>();
 
   constructor(
     private readonly listener: NodeServer,
     broker: Broker,
-    settings: AccessSettings,
+    private readonly settings: ServerSettings,
   ) {
     const routes = new Routes(broker, new Executor(broker.settings, broker.report), settings);
     const toGraphiQL: PublicHandler = (_, response) => void response.writeHead(302, { location: "graphql" }).end();
@@ -23,12 +28,21 @@ export class Server {
       )
       .on("upgrade", (request, socket, head) => routes.upgrade(request, socket, head))
       .on("error", broker.report);
+    if (listener instanceof TlsServer) listener.on("connection", (socket: Socket) => this.#track(socket));
   }
 
   /** Such as `http://127.0.0.1:4000`. */
   get url(): string {
     const { address, port } = this.listener.address() as AddressInfo;
-    return `http://${isIPv6(address) ? `[${address}]` : address}:${port}`;
+    const scheme = this.listener instanceof TlsServer ? "https" : "http";
+    return `${scheme}://${isIPv6(address) ? `[${address}]` : address}:${port}`;
+  }
+
+  /** Reads the certificate and the key again, for new connections. If it throws, the old ones stay in use. */
+  reloadTls(): void {
+    const credentials = readCredentials(this.settings);
+    if (credentials === undefined || !(this.listener instanceof TlsServer)) throw badInput("This server has no TLS.");
+    this.listener.setSecureContext(credentials);
   }
 
   /** Answers what is under way, then closes each socket in a way that clients retry. The broker stays open. */
@@ -36,6 +50,12 @@ export class Server {
     const closed = new Promise((resolve) => this.listener.close(resolve));
     await this.#routes.stop();
     this.listener.closeAllConnections();
+    for (const socket of this.#sockets) socket.destroy();
     await closed;
+  }
+
+  #track(socket: Socket): void {
+    this.#sockets.add(socket);
+    socket.once("close", () => this.#sockets.delete(socket));
   }
 }

@@ -1,9 +1,15 @@
 import type { Authenticate } from "./access/identity.js";
 
 /** Durations are in milliseconds. Each setting has a flag named after it. */
-export interface ServerSettings extends AccessSettings {
+export interface ServerSettings extends AccessSettings, TlsSettings {
   readonly host: string;
   readonly port: number;
+}
+
+/** Each is the path of a PEM file, or its text. With neither, the broker serves plain HTTP. */
+export interface TlsSettings {
+  readonly tlsCert: string | undefined;
+  readonly tlsKey: string | undefined;
 }
 
 /** What also applies where the routes are mounted on another program's server. */
@@ -44,6 +50,8 @@ export const DEFAULT_ACCESS_SETTINGS: AccessSettings = {
 export const DEFAULT_SERVER_SETTINGS: ServerSettings = {
   host: "127.0.0.1",
   port: 4000,
+  tlsCert: undefined,
+  tlsKey: undefined,
   ...DEFAULT_ACCESS_SETTINGS,
 };
 

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { jsonLines } from "../cli/support.js";
 import { newSchema, runSql } from "../support/database.js";
+import { scrape } from "../support/metrics.js";
 import {
   ack,
   deliveries,
@@ -28,6 +30,7 @@ async function expectOutageIsOutlasted([a, b], interrupt) {
   for (const node of [a, b]) {
     await eventually(readiness(node)).toBe(503);
     expect((await fetch(`${node.url}/healthz`)).status).toBe(200);
+    expect(await scrape(node.url)).toMatchObject({ tailwater_store_up: 0 });
   }
   await expect(ack(b.http, [unacked])).rejects.toMatchObject({ code: "UNAVAILABLE" });
   const fromNow = messages(socket);
@@ -47,7 +50,8 @@ async function expectOutageIsOutlasted([a, b], interrupt) {
   expect(await ack(a.http, [unacked])).toEqual([true]);
   expect(await worker.next()).toMatchObject({ attempt: 1, message: { payload: "after" } });
   for (const { output } of [a, b]) {
-    expect(output.stderr).toMatch(/^(\S+ Postgres is away .*\n\S+ Postgres is back\.\n)+$/);
+    const logged = jsonLines(output.stderr).map(({ level, msg }) => `${level} ${msg}\n`);
+    expect(logged.join("")).toMatch(/^(warn Postgres is away .*\nwarn Postgres is back\.\n)+$/);
     expect(output.stdout + output.stderr).not.toContain("s3cret");
   }
 }

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { jsonLines } from "../cli/support.js";
 import { httpClient } from "../support/clients.js";
 import { newFolder } from "../support/database.js";
 import { announcedUrl, spawnBroker, spawnCommand, spawnProgram } from "../support/process.js";
@@ -36,6 +37,10 @@ test.each([
   [["--port", "0", "--host", "0.0.0.0"], { TAILWATER_NO_AUTH: "false" }, /Add --jwt-secret .* or --no-auth/],
   [[], { TAILWATER_NO_AUTH: "maybe" }, /TAILWATER_NO_AUTH must be true or false/],
   [[], { TAILWATER_HEARTBEAT: "soon" }, /TAILWATER_HEARTBEAT.*not a duration/],
+  [["--log-level", "loud"], {}, /--log-level.*one of info, warn/],
+  [["--tls-cert", "cert.pem"], {}, /--tls-cert and --tls-key go together/],
+  [[], { TAILWATER_JWT_SERCET: "s3cret" }, /^(?!.*s3cret).*"TAILWATER_JWT_SERCET".*mean TAILWATER_JWT_SECRET\?/],
+  [[], { tailwater_port: "0" }, /"tailwater_port".*mean TAILWATER_PORT\?/],
 ])("the flags %j with the variables %j are refused in one line", async (args, variables, cause) => {
   await expectRefusal(serve(args, variables), cause);
 });
@@ -52,6 +57,32 @@ test("a variable gives a setting, and a flag beats it", async () => {
   expect(broker.output.stdout).toContain(join(broker.cwd, "from variable.db"));
   await expect(httpClient(url).publish({ topic: "t", payload: "x".repeat(2000) })).rejects.toThrow("limit is 1024");
   expect((await fetch(`${url}/healthz`, { headers: { origin: "https://b.example.com" } })).status).toBe(200);
+});
+
+test("variables of other commands and of Kubernetes pass in silence, and an unknown one gets a warning", async () => {
+  const broker = serve(["--port", "0"], {
+    TAILWATER_URL: "http://127.0.0.1:1",
+    TAILWATER_TO: "x",
+    TAILWATER_JSON: "true",
+    TAILWATER_MESSAGE_ID: "1",
+    TAILWATER_SERVICE_HOST: "127.0.0.1",
+    TAILWATER_SERVICE_PORT_HTTP: "4000",
+    TAILWATER_PORT_4000_TCP_ADDR: "127.0.0.1",
+    TAILWATER_DB_PORT: "tcp://127.0.0.1:5432",
+    TAILWATER_DB_SERVICE_HOST: "127.0.0.1",
+    TAILWATER_HOME: "/opt",
+    TAILWATER_MAX_PAYLOAD: "1",
+  });
+  await announcedUrl(broker);
+  expect(jsonLines((await broker.kill("SIGTERM")).stderr).map(({ msg }) => msg)).toEqual([
+    'The variable "TAILWATER_HOME" is not a setting, and is ignored.',
+    'The variable "TAILWATER_MAX_PAYLOAD" is not a setting, and is ignored. Did you mean TAILWATER_MAX_PAYLOAD_BYTES?',
+  ]);
+});
+
+test("Kubernetes's TAILWATER_PORT is not taken for a port", async () => {
+  // The next refusal shows that the port was let through, and keeps the broker off its default one.
+  await expectRefusal(serve(["--tls-key", "key.pem"], { TAILWATER_PORT: "tcp://127.0.0.1:4000" }), /go together/);
 });
 
 test("--version gives the package's", async () => {

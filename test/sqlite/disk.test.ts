@@ -29,7 +29,7 @@ test("with the disk's reserve reached, publishes get STORAGE_FULL while reads go
   const id = await roomy.http.publish({ topic: "t" });
   await roomy.stop();
 
-  const { http, connect } = await startBroker({ db, diskReserveBytes: 2 ** 52 });
+  const { http, connect } = await startBroker({ db, diskReserveBytes: 2 ** 52, report() {} });
   const client = connect();
   const refused = client.publish({ topic: "t" });
   // Its resume record shares a commit with the publish.

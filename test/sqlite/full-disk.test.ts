@@ -2,7 +2,9 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { backUp } from "../../src/store/sqlite/backup.js";
+import { jsonLines } from "../cli/support.js";
 import { newFile } from "../support/database.js";
+import { scrape } from "../support/metrics.js";
 import { spawnBroker } from "../support/process.js";
 import { messages } from "../support/reading.js";
 import { canPublish, publishUntilFull, smallDisk } from "../support/small-disk.js";
@@ -60,9 +62,17 @@ test("when another program keeps taking every free byte, reads and acks go on, a
   expect(() => backUp({ db, file: join(folder, "backup.db"), force: false })).toThrow("no room for the copy");
   expect(readdirSync(folder).filter((name) => name.startsWith("backup"))).toEqual([]);
 
+  expect(await scrape(broker.url)).toMatchObject({ tailwater_storage_full_total: 2 });
+
   free();
-  await expect.poll(canPublish(client), { timeout: 10_000 }).toBe(true);
-  expect(await broker.kill("SIGTERM")).toMatchObject({ code: 0 });
+  const hasRecovered = async () => (await canPublish(client)()) && broker.output.stderr.includes("room again");
+  await expect.poll(hasRecovered, { timeout: 10_000 }).toBe(true);
+  const { code, stderr } = await broker.kill("SIGTERM");
+  expect([code, ...jsonLines(stderr).map(({ msg }) => msg)]).toEqual([
+    0,
+    "The database's disk is full. Publishes are refused until there is room.",
+    "The database's disk has room again.",
+  ]);
   expect(readdirSync(folder)).toEqual(["log.db"]);
 });
 

@@ -146,19 +146,22 @@ export class Consumers {
     return Math.min(reached, first === undefined ? reached : first.messageId - 1);
   }
 
-  /** The messages on its topics that it has not reached yet, before its filter. */
-  backlog({ settings, reached }: ConsumerRow): Promise<number> {
-    return this.log.count(new PatternSet(settings.topics), reached);
+  /** The messages on its topics that it has not reached yet, before its filter. It may have been counted already. */
+  async backlog({ settings, reached, backlog }: ConsumerRow & { backlog?: number }): Promise<number> {
+    return backlog ?? this.log.count(new PatternSet(settings.topics), reached);
   }
 
   /** In order of message id. Fewer than `first` come back if they would pass the size of a page. */
   async deadLetters(
     caller: Caller,
-    { name }: ConsumerRow,
+    consumer: ConsumerRow,
     first: number,
     after: string | null | undefined,
   ): Promise<DeadLetter[]> {
     const { store, clock, settings } = this.runtime;
+    const { name } = consumer;
+    // The monitor grant shows consumers that are not the caller's.
+    checkMayUseConsumer(caller, consumer);
     checkLimit(first, settings, "first");
     const letters: DeadLetter[] = [];
     let position = after == null ? OLDEST : parseId(after, "after");

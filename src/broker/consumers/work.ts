@@ -207,10 +207,14 @@ export class Work {
 
   /** A caller can leave during the commit. Its messages are then given back, and not left until their lease ends. */
   async #leaseUnlessGone(options: LeaseOptions, hasGone: () => boolean): Promise<Leased> {
-    const { store, clock, settings } = this.runtime;
+    const { store, clock, settings, counters } = this.runtime;
     const { maxBlockedKeys } = settings;
     const leased = await store.run("lease", { ...options, maxBlockedKeys }, clock.now());
-    if (!hasGone()) return leased;
+    if (!hasGone()) {
+      counters.countPage(leased);
+      if (options.autoAck) counters.acked += leased.messages.length;
+      return leased;
+    }
     const { lease, gap } = leased;
     if (gap !== null) {
       await store.run("retellGap", { consumer: lease.consumer, epoch: lease.epoch, gap }, clock.now());
@@ -252,6 +256,7 @@ export class Work {
       for (const [nth, index] of indexes.entries()) {
         if (oks[nth]) this.#noteSettled(Object.assign(settlements[index] as Settlement, { ok: true, leaseEndsAt }));
       }
+      if (verdict.kind === "ack") this.runtime.counters.acked += oks.filter(Boolean).length;
       if (isWorthLooking) this.lines.nudge(consumer);
     };
     await Promise.all([...byConsumer].map(settleFor));

@@ -1,4 +1,5 @@
 import { stopping } from "../../model/errors.js";
+import { type Caller, checkGrant } from "../../model/grants.js";
 import type { NameRange, RangeTotals } from "../../rules/topic-reads.js";
 import { prefixBounds } from "../../store/columns.js";
 import type { Log } from "../log.js";
@@ -11,7 +12,7 @@ import type { Counters } from "./counters.js";
 import { SharedCount } from "./shared-count.js";
 
 /** One reading. What takes a look at the store is a function, and costs nothing unless it is called. */
-export interface Stats extends Pick<Counters, "published" | "delivered" | "acked" | "gaps"> {
+export interface Stats extends Omit<Counters, "countPage"> {
   at: number;
   startedAt: number;
   version: string;
@@ -19,6 +20,8 @@ export interface Stats extends Pick<Counters, "published" | "delivered" | "acked
   connections: number;
   subscriptions: number;
   sizes(): Promise<Sizes>;
+  /** All of them, the largest backlog first, and then in order of name. */
+  consumers(): Promise<readonly CountedConsumer[]>;
   furthestBehind(first: number): Promise<CountedConsumer[]>;
 }
 
@@ -38,7 +41,7 @@ export class Monitor {
   readonly #consumers: SharedCount<CountedConsumer[]>;
 
   constructor(
-    private readonly runtime: Runtime & { counters: Counters },
+    private readonly runtime: Runtime,
     private readonly log: Log,
     private readonly presence: Presence,
   ) {
@@ -47,36 +50,25 @@ export class Monitor {
     this.#consumers = new SharedCount(() => this.#countConsumers(), runtime.report);
   }
 
-  get counters(): Readonly<Counters> {
-    return this.runtime.counters;
-  }
-
-  stats(): Stats {
+  stats(caller: Caller): Stats {
+    checkGrant(caller, "monitor", "read the broker's statistics");
     const { clock, store, settings, counters } = this.runtime;
-    const { published, delivered, acked, gaps } = counters;
     const { connections, listeners } = this.presence.counts;
     return {
       at: clock.now(),
       startedAt: this.#startedAt,
       version: VERSION,
       store: store.kind,
-      published,
-      delivered,
-      acked,
-      gaps,
+      ...counters,
       connections,
       subscriptions: listeners,
       sizes: () => this.#sizes.get(),
+      consumers: () => this.#consumers.get(),
       furthestBehind: async (first) => {
         checkLimit(first, settings, "first");
-        return (await this.consumers()).slice(0, first).filter(({ backlog }) => backlog > 0);
+        return (await this.#consumers.get()).slice(0, first).filter(({ backlog }) => backlog > 0);
       },
     };
-  }
-
-  /** All of them, the largest backlog first, and then in order of name. */
-  consumers(): Promise<readonly CountedConsumer[]> {
-    return this.#consumers.get();
   }
 
   readonly #nextTurn: NextTurn = async () => {

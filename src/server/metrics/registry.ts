@@ -1,0 +1,95 @@
+import { Counter, Gauge, type Metric, Registry } from "prom-client";
+import type { CountedConsumer } from "../../broker/stats/backlogs.js";
+import { LATENCY_BOUNDS_MS, type Latencies } from "../../broker/stats/latencies.js";
+import type { Stats } from "../../broker/stats/stats.js";
+import { hasCode } from "../../model/errors.js";
+
+const PREFIX = "tailwater_";
+/** Clients name consumers, and there may be any number. */
+export const MAX_LABELLED_CONSUMERS = 100;
+
+/** One scrape of one broker. The broker keeps plain numbers, and they meet prom-client only here. */
+export async function collect(stats: Stats, isStoreUp: boolean, eventLoopLag: Latencies): Promise<Registry> {
+  // The rest matters most while the store is away.
+  const unlessAway = (error: unknown): undefined => {
+    if (!hasCode(error, "UNAVAILABLE")) throw error;
+  };
+  const [sizes, consumers] = await Promise.all([stats.sizes().catch(unlessAway), stats.consumers().catch(unlessAway)]);
+  const { version, store, startedAt, connections, subscriptions } = stats;
+  const { user, system } = process.cpuUsage();
+  const { rss, heapUsed } = process.memoryUsage();
+  const scrape = new Scrape();
+
+  scrape.gauge("info", "The version and the kind of store.", ["version", "store"]).set({ version, store }, 1);
+  scrape.gauge("start_time_seconds", "When this process opened the log.").set(startedAt / 1000);
+  scrape.gauge("store_up", "1 while the database can be reached.").set(Number(isStoreUp));
+  scrape.gauge("connections", "Open sockets, and HTTP requests that stream or wait.").set(connections);
+  scrape.gauge("subscriptions", "Subscriptions, and reads that wait for messages.").set(subscriptions);
+  scrape.total("published_total", "Messages stored.", stats.published);
+  scrape.total("delivered_total", "Messages handed to readers and workers.", stats.delivered);
+  scrape.total("acked_total", "Acks that were accepted.", stats.acked);
+  scrape.total("gaps_total", "Gaps that readers and workers have met.", stats.gaps);
+  scrape.total("storage_full_total", "Calls to publish that were refused for want of room.", stats.refusedAsFull);
+  scrape.total("internal_errors_total", "Faults, each of which is in the broker's log.", stats.faults);
+  scrape.histogram("commit_seconds", "From handing a publish to the store until it is synced.", stats.commits);
+  scrape.histogram("delivery_seconds", "From a publish until a live reader takes it.", stats.liveDeliveries);
+  scrape.histogram("event_loop_lag_seconds", "How late a timer on the main thread fires.", eventLoopLag);
+  scrape.total("process_cpu_seconds_total", "Processor time, user and system.", (user + system) / 1e6);
+  scrape.gauge("process_resident_bytes", "Resident memory.").set(rss);
+  scrape.gauge("process_heap_bytes", "The main thread's heap in use.").set(heapUsed);
+  if (sizes !== undefined) {
+    scrape.gauge("storage_bytes", "The size of the database.").set(sizes.storageBytes);
+    scrape.gauge("messages", "Messages in the log.").set(sizes.messageCount);
+    scrape.gauge("topics", "Topics in the log.").set(sizes.topicCount);
+    scrape.gauge("consumers", "Consumers on the log.").set(sizes.consumerCount);
+  }
+  if (consumers !== undefined) addConsumers(scrape, consumers);
+  return scrape.registry;
+}
+
+const CONSUMER_GAUGES: [name: string, what: string, read: (consumer: CountedConsumer) => number][] = [
+  ["backlog", "Messages not yet reached", ({ backlog }) => backlog],
+  ["in_flight", "Messages that are leased", ({ counts }) => counts.leased],
+  ["dead_letters", "Dead letters", ({ counts }) => counts.dead],
+];
+
+function addConsumers(scrape: Scrape, consumers: readonly CountedConsumer[]): void {
+  for (const [name, what, read] of CONSUMER_GAUGES) {
+    scrape.gauge(name, `${what}, of all consumers.`).set(consumers.reduce((sum, each) => sum + read(each), 0));
+    const help = `${what}, for the ${MAX_LABELLED_CONSUMERS} consumers that have the most.`;
+    const gauge = scrape.gauge(`consumer_${name}`, help, ["consumer"]);
+    for (const consumer of consumers.toSorted((a, b) => read(b) - read(a)).slice(0, MAX_LABELLED_CONSUMERS)) {
+      gauge.set({ consumer: consumer.name }, read(consumer));
+    }
+  }
+}
+
+/** Never prom-client's global registry, which belongs to the program that embeds us. */
+class Scrape {
+  readonly registry = new Registry();
+
+  gauge(name: string, help: string, labelNames: string[] = []): Gauge {
+    return new Gauge({ name: PREFIX + name, help, labelNames, registers: [this.registry] });
+  }
+
+  total(name: string, help: string, value: number): void {
+    new Counter({ name: PREFIX + name, help, registers: [this.registry] }).inc(value);
+  }
+
+  /** prom-client's own histogram takes values only one by one, so this is a collector in the shape of one. */
+  histogram(shortName: string, help: string, { counts, totalMs }: Latencies): void {
+    const name = PREFIX + shortName;
+    let count = 0;
+    const buckets = [...LATENCY_BOUNDS_MS.map((ms) => ms / 1000), "+Inf"].map((le, index) => {
+      count += counts[index] as number;
+      return { metricName: `${name}_bucket`, labels: { le }, value: count };
+    });
+    const values = [
+      ...buckets,
+      { metricName: `${name}_sum`, labels: {}, value: totalMs / 1000 },
+      { metricName: `${name}_count`, labels: {}, value: count },
+    ];
+    const collector = { name, get: async () => ({ name, help, type: "histogram", values }) };
+    this.registry.registerMetric(collector as unknown as Metric);
+  }
+}
