@@ -10,6 +10,12 @@ const TEMPORARY = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
 
 /** A real nginx on loopback, with nothing but `proxy_pass` to `targetUrl`. Gives its address. */
 export async function startNginx(context, targetUrl: string) {
+  const serverAt = (address) => `server { listen ${address}; location / { proxy_pass ${targetUrl}; } }`;
+  return `http://${await runNginx(context, serverAt)}`;
+}
+
+/** `serverAt` gives what goes into the `http` block, for a free address on loopback. Gives that address. */
+export async function runNginx(context, serverAt: (address: string) => string) {
   const program = findOnPath("nginx") ?? ["/usr/sbin/nginx"].find((path) => existsSync(path));
   requireTool(context, "nginx", program);
   const folder = newFolder();
@@ -23,14 +29,11 @@ export async function startNginx(context, targetUrl: string) {
     http {
       access_log off;
       ${TEMPORARY.map((name) => `${name}_temp_path ${name};`).join("\n")}
-      server {
-        listen ${address};
-        location / { proxy_pass ${targetUrl}; }
-      }
+      ${serverAt(address)}
     }`;
   writeFileSync(join(folder, "nginx.conf"), configuration);
   const args = ["-p", folder, "-c", "nginx.conf", "-e", "stderr"];
   const signal = await startDaemon(program, args, {}, "start worker process");
   onTestFinished(() => signal("SIGTERM"));
-  return `http://${address}`;
+  return address;
 }
