@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Client, Published, PublishInput } from "../../client/index.js";
 import { BrokerError } from "../../model/errors.js";
 import { RawJson } from "../../model/json.js";
@@ -71,6 +72,12 @@ export class Upload {
       if (!isRefusal(error)) {
         this.tally.unconfirmed = { count: batch.length, firstLine, lastLine };
         throw error;
+      }
+      const { retryAfterMs } = error.details;
+      if (typeof retryAfterMs === "number") {
+        // An interruption ends the wait early, and the next attempt reports it.
+        await sleep(retryAfterMs, undefined, { signal: this.interruption }).catch(() => {});
+        return this.#sendOrSplit(batch);
       }
       if (batch.length === 1) throw placed(error, firstLine);
       // A batch is stored whole or not at all, so halving it finds the message at fault, if any one is.

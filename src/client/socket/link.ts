@@ -17,6 +17,7 @@ export interface LinkEnd {
   /** A clause, for people. */
   why: string;
   closeCode?: number;
+  closeReason?: string;
   cause?: unknown;
 }
 
@@ -98,7 +99,11 @@ export class Link {
         closed: (event) => {
           const { code, reason } = event as { code: number; reason: string };
           this.#closed.resolve();
-          this.#end({ why: `the socket closed with code ${code}${reason && ` (${reason})`}`, closeCode: code });
+          this.#end({
+            why: `the socket closed with code ${code}${reason && ` (${reason})`}`,
+            closeCode: code,
+            closeReason: reason,
+          });
         },
       },
     }).dispose;

@@ -1,5 +1,5 @@
 import { CloseCode, type Message, MessageType } from "graphql-ws";
-import { BrokerError } from "../../model/errors.js";
+import { BrokerError, type ErrorCode } from "../../model/errors.js";
 import { ConnectionMonitor, type ConnectionState } from "../connection-state.js";
 import { clientClosed } from "../session.js";
 import type { GraphQLOperation, GraphQLResult, ResultSink, Transport } from "../transport.js";
@@ -115,7 +115,7 @@ export class SocketTransport implements Transport {
       retryWaitMs(++this.#failures, this.#maxRetryWaitMs),
     );
     if (wasConnected) this.#interruptAll(end);
-    else if (error.code === "UNAUTHENTICATED" && typeof this.#options.token !== "function") {
+    else if (isForGood(error) && typeof this.#options.token !== "function") {
       for (const { sink } of this.#takeAll()) fail(sink, error);
     }
     this.#keepProcessAlive(this.#operations.size > 0);
@@ -165,12 +165,23 @@ function fail(sink: ResultSink, { code, message, details }: BrokerError): void {
   sink.fail([{ message, extensions: { code, ...details } }]);
 }
 
-function explain({ why, closeCode, cause }: LinkEnd, url: string, wasConnected: boolean): BrokerError {
+/** Whether the same token would be refused again: it is not valid, or too long. */
+function isForGood({ code, details }: BrokerError): boolean {
+  return code === "UNAUTHENTICATED" || details.closeCode === MESSAGE_TOO_BIG;
+}
+
+function explain(
+  { why, closeCode, closeReason = "", cause }: LinkEnd,
+  url: string,
+  wasConnected: boolean,
+): BrokerError {
   // Without the query and the password, which may be secret.
   const { origin, pathname } = new URL(url);
   const broker = `the broker at ${origin}${pathname}`;
   const options = { cause, details: closeCode === undefined ? {} : { closeCode } };
   if (wasConnected) return new BrokerError("UNAVAILABLE", `Lost the link to ${broker}: ${why}.`, options);
+  const [, code, reason] = /^(UNAUTHENTICATED|LIMIT_EXCEEDED): (.*)/.exec(closeReason) ?? [];
+  if (code !== undefined) return new BrokerError(code as ErrorCode, `Refused by ${broker}. ${reason}`, options);
   return closeCode === CloseCode.Forbidden || closeCode === CloseCode.Unauthorized
     ? new BrokerError("UNAUTHENTICATED", `Refused by ${broker}: ${why}. Check the token.`, options)
     : new BrokerError("UNAVAILABLE", `Cannot reach ${broker}: ${why}.`, options);

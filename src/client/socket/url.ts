@@ -1,4 +1,4 @@
-import { badInput, quote } from "../../model/errors.js";
+import { badInput } from "../../model/errors.js";
 
 export const DEFAULT_URL = "http://127.0.0.1:4000";
 
@@ -9,7 +9,8 @@ export function toSocketUrl(address: string | URL): string {
   const base = text.startsWith("/") ? page : undefined;
   const url = URL.canParse(text, base) ? new URL(text, base) : undefined;
   if (url === undefined || !/^(http|ws)s?:$/.test(url.protocol)) {
-    throw badInput(`${quote(text)} is not a broker's URL. Write it as "${DEFAULT_URL}".`);
+    // It is not repeated, since it may hold a token or a password.
+    throw badInput(`The url is not a broker's URL. Write it as "${DEFAULT_URL}".`);
   }
   url.protocol = url.protocol.replace("http", "ws");
   url.pathname = `${url.pathname.replace(/\/+$/, "").replace(/\/graphql$/, "")}/graphql`;

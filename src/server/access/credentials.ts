@@ -43,5 +43,5 @@ function tokenInUrl({ method, url = "" }: IncomingMessage): string | undefined {
 }
 
 function withoutScheme(text: string): string | undefined {
-  return text.trim().replace(/^bearer(\s+|$)/i, "") || undefined;
+  return text.trim().replace(/^(bearer(\s+|$))+/i, "") || undefined;
 }
