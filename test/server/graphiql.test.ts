@@ -1,6 +1,7 @@
 import { chromium } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
 import { startBroker } from "../support/broker.js";
+import { startGuarded } from "../support/tokens.js";
 import { findOnPath } from "../support/tools.js";
 
 const executablePath = findOnPath("chromium", "chromium-browser", "google-chrome");
@@ -27,18 +28,22 @@ async function openGraphiQL(context, url: string) {
   };
 }
 
-test("GraphiQL's examples work as they say, with no request beyond the broker", { timeout: 120_000 }, async ({
-  skip,
-}) => {
+async function openBrowser(skip) {
   if (executablePath === undefined) {
     if (process.env.CI === "true") throw new Error("CI must test GraphiQL, and there is no chromium on PATH.");
     process.stderr.write("\nSKIPPED the GraphiQL test: there is no chromium on PATH.\n");
     skip("there is no chromium on PATH");
   }
-  const { url, broker } = await startBroker();
   const browser = await chromium.launch({ executablePath, args: QUIET });
   onTestFinished(() => browser.close());
-  const context = await browser.newContext({ viewport: { width: 1280, height: 720 } });
+  return browser.newContext({ viewport: { width: 1280, height: 720 } });
+}
+
+test("GraphiQL's examples work as they say, with no request beyond the broker", { timeout: 120_000 }, async ({
+  skip,
+}) => {
+  const context = await openBrowser(skip);
+  const { url, broker } = await startBroker();
   const problems = [];
   context.on("weberror", (event) => problems.push(event.error()));
   await context.route(
@@ -53,6 +58,7 @@ test("GraphiQL's examples work as they say, with no request beyond the broker", 
   expect(await first.tabs()).toEqual(TABS);
   await first.play();
   await eventually(() => broker.hasReaders).toBe(true);
+  expect(await first.page.getByLabel("Token").isVisible()).toBe(false);
 
   const second = await openGraphiQL(context, url);
   expect(await second.tabs()).toEqual(TABS);
@@ -77,4 +83,44 @@ test("GraphiQL's examples work as they say, with no request beyond the broker", 
   await first.play();
   await eventually(first.result).toMatch(/"history".*teapot.*teapot/s);
   expect(problems).toEqual([]);
+});
+
+test("GraphiQL takes a token for HTTP and WebSocket, in its field or in its Headers", { timeout: 120_000 }, async ({
+  skip,
+}) => {
+  const context = await openBrowser(skip);
+  const { url, as, admin } = await startGuarded();
+  const [ann, bob] = await Promise.all(["ann", "bob"].map((user) => as(user, { publish: [">"], subscribe: [">"] })));
+  const sockets = () => admin.run("{ connections { user transport } }");
+  const { page, play, result, changeTo } = await openGraphiQL(context, `${url}/graphql`);
+  await page.getByText("This broker needs a token.").waitFor();
+
+  await page.getByLabel("Token").fill(`Bearer ${ann.token} `);
+  await page.getByRole("button", { name: "Use token" }).click();
+  await page.getByText("A token is in use.").waitFor();
+  await page.locator(".graphiql-query-editor").getByText("Subscribe").waitFor();
+  await changeTo("Publish");
+  await play();
+  await eventually(result).toMatch(/"publish"/);
+  await changeTo("Subscribe");
+  await play();
+  await eventually(result).toContain("teapot");
+  expect(await sockets()).toEqual([{ user: "ann", transport: "websocket" }]);
+
+  const typeHeaders = async () => {
+    await page.getByRole("button", { name: "Headers" }).click();
+    await page.locator(".graphiql-editor-tool .view-lines:visible").click();
+    await page.keyboard.insertText(JSON.stringify({ Authorization: `Bearer ${bob.token}` }));
+  };
+  await changeTo("Publish");
+  await typeHeaders();
+  await play();
+  await eventually(() => admin.run('{ history(topics: [">"]) { messages { owner } } }')).toEqual({
+    messages: [{ owner: "ann" }, { owner: "bob" }],
+  });
+  await changeTo("Subscribe");
+  await typeHeaders();
+  await play();
+  await eventually(sockets).toEqual([{ user: "bob", transport: "websocket" }]);
+  expect(await page.evaluate(() => JSON.stringify(localStorage) + location.href)).not.toMatch(/eyJ/);
 });

@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { GraphiQLOptions } from "graphql-yoga";
 import { accepts } from "./exchange.js";
+import { TOKEN_BAR, TOKEN_SCRIPT } from "./graphiql-token.js";
 
 // Lines stay under 46 characters, which is what the editor shows in a window 1280 pixels wide.
 const SUBSCRIBE = `# Press play. It waits for a message.
@@ -79,8 +80,13 @@ export async function sendGraphiQL(_: IncomingMessage, response: ServerResponse)
 
 /** The page holds all of GraphiQL, some 9 MB, so that it needs no CDN. It is loaded when first asked for. */
 function renderGraphiQL(): Promise<Buffer<ArrayBuffer>> {
-  page ??= import("@graphql-yoga/render-graphiql").then((graphiql) =>
-    Buffer.from(graphiql.renderGraphiQL(GRAPHIQL_OPTIONS).replace("</head>", `${STEADY_TABS}</head>`)),
-  );
+  page ??= import("@graphql-yoga/render-graphiql").then((graphiql) => {
+    const html = graphiql
+      .renderGraphiQL(GRAPHIQL_OPTIONS)
+      .replace("</head>", `${STEADY_TABS}<script>${TOKEN_SCRIPT}</script></head>`)
+      .replace('<div id="root">', (root) => TOKEN_BAR + root)
+      .replace(/YogaGraphiQL\.renderYogaGraphiQL(?=\(\s*window)/, "renderWithToken");
+    return Buffer.from(html);
+  });
   return page;
 }
