@@ -1,0 +1,243 @@
+import { describe, expect, test } from "vitest";
+import { Executor } from "../../../src/graphql/executor.js";
+import { schema } from "../../../src/graphql/schema.js";
+import { Routes } from "../../../src/server/routes.js";
+import { DEFAULT_ACCESS_SETTINGS } from "../../../src/server/settings.js";
+import { TOKEN_TRANSPORTS } from "../../support/access-transports.js";
+import { openBroker } from "../../support/broker.js";
+import { bearer, startGuarded, tokenFor } from "../../support/tokens.js";
+
+const ELSEWHERE = ["other.>", "t", "t.a.>"];
+const GRANTS = {
+  nothing: {},
+  elsewhere: {
+    publish: ELSEWHERE,
+    subscribe: ELSEWHERE,
+    subscribeOwn: ELSEWHERE,
+    consume: ["other.*"],
+    setOwner: true,
+  },
+  publisher: { publish: ["t.*"] },
+  impersonator: { publish: ["t.*"], setOwner: true },
+  reader: { subscribe: ["t.*"] },
+  owner: { subscribeOwn: ["t.*"] },
+  bareWorker: { consume: ["c.*"] },
+  ownWorker: { consume: ["c.*"], subscribeOwn: ["t.*"] },
+  worker: { consume: ["c.*"], subscribe: ["t.*"] },
+  monitor: { monitor: true },
+  admin: { admin: true },
+};
+const ADMIN = { admin: true };
+const BAD_TOKENS = {
+  none: async () => undefined,
+  garbled: async () => "not.a.token",
+  expired: () => tokenFor("admin", ADMIN, { exp: Math.floor(Date.now() / 1000) - 1 }),
+  otherKey: () => tokenFor("admin", ADMIN, {}, "the secret of some other broker"),
+  unsigned: async () =>
+    `${btoa('{"alg":"none"}').replaceAll("=", "")}.${(await tokenFor("admin", ADMIN)).split(".")[1]}.`,
+};
+
+// Each token's user is named after its kind. An admin may do everything, and is in no row.
+const EVERYONE = Object.keys(GRANTS);
+const PUBLISHERS = ["publisher", "impersonator"];
+const READERS = ["reader", "worker"];
+const ANY_READERS = [...READERS, "owner", "ownWorker"];
+const WORKERS = ["worker"];
+
+/** Rows of [who may, the field with its arguments]. `$name` stands for a part of the scene. They run in this order. */
+const FIELDS = {
+  query: [
+    [EVERYONE, "head"],
+    [EVERYONE, '__type(name: "Message") { name }'],
+    [ANY_READERS, "message(id: $public) { id }"],
+    [[...READERS, "owner"], "message(id: $owned) { id }"],
+    [READERS, "message(id: $request) { id }"],
+    [["publisher"], "message(id: $reply) { id }"],
+    [ANY_READERS, 'history(topics: ["t.a"]) { hasMore }'],
+    [[], 'history(topics: ["t.a", "t.>"]) { hasMore }'],
+    [["publisher"], "history(topics: [$replies]) { hasMore }"],
+    [["publisher"], "replyTo(id: $request) { id }"],
+    [READERS, 'topic(name: "t.a") { name policy { maxAge } }'],
+    [READERS, 'topics(pattern: "t.*") { name }'],
+    [[], "topics { name }"],
+    [[], "policies { pattern }"],
+    [WORKERS, 'consumer(name: "c.all") { name }'],
+    [["elsewhere", "bareWorker", "ownWorker", "worker"], "consumers { name }"],
+    [READERS, 'listeners(topic: "t.a")'],
+    [[], "connections { id }"],
+    [["monitor"], "stats { published }"],
+  ],
+  subscription: [
+    [ANY_READERS, 'messages(topics: ["t.a"], lastMessageId: "0") { id }'],
+    [[], 'messages(topics: [">"], lastMessageId: "0") { id }'],
+    [["publisher"], 'messages(topics: [$replies], lastMessageId: "0") { id }'],
+    [ANY_READERS, 'pages(topics: ["t.*"]) { hasMore }'],
+    [WORKERS, 'deliveries(consumer: "c.stream") { receipt }'],
+    [WORKERS, 'deliveries(consumer: "c.stream", topics: ["t.*"]) { receipt }'],
+    [[], 'deliveries(consumer: "c.wide", topics: [">"], lastMessageId: "0") { receipt }'],
+    [READERS, 'listeners(topic: "t.a")'],
+  ],
+  mutation: [
+    [PUBLISHERS, 'publish(input: {topic: "t.a"}) { id }'],
+    [["impersonator"], 'publish(input: {topic: "t.a", owner: "someone"}) { id }'],
+    [["impersonator"], 'publish(input: {topic: "t.a", public: true}) { id }'],
+    [PUBLISHERS, 'publishBatch(inputs: [{topic: "t.a"}, {topic: "t.b"}]) { id }'],
+    [[], 'publishBatch(inputs: [{topic: "t.a"}, {topic: "u"}]) { id }'],
+    [READERS, "ackMessage(id: $public) { won }"],
+    [[...READERS, "owner"], "ackMessage(id: $owned) { won }"],
+    [READERS, "reply(to: $public) { id }"],
+    [[...READERS, "owner"], "reply(to: $owned) { id }"],
+    [WORKERS, 'putConsumer(input: {name: "c.new", topics: ["t.*"], promiscuous: true}) { name }'],
+    [WORKERS, 'putConsumer(input: {name: "c.all", promiscuous: false}) { name }'],
+    [[], 'putConsumer(input: {name: "c.new", topics: [">"]}) { name }'],
+    [[], 'putConsumer(input: {name: "d", topics: ["t.a"]}) { name }'],
+    [WORKERS, 'pull(consumer: "c.all") { gap { reason } }'],
+    [WORKERS, 'pull(consumer: "c.all", wait: 1) { gap { reason } }'],
+    [WORKERS, "extend(receipts: [$receipt]) { ok }"],
+    [WORKERS, "release(receipts: [$receipt]) { ok }"],
+    [WORKERS, "nack(receipts: [$receipt]) { ok }"],
+    [WORKERS, "ack(receipts: [$receipt]) { ok }"],
+    [WORKERS, 'redrive(consumer: "c.all")'],
+    [WORKERS, 'discardDeadLetters(consumer: "c.all")'],
+    [WORKERS, 'seekConsumer(name: "c.all", lastMessageId: "0") { name }'],
+    [WORKERS, 'deleteConsumer(name: "c.all")'],
+    [[], 'putPolicy(input: {pattern: "t.*", maxMessages: 1000}) { pattern }'],
+    [[], 'deletePolicy(pattern: "t.*")'],
+    [PUBLISHERS, 'closeTopic(name: "t.a") { name }'],
+    [[], "deleteMessage(id: $public)"],
+    [[], 'deleteTopic(name: "t.a")'],
+  ],
+};
+
+const PUBLIC = "anyone, even with no token";
+/** Rows of [who may, method, path, Accept]. */
+const ROUTES = [
+  [PUBLIC, "GET", "/"],
+  [PUBLIC, "GET", "/healthz"],
+  [PUBLIC, "GET", "/readyz"],
+  [PUBLIC, "GET", "/graphql?query={head}", "text/html"],
+  [PUBLIC, "OPTIONS", "/events"],
+  [EVERYONE, "GET", "/graphql?query={head}"],
+  [ANY_READERS, "GET", "/events?topic=t.a"],
+  [ANY_READERS, "GET", "/events?topic=t.*", "text/event-stream"],
+  [[], "GET", "/events"],
+  [PUBLISHERS, "POST", "/events?topic=t.a"],
+  [["impersonator"], "POST", "/events?topic=t.a&owner=someone"],
+  [["monitor"], "GET", "/metrics"],
+];
+
+const STATE = `{
+  head policies { pattern maxMessages } topics { name messageCount closedAt }
+  history(topics: [">"]) { messages { id ackedAt } }
+  consumers { name topics promiscuous lastMessageId backlog inFlight deadLetterCount }
+}`;
+
+async function setUp() {
+  const { url, admin, as } = await startGuarded();
+  const request = await (await as("publisher", GRANTS.publisher)).publish({ topic: "t.a" });
+  const [owned, ...publics] = await admin.publishAll([
+    { topic: "t.a", owner: "owner" },
+    ...Array(20).fill({ topic: "t.a", public: true }),
+  ]);
+  const { data } = await admin.request(`mutation {
+    reply(to: "${request}") { id }
+    putPolicy(input: {pattern: "t.*", maxMessages: 5000}) { pattern }
+    all: putConsumer(input: {name: "c.all", topics: ["t.*"], lastMessageId: "0"}) { name }
+    stream: putConsumer(input: {name: "c.stream", topics: ["t.*"], lastMessageId: "0"}) { name }
+    pull(consumer: "c.all", limit: 2) { deliveries { receipt } }
+  }`);
+  const [{ receipt }, dead] = data.pull.deliveries;
+  await admin.run(`mutation { nack(receipts: ["${dead.receipt}"], retry: false) { ok } }`);
+  const scene = { request, owned, public: publics[0], reply: data.reply.id, replies: `$replies.${request}`, receipt };
+  const tokens = await Promise.all([
+    ...Object.entries(GRANTS).map(async ([kind, grants]) => [kind, await tokenFor(kind, grants)]),
+    ...Object.entries(BAD_TOKENS).map(async ([kind, make]) => [kind, await make()]),
+  ]);
+  return { url, tokens, scene, state: () => admin.request(STATE) };
+}
+
+function expected(allowed, kind: string) {
+  if (allowed === PUBLIC) return "allowed";
+  if (kind in BAD_TOKENS) return "UNAUTHENTICATED";
+  return kind === "admin" || allowed.includes(kind) ? "allowed" : "FORBIDDEN";
+}
+
+/** Makes all the calls that must be refused, sees that nothing has changed, and then makes the others. */
+async function expectOutcomes(cells, state) {
+  const before = await state();
+  for (const isAllowed of [false, true]) {
+    const chosen = cells.filter(({ outcome }) => (outcome === "allowed") === isAllowed);
+    const actual = [];
+    for (const { label, call } of chosen) actual.push(`${label}: ${await call()}`);
+    expect(actual).toEqual(chosen.map(({ label, outcome }) => `${label}: ${outcome}`));
+    if (!isAllowed) expect(await state()).toEqual(before);
+  }
+}
+
+describe("the table has a row", () => {
+  test.each(Object.keys(FIELDS))("for every field of the %s type", (type) => {
+    const listed = new Set(FIELDS[type].map(([, field]) => /^\w+/.exec(field)[0]));
+    listed.delete("__type");
+    expect([...listed].sort()).toEqual(Object.keys(schema.getRootType(type).getFields()).sort());
+  });
+
+  test("for every route", async () => {
+    const broker = await openBroker();
+    const routes = new Routes(broker, new Executor(broker.settings, broker.report), DEFAULT_ACCESS_SETTINGS);
+    await routes.stop();
+    const listed = new Set(ROUTES.map(([, , path]) => path.split("?")[0]));
+    // The root is not the routes' own, so that a program which mounts them keeps it.
+    expect([...listed].sort()).toEqual(["/", ...routes.paths].sort());
+  });
+});
+
+test.each(TOKEN_TRANSPORTS)(
+  "over $name, each kind of token gets the fields that it was granted",
+  async ({ runs, open }) => {
+    const { url, tokens, scene, state } = await setUp();
+    const clients = tokens.map(([kind, token]) => [kind, open(url, token)]);
+    const cells = Object.entries(FIELDS)
+      .filter(([type]) => runs.includes(type))
+      .flatMap(([type, rows]) =>
+        rows.flatMap(([allowed, field]) =>
+          clients.map(([kind, run]) => ({
+            label: `${kind} at ${field}`,
+            outcome: expected(allowed, kind),
+            async call() {
+              const { data, errors } = await run(
+                `${type} { ${field.replace(/\$(\w+)/g, (_, name) => `"${scene[name]}"`)} }`,
+              );
+              const value = Object.values(data ?? {})[0] ?? null;
+              if (errors === undefined) return value === null ? "nothing" : "allowed";
+              return value === null ? errors[0].extensions.code : "both data and errors";
+            },
+          })),
+        ),
+      );
+    await expectOutcomes(cells, state);
+  },
+);
+
+test("each kind of token gets the routes that it was granted", async () => {
+  const { url, tokens, state } = await setUp();
+  const cells = ROUTES.flatMap(([allowed, method, path, accept = "*/*"]) =>
+    tokens.map(([kind, token]) => ({
+      label: `${kind} at ${method} ${path}`,
+      outcome: expected(allowed, kind),
+      async call() {
+        const body = method === "POST" ? "1" : undefined;
+        const response = await fetch(url + path, {
+          method,
+          body,
+          headers: { accept, ...bearer(token) },
+          redirect: "manual",
+        });
+        if (response.status < 400) return Promise.resolve(response.body?.cancel()).then(() => "allowed");
+        const { code } = (await response.json()).errors[0].extensions;
+        expect(response.status).toBe(code === "FORBIDDEN" ? 403 : 401);
+        return code;
+      },
+    })),
+  );
+  await expectOutcomes(cells, state);
+});
