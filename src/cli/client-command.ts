@@ -10,6 +10,8 @@ import { OutputClosed, warn } from "./output.js";
 export interface ClientFlags {
   url: string;
   token?: string;
+  /** Beats `token`. */
+  tokenFile?: string;
   json: boolean;
   /** In milliseconds. */
   timeout: number;

@@ -1,6 +1,8 @@
+import { readFileSync } from "node:fs";
 import type { CallOptions, Client } from "../client/index.js";
+import { onAbort } from "../client/waiting.js";
 import { formatDuration } from "../model/duration.js";
-import { BrokerError, badInput, hasCode } from "../model/errors.js";
+import { BrokerError, badInput, hasCode, messageOf } from "../model/errors.js";
 import type { ClientFlags } from "./client-command.js";
 import { warn } from "./output.js";
 
@@ -13,6 +15,8 @@ export type Ask = <Answer>(call: (options: CallOptions) => Promise<Answer>) => P
 
 /** Runs `use` once the broker has answered. Only a broker that was there at first is waited for if it goes away. */
 export async function withBroker(flags: ClientFlags, use: (client: Client, ask: Ask) => Promise<void>): Promise<void> {
+  // Later it is only retried, since it may be in the middle of being replaced.
+  if (flags.tokenFile !== undefined) readToken(flags.tokenFile);
   const client = await openClient(flags);
   const ask: Ask = (call) => answerWithin(flags.timeout, client, call);
   try {
@@ -23,16 +27,26 @@ export async function withBroker(flags: ClientFlags, use: (client: Client, ask: 
   }
 }
 
-async function openClient({ url, token, timeout }: ClientFlags): Promise<Client> {
+export async function openClient({ url, token: given, tokenFile, timeout }: ClientFlags): Promise<Client> {
   // Loaded here, so that the help and a mistyped flag do not wait for it.
   const { createClient } = await import("../client/index.js");
   const connectTimeoutMs = Math.min(timeout, MAX_CONNECT_WAIT_MS);
+  const token = tokenFile === undefined ? given?.trim() : () => readToken(tokenFile);
   try {
-    return createClient({ url, token: token?.trim(), connectTimeoutMs, maxRetryWaitMs: MAX_RETRY_WAIT_MS });
+    return createClient({ url, token, connectTimeoutMs, maxRetryWaitMs: MAX_RETRY_WAIT_MS });
   } catch (error) {
     if (!hasCode(error, "BAD_USER_INPUT")) throw error;
     // The client's own message repeats the URL, which may hold a password.
     throw badInput('--url is not a broker\'s URL. Write it as "http://127.0.0.1:4000".');
+  }
+}
+
+function readToken(path: string): string {
+  try {
+    return readFileSync(path, "utf8").trim();
+  } catch (error) {
+    // Without the path, which may be a token given to the wrong flag.
+    throw badInput(`Cannot read --token-file: ${messageOf(error).split(",", 1)[0]}.`);
   }
 }
 
@@ -41,17 +55,20 @@ function reach(client: Client, options: CallOptions): Promise<unknown> {
   return new Promise((resolve, reject) => {
     stopWatching = client.connection.subscribe(({ error }) => {
       if (error?.code === "UNAVAILABLE") reject(new BrokerError("UNAVAILABLE", `${error.message} ${ADVICE}`));
+      if (error?.code === "UNAUTHENTICATED") reject(error);
     });
     client.query("{ __typename }", {}, options).then(resolve, reject);
   }).finally(() => stopWatching());
 }
 
-async function answerWithin<Answer>(
+export async function answerWithin<Answer>(
   timeoutMs: number,
   client: Client,
   call: (options: CallOptions) => Promise<Answer>,
+  signal?: AbortSignal,
 ): Promise<Answer> {
   const giveUp = new AbortController();
+  const stopListening = onAbort(signal, () => giveUp.abort(signal?.reason));
   const timer = setTimeout(() => {
     const finding = `The broker gave no answer within ${formatDuration(timeoutMs)}.`;
     const cause = client.connection.state.error?.message ?? "Check that it is well, or raise --timeout.";
@@ -61,6 +78,7 @@ async function answerWithin<Answer>(
     return await call({ signal: giveUp.signal });
   } finally {
     clearTimeout(timer);
+    stopListening();
   }
 }
 

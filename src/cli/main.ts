@@ -8,6 +8,7 @@ import { consumersCommand } from "./consumers.js";
 import { copyCommand } from "./copy.js";
 import { policyCommand } from "./policy.js";
 import { publishCommand } from "./publish.js";
+import { relayCommand } from "./relay.js";
 import { serveCommand } from "./serve.js";
 import { dropServiceAddresses } from "./stray-variables.js";
 import { tailCommand } from "./tail.js";
@@ -25,6 +26,7 @@ const program = new Command("tailwater")
   .addCommand(publishCommand())
   .addCommand(tailCommand())
   .addCommand(consumeCommand())
+  .addCommand(relayCommand())
   .addCommand(topicsCommand())
   .addCommand(consumersCommand())
   .addCommand(policyCommand())

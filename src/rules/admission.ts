@@ -51,7 +51,7 @@ export function admit(
       "LIMIT_EXCEEDED",
       `This message is ${draft.bytes} bytes, and on the topic ${quote(topic)} the policy's maxBytes is ${policy.maxBytes}. ` +
         "Send a smaller one, or raise it with putPolicy.",
-      { details: { limit: "maxBytes" } },
+      { details: { limit: "maxBytes", messageBytes: draft.bytes } },
     );
   }
   const passes = (size: "bytes" | "messageCount", cap: number | null): boolean =>

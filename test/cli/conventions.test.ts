@@ -7,7 +7,7 @@ import { hasTerminal, jsonLines, linesOf, setUp } from "./support.js";
 const HOSTILE = "\x1b[2J\x07\x7f\x9b\u202e\u2066";
 const ESCAPED = "\\u001b[2J\\u0007\\u007f\\u009b\\u202e\\u2066";
 
-test.each(["publish", "tail", "consume", "topics", "consumers seek", "policy set"])(
+test.each(["publish", "tail", "consume", "topics", "consumers seek", "policy set", "relay webhook", "relay outbox"])(
   "the help of %s has an example, and not the token",
   async (name) => {
     const env = { ...process.env, TAILWATER_TOKEN: "s3cret" };

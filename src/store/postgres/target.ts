@@ -9,18 +9,12 @@ export function looksLikeAddress(text: string): boolean {
   return isPostgresUrl(text) || /^[a-z][a-z0-9+:]+:\/\/|\/\/[^/]*:.*@|\b(host|dbname|password) ?=/i.test(text);
 }
 
-/** Which database and schema to use. Nothing that it gives for people to read holds the password. */
-export class Target {
-  readonly description: string;
+/** A Postgres URL. Nothing that it gives for people to read holds the password. */
+export class Address {
+  description: string;
   readonly #secrets: string[];
 
-  constructor(
-    readonly url: string,
-    readonly schema: string,
-  ) {
-    if (!/^[a-z_][\w-]{0,62}$/i.test(schema) || /^pg_/i.test(schema)) {
-      throw badInput(`--db-schema ${quote(schema)} is not a name. Use up to 63 letters, digits, "_" and "-".`);
-    }
+  constructor(readonly url: string) {
     // libpq allows a user with no host, for a socket that is named in the query.
     const parsable = url.replace(/@\//, "@localhost/");
     const parts = /^\w+:\/\//.test(url) && URL.canParse(parsable) ? new URL(parsable) : undefined;
@@ -39,7 +33,7 @@ export class Target {
     const given = [parts.password, parts.searchParams.get("password"), parts.searchParams.get("sslpassword")];
     this.#secrets = given.flatMap((secret) => (secret ? [secret, decoded(secret)] : []));
     const host = parts.searchParams.get("host") ?? parts.host;
-    this.description = `the schema ${quote(schema)} of ${quote(`postgres://${host}${parts.pathname}`)}`;
+    this.description = quote(`postgres://${host}${parts.pathname}`);
   }
 
   /** The cause of a failure, in one line. */
@@ -47,6 +41,20 @@ export class Target {
     // A name with several addresses fails with one error for each, and no message of its own.
     const text = messageOf(error instanceof AggregateError ? error.errors[0] : error).replace(/\s+/g, " ");
     return this.#secrets.reduce((shown, secret) => shown.replace(wholeWord(secret), "***"), text);
+  }
+}
+
+/** Which database and schema to use. */
+export class Target extends Address {
+  constructor(
+    url: string,
+    readonly schema: string,
+  ) {
+    if (!/^[a-z_][\w-]{0,62}$/i.test(schema) || /^pg_/i.test(schema)) {
+      throw badInput(`--db-schema ${quote(schema)} is not a name. Use up to 63 letters, digits, "_" and "-".`);
+    }
+    super(url);
+    this.description = `the schema ${quote(schema)} of ${this.description}`;
   }
 }
 

@@ -1,0 +1,62 @@
+import type { PublishInput } from "../../client/index.js";
+import { payloadKindOf } from "../../model/content-type.js";
+import { badInput, messageOf, quote } from "../../model/errors.js";
+import { RawJson } from "../../model/json.js";
+import { checkTopic, isReserved } from "../../model/topics.js";
+import { MAX_ROW_BYTES, type Row, type RowName } from "./source.js";
+
+/** Throws BAD_USER_INPUT for a row that makes no message. */
+export function toInput(row: Row): PublishInput {
+  const { uid, key, bytes } = row;
+  const topic = row.topic ?? "";
+  const contentType = row.contentType?.trim() || "application/json";
+  if (!uid)
+    throw badInput("The row has no uid, so it could not be told from another with its id. Give it a random one.");
+  if (bytes > MAX_ROW_BYTES) {
+    throw badInput(`The row is ${bytes} bytes; the limit is ${MAX_ROW_BYTES}. Publish a link to its body instead.`);
+  }
+  // No grant covers such a topic, so the broker might blame the token, and the row would be retried for ever.
+  checkTopic(topic);
+  if (isReserved(topic)) throw badInput(`Topic ${quote(topic)} begins with "$", which is for the broker's own.`);
+  const headers = row.headers?.trim() ? readJson("headers", row.headers) : undefined;
+  return {
+    topic,
+    key,
+    contentType,
+    payload: toPayload(row.payload, contentType),
+    // The broker checks their shape.
+    headers: headers as PublishInput["headers"],
+    idempotencyKey: idempotencyKeyOf(row),
+  };
+}
+
+/** The same from every relay, and at every try. */
+export function idempotencyKeyOf({ id, uid }: RowName): string {
+  return `outbox:${id}:${uid}`;
+}
+
+function toPayload(stored: Row["payload"], contentType: string): unknown {
+  if (stored === null) return null;
+  const kind = payloadKindOf(contentType);
+  if (kind === "bytes") return typeof stored === "string" ? stored : Buffer.from(stored).toString("base64");
+  const text = typeof stored === "string" ? stored : decode(stored);
+  return kind === "text" ? text : readJson("payload", text);
+}
+
+function decode(bytes: Uint8Array): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+  } catch {
+    throw badInput('The payload is not UTF-8. For bytes, give a content_type such as "application/octet-stream".');
+  }
+}
+
+function readJson(column: string, stored: string): RawJson {
+  const text = stored.replace(/^\uFEFF/, "");
+  try {
+    JSON.parse(text);
+    return new RawJson(text);
+  } catch (error) {
+    throw badInput(`The ${column} column is not JSON: ${messageOf(error).replace(/\p{Cc}/gu, " ")}`);
+  }
+}

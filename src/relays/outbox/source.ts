@@ -1,0 +1,62 @@
+import { badInput, quote } from "../../model/errors.js";
+
+/** Names one row for good: an id can be used again, but not with the same uid. */
+export interface RowName {
+  id: string;
+  uid: string | null;
+}
+
+export interface Row extends RowName {
+  topic: string | null;
+  key: string | null;
+  /** Bytes for a SQLite blob, or for text that is not well encoded. Null too if `bytes` is over `MAX_ROW_BYTES`. */
+  payload: string | Uint8Array | null;
+  headers: string | null;
+  contentType: string | null;
+  /** The size of the payload and the headers. */
+  bytes: number;
+}
+
+/** A larger row is never loaded. */
+export const MAX_ROW_BYTES = 64 * 1024 * 1024;
+
+/**
+ * A service's outbox table. Each call is one short transaction, so that nothing is locked while the broker is awaited,
+ * and connects again if it must. Failures are `SourceError`s.
+ */
+export interface Source {
+  create(): Promise<void>;
+  /**
+   * The committed rows with the lowest ids that are not set aside: at least one if there are any, and no more once
+   * they reach `maxBytes`. There is no cursor, so a row that commits after a higher id is found all the same.
+   */
+  read(maxRows: number, maxBytes: number): Promise<Row[]>;
+  remove(rows: readonly RowName[]): Promise<void>;
+  setAside(row: RowName, reason: string): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Its message holds no password. */
+export class SourceError extends Error {
+  constructor(
+    readonly kind: "busy" | "unreachable" | "no database" | "no table" | "unusable",
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export interface TableName {
+  /** Quoted, for SQL. */
+  table: string;
+  /** The same, of its index, which is never qualified. */
+  index: string;
+}
+
+export function readTableName(name: string): TableName {
+  if (!/^([a-z_][\w-]{0,62}\.)?[a-z_][\w-]{0,54}$/i.test(name)) {
+    throw badInput(`${quote(name)} is not a table's name. Use up to 55 letters, digits, "_" and "-".`);
+  }
+  const parts = name.split(".");
+  return { table: parts.map((part) => `"${part}"`).join("."), index: `"${parts.at(-1)}_waiting"` };
+}
