@@ -19,14 +19,19 @@ export interface ClientFlags {
 
 /** A command that talks to a broker. Its subcommands inherit its flags, and the way it reports a mistyped one. */
 export function clientCommand(name: string, description: string, ...examples: string[]): Command {
-  return withExamples(new Command(name).description(description), examples)
-    .configureHelp({ showGlobalOptions: true })
-    .configureOutput({ outputError: (text) => warn(describeMistake(text)) })
-    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT_CODES.badInput))
+  return plainCommand(name, description, ...examples)
     .addOption(withVariable(new Option("--url <url>", "the broker").default(DEFAULT_URL)))
     .addOption(withVariable(new Option("--token <token>", "the token to present to it")))
     .addOption(switchFlag("--json", "print JSON with raw values, one line for each item"))
     .addOption(flag("timeout", duration(1, 86_400_000), 30_000, "how long to wait for each answer from the broker"));
+}
+
+/** Has the help and the exit codes of the commands that talk to a broker, and none of their flags. */
+export function plainCommand(name: string, description: string, ...examples: string[]): Command {
+  return withExamples(new Command(name).description(description), examples)
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: (text) => warn(describeMistake(text)) })
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT_CODES.badInput));
 }
 
 export function subcommand(parent: Command, usage: string, description: string, ...examples: string[]): Command {
@@ -87,7 +92,7 @@ export function momentFlag(flags: string, description: string): Option {
 }
 
 /** Calls `run` with the flags and then the arguments, and turns its failure into one line and an exit code. */
-export function action<Flags extends ClientFlags, Arguments extends unknown[]>(
+export function action<Flags, Arguments extends unknown[]>(
   run: (flags: Flags, ...operands: Arguments) => Promise<void>,
 ): (this: Command) => Promise<void> {
   return async function () {

@@ -55,7 +55,7 @@ function reach(client: Client, options: CallOptions): Promise<unknown> {
   return new Promise((resolve, reject) => {
     stopWatching = client.connection.subscribe(({ error }) => {
       if (error?.code === "UNAVAILABLE") reject(new BrokerError("UNAVAILABLE", `${error.message} ${ADVICE}`));
-      if (error?.code === "UNAUTHENTICATED") reject(error);
+      else if (error !== undefined) reject(error);
     });
     client.query("{ __typename }", {}, options).then(resolve, reject);
   }).finally(() => stopWatching());

@@ -12,6 +12,7 @@ import { relayCommand } from "./relay.js";
 import { serveCommand } from "./serve.js";
 import { dropServiceAddresses } from "./stray-variables.js";
 import { tailCommand } from "./tail.js";
+import { tokenCommand } from "./token.js";
 import { topicsCommand } from "./topics.js";
 
 // graphql-js reads this as it loads, and in any other mode slows every type check down to look for copies of itself.
@@ -30,6 +31,7 @@ const program = new Command("tailwater")
   .addCommand(topicsCommand())
   .addCommand(consumersCommand())
   .addCommand(policyCommand())
+  .addCommand(tokenCommand())
   .addCommand(backupCommand())
   .addCommand(restoreCommand())
   .addCommand(copyCommand());

@@ -72,7 +72,7 @@ function list(flags: ClientFlags): Promise<void> {
 }
 
 function set(flags: ClientFlags, pattern: string): Promise<void> {
-  const { url: _url, token: _token, json: _json, timeout: _timeout, ...given } = flags;
+  const { url: _url, token: _token, tokenFile: _tokenFile, json: _json, timeout: _timeout, ...given } = flags;
   const settings = Object.entries(given).map(([name, value]) => [name, value === NO_LIMIT ? null : value]);
   if (settings.length === 0) throw badInput("Give a setting to change, such as --max-age 7d.");
   const input: PolicyInput = { ...Object.fromEntries(settings), pattern };

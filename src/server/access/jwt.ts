@@ -70,8 +70,8 @@ export interface TokenRequest extends Pick<TokenSettings, "jwtIssuer" | "jwtAudi
   jwtSecret: string;
   user: string;
   grants: GrantList;
-  /** Epoch milliseconds, or null for never. */
-  expiresAt: number | null;
+  /** Null for never. */
+  expiresAt: Date | null;
 }
 
 /** Refuses what a broker would refuse. */
@@ -84,7 +84,7 @@ export function signToken({
   expiresAt,
 }: TokenRequest): Promise<string> {
   parseGrants(grants);
-  const exp = expiresAt === null ? undefined : Math.ceil(expiresAt / 1000);
+  const exp = expiresAt === null ? undefined : expiresAt.getTime() / 1000;
   return new SignJWT({ sub: checkUser(user), iss: jwtIssuer, aud: jwtAudience, exp, tailwater: grants })
     .setProtectedHeader({ alg: "HS256", typ: "JWT" })
     .setIssuedAt()
