@@ -27,4 +27,5 @@ while True:
     position = page["lastMessageId"]
     for job in page["messages"]:
         claim = graphql(CLAIM, id=job["id"])["ackMessage"]
-        print("won" if claim["won"] else "lost", json.dumps(job["payload"]["data"]), flush=True)
+        outcome = "won:" if claim["won"] else f"lost to {claim['message']['ackedBy']}:"
+        print(outcome, json.dumps(job["payload"]["data"]), flush=True)

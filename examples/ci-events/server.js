@@ -60,6 +60,9 @@ const server = createServer(async (request, response) => {
     response.writeHead(STATUS[error.code] ?? 503).end(JSON.stringify({ detail: error.message }));
   }
 });
-broker.mount(server);
+// The same users may read events over GraphQL, and claim jobs.
+broker.mount(server, {
+  authenticate: ({ token }) => (USERS.has(token) ? { user: USERS.get(token), grants: { subscribe: ["ci.>"] } } : null),
+});
 await once(server.listen(Number(PORT), "127.0.0.1"), "listening");
 console.log(`CI events are at http://127.0.0.1:${server.address().port}`);

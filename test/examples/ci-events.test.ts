@@ -69,7 +69,11 @@ test("two labs compete for a job over GraphQL, and one wins", async (context) =>
   await as("scheduler").publish("jobs", { data: "boot" });
 
   const outcomes = await Promise.all(labs.map(({ lines }) => lines.next()));
-  expect(outcomes.toSorted()).toEqual(['lost "boot"', 'won "boot"']);
+  expect([
+    ['won: "boot"', 'lost to lab-a: "boot"'],
+    ['lost to lab-b: "boot"', 'won: "boot"'],
+  ]).toContainEqual(outcomes);
+  await expect(graphql.publish({ topic: "ci.jobs" })).rejects.toMatchObject({ code: "FORBIDDEN" });
 });
 
 test("a listen gives one CloudEvent as a string, with every digit, and acks the one before", async () => {
