@@ -7,10 +7,12 @@ import { isJsonObject, type Json, type JsonObject, jsonNumber, RawJson } from ".
  * they do there. lossless-json recurses, and assigns `__proto__` instead of defining it.
  */
 export function parseJson(text: string): Json {
-  const rounded: Json = JSON.parse(text);
-  if (!mayHoldInexactNumber(text)) return rounded;
-  const root = [rounded];
-  restoreNumbers(root, [JSON.parse(quoteInexactNumbers(text))]);
+  if (!mayHoldInexactNumber(text)) return JSON.parse(text);
+  // Only to judge the text as it was written. Its result is let go, so that two are never held at once.
+  JSON.parse(text);
+  const numbers: Json[] = [];
+  const root = [JSON.parse(setNumbersAside(text, numbers))];
+  restoreNumbers(root, numbers);
   return root[0] as Json;
 }
 
@@ -25,20 +27,27 @@ function mayHoldInexactNumber(text: string): boolean {
   return false;
 }
 
-/** Takes valid JSON. */
-function quoteInexactNumbers(text: string): string {
+/** A chain of millions of short strings would take many times the memory of their text. */
+const PIECES_PER_JOIN = 1024;
+
+/** Takes valid JSON. Moves each inexact or negative number to `numbers`, and writes minus its position, from 1. */
+function setNumbersAside(text: string, numbers: Json[]): string {
   const token = /"|-?\d[\d.eE+-]*/g;
-  let quoted = "";
+  const pieces: (string | number)[] = [];
+  let rewritten = "";
   let copiedTo = 0;
   for (let match = token.exec(text); match !== null; match = token.exec(text)) {
     if (match[0] === '"') {
       token.lastIndex = endOfString(text, token.lastIndex);
-    } else if (jsonNumber(match[0]) instanceof RawJson) {
-      quoted += `${text.slice(copiedTo, match.index)}"${match[0]}"`;
-      copiedTo = token.lastIndex;
+      continue;
     }
+    const number = jsonNumber(match[0]);
+    if (typeof number === "number" && number >= 0) continue;
+    pieces.push(text.slice(copiedTo, match.index), -numbers.push(number));
+    copiedTo = token.lastIndex;
+    if (pieces.length >= PIECES_PER_JOIN) rewritten += pieces.splice(0).join("");
   }
-  return quoted + text.slice(copiedTo);
+  return rewritten + pieces.join("") + text.slice(copiedTo);
 }
 
 function endOfString(text: string, start: number): number {
@@ -47,16 +56,13 @@ function endOfString(text: string, start: number): number {
   return index + 1;
 }
 
-/** Walks two parses of one text. Where the first has a number and the second a string, that string is its digits. */
-function restoreNumbers(rounded: Json[], quoted: Json[]): void {
-  const pending = [[rounded, quoted]] as unknown as [JsonObject, JsonObject][];
-  for (let pair = pending.pop(); pair !== undefined; pair = pending.pop()) {
-    const [target, source] = pair;
-    for (const key of Array.isArray(target) ? target.keys() : Object.keys(target)) {
-      const value = target[key];
-      const twin = source[key];
-      if (typeof value === "number" && typeof twin === "string") target[key] = new RawJson(twin);
-      else if (Array.isArray(value) || isJsonObject(value)) pending.push([value as JsonObject, twin as JsonObject]);
+function restoreNumbers(root: Json[], numbers: readonly Json[]): void {
+  const pending = [root] as unknown as JsonObject[];
+  for (let parent = pending.pop(); parent !== undefined; parent = pending.pop()) {
+    for (const key of Array.isArray(parent) ? parent.keys() : Object.keys(parent)) {
+      const value = parent[key];
+      if (typeof value === "number" && value < 0) parent[key] = numbers[-value - 1] as Json;
+      else if (Array.isArray(value) || isJsonObject(value)) pending.push(value as JsonObject);
     }
   }
 }
