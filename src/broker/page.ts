@@ -53,6 +53,7 @@ export class PageBuilder {
   isAtEnd = false;
   #bytes = 0;
   #slices = 0;
+  #scannedBytes = 0;
 
   constructor(
     private readonly size: PageSize,
@@ -60,13 +61,14 @@ export class PageBuilder {
   ) {}
 
   get wantsMore(): boolean {
-    return !this.isAtEnd && !this.#isFull && this.#slices < MAX_SLICES;
+    return !this.isAtEnd && !this.#isFull && this.#slices < MAX_SLICES && this.#scannedBytes < this.sieve.scanBytes;
   }
 
   /** One more than fits, to learn whether there is more. Larger while slices fail to fill the page. */
   get nextSlice(): PageSize {
     const rows = Math.min(this.#slices === 0 ? 0 : 16 * 4 ** this.#slices, MAX_SLICE_ROWS);
-    return { limit: Math.max(this.size.limit - this.messages.length + 1, rows), maxBytes: this.size.maxBytes };
+    const maxBytes = Math.min(this.size.maxBytes, this.sieve.scanBytes - this.#scannedBytes);
+    return { limit: Math.max(this.size.limit - this.messages.length + 1, rows), maxBytes };
   }
 
   get #isFull(): boolean {
@@ -76,6 +78,7 @@ export class PageBuilder {
   add(slice: Slice): void {
     this.#slices++;
     for (const message of slice.messages) {
+      this.#scannedBytes += message.bytes;
       const isAccepted = this.sieve.accepts(message);
       if (isAccepted) {
         if (this.#isFull) return;

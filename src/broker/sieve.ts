@@ -36,6 +36,11 @@ export class Sieve {
     return [...this.#removed.values()];
   }
 
+  /** See `Selection.scanBytes`. */
+  get scanBytes(): number {
+    return this.options.selection.scanBytes;
+  }
+
   /** At least what `removed` weighs. */
   get removedBytes(): number {
     return this.#removedBytes;

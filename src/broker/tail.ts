@@ -89,6 +89,9 @@ export class Tail {
 
   /** If it fails, the position has not moved, and it can be called again. */
   async read(size: PageSize): Promise<Page> {
+    // One message wakes every reader at once, whatever their sockets.
+    const hasFilter = Number.isFinite(this.options.selection.scanBytes);
+    if (hasFilter && this.log.turns.isSpent) await this.log.turns.next();
     this.#doorbell.reset();
     if (this.generation !== this.log.generation) await this.#locateAgain();
     const { log, options } = this;
@@ -111,7 +114,9 @@ export class Tail {
       hasReadStore ||= !isShared;
       const slice = this.#cutAtUntil(recent ?? (await log.readStored(selection.patterns, range)));
       if (isPinned) await sieve.learnLatest(this.runtime.store.reads, slice.messages, latest.pin);
+      const startedAt = hasFilter && isShared ? performance.now() : undefined;
       page.add(slice);
+      if (startedAt !== undefined) log.turns.spend(performance.now() - startedAt);
       id = page.isAtEnd ? Math.min(range.through, this.end) : (page.reached ?? id);
     }
     // The window holds all that it vouches for. Only the store can have lost something.

@@ -1,10 +1,11 @@
 import { badInput, quote } from "./errors.js";
 import { compilePath } from "./filter-path.js";
 import { type Json, stringifyWithin } from "./json.js";
-import { isNumber, isOneOf, jsonOrder } from "./json-compare.js";
+import { hasItem, isNumber, isOneOf, jsonOrder } from "./json-compare.js";
 import { type Limits, limitExceeded } from "./limits.js";
 import type { Message } from "./message.js";
 import { isLongerThan } from "./text.js";
+import { TextSearch } from "./text-search.js";
 
 /** All that is set must hold. Null is a value for `eq` and inside `in`; elsewhere it means not set. */
 export interface Filter {
@@ -27,8 +28,18 @@ export type MessageTest = (message: Message) => boolean;
 type ValueTest = (value: Json | undefined) => boolean;
 
 export function compileFilter(filter: Filter): MessageTest {
+  const search = new TextSearch();
+  const test = compilePart(filter, search);
+  return (message) => {
+    const isMatch = test(message);
+    search.forget();
+    return isMatch;
+  };
+}
+
+function compilePart(filter: Filter, search: TextSearch): MessageTest {
   const tests: MessageTest[] = [];
-  const valueTests = compileOperators(filter);
+  const valueTests = compileOperators(filter, search);
   if (filter.path != null) {
     if (valueTests.length === 0) {
       throw badInput(`The filter on ${quote(filter.path)} has no operator. Add one, such as eq, in, gt or exists.`);
@@ -39,13 +50,13 @@ export function compileFilter(filter: Filter): MessageTest {
   } else if (valueTests.length > 0) {
     throw badInput('A filter has an operator but no path. Add one, such as path: "payload.state".');
   }
-  if (filter.and != null) tests.push(all(filter.and.map(compileFilter)));
+  if (filter.and != null) tests.push(all(filter.and.map((part) => compilePart(part, search))));
   if (filter.or != null) {
-    const alternatives = filter.or.map(compileFilter);
+    const alternatives = filter.or.map((part) => compilePart(part, search));
     tests.push((message) => alternatives.some((test) => test(message)));
   }
   if (filter.not != null) {
-    const negated = compileFilter(filter.not);
+    const negated = compilePart(filter.not, search);
     tests.push((message) => !negated(message));
   }
   return all(tests);
@@ -63,7 +74,7 @@ const ORDERINGS = {
   lte: (order: number) => order <= 0,
 };
 
-function compileOperators(filter: Filter): ValueTest[] {
+function compileOperators(filter: Filter, search: TextSearch): ValueTest[] {
   const { eq, prefix, contains, exists } = filter;
   const tests: ValueTest[] = [];
   const whenPresent = (test: (value: Json) => boolean): void => {
@@ -80,34 +91,53 @@ function compileOperators(filter: Filter): ValueTest[] {
     whenPresent((value) => holds(jsonOrder(value, bound)));
   }
   if (prefix != null) whenPresent((value) => typeof value === "string" && value.startsWith(prefix));
-  if (contains != null) whenPresent(doesContain(contains));
+  if (contains != null) whenPresent(doesContain(contains, search));
   if (exists != null) tests.push((value) => (value !== undefined) === exists);
   return tests;
 }
 
-function doesContain(part: Json): (value: Json) => boolean {
-  const isPart = isOneOf([part]);
-  return (value) => {
-    if (typeof value === "string") return typeof part === "string" && value.includes(part);
-    return Array.isArray(value) && value.some(isPart);
-  };
+function doesContain(part: Json, search: TextSearch): (value: Json) => boolean {
+  const isInList = hasItem(part);
+  const isInText = typeof part === "string" ? search.add(part) : () => false;
+  return (value) => (typeof value === "string" ? isInText(value) : Array.isArray(value) && isInList(value));
+}
+
+/** Parsing a payload costs about as much as this many searches of it at their slowest. */
+const SEARCHES_PER_PARSE = 4;
+const SEARCHED_BYTES_PER_STEP = 16 * 1024 * 1024;
+
+/** How many bytes of messages one step may put through the filter, so that a costly filter takes short steps. */
+export function scanBytesFor(filter: Filter): number {
+  const searches = (part: Filter): number =>
+    partsOf(part).reduce((sum, each) => sum + searches(each), Number(part.contains != null));
+  return Math.ceil(SEARCHED_BYTES_PER_STEP / (SEARCHES_PER_PARSE + searches(filter)));
 }
 
 /** Refuses a filter that is too large to run on every message, and gives it as JSON text. */
 export function checkFilterSize(filter: Filter, limits: Limits): string {
+  const terms = countTerms(filter);
+  if (terms > limits.maxFilterTerms) {
+    throw limitExceeded(limits, "maxFilterTerms", `The filter has ${terms} terms`, "One in can replace many eq.");
+  }
   const text = stringifyWithin(filter as Json, limits.maxPayloadDepth);
   if (text === undefined) throw limitExceeded(limits, "maxPayloadDepth", "The filter nests too deep", "Flatten it.");
   if (isLongerThan(text, limits.maxPayloadBytes)) {
     throw limitExceeded(limits, "maxPayloadBytes", "The filter has too many bytes", "Shorten it.");
   }
-  const terms = countTerms(filter);
-  if (terms > limits.maxFilterTerms) {
-    throw limitExceeded(limits, "maxFilterTerms", `The filter has ${terms} terms`, "One in can replace many eq.");
-  }
   return text;
 }
 
 function countTerms(filter: Filter): number {
-  const parts = [...(filter.and ?? []), ...(filter.or ?? []), ...(filter.not == null ? [] : [filter.not])];
-  return parts.reduce((sum, part) => sum + countTerms(part), filter.path != null || parts.length === 0 ? 1 : 0);
+  let terms = 0;
+  for (const pending = [filter]; pending.length > 0; ) {
+    const part = pending.pop() as Filter;
+    const parts = partsOf(part);
+    if (part.path != null || parts.length === 0) terms++;
+    for (const each of parts) pending.push(each);
+  }
+  return terms;
+}
+
+function partsOf({ and, or, not }: Filter): Filter[] {
+  return [...(and ?? []), ...(or ?? []), ...(not == null ? [] : [not])];
 }

@@ -17,14 +17,31 @@ export function isOneOf(choices: readonly Json[]): (value: Json) => boolean {
   };
 }
 
+/** Tests whether a list has an item equal to `wanted`. A long list is gone through once, however many ask. */
+export function hasItem(wanted: Json): (list: readonly Json[]) => boolean {
+  const isWanted = isOneOf([wanted]);
+  const text = canonicalText(wanted);
+  return (list) => {
+    if (list.length <= SHORT_LIST_LENGTH) return list.some(isWanted);
+    const items = knownItems.get(list) ?? new Set(list.map(canonicalText));
+    knownItems.set(list, items);
+    return items.has(text);
+  };
+}
+
+const SHORT_LIST_LENGTH = 64;
+const knownItems = new WeakMap<readonly Json[], Set<string>>();
+
 function isSimple(value: Json): value is null | boolean | number | string {
   return typeof value !== "object" || value === null;
 }
 
 function asDoubleIfEqual(value: Json): Json {
   if (!(value instanceof RawJson)) return value;
-  const double = Number(value.text);
-  return compareNumbers(value, double) === 0 ? double : value;
+  const { sign, digits, exponent } = toDecimal(value);
+  if (digits.length > SHORT_NUMBER_LENGTH) return value;
+  const double = sign === 0 ? 0 : sign * Number(`0.${digits}e${exponent}`);
+  return Number.isFinite(double) && compareNumbers(value, double) === 0 ? double : value;
 }
 
 /** The same for equal values, and for no others. */
@@ -74,8 +91,19 @@ interface Decimal {
   exponent: number;
 }
 
+/** No double has so many digits. A longer number is read once, however many terms ask about it. */
+const SHORT_NUMBER_LENGTH = 64;
+const knownDecimals = new WeakMap<RawJson, Decimal>();
+
 function toDecimal(value: number | RawJson): Decimal {
-  const text = typeof value === "number" ? String(value) : value.text;
+  if (typeof value === "number") return readDecimal(String(value));
+  if (value.text.length <= SHORT_NUMBER_LENGTH) return readDecimal(value.text);
+  const decimal = knownDecimals.get(value) ?? readDecimal(value.text);
+  knownDecimals.set(value, decimal);
+  return decimal;
+}
+
+function readDecimal(text: string): Decimal {
   const [mantissa = "", exponent = "0"] = text.replace("-", (minus, at) => (at === 0 ? "" : minus)).split(/e/i);
   const [whole = "", fraction = ""] = mantissa.split(".");
   const allDigits = whole + fraction;

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { badInput, quote } from "./errors.js";
-import { checkFilterSize, compileFilter, type Filter, type MessageTest } from "./filter.js";
+import { checkFilterSize, compileFilter, type Filter, type MessageTest, scanBytesFor } from "./filter.js";
 import { type Caller, coversPattern, forbidden, mayRead } from "./grants.js";
 import { parseJson } from "./json-parse.js";
 import { type Limits, limitExceeded } from "./limits.js";
@@ -26,15 +26,20 @@ export interface SelectionSpec {
 }
 
 /** A consumer's selection is made anew for each lease, while every other write waits. */
-const compiledFilters = new LRUCache<string, MessageTest>({
+const compiledFilters = new LRUCache<string, { test: MessageTest; scanBytes: number }>({
   maxSize: 4 * 1024 * 1024,
   sizeCalculation: (_, text) => text.length + 256,
-  memoMethod: (text) => compileFilter(parseJson(text) as Filter),
+  memoMethod(text) {
+    const filter = parseJson(text) as Filter;
+    return { test: compileFilter(filter), scanBytes: scanBytesFor(filter) };
+  },
 });
 
 /** Which messages a reader wants, wherever they are in the log. */
 export class Selection {
   readonly patterns: PatternSet;
+  /** How many bytes of messages one step should judge. Infinite without a filter. */
+  readonly scanBytes: number;
   readonly #filter: MessageTest | undefined;
 
   constructor(
@@ -43,7 +48,9 @@ export class Selection {
     private readonly narrowedTo?: Caller,
   ) {
     this.patterns = new PatternSet(spec.topics);
-    this.#filter = spec.filterText === null ? undefined : compiledFilters.memo(spec.filterText);
+    const compiled = spec.filterText === null ? undefined : compiledFilters.memo(spec.filterText);
+    this.#filter = compiled?.test;
+    this.scanBytes = compiled?.scanBytes ?? Number.POSITIVE_INFINITY;
   }
 
   /**

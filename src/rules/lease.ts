@@ -87,6 +87,7 @@ class Handout {
   readonly endsAt: number;
   readonly #limit: number;
   #bytes = 0;
+  #scannedBytes = 0;
 
   constructor(
     private readonly ledger: Ledger,
@@ -105,11 +106,20 @@ class Handout {
     return this.#bytes >= this.request.maxBytes ? 0 : this.#limit - this.messages.length;
   }
 
+  /** Every other write waits while the filter runs. */
+  get #scanRoom(): number {
+    return this.ledger.selection.scanBytes - this.#scannedBytes;
+  }
+
+  #noteScanned(messages: readonly Message[]): void {
+    for (const { bytes } of messages) this.#scannedBytes += bytes;
+  }
+
   async fill(head: number): Promise<Leased["ending"]> {
     const { consumer } = this.ledger;
     const { settings, counts } = consumer;
     for (let round = 0; this.#room > 0; round++) {
-      if (round === MAX_ROUNDS) return "unfinished";
+      if (round === MAX_ROUNDS || this.#scanRoom <= 0) return "unfinished";
       const held =
         settings.ordering === "ALL" ? counts.ready + counts.delayed + counts.parked + counts.blocked : counts.ready;
       if (held === 0 && consumer.reached >= head) return "dry";
@@ -133,7 +143,9 @@ class Handout {
     if (holds.length === 0) return false;
 
     const ids = holds.map((hold) => hold.messageId);
-    const { messages, stoppedAt } = await ledger.tx.messagesById(ids, this.request.maxBytes - this.#bytes);
+    const maxBytes = Math.min(this.request.maxBytes - this.#bytes, this.#scanRoom);
+    const { messages, stoppedAt } = await ledger.tx.messagesById(ids, maxBytes);
+    this.#noteScanned(messages);
     const byId = new Map(messages.map((message) => [message.id, message]));
     const byKey = await holdsByKey(ledger, settings.ordering === "KEY" ? holds.map((hold) => hold.key) : []);
     const orphans: Hold[] = [];
@@ -168,8 +180,9 @@ class Handout {
       newestFirst: false,
       // One more than fits shows whether the head has been reached. Later rounds expect to pass many over.
       limit: Math.max(this.#room + 1, Math.min(4 ** (round + 1), SCAN_ROWS)),
-      maxBytes: this.request.maxBytes,
+      maxBytes: Math.min(this.request.maxBytes, this.#scanRoom),
     });
+    this.#noteScanned(slice.messages);
     await noteUnreadLosses(ledger);
     const wanted = slice.messages.filter((message) => selection.accepts(message, now));
     // Keys that were blocked under KEY drain in order, even if the ordering has since been changed.

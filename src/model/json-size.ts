@@ -1,0 +1,62 @@
+import { RawJson } from "./json.js";
+
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const SPACE = 0x20;
+const OTHER = 0;
+const OPENING = 1;
+const SEPARATOR = 2;
+const KINDS = new Uint8Array(128);
+for (const character of "[{") KINDS[character.charCodeAt(0)] = OPENING;
+for (const character of "]},:") KINDS[character.charCodeAt(0)] = SEPARATOR;
+
+/**
+ * The number of values in JSON text, with the names of members, without parsing it. Exact for valid JSON, and for a
+ * sequence of it. It stops once it is past `most`.
+ */
+export function countValues(text: string, most = Number.POSITIVE_INFINITY): number {
+  let values = 0;
+  let isInWord = false;
+  for (let index = 0; index < text.length && values <= most; index++) {
+    const code = text.charCodeAt(index);
+    if (code === QUOTE) {
+      index = closingQuote(text, index);
+      values++;
+      isInWord = false;
+      continue;
+    }
+    const kind = code <= SPACE ? SEPARATOR : code < KINDS.length ? KINDS[code] : OTHER;
+    if (kind === OPENING || (kind === OTHER && !isInWord)) values++;
+    isInWord = kind === OTHER;
+  }
+  return values;
+}
+
+function closingQuote(text: string, opening: number): number {
+  for (let index = text.indexOf('"', opening + 1); index !== -1; index = text.indexOf('"', index + 1)) {
+    let backslashes = 0;
+    while (text.charCodeAt(index - 1 - backslashes) === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return index;
+  }
+  return text.length;
+}
+
+/** Counts a parsed value as `countValues` would, with about the least that it would take as text. */
+export function measureJson(root: unknown): { values: number; bytes: number } {
+  let values = 0;
+  let bytes = 0;
+  for (const pending = [root]; pending.length > 0; values++) {
+    const value = pending.pop();
+    if (typeof value === "string") bytes += value.length + 2;
+    else if (value instanceof RawJson) bytes += value.text.length;
+    else if (typeof value !== "object" || value === null) bytes += String(value).length;
+    else if (Array.isArray(value)) {
+      bytes += value.length + 1;
+      for (const item of value) pending.push(item);
+    } else {
+      bytes += 2;
+      for (const [name, member] of Object.entries(value)) pending.push(name, member);
+    }
+  }
+  return { values, bytes };
+}
