@@ -37,6 +37,8 @@ export interface ConsumerRow {
   lastGap: Gap | null;
   /** Whether a worker has still to be told of `lastGap`. */
   isGapUntold: boolean;
+  /** Set while holds that a seek has voided are still being deleted. See `clearVoided`. */
+  clearing?: { keepsDeadThrough: number };
 }
 
 export type HoldState =
@@ -95,6 +97,4 @@ export interface ConsumerRows extends ConsumerReads {
   orphanHolds(consumer: string, through: number, limit: number): Promise<Hold[]>;
   saveHolds(consumer: string, holds: readonly Hold[]): Promise<void>;
   deleteHolds(consumer: string, messageIds: readonly number[]): Promise<void>;
-  /** Deletes all but the dead letters up to `keepThrough`, and returns how many of those there are. */
-  clearHolds(consumer: string, keepThrough: number): Promise<number>;
 }

@@ -4,8 +4,9 @@ import { type Caller, coversPattern } from "../model/grants.js";
 import { limitExceeded } from "../model/limits.js";
 import { type Gap, joinGaps } from "../model/position.js";
 import { PatternSet } from "../model/topics.js";
+import { clearVoided } from "./clearing.js";
 import { type Command, consumerLock, oneByOne } from "./command.js";
-import type { ConsumerRow, ConsumerSettings } from "./consumer-rows.js";
+import { type ConsumerRow, type ConsumerSettings, UNSETTLED_STATES } from "./consumer-rows.js";
 import { lapseDue } from "./lapse.js";
 import { Ledger } from "./ledger.js";
 import type { Tx } from "./tx.js";
@@ -85,15 +86,15 @@ function newConsumer(request: PutConsumerRequest, now: number): ConsumerRow {
     lastLease: 0,
     heldSince: 0,
     lastGap: placement.gap,
-    ...placedAt(placement, 0),
+    counts: { leased: 0, delayed: 0, ready: 0, parked: 0, blocked: 0, dead: 0 },
+    ...placedAt(placement),
   };
 }
 
-type Placed = Pick<ConsumerRow, "reached" | "told" | "reviewed" | "epoch" | "counts" | "nextDueAt" | "isGapUntold">;
+type Placed = Pick<ConsumerRow, "reached" | "told" | "reviewed" | "epoch" | "nextDueAt" | "isGapUntold">;
 
-function placedAt({ id: reached, told, epoch, gap }: Placement, dead: number): Placed {
-  const counts = { leased: 0, delayed: 0, ready: 0, parked: 0, blocked: 0, dead };
-  return { reached, told, reviewed: 0, epoch, counts, nextDueAt: null, isGapUntold: gap !== null };
+function placedAt({ id: reached, told, epoch, gap }: Placement): Placed {
+  return { reached, told, reviewed: 0, epoch, nextDueAt: null, isGapUntold: gap !== null };
 }
 
 function checkSameTopics({ name, settings }: ConsumerRow, topics: readonly string[]): void {
@@ -115,16 +116,25 @@ export const seekConsumer: Command<{ consumer: string; caller: Caller; placement
       await ledger.save();
       return null;
     }
-    const placed = placedAt(placement, await tx.clearHolds(name, placement.id));
-    ledger.update({ ...placed, lastGap: placement.gap ?? ledger.consumer.lastGap, lastUsedAt: now });
+    // With this epoch it has been moved already, by an earlier step.
+    if (ledger.consumer.epoch !== placement.epoch) {
+      ledger.update({ ...placedAt(placement), lastGap: placement.gap ?? ledger.consumer.lastGap, lastUsedAt: now });
+      ledger.update({ clearing: { keepsDeadThrough: placement.id } });
+    }
+    const isClearing = await clearVoided(ledger);
     await ledger.save();
-    return ledger.consumer;
+    return isClearing ? null : ledger.consumer;
   });
 
-/** Returns whether it was deleted. With `onlyIfIdle`, a lease that is still running counts as use. */
-export const deleteConsumer: Command<{ consumer: string; caller: Caller; onlyIfIdle: boolean }, boolean> = oneByOne(
-  consumerLock,
-  async (tx, { consumer: name, caller, onlyIfIdle }, now) => {
+/** With more than this, a consumer's holds are deleted in steps before it is. */
+const MAX_HOLDS_DELETED_AT_ONCE = 10_000;
+
+/**
+ * Returns whether it was deleted, or null if it must be run again. With `onlyIfIdle`, a lease that is still running
+ * counts as use.
+ */
+export const deleteConsumer: Command<{ consumer: string; caller: Caller; onlyIfIdle: boolean }, boolean | null> =
+  oneByOne(consumerLock, async (tx, { consumer: name, caller, onlyIfIdle }, now) => {
     const consumer = await tx.consumer(name);
     if (consumer === undefined) return false;
     checkMayUseConsumer(caller, consumer);
@@ -136,10 +146,25 @@ export const deleteConsumer: Command<{ consumer: string; caller: Caller; onlyIfI
       await ledger.save();
       if (consumer.counts.leased > 0) return false;
     }
+    if (Object.values(consumer.counts).reduce((sum, count) => sum + count) > MAX_HOLDS_DELETED_AT_ONCE) {
+      await shedHolds(new Ledger(tx, consumer));
+      return null;
+    }
     await tx.deleteConsumer(name);
     return true;
-  },
-);
+  });
+
+/** It is first moved back before all its holds, so that a deletion which is never finished loses no message. */
+async function shedHolds(ledger: Ledger): Promise<void> {
+  const { tx, consumer } = ledger;
+  if (consumer.clearing?.keepsDeadThrough !== 0) {
+    const [first] = await tx.holdsIn(consumer.name, [...UNSETTLED_STATES, "dead"], 0, 1);
+    const reached = Math.min(consumer.reached, (first?.messageId ?? Number.POSITIVE_INFINITY) - 1);
+    ledger.update({ reached, epoch: consumer.epoch + 1, nextDueAt: null, clearing: { keepsDeadThrough: 0 } });
+  }
+  await clearVoided(ledger);
+  await ledger.save();
+}
 
 /** Notes that a worker is waiting on it. */
 export const touchConsumer: Command<{ consumer: string }, void> = oneByOne(consumerLock, async (tx, input, now) => {

@@ -1,3 +1,4 @@
+import { clearVoided } from "./clearing.js";
 import { type Command, consumerLock, oneByOne } from "./command.js";
 import { passKeysOn } from "./key-order.js";
 import { Ledger } from "./ledger.js";
@@ -7,10 +8,11 @@ const HOLDS_PER_STEP = 1000;
 
 /**
  * Ends the leases and delays whose time has come. No timer does this: every command that depends on it does it first.
- * Returns whether some are still left.
+ * It also goes on with a seek that is not finished. Returns whether some are still left.
  */
 export async function lapseDue(ledger: Ledger, now: number): Promise<boolean> {
   const { tx, consumer } = ledger;
+  if (consumer.clearing !== undefined && (await clearVoided(ledger))) return true;
   if (consumer.nextDueAt === null || consumer.nextDueAt > now) return false;
   for (const hold of await tx.dueHolds(consumer.name, now, HOLDS_PER_STEP)) ledger.lapse(hold, now);
   await passKeysOn(ledger);

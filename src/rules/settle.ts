@@ -42,7 +42,8 @@ export const settle: Command<SettleRequest, Settled> = oneByOne(consumerLock, as
   const wasSaturated = counts.leased >= settings.maxInFlight || settings.ordering === "ALL";
   const leaseEndsAt = verdict.kind === "extend" ? now + (verdict.byMs ?? settings.ackTimeoutMs) : null;
   const holds = new Map(stored.map((hold) => [hold.messageId, hold]));
-  for (const hold of stored) ledger.lapse(hold, now);
+  // A lease that a seek has voided must not become a dead letter.
+  if (consumer.clearing === undefined) for (const hold of stored) ledger.lapse(hold, now);
 
   const oks = receipts.map(({ lease, messageId }) => {
     const hold = holds.get(messageId);

@@ -89,11 +89,9 @@ export class Consumers {
   async delete(caller: Caller, name: string, onlyIfIdle = false): Promise<boolean> {
     const { store, clock } = this.runtime;
     checkName(caller, name);
-    const wasDeleted = await store.run(
-      "deleteConsumer",
-      { consumer: name, caller: plainCaller(caller), onlyIfIdle },
-      clock.now(),
-    );
+    const request = { consumer: name, caller: plainCaller(caller), onlyIfIdle };
+    let wasDeleted: boolean | null = null;
+    while (wasDeleted === null) wasDeleted = await store.run("deleteConsumer", request, clock.now());
     if (wasDeleted) this.lines.changed(name);
     return wasDeleted;
   }
@@ -229,8 +227,9 @@ export class Consumers {
   async #upToDate(consumer: ConsumerRow | undefined, { lastRemoval }: RemovalState): Promise<ConsumerRow | undefined> {
     const { store, clock } = this.runtime;
     const now = clock.now();
-    if (consumer === undefined || ((consumer.nextDueAt ?? Infinity) > now && consumer.reviewed >= lastRemoval))
-      return consumer;
+    if (consumer === undefined) return undefined;
+    const isDue = (consumer.nextDueAt ?? Infinity) <= now || consumer.clearing !== undefined;
+    if (!isDue && consumer.reviewed >= lastRemoval) return consumer;
     while (await store.run("reviewConsumer", { consumer: consumer.name }, now));
     if (consumer.reviewed < lastRemoval && hasHolds(consumer)) this.lines.nudge(consumer.name);
     return store.reads.consumer(consumer.name);

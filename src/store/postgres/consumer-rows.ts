@@ -134,12 +134,6 @@ export function consumerRows(sql: Sql, locked: string | undefined): ConsumerRows
       );
       changeHolds(messageIds);
     },
-
-    async clearHolds(consumer, keepThrough) {
-      sql.send("DELETE FROM holds WHERE consumer = $1 AND (state != 'dead' OR message_id > $2)", consumer, keepThrough);
-      changeHolds(null);
-      return (await sql.value<number>("SELECT count(*) FROM holds WHERE consumer = $1", consumer)) as number;
-    },
   };
 }
 

@@ -122,10 +122,5 @@ export function consumerRows(sql: Statements): ConsumerRows {
         JSON.stringify(messageIds),
       );
     },
-
-    async clearHolds(consumer, keepThrough) {
-      sql.run("DELETE FROM holds WHERE consumer = ? AND (state != 'dead' OR message_id > ?)", consumer, keepThrough);
-      return sql.value("SELECT count(*) FROM holds WHERE consumer = ?", consumer) as number;
-    },
   };
 }
