@@ -7,6 +7,12 @@ const MAX_UNSENT_BYTES = 256 * 1024;
 /** How long one socket's work may keep the event loop from the others. The step that passes this is finished. */
 const TIME_SLICE_MS = 10;
 
+/** Many results can be ready in one pass of the event loop, and the heap must not have to hold them all. */
+const LONG_TEXT_LENGTH = 256 * 1024;
+
+const isLongText = (body: string | Buffer): boolean => typeof body === "string" && body.length > LONG_TEXT_LENGTH;
+const offHeap = (body: string | Buffer): string | Buffer => (isLongText(body) ? Buffer.from(body) : body);
+
 export interface OutboxOwner {
   /** False once a close frame has gone out, after which nothing may follow. */
   isOpen(): boolean;
@@ -52,7 +58,7 @@ export class Outbox {
   /** One message for each body: `prefix`, the body, and a closing brace. */
   sendEach(prefix: Buffer | undefined, bodies: readonly (string | Buffer)[]): void {
     if (this.#isClosed) return;
-    this.#runs.push({ prefix, bodies });
+    this.#runs.push({ prefix, bodies: bodies.some(isLongText) ? bodies.map(offHeap) : bodies });
     const envelope = prefix?.length ?? 0;
     for (const body of bodies) this.#queuedBytes += envelope + body.length;
     this.flushSoon();
