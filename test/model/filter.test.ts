@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { compileFilter } from "../../src/model/filter.js";
+import { ANYONE } from "../../src/model/grants.js";
 import { parseJson } from "../../src/model/json-parse.js";
 import { DEFAULT_LIMITS } from "../../src/model/limits.js";
 import { Selection, toSelection } from "../../src/model/selection.js";
@@ -9,7 +10,7 @@ import { check } from "../support/properties.js";
 
 function accepts(filter, { topic = "t", key = null, payloadText, headersText = "{}" }) {
   const message = { id: 1, topic, key, payloadText, headersText, bytes: 1, createdAt: 0, expiresAt: null };
-  return toSelection({ topics: [">"], filter }, null, DEFAULT_LIMITS).accepts(message, 0);
+  return toSelection({ topics: [">"], filter }, ANYONE, DEFAULT_LIMITS).accepts(message, 0);
 }
 
 const text = fc.constantFrom("", "a", "ab", "b", "1");
