@@ -58,6 +58,17 @@ test("a deletion that does nothing is reported, and its row is not published aga
   expect(await payloads()).toEqual(["0"]);
 });
 
+test("a row that cannot be marked is reported, and holds up the next until it can be", async () => {
+  const [{ url, payloads }, service] = [await setUp(), sqliteService()];
+  service.db.exec("CREATE TRIGGER keep BEFORE UPDATE ON tailwater_outbox BEGIN SELECT RAISE(IGNORE); END");
+  await service.insert({ headers: "[]" });
+  await service.insertNumbers(0, 1);
+  const relay = service.relay(url, "--until-empty");
+  await printed(relay, "stderr", "cannot be set aside");
+  await service.sql("DROP TRIGGER keep");
+  expect([(await relay.exited).stdout, await payloads()]).toEqual(["Published 1 row, and set 1 aside.\n", ["0"]]);
+});
+
 test.each([
   [() => ["--from", "missing.db"], 4, /no such file/],
   [() => ["--from", fileWith("Not a database, but long enough to be taken for one.")], 2, /not a database/],

@@ -61,8 +61,10 @@ export class PostgresSource implements Source {
     await this.#run(`DELETE FROM ${this.name.table} WHERE ${among(rows)}`);
   }
 
-  async setAside(row: RowName, reason: string): Promise<void> {
-    await this.#run(`UPDATE ${this.name.table} SET failure = ${pg.escapeLiteral(reason)} WHERE ${among([row])}`);
+  async setAside(row: RowName, reason: string): Promise<boolean> {
+    const marked = await this.#run(`UPDATE ${this.name.table} SET failure = ${pg.escapeLiteral(reason)}
+      WHERE failure IS NULL AND ${among([row])} RETURNING id`);
+    return marked.length > 0;
   }
 
   async close(): Promise<void> {

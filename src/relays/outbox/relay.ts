@@ -34,6 +34,8 @@ export interface OutboxTally {
 const STOP_GRACE_MS = 5000;
 const MAX_RETRY_WAIT_MS = 2000;
 const QUIETLY_BUSY_MS = 1000;
+/** Either can make a statement do nothing, and say nothing. */
+const CHECK_THE_TABLE = "Check the table's triggers and row security policies.";
 
 /**
  * Publishes the oldest rows as one batch, deletes them, and looks again. It keeps no position and takes no lock.
@@ -47,6 +49,8 @@ export class OutboxRelay {
   /** The last batch that the broker confirmed. It is never published again, however long its deletion takes. */
   #confirmed: readonly Row[] = [];
   #isDeletionOwed = false;
+  /** The latest rows that were to be set aside, and did not change. */
+  readonly #unmarked = new Set<string>();
 
   constructor(private readonly options: OutboxOptions) {
     this.#size = new BatchSize(options.maxBatchRows);
@@ -131,9 +135,16 @@ export class OutboxRelay {
 
   async #setAside(row: Row, { message }: BrokerError): Promise<void> {
     const reason = withoutIndex(message);
-    await this.options.source.setAside(row, reason);
-    this.#tally.setAside++;
-    this.options.onSetAside(row, reason);
+    if (await this.options.source.setAside(row, reason)) {
+      this.#tally.setAside++;
+      this.options.onSetAside(row, reason);
+    } else if (this.#unmarked.has(idempotencyKeyOf(row))) {
+      throw new SourceError("unusable", `Row ${row.id} cannot be set aside. ${CHECK_THE_TABLE}`);
+    } else {
+      // Another relay was probably first. If so the row will not be read again.
+      if (this.#unmarked.size >= this.options.maxBatchRows) this.#unmarked.clear();
+      this.#unmarked.add(idempotencyKeyOf(row));
+    }
   }
 
   async #deleteConfirmed(): Promise<void> {
@@ -141,14 +152,12 @@ export class OutboxRelay {
     this.#isDeletionOwed = false;
   }
 
-  /** A trigger or a row security policy can make a deletion do nothing, and say nothing. */
   #checkDeleted(rows: readonly Row[]): void {
     const keys = new Set(this.#confirmed.map(idempotencyKeyOf));
     const survivor = rows.find((row) => keys.has(idempotencyKeyOf(row)));
     if (survivor === undefined) return;
     this.#isDeletionOwed = true;
-    const finding = `Row ${survivor.id} was published and deleted, and is still there.`;
-    throw new SourceError("unusable", `${finding} Check the table's triggers and policies.`);
+    throw new SourceError("unusable", `Row ${survivor.id} was deleted, and is still there. ${CHECK_THE_TABLE}`);
   }
 }
 

@@ -32,7 +32,8 @@ export interface Source {
    */
   read(maxRows: number, maxBytes: number): Promise<Row[]>;
   remove(rows: readonly RowName[]): Promise<void>;
-  setAside(row: RowName, reason: string): Promise<void>;
+  /** False if the row was not waiting, as when another relay was first. */
+  setAside(row: RowName, reason: string): Promise<boolean>;
   close(): Promise<void>;
 }
 

@@ -71,9 +71,10 @@ export class SqliteSource implements Source {
     });
   }
 
-  setAside({ id, uid }: RowName, reason: string): Promise<void> {
+  setAside({ id, uid }: RowName, reason: string): Promise<boolean> {
     return this.#use((db) => {
-      db.prepare(`UPDATE ${this.name.table} SET failure = @reason WHERE ${THE_ROW}`).run({ id, uid, reason });
+      const mark = db.prepare(`UPDATE ${this.name.table} SET failure = @reason WHERE failure IS NULL AND ${THE_ROW}`);
+      return mark.run({ id, uid, reason }).changes > 0;
     });
   }
 
