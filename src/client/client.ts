@@ -1,4 +1,5 @@
 import { Admin } from "./admin.js";
+import { Crawl } from "./catch-up/crawl.js";
 import { type Connection, ConnectionMonitor } from "./connection-state.js";
 import type {
   ConsumeOptions,
@@ -100,6 +101,11 @@ export class Client extends Admin {
     const result = await this.session.repeatable<PullResult<Payload>>(PULL, { ...pull, consumer }, signal);
     for (const { message } of result.deliveries) withPayload(message);
     return result;
+  }
+
+  /** The crawl of a paged source that has this name, which its workers share. Nothing happens until it is used. */
+  catchUp(name: string): Crawl {
+    return new Crawl(this, name);
   }
 
   /** Publishes, and waits for the first reply until the signal aborts. */

@@ -1,0 +1,127 @@
+import { BrokerError, badInput, hasCode } from "../../model/errors.js";
+import { parseJson } from "../../model/json-parse.js";
+import type { Client } from "../client.js";
+import type { Delivery } from "../consume/types.js";
+import { clientClosed } from "../session.js";
+import type { CallOptions } from "../types.js";
+import { onAbort, sleep, withGrace } from "../waiting.js";
+import { type CrawlNames, namesFor } from "./names.js";
+import { type Progress, readLastIds, readProgress, toStatus } from "./progress.js";
+import { Recorder } from "./recording.js";
+import type { CrawlOptions, CrawlStatus, Step } from "./types.js";
+
+/** Nothing announces another worker's ack. */
+const CHECK_INTERVAL_MS = 250;
+const DEFAULT_SHUTDOWN_WAIT_MS = 5000;
+
+/**
+ * A named crawl of a paged source. All its state is in the broker, so any number of workers can share it, come late
+ * or die. Fetching a page and processing it are each a message of one consumer, leased and retried like any other.
+ */
+export class Crawl {
+  readonly #names: CrawlNames;
+  readonly #recorder: Recorder;
+
+  constructor(
+    private readonly client: Client,
+    name: string,
+  ) {
+    this.#names = namesFor(name);
+    this.#recorder = new Recorder(client, this.#names);
+  }
+
+  /**
+   * Starts the crawl if nobody ever has, and works on it. Resolves only if it is done. Rejects with CONFLICT if it has
+   * failed, and with the signal's reason after a shutdown.
+   */
+  async work<Item = unknown, Token = string>(options: CrawlOptions<Item, Token>): Promise<void> {
+    if (typeof options?.fetch !== "function" || typeof options.process !== "function") {
+      throw badInput("A crawl needs the functions fetch and process.");
+    }
+    const { signal, ackTimeout, maxAttempts, backoff } = options;
+    await this.#putConsumer({ ackTimeout, maxAttempts, backoff }, signal);
+    const progress = await this.#workToEnd(options);
+    if (progress.state === "done") return;
+    const { reason, deadPages } = await toStatus(this.client, this.#names, progress, signal);
+    throw new BrokerError("CONFLICT", reason as string, { details: { deadPages } });
+  }
+
+  async status({ signal }: CallOptions = {}): Promise<CrawlStatus> {
+    return toStatus(this.client, this.#names, await readProgress(this.client, this.#names, signal), signal);
+  }
+
+  /** Gives the dead pages new attempts, for `work` to make, and returns their number. */
+  retry(options: CallOptions = {}): Promise<number> {
+    return this.client.redrive(this.#names.consumer, options);
+  }
+
+  /** Begins again from the first page, for `work` to do. False, and no change, if the crawl is running. */
+  async restart({ signal }: CallOptions = {}): Promise<boolean> {
+    await this.#putConsumer({}, signal);
+    const { state, lastStepId, hasDeadPages } = await readProgress(this.client, this.#names, signal);
+    if (state === "running" || !(await this.#recorder.start(lastStepId, signal))) return false;
+    // Only now, or the failed run would look done for a moment, and for good if this process died.
+    if (hasDeadPages) await this.#discardThrough(Number(lastStepId), signal);
+    return true;
+  }
+
+  #putConsumer(settings: object, signal: AbortSignal | undefined): Promise<unknown> {
+    const { consumer: name, steps } = this.#names;
+    return this.client.putConsumer({ ...settings, name, topics: [steps], lastMessageId: "0" }, { signal });
+  }
+
+  async #discardThrough(lastId: number, signal: AbortSignal | undefined): Promise<void> {
+    const { consumer } = this.#names;
+    for (;;) {
+      const letters = await this.client.deadLetters(consumer, { signal });
+      const messageIds = letters.map(({ message }) => message.id).filter((id) => Number(id) <= lastId);
+      if (messageIds.length === 0) return;
+      await this.client.discardDeadLetters(consumer, { messageIds, signal }).catch((error: unknown) => {
+        if (!hasCode(error, "UNAVAILABLE")) throw error;
+      });
+    }
+  }
+
+  async #workToEnd<Item, Token>(options: CrawlOptions<Item, Token>): Promise<Progress> {
+    const { signal, concurrency, onError, shutdownWaitMs = DEFAULT_SHUTDOWN_WAIT_MS } = options;
+    const ending = new AbortController();
+    const handle = (delivery: Delivery): Promise<void> =>
+      withGrace(ending.signal, shutdownWaitMs, (late) => this.#take(delivery, options, late));
+    // The crawl's progress tells of a gap.
+    const settings = { signal: ending.signal, concurrency, onError, shutdownWaitMs, onGap() {} };
+    const worker = this.client.consume(this.#names.consumer, handle, settings);
+    const stopped = worker.then(
+      () => ending.abort(clientClosed()),
+      (error: unknown) => ending.abort(error),
+    );
+    const stopListening = onAbort(signal, () => ending.abort(signal?.reason));
+    try {
+      for (;;) {
+        const progress = await readProgress(this.client, this.#names, ending.signal);
+        if (progress.state === "done" || progress.state === "failed") return progress;
+        if (progress.state === "unstarted") await this.#recorder.start("0", ending.signal);
+        await sleep(CHECK_INTERVAL_MS, ending.signal);
+      }
+    } finally {
+      stopListening();
+      ending.abort();
+      await stopped;
+    }
+  }
+
+  /** `late` ends the waits for a broker that is away at a shutdown. */
+  async #take<Item, Token>(delivery: Delivery, options: CrawlOptions<Item, Token>, late: AbortSignal): Promise<void> {
+    const { message, attempt, signal } = delivery;
+    const step = parseJson(message.payloadText) as Step;
+    const context = { page: step.page, attempt, signal };
+    if (step.step === "process") {
+      await options.process(step.items as Item[], context);
+      return;
+    }
+    // An earlier try recorded this page and died before its ack. The source may not take the token twice.
+    if ((await readLastIds(this.client, this.#names, late)).steps !== Number(message.id)) return;
+    const fetched = await options.fetch(step.token as Token | undefined, context);
+    if (!Array.isArray(fetched?.items)) throw badInput("fetch must give { items, next }, with an array of items.");
+    await this.#recorder.page(message.id, step.page, fetched, late);
+  }
+}

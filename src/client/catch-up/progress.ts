@@ -1,0 +1,75 @@
+import { quote } from "../../model/errors.js";
+import type { Client } from "../client.js";
+import type { Gap } from "../types.js";
+import type { CrawlNames } from "./names.js";
+import type { CrawlStatus, DeadPage, Step } from "./types.js";
+
+const SETTLED = `query ($name: String!) { consumer(name: $name) { lastMessageId deadLetterCount lastGap { throughId } } }`;
+const LAST_IDS = `query ($steps: String!, $starts: String!, $ends: String!) { steps: topic(name: $steps) { lastMessageId }
+  starts: topic(name: $starts) { lastMessageId } ends: topic(name: $ends) { lastMessageId } }`;
+
+interface Settled {
+  lastMessageId: string;
+  deadLetterCount: number;
+  lastGap: Pick<Gap, "throughId"> | null;
+}
+
+export interface Progress {
+  state: CrawlStatus["state"];
+  /** "0" if there has been none. */
+  lastStepId: string;
+  hasDeadPages: boolean;
+  /** Whether a step went undone and is no longer there to be retried. */
+  hasLostPages: boolean;
+}
+
+/** Worked out from the broker's rows each time, so there is no "done" that a worker could die before writing. */
+export async function readProgress(client: Client, names: CrawlNames, signal?: AbortSignal): Promise<Progress> {
+  const readSettled = async (): Promise<Settled | null> =>
+    (await client.query<{ consumer: Settled | null }>(SETTLED, { name: names.consumer }, { signal, retry: true }))
+      .consumer;
+  // The consumer first. If it had settled all that the topics hold afterwards, no step was left to add another.
+  const before = await readSettled();
+  const { steps, starts, ends } = await readLastIds(client, names, signal);
+  const isIdle = (settled: Settled | null): settled is Settled =>
+    settled !== null && Number(settled.lastMessageId) >= Math.max(steps, starts);
+  const hasDeadPages = (before?.deadLetterCount ?? 0) > 0;
+  const progress = { lastStepId: String(steps), hasDeadPages, hasLostPages: false };
+  if (steps === 0) return { ...progress, state: "unstarted" };
+  if (!isIdle(before)) return { ...progress, state: "running" };
+
+  // The broker reads the position after the count, so a page that died between the two shows only at a second look.
+  const after = await readSettled();
+  if (!isIdle(after) || after.deadLetterCount !== before.deadLetterCount) return { ...progress, state: "running" };
+  const hasLostPages = Number(after.lastGap?.throughId) > starts || (ends < starts && !hasDeadPages);
+  return { ...progress, hasLostPages, state: hasDeadPages || hasLostPages ? "failed" : "done" };
+}
+
+export async function readLastIds(
+  client: Client,
+  { steps, starts, ends }: CrawlNames,
+  signal: AbortSignal | undefined,
+): Promise<Record<"steps" | "starts" | "ends", number>> {
+  type Found = Record<string, { lastMessageId: string | null } | null>;
+  const found = await client.query<Found>(LAST_IDS, { steps, starts, ends }, { signal, retry: true });
+  const idOf = (alias: string): number => Number(found[alias]?.lastMessageId ?? 0);
+  return { steps: idOf("steps"), starts: idOf("starts"), ends: idOf("ends") };
+}
+
+export async function toStatus(
+  client: Client,
+  names: CrawlNames,
+  { state, hasDeadPages, hasLostPages }: Progress,
+  signal: AbortSignal | undefined,
+): Promise<CrawlStatus> {
+  const letters = hasDeadPages ? await client.deadLetters<Step>(names.consumer, { signal }) : [];
+  const deadPages = letters.map(({ message: { payload }, reason }): DeadPage => {
+    return { page: payload?.page, step: payload?.step, reason };
+  });
+  if (state !== "failed") return { state, deadPages, reason: null };
+  const [first] = deadPages;
+  const cause = hasLostPages
+    ? "a page was discarded or removed before its turn. Call restart()."
+    : `it gave up on page ${first?.page ?? "unknown"}, with ${quote(first?.reason ?? "")}. Call retry() or restart().`;
+  return { state, deadPages, reason: `The crawl ${quote(names.crawl)} is not done: ${cause}` };
+}

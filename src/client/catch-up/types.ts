@@ -1,0 +1,45 @@
+import type { ConsumerInput } from "../admin-types.js";
+import type { HandlerOptions } from "../consume/types.js";
+
+export interface FetchedPage<Item, Token> {
+  /** They are kept in the broker until they are processed, so they must be JSON. */
+  items: readonly Item[];
+  /** Any JSON. Null, undefined or "" on the last page. */
+  next?: Token | null;
+}
+
+export interface PageContext {
+  /** From 1. */
+  page: number;
+  attempt: number;
+  /** Aborts if the lease is lost. */
+  signal: AbortSignal;
+}
+
+export interface CrawlOptions<Item, Token>
+  extends Pick<HandlerOptions, "signal" | "concurrency" | "shutdownWaitMs" | "onError">,
+    Pick<ConsumerInput, "ackTimeout" | "maxAttempts" | "backoff"> {
+  /** Reads one page of the source. The first has no token. Throwing retries it. */
+  fetch(token: Token | undefined, context: PageContext): FetchedPage<Item, Token> | Promise<FetchedPage<Item, Token>>;
+  /** Gets each page's items at least once, and in no set order. Throwing retries them. */
+  process(items: Item[], context: PageContext): unknown;
+}
+
+export interface DeadPage {
+  page: number;
+  step: "fetch" | "process";
+  reason: string | null;
+}
+
+export interface CrawlStatus {
+  /** "failed": there is nothing left to try, and some page is not done. */
+  state: "unstarted" | "running" | "done" | "failed";
+  /** The first pages that have run out of attempts, up to 100. Any keeps the crawl from being done. */
+  deadPages: DeadPage[];
+  /** Why it has failed, and the way on. Otherwise null. */
+  reason: string | null;
+}
+
+/** The payload of one piece of work. */
+export type Step =
+  { step: "fetch"; page: number; token?: unknown } | { step: "process"; page: number; items: readonly unknown[] };
