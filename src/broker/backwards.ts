@@ -26,13 +26,15 @@ export async function readBackwards(runtime: Runtime, log: Log, options: TailOpt
   const found = page.isAtEnd
     ? await log.findGap(patterns, { after: start.id, through: newest, told: start.told, since: since ?? 0 })
     : undefined;
+  const gap = found === undefined ? null : joinGaps(start.gap, found.gap);
+  runtime.counters.countPage({ messages: page.messages, gap });
   return {
     messages: page.messages,
     removed: sieve.removed,
     position: positionAfter(page.reached ?? Math.min(head, newest + 1)),
     hasMore: !page.isAtEnd,
     head,
-    gap: found === undefined ? null : joinGaps(start.gap, found.gap),
+    gap,
     isShared: false,
   };
 }

@@ -100,7 +100,8 @@ export class Tail {
     // The pinned part ends a page, so that the reader can tell when it has the whole of the current state.
     const isPinned = latest !== undefined && start.id < latest.pin;
     const head = isPinned ? Math.min(latest.pin, log.head) : log.head;
-    const sieve = new Sieve(options, this.runtime.clock.now());
+    const now = this.runtime.clock.now();
+    const sieve = new Sieve(options, now);
     const page = new PageBuilder(size, sieve);
     let { id, told, gap } = start;
     let isShared = false;
@@ -131,6 +132,10 @@ export class Tail {
       told = found.told;
     }
 
+    const { counters } = this.runtime;
+    const oldest = page.messages[0];
+    counters.countPage({ messages: page.messages, gap });
+    if (oldest !== undefined && this.#state === "caught up") counters.liveDeliveries.add(now - oldest.createdAt);
     this.#start = { id, told, gap: null };
     if (this.#state !== "finished") this.#state = id >= this.end ? "finished" : id < log.head ? "behind" : "caught up";
     const hasMore = id < Math.min(isPinned ? latest.pin : head, this.end);

@@ -46,7 +46,7 @@ function withExamples(command: Command, examples: string[]): Command {
   return command.addHelpText("after", `\nExample${examples.length > 1 ? "s" : ""}:${lines}`);
 }
 
-function describeMistake(text: string): string {
+export function describeMistake(text: string): string {
   // A mistyped subcommand is taken for an argument of the default one.
   if (text.includes("too many arguments for 'list'")) return "No such subcommand, or too many arguments. See --help.";
   // What follows a mistyped flag's name may be a token.

@@ -5,7 +5,9 @@ import { messageOf } from "../model/errors.js";
 import { ANYONE } from "../model/grants.js";
 import { listen } from "../server/listener.js";
 import type { Server } from "../server/server.js";
+import { describeMistake } from "./client-command.js";
 import { isSwitchedOn } from "./flags.js";
+import { warn } from "./output.js";
 import { NO_AUTH_VARIABLE, type ServeSettings, serveFlags } from "./serve-flags.js";
 import { stopRequest } from "./stop-request.js";
 import { checkVariables } from "./stray-variables.js";
@@ -14,6 +16,7 @@ export function serveCommand(): Command {
   const command = new Command("serve")
     .description("run the broker")
     .addHelpText("after", "\nExample:\n  tailwater serve --port 4000 --db ./events.db")
+    .configureOutput({ outputError: (text) => warn(describeMistake(text)) })
     .action(serve);
   for (const option of serveFlags()) command.addOption(option);
   return command;

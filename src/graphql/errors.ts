@@ -27,7 +27,7 @@ export function errorFormatter(report: (error: unknown) => void): FormatErrors {
       return { message: clip((error as Error).message), locations, path, extensions: { code: "BAD_USER_INPUT" } };
     }
     const errorId = randomUUID();
-    report(new Error(`Internal error ${errorId}`, { cause }));
+    report(Object.assign(new Error(`Internal error ${errorId}`, { cause }), { errorId }));
     const message = `The broker failed unexpectedly. Its log has the details under ${errorId}.`;
     return { message, locations, path, extensions: { code: "INTERNAL", errorId } };
   };

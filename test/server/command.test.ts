@@ -37,6 +37,8 @@ test.each([
   [["--port", "0", "--host", "0.0.0.0"], { TAILWATER_NO_AUTH: "false" }, /Add --jwt-secret .* or --no-auth/],
   [[], { TAILWATER_NO_AUTH: "maybe" }, /TAILWATER_NO_AUTH must be true or false/],
   [[], { TAILWATER_HEARTBEAT: "soon" }, /TAILWATER_HEARTBEAT.*not a duration/],
+  [["--prot", "0"], {}, /unknown option '--prot'.*Did you mean --port/],
+  [["--jwt-secert=s3cret"], {}, /^(?!.*s3cret).*unknown option '--jwt-secert'/],
   [["--log-level", "loud"], {}, /--log-level.*one of info, warn/],
   [["--tls-cert", "cert.pem"], {}, /--tls-cert and --tls-key go together/],
   [[], { TAILWATER_JWT_SERCET: "s3cret" }, /^(?!.*s3cret).*"TAILWATER_JWT_SERCET".*mean TAILWATER_JWT_SECRET\?/],

@@ -687,7 +687,7 @@ export type Settlement = {
  */
 export type Stats = {
   __typename?: 'Stats';
-  /** Acks that took effect through this process: of consumers' deliveries, and by ackMessage. */
+  /** Acks that this process accepted: of deliveries, and by ackMessage. One that is sent again counts again. */
   acked: Scalars['Long']['output'];
   /** When this reading was taken. */
   at: Scalars['DateTime']['output'];
