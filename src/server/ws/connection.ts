@@ -1,6 +1,5 @@
 import { isUtf8 } from "node:buffer";
 import type { IncomingMessage } from "node:http";
-import type { Duplex } from "node:stream";
 import type { GraphQLFormattedError } from "graphql";
 import {
   CloseCode,
@@ -9,16 +8,15 @@ import {
   MessageType,
   type Server as ProtocolServer,
 } from "graphql-ws";
-import { WebSocket } from "ws";
 import { parseJson } from "../../model/json-parse.js";
 import { tokenExpired } from "../access/identity.js";
-import { LINGER_MS } from "../access/strangers.js";
 import { requestTooLarge } from "../request-size.js";
 import type { Services } from "../services.js";
 import { Admission } from "./admission.js";
 import { closeReason } from "./close-reason.js";
 import { Confirmations } from "./confirmations.js";
-import { type Dialect, dialectOf } from "./dialects.js";
+import type { Dialect } from "./dialects.js";
+import type { Link } from "./link.js";
 import { findOperationId } from "./operation-id.js";
 import { Operations } from "./operations.js";
 import { Outbox } from "./outbox.js";
@@ -29,7 +27,7 @@ const LONGEST_KEEP_ALIVE_MS = 25_000;
 /** graphql-ws clients retry after this code. */
 const GOING_AWAY = 1001;
 const MESSAGE_TOO_BIG = 1009;
-/** With this much input waiting, the socket is no longer read, and TCP slows the client down. */
+/** With this much input waiting, the link is paused. */
 const MAX_BACKLOG_BYTES = 256 * 1024;
 /** A silent peer is dropped after this many heartbeats. One that is slow to read gets longer, as ours wait in line. */
 const SILENT_BEATS = { idle: 2, backedUp: 10 };
@@ -43,7 +41,7 @@ interface Incoming {
 }
 
 /**
- * One socket. graphql-ws keeps the handshake, pings and protocol errors. Operations are run here,
+ * The protocol on one link, of any kind. graphql-ws keeps the handshake, pings and protocol errors. Operations are run here,
  * because it would serialise each result for each subscriber and cannot tell a `complete` from a lost link.
  */
 export class Connection {
@@ -59,21 +57,17 @@ export class Connection {
   #backlogBytes = 0;
   #toProtocol: ((message: string) => Promise<void>) | undefined;
   #handshake: "awaited" | "under way" | "done" | "refused" = "awaited";
-  #unansweredPing: Buffer | undefined;
   #silentBeats = 0;
   #stopping: { code: number; reason: string; waitsForPong: boolean } | undefined;
 
   constructor(
     private readonly services: Services,
     protocol: ProtocolServer<undefined>,
-    private readonly webSocket: WebSocket,
-    private readonly socket: Duplex,
-    request: IncomingMessage,
+    private readonly link: Link,
+    request: IncomingMessage | undefined,
   ) {
-    const spoken = dialectOf(webSocket.protocol);
-    this.#dialect = spoken.dialect;
-    this.#outbox = new Outbox(socket, {
-      isOpen: () => webSocket.readyState === WebSocket.OPEN,
+    this.#dialect = link.dialect;
+    this.#outbox = new Outbox(link, {
       trailer: () => this.#confirmations.takePing(),
       onRoom: () => this.#proceed(),
     });
@@ -84,7 +78,7 @@ export class Connection {
     );
     const protocolClosed = protocol.opened(
       {
-        protocol: spoken.protocol,
+        protocol: link.protocol,
         send: (text) => this.#outbox.send(text),
         close: (code, reason) => this.#close(code, reason),
         onMessage: (listener) => {
@@ -94,31 +88,28 @@ export class Connection {
       undefined,
     );
 
-    // ws has had the same bytes just before, so any that came behind connection_init are not counted.
-    socket.on("data", (chunk: Buffer) => {
-      this.#silentBeats = 0;
-      if (this.#handshake === "awaited") this.#admission.count(chunk.length);
-    });
-    webSocket.on("message", (data, isBinary) => this.#receive(data as Buffer, isBinary));
-    webSocket.on("ping", (data) => {
-      this.#unansweredPing = data;
-      if (this.#outbox.hasRoom) this.#proceed();
-    });
-    // A malformed frame or a reset. ws closes the socket, and the fault is the peer's.
-    webSocket.on("error", () => this.#operations?.pause());
     this.closed = new Promise((resolve) => {
-      webSocket.once("close", (code, reason) => {
-        this.#admission.end();
-        this.#operations?.disconnect();
-        this.#outbox.close();
-        resolve(protocolClosed(code, String(reason)));
+      link.attach({
+        onBytes: (count) => {
+          this.#silentBeats = 0;
+          if (this.#handshake === "awaited") this.#admission.count(count);
+        },
+        onMessage: (data, isUnchecked) => this.#receive(data, isUnchecked),
+        onDrain: () => this.#outbox.offerRoom(),
+        onClosing: () => this.#operations?.pause(),
+        onClose: (code, reason) => {
+          this.#admission.end();
+          this.#operations?.disconnect();
+          this.#outbox.close();
+          resolve(protocolClosed(code, reason));
+        },
       });
     });
   }
 
   heartbeat(): void {
     if (this.#silentBeats++ >= (this.#outbox.hasRoom ? SILENT_BEATS.idle : SILENT_BEATS.backedUp)) this.terminate();
-    else this.webSocket.ping();
+    else this.link.ping();
     if (this.#handshake === "done" && this.#outbox.hasRoom) this.#keepAlive();
   }
 
@@ -128,7 +119,7 @@ export class Connection {
   }
 
   terminate(): void {
-    this.webSocket.terminate();
+    this.link.terminate();
   }
 
   #expire(): void {
@@ -154,19 +145,16 @@ export class Connection {
     clearTimeout(timer);
   }
 
-  /** Nothing more is read, since a stranger could go on sending for as long as ws waits for its goodbye. */
   #refuse(code: number, error: unknown): void {
     const [{ message, extensions }] = this.services.executor.formatErrors(error) as [GraphQLFormattedError];
     this.#handshake = "refused";
     const refusal = this.#dialect.refusal?.({ message, extensions });
     if (refusal !== undefined) this.#outbox.send(refusal);
     this.#close(code, closeReason({ code: String(extensions?.code), message }));
-    this.webSocket.pause();
-    this.socket.end();
-    setTimeout(() => this.terminate(), LINGER_MS).unref();
+    this.link.hangUp();
   }
 
-  #receive(data: Buffer, isBinary: boolean): void {
+  #receive(data: Buffer, isUnchecked: boolean): void {
     const { settings } = this.services.broker;
     // An answer to our close frame, or a message, can be in the same bytes that got the socket refused.
     if (this.#handshake === "refused") return;
@@ -176,8 +164,8 @@ export class Connection {
     }
     let message: Message | "goodbye";
     try {
-      // ws checks only text frames, and decoding would put U+FFFD in a payload without a word.
-      if (isBinary && !isUtf8(data)) throw new Error("Not UTF-8");
+      // Decoding would put U+FFFD in a payload without a word.
+      if (isUnchecked && !isUtf8(data)) throw new Error("Not UTF-8");
       message = this.#dialect.translate(parseJson(data.toString()));
     } catch {
       this.#close(CloseCode.BadRequest, "Invalid message received");
@@ -198,7 +186,7 @@ export class Connection {
     } else if (this.#stopping === undefined) {
       this.#backlog.push({ message, bytes: data.length });
       this.#backlogBytes += data.length;
-      if (this.#backlogBytes > MAX_BACKLOG_BYTES) this.webSocket.pause();
+      if (this.#backlogBytes > MAX_BACKLOG_BYTES) this.link.pause();
     }
   }
 
@@ -222,8 +210,8 @@ export class Connection {
   async #shakeHands({ type, payload }: ConnectionInitMessage, bytes: number): Promise<void> {
     this.#handshake = "under way";
     this.#admission.checkSize(bytes);
-    // What the client sends on waits in the system's buffers until it is known who the client is.
-    if (this.services.gate.checksTokens) this.webSocket.pause();
+    // What the client sends on waits in the link until it is known who the client is.
+    if (this.services.gate.checksTokens) this.link.pause();
     const caller = await this.#admission.admit(payload ?? undefined);
     if (caller === undefined || this.#stopping !== undefined) return;
     this.#operations = new Operations(this.services, caller, this.#dialect, this.#outbox, this.#confirmations);
@@ -249,8 +237,6 @@ export class Connection {
 
   /** Does whatever was waiting for room, or for work to finish. */
   #proceed(): void {
-    if (this.#unansweredPing !== undefined) this.webSocket.pong(this.#unansweredPing);
-    this.#unansweredPing = undefined;
     while (this.#backlog.length > 0 && this.#canHandle) {
       const { message, bytes } = this.#backlog.shift() as Incoming;
       this.#backlogBytes -= bytes;
@@ -258,7 +244,7 @@ export class Connection {
     }
     const stopping = this.#stopping;
     const mayRead = stopping || (this.#handshake === "done" && this.#backlogBytes <= MAX_BACKLOG_BYTES / 2);
-    if (this.webSocket.isPaused && mayRead) this.webSocket.resume();
+    if (mayRead) this.link.resume();
     const isQuiet = this.#operations?.isQuiet ?? true;
     if (stopping && isQuiet && (this.#confirmations.isSettled || !stopping.waitsForPong)) {
       this.#close(stopping.code, stopping.reason);
@@ -279,6 +265,6 @@ export class Connection {
   #close(code: number | undefined, reason: string | undefined): void {
     this.#operations?.pause();
     this.#outbox.flush();
-    this.webSocket.close(code, reason);
+    this.link.close(code, reason);
   }
 }

@@ -25,7 +25,7 @@ export interface Dialect {
   translate(json: Json): Message | "goodbye";
 }
 
-const CURRENT: Dialect = {
+export const CURRENT: Dialect = {
   transport: "websocket",
   resultType: "next",
   confirms: true,

@@ -1,9 +1,4 @@
-/** The text of one WebSocket message: `prefix`, `body`, and a closing brace if there is a prefix. */
-export interface FrameRun {
-  /** The start of an envelope, shared by all the bodies. */
-  prefix: Buffer | undefined;
-  bodies: readonly (string | Buffer)[];
-}
+import type { MessageRun } from "./link.js";
 
 const FINAL_TEXT_FRAME = 0x81;
 const CLOSING_BRACE = 0x7d;
@@ -12,7 +7,7 @@ const CLOSING_BRACE = 0x7d;
  * Frames many messages into one buffer, as RFC 6455 section 5.2 lays them out. `ws.send` would take a call, an
  * allocation and an encoding for each, which is most of the cost of a delivery.
  */
-export function encodeFrames(runs: readonly FrameRun[]): Buffer {
+export function encodeFrames(runs: readonly MessageRun[]): Buffer {
   const lengths: number[] = [];
   let total = 0;
   for (const { prefix, bodies } of runs) {

@@ -1,9 +1,6 @@
-import type { Duplex } from "node:stream";
 import type { Pace } from "../../broker/runtime.js";
-import { encodeFrames, type FrameRun } from "./frames.js";
+import { type Link, MAX_UNSENT_BYTES, type MessageRun } from "./link.js";
 
-/** While this much is unsent, nothing more is read for the socket. One page can come on top of it. */
-const MAX_UNSENT_BYTES = 256 * 1024;
 /** How long one socket's work may keep the event loop from the others. The step that passes this is finished. */
 const TIME_SLICE_MS = 10;
 
@@ -14,8 +11,6 @@ const isLongText = (body: string | Buffer): boolean => typeof body === "string" 
 const offHeap = (body: string | Buffer): string | Buffer => (isLongText(body) ? Buffer.from(body) : body);
 
 export interface OutboxOwner {
-  /** False once a close frame has gone out, after which nothing may follow. */
-  isOpen(): boolean;
   /** A last message to go out behind a batch. */
   trailer(): string | undefined;
   /** There is room again. */
@@ -27,7 +22,7 @@ export class Outbox {
   /** Flushed together, once the event loop has dealt with all the input and commits that were ready. */
   static #due: Outbox[] = [];
 
-  #runs: FrameRun[] = [];
+  #runs: MessageRun[] = [];
   #queuedBytes = 0;
   #busyMs = 0;
   #isDue = false;
@@ -36,19 +31,12 @@ export class Outbox {
   readonly #waitingReaders: (() => void)[] = [];
 
   constructor(
-    private readonly socket: Duplex,
+    private readonly link: Link,
     private readonly owner: OutboxOwner,
-  ) {
-    socket.on("drain", () => this.#offerRoom());
-  }
+  ) {}
 
   get hasRoom(): boolean {
-    return this.#queuedBytes < MAX_UNSENT_BYTES && this.#busyMs < TIME_SLICE_MS && !this.#isBackedUp;
-  }
-
-  /** Only while the socket owes a "drain", since nothing else would end the wait. */
-  get #isBackedUp(): boolean {
-    return this.socket.writableNeedDrain && this.socket.writableLength + this.#queuedBytes >= MAX_UNSENT_BYTES;
+    return this.#queuedBytes + this.link.unsentBytes < MAX_UNSENT_BYTES && this.#busyMs < TIME_SLICE_MS;
   }
 
   send(...texts: string[]): void {
@@ -100,7 +88,7 @@ export class Outbox {
         outbox.#isDue = false;
         outbox.#busyMs = 0;
         outbox.flush();
-        outbox.#offerRoom();
+        outbox.offerRoom();
       }
     });
   }
@@ -109,10 +97,10 @@ export class Outbox {
     const runs = this.#runs;
     this.#runs = [];
     this.#queuedBytes = 0;
-    if (!this.owner.isOpen()) return;
+    if (!this.link.isOpen) return;
     const trailer = this.owner.trailer();
     if (trailer !== undefined) runs.push({ prefix: undefined, bodies: [trailer] });
-    if (runs.length > 0) this.socket.write(encodeFrames(runs));
+    if (runs.length > 0) this.link.write(runs);
   }
 
   /** Lets every waiting reader go, to find that its operation has ended. */
@@ -122,7 +110,7 @@ export class Outbox {
   }
 
   /** The owner goes first, so that a long replay does not starve the socket's other operations. */
-  #offerRoom(): void {
+  offerRoom(): void {
     if (!this.hasRoom) return;
     this.owner.onRoom();
     this.#admitReader();
