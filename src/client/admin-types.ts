@@ -44,6 +44,7 @@ export interface Consumer {
   backlog: number;
   inFlight: number;
   deadLetterCount: number;
+  lastDroppedId: string | null;
   lastGap: Gap | null;
 }
 

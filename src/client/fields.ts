@@ -10,7 +10,8 @@ export const POLICY = `pattern maxAge keepUnacked deleteWhenAcked compact maxMes
   deleteAfterClose dedupeWindow`;
 export const TOPIC = `name messageCount bytes firstMessageId lastMessageId closedAt policy { ${POLICY} }`;
 export const CONSUMER = `name topics filter promiscuous unackedOnly ordering ackTimeout maxAttempts backoff maxInFlight
-  deleteWhenIdle user createdAt lastPolledAt lastMessageId backlog inFlight deadLetterCount lastGap { ${GAP} }`;
+  deleteWhenIdle user createdAt lastPolledAt lastMessageId backlog inFlight deadLetterCount lastDroppedId
+  lastGap { ${GAP} }`;
 
 /** The arguments that `history` and `pages` share. */
 export const READ_ARGUMENTS = {

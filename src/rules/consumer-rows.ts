@@ -37,6 +37,8 @@ export interface ConsumerRow {
   lastGap: Gap | null;
   /** Whether a worker has still to be told of `lastGap`. */
   isGapUntold: boolean;
+  /** See `Ledger.drop`. Absent until it has dropped one. */
+  lastDroppedId?: number;
   /** Set while holds that a seek has voided are still being deleted. See `clearVoided`. */
   clearing?: { keepsDeadThrough: number };
 }

@@ -36,7 +36,7 @@ export const clearDeadLetters: Command<DeadLetterRequest, DeadLetterStep> = oneB
     for (const letter of letters) {
       // A redriven message starts afresh, so its last worker has no more say in it.
       if (action === "redrive") ledger.move(Object.assign(letter, { attempts: 0, lease: 0 }), "ready");
-      else ledger.remove(letter);
+      else ledger.drop(letter);
     }
     ledger.update({ lastUsedAt: now });
     await ledger.save();

@@ -78,6 +78,12 @@ export class Ledger {
     this.#write(hold.messageId, null);
   }
 
+  /** Removes a hold that nobody has acked, and leaves word of that, since it may be no gap. */
+  drop(hold: Hold): void {
+    this.remove(hold);
+    this.consumer.lastDroppedId = Math.max(this.consumer.lastDroppedId ?? 0, hold.messageId);
+  }
+
   /** Ends a failed attempt: with a retry after `delayMs`, or with a dead letter if that is null or none is left. */
   fail(hold: Hold, failure: { at: number; reason: string | null; delayMs: number | null }): void {
     const { maxAttempts } = this.consumer.settings;

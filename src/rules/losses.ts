@@ -39,10 +39,10 @@ async function noteHeldLosses(ledger: Ledger, after: number, through: number): P
   if (gap !== null && !isKnown) noteGap(ledger, gap);
 }
 
-/** Drops holds whose messages are gone. A dead letter goes quietly, since the consumer has had its message. */
+/** Drops holds whose messages are gone. A dead letter is no gap, since the consumer has had its message. */
 export async function dropOrphans(ledger: Ledger, orphans: readonly Hold[]): Promise<void> {
   const owed = orphans.filter((hold) => hold.state !== "dead").map((hold) => hold.messageId);
-  for (const hold of orphans) ledger.remove(hold);
+  for (const hold of orphans) ledger.drop(hold);
   if (owed.length > 0) await noteHeldLosses(ledger, Math.min(...owed) - 1, Math.max(...owed));
 }
 

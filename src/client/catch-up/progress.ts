@@ -4,13 +4,15 @@ import type { Gap } from "../types.js";
 import type { CrawlNames } from "./names.js";
 import type { CrawlStatus, DeadPage, Step } from "./types.js";
 
-const SETTLED = `query ($name: String!) { consumer(name: $name) { lastMessageId deadLetterCount lastGap { throughId } } }`;
+const SETTLED = `query ($name: String!) {
+  consumer(name: $name) { lastMessageId deadLetterCount lastDroppedId lastGap { throughId } } }`;
 const LAST_IDS = `query ($steps: String!, $starts: String!, $ends: String!) { steps: topic(name: $steps) { lastMessageId }
   starts: topic(name: $starts) { lastMessageId } ends: topic(name: $ends) { lastMessageId } }`;
 
 interface Settled {
   lastMessageId: string;
   deadLetterCount: number;
+  lastDroppedId: string | null;
   lastGap: Pick<Gap, "throughId"> | null;
 }
 
@@ -41,7 +43,8 @@ export async function readProgress(client: Client, names: CrawlNames, signal?: A
   // The broker reads the position after the count, so a page that died between the two shows only at a second look.
   const after = await readSettled();
   if (!isIdle(after) || after.deadLetterCount !== before.deadLetterCount) return { ...progress, state: "running" };
-  const hasLostPages = Number(after.lastGap?.throughId) > starts || (ends < starts && !hasDeadPages);
+  const lastLoss = Math.max(Number(after.lastDroppedId ?? 0), Number(after.lastGap?.throughId ?? 0));
+  const hasLostPages = lastLoss > starts || (ends < starts && !hasDeadPages);
   return { ...progress, hasLostPages, state: hasDeadPages || hasLostPages ? "failed" : "done" };
 }
 
@@ -69,7 +72,7 @@ export async function toStatus(
   if (state !== "failed") return { state, deadPages, reason: null };
   const [first] = deadPages;
   const cause = hasLostPages
-    ? "a page was discarded or removed before its turn. Call restart()."
+    ? "a page was discarded or removed before it was done. Call restart()."
     : `it gave up on page ${first?.page ?? "unknown"}, with ${quote(first?.reason ?? "")}. Call retry() or restart().`;
   return { state, deadPages, reason: `The crawl ${quote(names.crawl)} is not done: ${cause}` };
 }

@@ -69,6 +69,8 @@ export type Consumer = {
   filter?: Maybe<Scalars['JSON']['output']>;
   /** Messages that are leased now. */
   inFlight: Scalars['Int']['output'];
+  /** The highest id of a dead letter that was discarded, or of a message that was removed while dead or due a retry. */
+  lastDroppedId?: Maybe<Scalars['ID']['output']>;
   /** The latest stretch of the log in which messages that it was owed were gone. */
   lastGap?: Maybe<Gap>;
   /** Every message of this consumer's up to here is settled: acked, or a dead letter. */
@@ -975,6 +977,7 @@ export type ConsumerResolvers<ContextType = Context, ParentType extends Resolver
   deleteWhenIdle?: Resolver<Maybe<ResolversTypes['Duration']>, ParentType, ContextType>;
   filter?: Resolver<Maybe<ResolversTypes['JSON']>, ParentType, ContextType>;
   inFlight?: Resolver<ResolversTypes['Int'], ParentType, ContextType>;
+  lastDroppedId?: Resolver<Maybe<ResolversTypes['ID']>, ParentType, ContextType>;
   lastGap?: Resolver<Maybe<ResolversTypes['Gap']>, ParentType, ContextType>;
   lastMessageId?: Resolver<ResolversTypes['ID'], ParentType, ContextType>;
   lastPolledAt?: Resolver<Maybe<ResolversTypes['DateTime']>, ParentType, ContextType>;

@@ -73,6 +73,21 @@ test("redrive and discard touch only the dead letters that they name", async () 
   expect(await get()).toMatchObject({ inFlight: 2 });
 });
 
+test("lastDroppedId tells of dead letters that were discarded or deleted, and not of one acked late", async () => {
+  const { http, publish, pull, nack, ack, discard, get } = await startConsumer();
+  const ids = await publish(1, 2, 3, 4);
+  const held = await pull();
+  await nack(held, { retry: false });
+  const { name } = await get();
+  const lastDroppedId = async () => (await http.run(`{ consumer(name: "${name}") { lastDroppedId } }`)).lastDroppedId;
+  await ack(held.slice(3));
+  expect(await lastDroppedId()).toBe(null);
+  for (const index of [1, 0]) await discard([ids[index]]);
+  expect(await lastDroppedId()).toBe(ids[1]);
+  await http.run(`mutation { deleteMessage(id: "${ids[2]}") }`);
+  expect(await lastDroppedId()).toBe(ids[2]);
+});
+
 test("redrive and discard reach every one of thousands of dead letters", async () => {
   const { broker, clock, publish, pull, redrive, discard } = await startConsumer({ maxAttempts: 1, maxInFlight: 5000 });
   await publish(...range(1, 2500));

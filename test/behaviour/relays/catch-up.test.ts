@@ -130,12 +130,15 @@ test("a restart runs it again once, however many ask, after a success or a failu
   }
 });
 
-test("done outlives the messages, and a dead page that is discarded unfetched never becomes done", async () => {
+test("done outlives the messages, and a dead page that is discarded or expires never becomes done", async () => {
   const clock = new TestClock();
   const { client } = await setUp({ clock, heartbeat: 2 ** 31 - 1 });
   await client.catchUp("done").work(crawler(6));
+  await expect(client.catchUp("expired").work(crawler(6, { process: fail, maxAttempts: 1 }))).rejects.toThrow();
   await expect(client.catchUp("discarded").work(crawler(6, { fetch: fail, maxAttempts: 1 }))).rejects.toThrow();
   await client.discardDeadLetters("catchup.discarded");
+  await expect(client.catchUp("skipped").work(crawler(6, { process: fail, maxAttempts: 1 }))).rejects.toThrow();
+  await client.discardDeadLetters("catchup.skipped");
   clock.step(9 * 86_400_000);
   await eventually(async () => {
     await clock.advance(10_000);
@@ -143,7 +146,7 @@ test("done outlives the messages, and a dead page that is discarded unfetched ne
   }).toEqual([]);
 
   await client.catchUp("done").work(crawler(6, { fetch: fail }));
-  for (const name of ["discarded"]) {
+  for (const name of ["expired", "discarded", "skipped"]) {
     await expect(client.catchUp(name).work(crawler(6))).rejects.toThrow("discarded or removed");
     await client.catchUp(name).restart();
     await client.catchUp(name).work(crawler(6));
