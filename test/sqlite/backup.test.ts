@@ -200,7 +200,9 @@ test("a backup in the first format restores, and is upgraded when a broker opens
   const { format, messages } = restore({ db, file, force: false, now: 0 });
   expect(format).toBe(1);
   expect(messages).toBeGreaterThan(0);
-  expect((await (await openBroker({ db })).topics.list({ pattern: ">", first: 100 })).length).toBeGreaterThan(0);
+  expect((await (await openBroker({ db })).topics.list(caller(), { pattern: ">", first: 100 })).length).toBeGreaterThan(
+    0,
+  );
 });
 
 test.each([
