@@ -45,13 +45,17 @@ export function toDraftOnAnyTopic(input: PublishInput, caller: Caller, limits: L
   const payload = input.payload ?? null;
   const contentType = input.contentType ?? DEFAULT_CONTENT_TYPE;
   if (contentType !== DEFAULT_CONTENT_TYPE) checkContent(contentType, payload);
+  const advice = "Store the body elsewhere and publish a link to it.";
+  // Escaping could make it six times as long, only to be refused.
+  if (typeof payload === "string" && payload.length > 2 * limits.maxPayloadBytes) {
+    throw limitExceeded(limits, "maxPayloadBytes", `The payload is over ${payload.length} bytes`, advice);
+  }
   const payloadText = stringifyWithin(payload, limits.maxPayloadDepth);
   if (payloadText === undefined) {
     throw limitExceeded(limits, "maxPayloadDepth", "The payload nests too deep", "Flatten it, or send it as text.");
   }
   const payloadBytes = Buffer.byteLength(payloadText);
   if (payloadBytes > limits.maxPayloadBytes) {
-    const advice = "Store the body elsewhere and publish a link to it.";
     throw limitExceeded(limits, "maxPayloadBytes", `The payload is ${payloadBytes} bytes`, advice);
   }
 

@@ -1,7 +1,7 @@
 import { BrokerError, badInput } from "../model/errors.js";
 import { type Caller, forbidden, mayHandle, mayRead } from "../model/grants.js";
 import type { Json } from "../model/json.js";
-import { hasExpired, type Message, toMessage } from "../model/message.js";
+import { hasExpired, type Message, toMessage, weightOf } from "../model/message.js";
 import { parseId } from "../model/position.js";
 import { looksLikeReceipt } from "../model/receipt.js";
 import { replyTopic } from "../model/replies.js";
@@ -65,7 +65,7 @@ export class Messages {
   }
 
   async find(caller: Caller, id: string): Promise<Message | null> {
-    const [message] = (await this.#findMessages([parseId(id, "id")])).values();
+    const [message] = (await this.#findMessages([parseId(id, "id")], 1)).values();
     if (message === undefined || mayRead(caller, message)) return message ?? null;
     throw forbidden(caller, `read the message ${message.id}`, "subscribe");
   }
@@ -122,19 +122,23 @@ export class Messages {
       if (closesTopic) log.window.announceClosed({ name: topic, lastMessageId: id });
     // Readers that are keeping up get a moment to take messages which a cap dropped in the same commit.
     if (removals !== undefined) setImmediate(() => log.removed(removals));
-    if (appended.length < results.length) await this.#addFirstMessages(results.filter((result) => result.duplicate));
+    if (appended.length < results.length) await this.#addFirstMessages(results, drafts);
     return results;
   }
 
-  async #addFirstMessages(duplicates: PublishResult[]): Promise<void> {
+  async #addFirstMessages(results: readonly PublishResult[], drafts: readonly Draft[]): Promise<void> {
+    const duplicates = results.filter((result) => result.duplicate);
+    // A retried batch weighs what it first did. Small requests must not load large messages by the hundred, or all at once.
+    const maxBytes = drafts.reduce((sum, draft) => sum + weightOf(draft), this.runtime.settings.maxPageBytes);
+    await this.log.turns.next();
     // The new messages beside them are stored, so a failure to read must not make the publish look failed.
-    const messages = await this.#findMessages(duplicates.map((duplicate) => duplicate.id)).catch(this.runtime.report);
+    const ids = duplicates.map((duplicate) => duplicate.id);
+    const messages = await this.#findMessages(ids, maxBytes).catch(this.runtime.report);
     for (const duplicate of duplicates) duplicate.message = messages?.get(duplicate.id) ?? null;
   }
 
-  async #findMessages(ids: number[]): Promise<Map<number, Message>> {
-    // A retried batch weighs what it first did. Small requests must not be able to load more than a large one.
-    const { messages } = await this.runtime.store.reads.messagesById(ids, 2 * this.runtime.settings.maxRequestBytes);
+  async #findMessages(ids: number[], maxBytes: number): Promise<Map<number, Message>> {
+    const { messages } = await this.runtime.store.reads.messagesById(ids, maxBytes);
     const now = this.runtime.clock.now();
     return new Map(messages.filter((message) => !hasExpired(message, now)).map((message) => [message.id, message]));
   }

@@ -22,13 +22,16 @@ interface Field {
 /** Thrown often enough that it is made once. */
 const NOT_VALID = new Error("The variables are not valid.");
 
+/** Of the call that is under way. */
+let objectsLeft = 0;
+
 /**
  * Does what graphql-js does to valid variables, with the types looked at once and not for each value, which is a
- * fifth of the cost of a publish. It gives undefined for any others, and leaves it to graphql-js to say why.
+ * fifth of the cost of a publish. It gives undefined for any others, or if they have over `maxObjects` input objects.
  */
 export function compileVariables(
   definitions: readonly VariableDefinitionNode[],
-): (sent: Readonly<Record<string, unknown>>) => Record<string, unknown> | undefined {
+): (sent: Readonly<Record<string, unknown>>, maxObjects?: number) => Record<string, unknown> | undefined {
   const coerce = compileFields(
     definitions.map((definition) => {
       const type = typeFromAST(schema, definition.type) as GraphQLInputType;
@@ -37,7 +40,8 @@ export function compileVariables(
   );
   // graphql-js looks variables up as plain properties, so one with such a name must not fall to a prototype.
   const hasOddName = definitions.some(({ variable }) => variable.name.value in Object.prototype);
-  return (sent) => {
+  return (sent, maxObjects = Number.POSITIVE_INFINITY) => {
+    objectsLeft = maxObjects;
     try {
       return hasOddName ? undefined : coerce(sent);
     } catch {
@@ -66,7 +70,7 @@ function compilePresent(type: GraphQLInputType): Coerce {
   // On first use, since a filter holds filters.
   let coerce: ReturnType<typeof compileFields> | undefined;
   return (value) => {
-    if (!isJsonObject(value)) throw NOT_VALID;
+    if (!isJsonObject(value) || --objectsLeft < 0) throw NOT_VALID;
     for (const name in value) if (fields[name] === undefined) throw NOT_VALID;
     coerce ??= compileFields(Object.values(fields));
     return coerce(value);

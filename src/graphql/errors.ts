@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { GraphQLError, type GraphQLFormattedError } from "graphql";
 import { BrokerError } from "../model/errors.js";
+import { placeOf } from "./parser.js";
 
 /** An operation that cannot start, because of its document or its variables. */
 export class RequestErrors extends Error {
@@ -11,13 +12,14 @@ export class RequestErrors extends Error {
 
 export type FormatErrors = (error: unknown) => GraphQLFormattedError[];
 
-/** graphql-js quotes a bad variable whole, and the cause comes after it. */
+/** graphql-js quotes a bad literal whole, and the cause comes after it. */
 const MAX_MESSAGE_LENGTH = 1000;
+const MAX_LOCATIONS = 10;
 
 /** Gives every error one of our codes. Faults of our own are reported, and reach the client as an id alone. */
 export function errorFormatter(report: (error: unknown) => void): FormatErrors {
   const format = (error: unknown): GraphQLFormattedError => {
-    const { locations, path } = error instanceof GraphQLError ? error : ({} as Partial<GraphQLError>);
+    const { locations, path } = error instanceof GraphQLError ? whereIs(error) : ({} as Partial<GraphQLError>);
     const cause = rootCause(error);
     if (cause instanceof BrokerError && cause.code !== "INTERNAL") {
       const { message } = error as Error;
@@ -32,6 +34,11 @@ export function errorFormatter(report: (error: unknown) => void): FormatErrors {
     return { message, locations, path, extensions: { code: "INTERNAL", errorId } };
   };
   return (error) => (error instanceof RequestErrors ? error.errors : [error]).map(format);
+}
+
+function whereIs({ locations, nodes, path }: GraphQLError): Pick<GraphQLError, "locations" | "path"> {
+  const places = nodes?.slice(0, MAX_LOCATIONS).map(placeOf).filter(Boolean);
+  return { locations: locations ?? places?.map(({ line, column }) => ({ line, column })), path };
 }
 
 function rootCause(error: unknown): unknown {

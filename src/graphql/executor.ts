@@ -1,4 +1,5 @@
 import {
+  type ExecutionResult,
   execute,
   type FieldNode,
   type GraphQLFormattedError,
@@ -8,17 +9,19 @@ import {
   locatedError,
   type OperationTypeNode,
 } from "graphql";
+import type { BrokerSettings } from "../broker/settings.js";
 import { badInput } from "../model/errors.js";
-import { stringifyJson } from "../model/json.js";
 import type { Limits } from "../model/limits.js";
 import type { Message } from "../model/message.js";
 import type { Context } from "./context.js";
 import { errorFormatter, type FormatErrors } from "./errors.js";
 import type { Feed } from "./feeds.js";
+import { Gauge } from "./gauge.js";
 import type { CompiledRoot, Plan } from "./plan.js";
 import { PlanCache } from "./plan-cache.js";
+import { ReadQueue } from "./read-queue.js";
 import { RenderCache } from "./render-cache.js";
-import { schema } from "./schema.js";
+import { type Info, schema } from "./schema.js";
 import { type CheckedVariables, checkVariables, type Variables } from "./variables.js";
 
 export interface GraphQLRequest {
@@ -35,17 +38,25 @@ export class Executor {
   readonly formatErrors: FormatErrors;
   readonly #plans: PlanCache;
 
-  constructor(limits: Limits, report: (error: unknown) => void) {
-    this.#plans = new PlanCache(limits);
+  constructor(
+    private readonly settings: BrokerSettings,
+    report: (error: unknown) => void,
+  ) {
+    this.#plans = new PlanCache(settings);
     this.formatErrors = errorFormatter(report);
   }
 
   /** Throws if the request is not valid. Pass what it throws to `formatErrors`. */
   prepare({ query, operationName, variables }: GraphQLRequest): Operation {
     const plan = this.#plans.get(query, operationName);
-    return new Operation(plan, checkVariables(plan, variables ?? {}), this.formatErrors);
+    const checked = checkVariables(plan, variables ?? {}, this.settings);
+    plan.forecast.check(checked.coerced, this.settings);
+    return new Operation(plan, checked, this.settings, this.formatErrors);
   }
 }
+
+/** One for each root field that a document can have by default. A list can repeat an error far more often. */
+const MAX_FIELD_ERRORS = 128;
 
 const messageResults = new RenderCache<Buffer>();
 
@@ -56,6 +67,7 @@ export class Operation {
   constructor(
     private readonly plan: Plan,
     private readonly variables: CheckedVariables,
+    private readonly limits: Limits,
     private readonly formatErrors: FormatErrors,
   ) {
     this.#root = plan.compiledFor(variables.coerced);
@@ -69,16 +81,49 @@ export class Operation {
     return this.plan.isLasting;
   }
 
+  /** Whether it is a write whose answer is loaded with a message from the log. */
+  get takesMessages(): boolean {
+    return this.plan.forecast.takesMessages;
+  }
+
+  /** Whether its client decides how long it takes: by a wait, or by not reading what it has been sent. */
+  get mayLinger(): boolean {
+    return this.type !== "mutation" || this.takesMessages || this.#hasManyCopies;
+  }
+
+  /** Roughly the memory that its document keeps alive. */
+  get weight(): number {
+    return this.plan.weight;
+  }
+
+  get #hasManyCopies(): boolean {
+    return this.plan.forecast.hasManyCopies;
+  }
+
   /** Runs a query or a mutation, and never rejects. The first resolver is called before this returns. */
   async execute(context: Context): Promise<string> {
     const root = this.#root;
-    context.pageCopies = this.plan.pageCopies;
-    if (root === undefined) return this.#interpret(context);
+    context.pageCopies = this.plan.forecast.pageCopies;
+    const gauge = new Gauge(this.limits, this.type === "mutation" ? "omit" : "fail");
+    const queue = root === undefined ? new ReadQueue(this.limits, this.type === "mutation") : undefined;
     try {
-      return renderResult(root, await this.#resolve(root, context), false);
+      const found = await (root === undefined
+        ? this.#interpret(context, queue as ReadQueue, gauge)
+        : this.#resolve(root, context));
+      const write = (): string => {
+        if (root === undefined) {
+          const { data, errors } = found as ExecutionResult;
+          return this.#result(gauge.tree(data), errors ?? [], gauge);
+        }
+        return this.#result(`{"${root.responseKey}":${root.render(found, false, gauge)}}`, [], gauge);
+      };
+      // A caller's large results are written one at a time, and only when it has taken the last.
+      return this.#hasManyCopies ? await context.pace(async () => write()) : write();
     } catch (error) {
-      const data = isNonNullType(root.field.type) ? null : { [root.responseKey]: null };
-      return JSON.stringify({ errors: this.formatErrors(locatedError(error, root.nodes, [root.responseKey])), data });
+      const data = root === undefined || isNonNullType(root.field.type) ? null : { [root.responseKey]: null };
+      return JSON.stringify({ errors: this.explain(error), data });
+    } finally {
+      queue?.close();
     }
   }
 
@@ -86,19 +131,22 @@ export class Operation {
   async subscribe(context: Context): Promise<Feed<Result>> {
     const root = this.#root;
     if (root === undefined) throw badInput("The subscription selects no field. Remove its @skip or @include.");
-    context.pageCopies = this.plan.pageCopies;
+    context.pageCopies = this.plan.forecast.pageCopies;
     const feed = (await this.#resolve(root, context)) as Feed<unknown>;
     const signature = root.opening + root.signature;
-    const encode = (message: Message): Buffer => Buffer.from(renderResult(root, message, false));
     const isMessage = root.field.name === "messages";
+    const { limits } = this;
     return {
       ...feed,
       async take() {
         const { events, isShared, position, positionAt } = await feed.take();
+        // If it throws, the subscription ends with that error, and its position stays before these events.
+        const gauge = new Gauge(limits, "fail");
+        const render = (event: unknown, sharesParts: boolean): string =>
+          gauge.finish(`${root.opening}${root.render(event, sharesParts, gauge)}}}`);
+        const encode = (message: Message): Buffer => Buffer.from(render(message, false));
         const results = events.map((event) =>
-          isShared && isMessage
-            ? messageResults.get(signature, event as Message, encode)
-            : renderResult(root, event, isShared),
+          isShared && isMessage ? messageResults.get(signature, event as Message, encode) : render(event, isShared),
         );
         return { events: results, isShared, position, positionAt };
       },
@@ -112,25 +160,30 @@ export class Operation {
 
   #resolve({ field, nodes }: CompiledRoot, context: Context): unknown {
     const args = getArgumentValues(field, nodes[0] as FieldNode, this.variables.coerced);
-    // No resolver of ours reads its info.
-    return field.resolve?.(undefined, args, context, undefined as unknown as GraphQLResolveInfo);
+    const info: Info = { fieldNodes: nodes, variableValues: this.variables.coerced };
+    return field.resolve?.(undefined, args, context, info as GraphQLResolveInfo);
   }
 
   /** The general way, for what is not compiled: introspection, several root fields, fields that wait. */
-  async #interpret(contextValue: Context): Promise<string> {
+  async #interpret(contextValue: Context, queue: ReadQueue, gauge: Gauge): Promise<ExecutionResult> {
     const { document, operation } = this.plan;
-    const operationName = operation.name?.value;
-    const { data, errors } = await execute({
+    const result = await execute({
       schema,
       document,
-      operationName,
+      operationName: operation.name?.value,
       contextValue,
+      rootValue: queue,
       variableValues: this.variables.given,
+      fieldResolver: (source, _, __, { fieldName }) => queue.keep(source[fieldName]),
     });
-    return stringifyJson({ errors: errors?.flatMap(this.formatErrors), data });
+    if (queue.refusal !== undefined) gauge.noteOmission(queue.refusal);
+    return result;
   }
-}
 
-function renderResult(root: CompiledRoot, value: unknown, isShared: boolean): string {
-  return `${root.opening}${root.render(value, isShared)}}}`;
+  #result(data: string, errors: readonly unknown[], gauge: Gauge): string {
+    const { omission } = gauge;
+    if (omission === undefined && errors.length === 0) return gauge.finish(`{"data":${data}}`);
+    const shown = [...errors.slice(0, MAX_FIELD_ERRORS), ...(omission === undefined ? [] : [omission])];
+    return gauge.finish(`{"errors":${JSON.stringify(shown.flatMap(this.formatErrors))},"data":${data}}`);
+  }
 }

@@ -9,8 +9,9 @@ import {
 } from "graphql";
 import { collectFields } from "graphql/execution/collectFields.js";
 import { compileVariables } from "./coercion.js";
-import { pageCopies } from "./copies.js";
 import { fragmentsOf } from "./document-size.js";
+import { Forecast } from "./forecast.js";
+import { placeOf } from "./parser.js";
 import { compileRenderer, type Renderer } from "./render.js";
 import { schema } from "./schema.js";
 import type { Variables } from "./variables.js";
@@ -25,13 +26,16 @@ export interface CompiledRoot extends Renderer {
 }
 
 const MAX_VARIANTS = 16;
+const SHORT_DOCUMENT_TOKENS = 300;
+const BYTES_PER_TOKEN = 200;
 
 /** One operation of a valid document. */
 export class Plan {
   /** Whether it may stay open for long: a subscription, or a field that was told to wait. */
   readonly isLasting: boolean;
-  /** See `WaitingCaller.pageCopies`. */
-  readonly pageCopies: number;
+  readonly forecast: Forecast;
+  /** Roughly the memory that it keeps alive, unless it is so short that it is likely to be shared. */
+  readonly weight: number;
   readonly coerceVariables: ReturnType<typeof compileVariables>;
   /** Only these change what is selected. Keying on all the variables would give every subscriber its own copy. */
   readonly #conditions: string[];
@@ -58,7 +62,8 @@ export class Plan {
     this.#conditions = [...conditions];
     this.isLasting = isLasting;
     this.coerceVariables = compileVariables(operation.variableDefinitions ?? []);
-    this.pageCopies = pageCopies(operation.selectionSet, fragmentsOf(document));
+    this.forecast = new Forecast(operation, fragmentsOf(document));
+    this.weight = Math.max(0, placeOf(document).tokens - SHORT_DOCUMENT_TOKENS) * BYTES_PER_TOKEN;
   }
 
   /** Undefined if the operation has several root fields or selects anything that is not plain data. */

@@ -12,6 +12,7 @@ import {
 import { collectSubfields } from "graphql/execution/collectFields.js";
 import { stringifyJson } from "../model/json.js";
 import type { Message } from "../model/message.js";
+import type { Gauge } from "./gauge.js";
 import { RenderCache } from "./render-cache.js";
 import { PLAIN_TYPES } from "./resolvers.js";
 import { schema } from "./schema.js";
@@ -20,7 +21,7 @@ import type { Variables } from "./variables.js";
 /** Turns a value straight into the JSON text that graphql-js would give for one selection. */
 export interface Renderer {
   /** With `isShared`, each message's text is kept for other readers with the same selection. */
-  readonly render: (value: unknown, isShared: boolean) => string;
+  readonly render: (value: unknown, isShared: boolean, gauge: Gauge) => string;
   /** Equal for selections that give equal text, however their documents are written. */
   readonly signature: string;
 }
@@ -45,15 +46,21 @@ export function compileRenderer(
     if (isNonNullType(type)) throw new Error(`The non-null field ${nodes[0]?.name.value} was resolved to null.`);
     return "null";
   };
-  return { signature, render: (value, isShared) => (value == null ? renderNull() : render(value, isShared)) };
+  return {
+    signature,
+    render: (value, isShared, gauge) => (value == null ? renderNull() : render(value, isShared, gauge)),
+  };
 }
 
 function compilePresent(type: GraphQLOutputType, nodes: readonly FieldNode[], scope: Scope): Renderer | undefined {
-  if (isLeafType(type)) return { signature: "", render: (value) => stringifyJson(type.serialize(value)) };
+  if (isLeafType(type)) return { signature: "", render: (value, _, gauge) => gauge.leaf(type.serialize(value)) };
   if (isListType(type)) {
     const item = compileRenderer(type.ofType, nodes, scope);
     return (
-      item && { signature: item.signature, render: (list, isShared) => renderList(list as unknown[], item, isShared) }
+      item && {
+        signature: item.signature,
+        render: (list, isShared, gauge) => renderList(list as unknown[], item, isShared, gauge),
+      }
     );
   }
   if (!isObjectType(type) || !PLAIN_TYPES.has(type.name)) return undefined;
@@ -61,9 +68,9 @@ function compilePresent(type: GraphQLOutputType, nodes: readonly FieldNode[], sc
   return object && type.name === "Message" ? sharingText(object) : object;
 }
 
-function renderList(list: readonly unknown[], { render }: Renderer, isShared: boolean): string {
+function renderList(list: readonly unknown[], { render }: Renderer, isShared: boolean, gauge: Gauge): string {
   let text = "";
-  for (const item of list) text += text === "" ? render(item, isShared) : `,${render(item, isShared)}`;
+  for (const item of list) text += text === "" ? render(item, isShared, gauge) : `,${render(item, isShared, gauge)}`;
   return `[${text}]`;
 }
 
@@ -90,9 +97,9 @@ function compileObject(type: GraphQLObjectType, nodes: readonly FieldNode[], sco
   }
   return {
     signature: `{${members.map((member) => member.signature).join()}}`,
-    render(source, isShared) {
+    render(source, isShared, gauge) {
       let text = "{";
-      for (const { label, resolve, render } of members) text += label + render(resolve(source), isShared);
+      for (const { label, resolve, render } of members) text += label + render(resolve(source), isShared, gauge);
       return `${text}}`;
     },
   };
@@ -103,10 +110,11 @@ function resolverOf({ name, resolve }: GraphQLField<unknown, unknown>): Member["
 }
 
 function sharingText({ signature, render }: Renderer): Renderer {
-  const renderAlone = (message: Message): string => render(message, false);
   return {
     signature,
-    render: (message, isShared) =>
-      isShared ? messageTexts.get(signature, message as Message, renderAlone) : render(message, false),
+    render: (message, isShared, gauge) =>
+      isShared
+        ? messageTexts.get(signature, message as Message, () => render(message, false, gauge))
+        : render(message, false, gauge),
   };
 }

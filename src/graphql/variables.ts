@@ -1,20 +1,17 @@
 import {
   coerceInputValue,
+  GraphQLError,
   type GraphQLInputType,
-  type GraphQLType,
-  getNullableType,
   getVariableValues,
-  isInputObjectType,
-  isListType,
-  isScalarType,
-  isSpecifiedScalarType,
   typeFromAST,
+  type VariableDefinitionNode,
 } from "graphql";
 import type { Filter } from "../model/filter.js";
-import { isJsonObject, RawJson } from "../model/json.js";
+import { type Limits, limitExceeded } from "../model/limits.js";
 import { explainOverflow, RequestErrors } from "./errors.js";
 import type { Plan } from "./plan.js";
 import { schema } from "./schema.js";
+import { FaultFinder } from "./variable-faults.js";
 
 export type Variables = Readonly<Record<string, unknown>>;
 
@@ -25,21 +22,30 @@ export interface CheckedVariables {
   coerced: Variables;
 }
 
-const OPTIONS = { maxErrors: 10 };
+const MAX_ERRORS = 10;
+/** An input object is copied and checked field by field, which costs as much as parsing this many values. */
+const VALUES_PER_OBJECT = 20;
 
-export function checkVariables(plan: Plan, sent: Variables): CheckedVariables {
-  const coerced = plan.coerceVariables(sent);
+/** Takes `sent` over, and may change it. */
+export function checkVariables(plan: Plan, sent: Variables, limits: Limits): CheckedVariables {
+  const maxObjects = Math.max(limits.maxRequestValues / VALUES_PER_OBJECT, limits.maxBatchMessages + 1);
+  const coerced = plan.coerceVariables(sent, maxObjects);
   if (coerced !== undefined) return { given: sent, coerced };
 
   const definitions = plan.operation.variableDefinitions ?? [];
   try {
-    // The rare cause of failure that is not the client's fault: 10.0 for an Int was kept as exact text.
-    const given = { ...sent };
-    for (const { variable, type } of definitions) {
-      const name = variable.name.value;
-      if (Object.hasOwn(sent, name)) given[name] = roundBuiltIns(sent[name], typeFromAST(schema, type));
+    const given = sent as Record<string, unknown>;
+    const finder = new FaultFinder(maxObjects);
+    const errors = definitions.flatMap((definition) => findFaults(finder, definition, given));
+    if (errors.length > 0) throw new RequestErrors(errors);
+    if (finder.objects > maxObjects) {
+      const finding = `The variables have too many input objects, each of which counts as ${VALUES_PER_OBJECT} values`;
+      throw limitExceeded(limits, "maxRequestValues", finding, "Send smaller batches.");
     }
-    const checked = getVariableValues(schema, definitions, given, OPTIONS);
+    // What is left: a variable that is missing, and the rare failures that are not the client's fault.
+    const rounded = plan.coerceVariables(given);
+    if (rounded !== undefined) return { given, coerced: rounded };
+    const checked = getVariableValues(schema, definitions, given, { maxErrors: MAX_ERRORS });
     if (checked.coerced !== undefined) return { given, coerced: checked.coerced };
     throw new RequestErrors(checked.errors.map((error) => explainOverflow(error, "The variables are")));
   } catch (error) {
@@ -47,30 +53,29 @@ export function checkVariables(plan: Plan, sent: Variables): CheckedVariables {
   }
 }
 
+function findFaults(
+  finder: FaultFinder,
+  definition: VariableDefinitionNode,
+  variables: Record<string, unknown>,
+): GraphQLError[] {
+  const name = definition.variable.name.value;
+  if (!Object.hasOwn(variables, name) || variables[name] == null) return [];
+  const earlier = finder.faults.length;
+  variables[name] = finder.check(variables[name], typeFromAST(schema, definition.type) as GraphQLInputType);
+  return finder.faults.slice(earlier).map(({ path, value, error }) => {
+    if (error instanceof RangeError) throw error;
+    const where = path === "" ? "" : ` at "${name}${path}"`;
+    const message = `Variable "$${name}" got invalid value ${value}${where}; ${error.message}`;
+    return new GraphQLError(message, { nodes: definition, originalError: error });
+  });
+}
+
 /** For a filter that did not come through GraphQL, and must meet the same rules. */
 export function checkFilterShape(filter: Filter): Filter {
   const type = schema.getType("Filter") as GraphQLInputType;
   try {
-    return coerceInputValue(roundBuiltIns(filter, type), type) as Filter;
+    return coerceInputValue(new FaultFinder().check(filter, type), type) as Filter;
   } catch (error) {
     throw explainOverflow(error, "The filter is");
   }
-}
-
-/** Turns exact numbers into ordinary ones wherever anything but one of our own scalars is expected. */
-function roundBuiltIns(value: unknown, declared: GraphQLType | undefined): unknown {
-  const type = getNullableType(declared);
-  if (isListType(type)) {
-    return Array.isArray(value)
-      ? value.map((item) => roundBuiltIns(item, type.ofType))
-      : roundBuiltIns(value, type.ofType);
-  }
-  if (isInputObjectType(type) && isJsonObject(value)) {
-    const fields = type.getFields();
-    return Object.fromEntries(
-      Object.entries(value).map(([name, member]) => [name, roundBuiltIns(member, fields[name]?.type)]),
-    );
-  }
-  const takesExactNumbers = type === undefined || (isScalarType(type) && !isSpecifiedScalarType(type));
-  return value instanceof RawJson && !takesExactNumbers ? Number(value.text) : value;
 }

@@ -11,12 +11,18 @@ export const DEFAULT_LIMITS = {
   maxHeaderBytes: 64 * KiB,
   maxBatchMessages: 1000,
   maxRequestBytes: 16 * MiB,
+  maxRequestValues: 1_000_000,
+  maxResultBytes: 32 * MiB,
+  maxResultFields: 250_000,
   maxPageMessages: 1000,
   maxPageBytes: 4 * MiB,
   maxPatterns: 100,
   maxFilterTerms: 200,
+  maxConsumerFilterBytes: 64 * KiB,
+  maxInFlight: 100_000,
   maxOperations: 1000,
   maxWait: 55_000,
+  maxDocumentBytes: 2 * MiB,
   maxDocumentTokens: 50_000,
   maxDocumentDepth: 24,
   maxDocumentFields: 1000,
@@ -50,4 +56,11 @@ export function limitExceeded<Limit extends string>(
       details: { limit: flagName(limit) },
     },
   );
+}
+
+/** For a budget that is a share of the heap, and so has Node's flag and none of ours. */
+export function heapExceeded(finding: string, bytes: number, advice: string): BrokerError {
+  const limit = "--max-old-space-size";
+  const message = `${finding}; the limit is ${Math.floor(bytes)} bytes, a share of Node's heap (${limit}). ${advice}`;
+  return new BrokerError("LIMIT_EXCEEDED", message, { details: { limit } });
 }

@@ -31,7 +31,7 @@ export class Routes {
   readonly #services: Services;
   readonly #handlers: Map<string, Handler>;
   readonly #publicHandlers: Map<string, PublicHandler>;
-  readonly #exchanges = new Exchanges();
+  readonly #exchanges: Exchanges;
   readonly #webSockets: WebSocketEndpoint;
   readonly #metrics: MetricsEndpoint;
   #stopped: Promise<void> | undefined;
@@ -50,6 +50,7 @@ export class Routes {
       report: broker.report,
       heartbeatMs: settings.heartbeat,
     };
+    this.#exchanges = new Exchanges(broker.settings);
     this.#webSockets = new WebSocketEndpoint(this.#services);
     this.#metrics = new MetricsEndpoint(broker);
     const graphql = new GraphQLEndpoint(this.#services, `${base}/graphql`);

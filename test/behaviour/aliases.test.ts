@@ -15,7 +15,7 @@ test.each([
   ["a pulled payload", `mutation { pull(consumer: "c", limit: 100) { deliveries { message { ${COPIES} } } } }`],
   ["a streamed payload", `subscription { pages(topics: ["t"], lastMessageId: "0") { messages { ${COPIES} } } }`],
 ])("forty aliases of %s do not give forty pages' worth", async (_, query) => {
-  const { http, connect } = await startBroker({ maxPageBytes: PAGE_BYTES });
+  const { http, connect } = await startBroker({ maxPageBytes: PAGE_BYTES, maxPayloadBytes: PAGE_BYTES });
   await http.run('mutation { putConsumer(input: { name: "c", topics: ["t"] }) { name } }');
   await http.publishAll(Array.from({ length: 100 }, () => ({ topic: "t", payload: "x".repeat(2000) })));
 

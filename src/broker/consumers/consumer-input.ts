@@ -1,7 +1,8 @@
 import { badInput } from "../../model/errors.js";
 import type { Filter } from "../../model/filter.js";
-import type { Limits } from "../../model/limits.js";
+import { type Limits, limitExceeded } from "../../model/limits.js";
 import { checkPatterns, toFilterText } from "../../model/selection.js";
+import { isLongerThan } from "../../model/text.js";
 import type { Ordering } from "../../rules/consumer-rows.js";
 import type { PutConsumerRequest } from "../../rules/consumers.js";
 
@@ -32,12 +33,20 @@ export function toChanges(input: ConsumerInput, limits: Limits): PutConsumerRequ
   if (topics != null) checkPatterns(topics, limits);
   for (const name of ["ackTimeout", "maxAttempts", "maxInFlight", "deleteWhenIdle"] as const)
     checkPositive(name, input[name]);
+  if ((input.maxInFlight ?? 0) > limits.maxInFlight) {
+    throw limitExceeded(limits, "maxInFlight", `maxInFlight is ${input.maxInFlight}`, "Lease fewer at once.");
+  }
   if (backoff != null && (backoff.length === 0 || backoff.length > MAX_BACKOFF_STEPS)) {
     throw badInput(`backoff has ${backoff.length} waits. Give 1 to ${MAX_BACKOFF_STEPS}; ["0s"] retries at once.`);
   }
+  const filterText = filter === undefined ? undefined : toFilterText(filter, limits);
+  // It is stored with the consumer, and so is read and written with each lease and ack.
+  if (filterText != null && isLongerThan(filterText, limits.maxConsumerFilterBytes)) {
+    throw limitExceeded(limits, "maxConsumerFilterBytes", "The consumer's filter has too many bytes", "Shorten it.");
+  }
   const changes: PutConsumerRequest["changes"] = {
     topics: topics ?? undefined,
-    filterText: filter === undefined ? undefined : toFilterText(filter, limits),
+    filterText,
     promiscuous: input.promiscuous ?? undefined,
     unackedOnly: input.unackedOnly ?? undefined,
     ordering: input.ordering ?? undefined,

@@ -213,6 +213,11 @@ export class Consumers {
       const rows: ConsumerRow[] = await this.runtime.store.reads.consumersAfter(from, CONSUMERS_PER_STEP);
       usable.push(...rows.filter((consumer) => mayUseConsumer(caller, consumer)));
       from = rows[CONSUMERS_PER_STEP - 1]?.name;
+      const bytes = usable.slice(0, limit).reduce((sum, consumer) => sum + selectionBytes(consumer), 0);
+      if (bytes > this.runtime.settings.maxResultBytes) {
+        const finding = "The consumers' topics and filters have too many bytes";
+        throw limitExceeded(this.runtime.settings, "maxResultBytes", finding, "Ask for fewer at a time.");
+      }
     }
     return usable.slice(0, limit);
   }
@@ -239,6 +244,10 @@ export class Consumers {
 function checkName(caller: Caller, name: string): void {
   checkConsumerName(name);
   checkConsumerGrant(caller, name);
+}
+
+function selectionBytes({ settings: { topics, filterText } }: ConsumerRow): number {
+  return topics.reduce((sum, pattern) => sum + pattern.length, filterText?.length ?? 0);
 }
 
 function toPlacement(start: Start): Placement {

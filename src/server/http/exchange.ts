@@ -4,10 +4,13 @@ import { operationController } from "../../broker/abort.js";
 import type { Context } from "../../graphql/context.js";
 import { stopping } from "../../model/errors.js";
 import type { Caller } from "../../model/grants.js";
+import type { Limits } from "../../model/limits.js";
 import { credentialsOf } from "../access/credentials.js";
 import type { Gate } from "../access/gate.js";
 import { tokenExpired } from "../access/identity.js";
+import { intake } from "../intake.js";
 import type { Services } from "../services.js";
+import { afterEarlierRequests } from "./pipelining.js";
 
 /** One request and its response. */
 export interface Exchange {
@@ -21,9 +24,14 @@ export interface Exchange {
 /** The requests that have not been answered in full. */
 export class Exchanges {
   readonly #open = new Map<ServerResponse, AbortController>();
+  #isStopping = false;
+
+  constructor(private readonly limits: Limits) {}
 
   /** Rejects if the gate refuses the client. Undefined if the client has gone meanwhile. */
   async begin(gate: Gate, request: IncomingMessage, response: ServerResponse): Promise<Exchange | undefined> {
+    if (response.socket === null) await afterEarlierRequests(request, response, this.limits);
+    if (this.#isStopping) throw stopping();
     const controller = operationController();
     this.#open.set(response, controller);
     response.once("close", () => {
@@ -31,6 +39,8 @@ export class Exchanges {
       controller.abort("gone");
     });
     const { caller, leave } = await gate.admit(credentialsOf(request), () => controller.abort(tokenExpired()));
+    // A request with a body takes its turn when that has come.
+    if (request.method !== "POST") await intake.turn(0);
     if (this.#open.has(response)) {
       response.once("close", leave);
       return { request, response, caller, signal: controller.signal };
@@ -41,6 +51,7 @@ export class Exchanges {
 
   /** Ends the waits and streams, so that they answer with what they have, and resolves once every answer is out. */
   async stop(): Promise<void> {
+    this.#isStopping = true;
     for (const controller of this.#open.values()) controller.abort("stopping");
     await Promise.allSettled([...this.#open.keys()].map((response) => once(response, "close")));
   }

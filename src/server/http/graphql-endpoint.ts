@@ -2,16 +2,24 @@ import { GraphQLError } from "graphql";
 import { createYoga, type GraphQLParams, type Plugin, type YogaServerInstance } from "graphql-yoga";
 import type { GraphQLRequest, Operation } from "../../graphql/executor.js";
 import { badInput, hasCode } from "../../model/errors.js";
+import { Claim } from "../claim.js";
 import type { Services } from "../services.js";
+import { readBody } from "./body.js";
 import { contextFor, type Exchange } from "./exchange.js";
 import { type GraphQLStream, streamFor, takesOnlyEvents } from "./graphql-streams.js";
-import { hasKnownBodyType, readParams } from "./params.js";
+import { hasKnownBodyType, toGraphQLParams } from "./params.js";
 import { streamFeed } from "./stream.js";
 
 /** Yoga takes the status from `errors`, and the body from `stringify`. */
 interface Answer {
   errors?: GraphQLError[];
   stringify(): string;
+}
+
+/** One request on its way through Yoga. */
+interface Visit {
+  readonly exchange: Exchange;
+  claim?: Claim;
 }
 
 /** Yoga sends nothing on a response that has ended. */
@@ -29,13 +37,13 @@ interface HttpHints {
  * ours, and the first two are the same as over WebSocket.
  */
 export class GraphQLEndpoint {
-  readonly #yoga: YogaServerInstance<{ exchange: Exchange }, object>;
+  readonly #yoga: YogaServerInstance<{ visit: Visit }, object>;
 
   constructor(
     private readonly services: Services,
     path: string,
   ) {
-    this.#yoga = createYoga<{ exchange: Exchange }>({
+    this.#yoga = createYoga<{ visit: Visit }>({
       plugins: [this.#plugin()],
       graphqlEndpoint: path,
       graphiql: false,
@@ -50,15 +58,22 @@ export class GraphQLEndpoint {
   }
 
   async handle(exchange: Exchange): Promise<void> {
-    await this.#yoga.handle(exchange.request, exchange.response, { exchange });
+    const visit: Visit = { exchange };
+    try {
+      await this.#yoga.handle(exchange.request, exchange.response, { visit });
+    } finally {
+      visit.claim?.release();
+    }
   }
 
-  #plugin(): Plugin<object, { exchange: Exchange }> {
+  #plugin(): Plugin<object, { visit: Visit }> {
     return {
       onRequestParse: ({ serverContext, setRequestParser }) =>
-        setRequestParser(() => this.#readParams(serverContext.exchange)),
+        setRequestParser(() => this.#readParams(serverContext.visit)),
       onParams: ({ setParamsHandler }) =>
-        setParamsHandler(({ params, context }) => this.#run(params, context.exchange)),
+        setParamsHandler(({ params, context }) =>
+          this.#run(params, context.visit).finally(() => context.visit.claim?.release()),
+        ),
       onResultProcess: ({ result }) => {
         // Yoga's own refusals carry codes that are not in our list.
         for (const error of ("errors" in result && result.errors) || []) {
@@ -68,28 +83,36 @@ export class GraphQLEndpoint {
     };
   }
 
-  async #readParams(exchange: Exchange): Promise<GraphQLParams> {
+  async #readParams(visit: Visit): Promise<GraphQLParams> {
+    const { exchange } = visit;
     const { request } = exchange;
     if (request.method === "POST" && !hasKnownBodyType(request)) {
       throw this.#refuse(badInput("Send the request with Content-Type: application/json."), { status: 415 });
     }
     try {
-      return await readParams(request, this.services.broker.settings);
+      const { settings } = this.services.broker;
+      const body = request.method === "GET" ? undefined : await readBody(request, settings);
+      visit.claim = new Claim(body?.length ?? 0, settings);
+      return toGraphQLParams(request, body, visit.claim);
     } catch (error) {
       if (takesOnlyEvents(request)) await this.#streamRefusal(exchange, error);
       throw this.#refuse(error, { status: hasCode(error, "LIMIT_EXCEEDED") ? 413 : 400 });
     }
   }
 
-  async #run(params: GraphQLParams, exchange: Exchange): Promise<Answer> {
+  async #run(params: GraphQLParams, { exchange, claim }: Visit): Promise<Answer> {
     const { request } = exchange;
     let operation: Operation;
     try {
       operation = this.services.executor.prepare(params as GraphQLRequest);
+      claim?.keepFor(operation, exchange.caller.user);
     } catch (error) {
       return takesOnlyEvents(request)
         ? this.#streamRefusal(exchange, error)
         : this.#refuse(error, { status: 400, spec: true });
+    } finally {
+      // Yoga keeps these for as long as the client takes to read the answer.
+      Object.assign(params, { query: "", variables: undefined, extensions: undefined });
     }
     if (operation.type === "subscription") return this.#stream(operation, exchange);
     if (operation.type === "mutation" && request.method === "GET") {

@@ -8,11 +8,15 @@ import {
   MessageType,
   type Server as ProtocolServer,
 } from "graphql-ws";
+import { type BrokerError, hasCode } from "../../model/errors.js";
 import { parseJson } from "../../model/json-parse.js";
 import { tokenExpired } from "../access/identity.js";
+import { Claim } from "../claim.js";
+import { SMALL_REQUEST_BYTES } from "../intake.js";
 import { requestTooLarge } from "../request-size.js";
 import type { Services } from "../services.js";
 import { Admission } from "./admission.js";
+import { Backlog, type Pending } from "./backlog.js";
 import { closeReason } from "./close-reason.js";
 import { Confirmations } from "./confirmations.js";
 import type { Dialect } from "./dialects.js";
@@ -34,11 +38,8 @@ const SILENT_BEATS = { idle: 2, backedUp: 10 };
 /** How long a stop waits for the client to confirm its last results. */
 const LAST_PONG_WAIT_MS = 1000;
 const EXPIRY_GRACE_MS = 5000;
-
-interface Incoming {
-  message: Message;
-  bytes: number;
-}
+/** Up to this size a message is parsed as it comes. The limits on its socket are bound enough. */
+const TINY_MESSAGE_BYTES = 1024;
 
 /**
  * The protocol on one link, of any kind. graphql-ws keeps the handshake, pings and protocol errors. Operations are run here,
@@ -52,9 +53,7 @@ export class Connection {
   readonly #admission: Admission;
   /** Once the client has been let in. */
   #operations: Operations | undefined;
-  /** Messages that must wait their turn: behind the handshake, or until there is room for more work. */
-  readonly #backlog: Incoming[] = [];
-  #backlogBytes = 0;
+  readonly #backlog = new Backlog({ canHandle: () => this.#canHandle, onTurn: () => this.#proceed() });
   #toProtocol: ((message: string) => Promise<void>) | undefined;
   #handshake: "awaited" | "under way" | "done" | "refused" = "awaited";
   #silentBeats = 0;
@@ -108,6 +107,8 @@ export class Connection {
   }
 
   heartbeat(): void {
+    // Its pongs are behind a message that we have kept waiting.
+    if (this.#backlog.awaitsTurn) this.#silentBeats = 0;
     if (this.#silentBeats++ >= (this.#outbox.hasRoom ? SILENT_BEATS.idle : SILENT_BEATS.backedUp)) this.terminate();
     else this.link.ping();
     if (this.#handshake === "done" && this.#outbox.hasRoom) this.#keepAlive();
@@ -158,19 +159,27 @@ export class Connection {
     const { settings } = this.services.broker;
     // An answer to our close frame, or a message, can be in the same bytes that got the socket refused.
     if (this.#handshake === "refused") return;
-    if (data.length > settings.maxRequestBytes) {
-      this.#refuseOversized(data);
+    // The older protocol lets operations come before the handshake, which must then overtake them.
+    const mayBeInit = this.#handshake === "awaited" && (this.#dialect.isLenient || data.length <= SMALL_REQUEST_BYTES);
+    if (data.length > settings.maxRequestBytes) this.#refuseOversized(data, requestTooLarge(settings));
+    else if (this.#isTiny(data) || mayBeInit) this.#read(data, isUnchecked, this.#backlog.isEmpty && this.#canHandle);
+    else this.#deferUnread(data, isUnchecked);
+  }
+
+  #isTiny({ length }: Buffer): boolean {
+    return length <= Math.min(TINY_MESSAGE_BYTES, this.services.broker.settings.maxRequestValues);
+  }
+
+  #read(data: Buffer, isUnchecked: boolean, isNext: boolean): void {
+    const bytes = data.length;
+    const claim = this.#isTiny(data) ? undefined : new Claim(bytes, this.services.broker.settings);
+    const message = this.#parse(data, isUnchecked, claim);
+    if (isNext && typeof message === "object" && message.type === MessageType.Subscribe) {
+      this.#handle(message, bytes, claim);
       return;
     }
-    let message: Message | "goodbye";
-    try {
-      // Decoding would put U+FFFD in a payload without a word.
-      if (isUnchecked && !isUtf8(data)) throw new Error("Not UTF-8");
-      message = this.#dialect.translate(parseJson(data.toString()));
-    } catch {
-      this.#close(CloseCode.BadRequest, "Invalid message received");
-      return;
-    }
+    claim?.release();
+    if (message === undefined) return;
     if (message === "goodbye") {
       this.#close(NORMAL_CLOSURE, "Goodbye");
     } else if (message.type === MessageType.ConnectionInit && this.#handshake === "awaited") {
@@ -181,13 +190,40 @@ export class Connection {
       if (this.#confirmations.wantsPing || this.#stopping !== undefined) this.#outbox.flushSoon();
     } else if (message.type === MessageType.Complete && this.#operations?.has(message.id)) {
       this.#operations.cancel(message.id);
-    } else if (this.#backlog.length === 0 && this.#canHandle) {
-      this.#handle(message, data.length);
-    } else if (this.#stopping === undefined) {
-      this.#backlog.push({ message, bytes: data.length });
-      this.#backlogBytes += data.length;
-      if (this.#backlogBytes > MAX_BACKLOG_BYTES) this.link.pause();
+    } else if (isNext) {
+      this.#handle(message, bytes);
+    } else if (claim === undefined) {
+      this.#defer({ bytes, isUnread: false, handle: () => this.#handle(message, bytes) });
+    } else {
+      this.#deferUnread(data, isUnchecked);
     }
+  }
+
+  /** Undefined if it has been refused. */
+  #parse(data: Buffer, isUnchecked: boolean, claim: Claim | undefined): Message | "goodbye" | undefined {
+    try {
+      // Decoding would put U+FFFD in a payload without a word.
+      if (isUnchecked && !isUtf8(data)) throw new Error("Not UTF-8");
+      const text = data.toString();
+      claim?.admit(text);
+      return this.#dialect.translate(parseJson(text));
+    } catch (error) {
+      if (hasCode(error, "LIMIT_EXCEEDED")) this.#refuseOversized(data, error);
+      else this.#close(CloseCode.BadRequest, "Invalid message received");
+      return undefined;
+    }
+  }
+
+  /** As bytes it takes no heap, and parsed it could take thirty times its size. */
+  #deferUnread(data: Buffer, isUnchecked: boolean): void {
+    this.#defer({ bytes: data.length, isUnread: true, handle: () => this.#read(data, isUnchecked, true) });
+  }
+
+  #defer(pending: Pending): void {
+    if (this.#stopping !== undefined) return;
+    this.#backlog.push(pending);
+    this.#backlog.drain();
+    if (this.#backlog.bytes > MAX_BACKLOG_BYTES) this.link.pause();
   }
 
   get #canHandle(): boolean {
@@ -195,16 +231,21 @@ export class Connection {
     return !isEarly && (this.#operations?.canStart ?? (this.#outbox.hasRoom && this.#stopping === undefined));
   }
 
-  #handle(message: Message, bytes: number): void {
-    if (message.type === MessageType.Subscribe && this.#operations !== undefined) {
-      if (this.#dialect.isLenient) this.#operations.cancel(message.id);
-      if (this.#operations.has(message.id)) this.#close(CloseCode.SubscriberAlreadyExists, "Subscriber already exists");
-      else this.#operations.start(message.id, message.payload, bytes);
+  #handle(message: Message, bytes: number, claim?: Claim): void {
+    const operations = this.#operations;
+    if (message.type === MessageType.Subscribe && operations !== undefined) {
+      if (this.#dialect.isLenient) operations.cancel(message.id);
+      if (!operations.has(message.id)) {
+        operations.start(message.id, message.payload, bytes, claim);
+        return;
+      }
+      this.#close(CloseCode.SubscriberAlreadyExists, "Subscriber already exists");
     } else if (message.type === MessageType.Complete) {
       this.#operations?.cancel(message.id);
     } else {
       this.#leaveToProtocol(message);
     }
+    claim?.release();
   }
 
   async #shakeHands({ type, payload }: ConnectionInitMessage, bytes: number): Promise<void> {
@@ -237,13 +278,9 @@ export class Connection {
 
   /** Does whatever was waiting for room, or for work to finish. */
   #proceed(): void {
-    while (this.#backlog.length > 0 && this.#canHandle) {
-      const { message, bytes } = this.#backlog.shift() as Incoming;
-      this.#backlogBytes -= bytes;
-      this.#handle(message, bytes);
-    }
+    this.#backlog.drain();
     const stopping = this.#stopping;
-    const mayRead = stopping || (this.#handshake === "done" && this.#backlogBytes <= MAX_BACKLOG_BYTES / 2);
+    const mayRead = stopping || (this.#handshake === "done" && this.#backlog.bytes <= MAX_BACKLOG_BYTES / 2);
     if (mayRead) this.link.resume();
     const isQuiet = this.#operations?.isQuiet ?? true;
     if (stopping && isQuiet && (this.#confirmations.isSettled || !stopping.waitsForPong)) {
@@ -252,13 +289,12 @@ export class Connection {
   }
 
   /** Fails that operation alone if its id can be found without parsing it all. */
-  #refuseOversized(data: Buffer): void {
-    const { broker, executor } = this.services;
+  #refuseOversized(data: Buffer, error: BrokerError): void {
     const id = findOperationId(data);
     if (id === undefined || this.#operations === undefined || this.#operations.has(id)) {
-      this.#close(MESSAGE_TOO_BIG, "The message is over --max-request-bytes");
+      this.#close(MESSAGE_TOO_BIG, `The message is over ${error.details.limit}`);
     } else {
-      this.#operations.refuse(id, executor.formatErrors(requestTooLarge(broker.settings)));
+      this.#operations.refuse(id, this.services.executor.formatErrors(error));
     }
   }
 

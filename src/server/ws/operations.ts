@@ -4,6 +4,7 @@ import type { GraphQLRequest, Operation, Result } from "../../graphql/executor.j
 import type { Feed } from "../../graphql/feeds.js";
 import type { Caller } from "../../model/grants.js";
 import { limitExceeded } from "../../model/limits.js";
+import type { Claim } from "../claim.js";
 import type { Services } from "../services.js";
 import type { Confirmations } from "./confirmations.js";
 import type { Dialect } from "./dialects.js";
@@ -16,6 +17,8 @@ import type { Outbox } from "./outbox.js";
  */
 const MAX_LOAD = 512;
 const QUERY_LOAD = 32;
+/** For a write whose answer is loaded with a message, however little of it is selected. */
+const TAKING_LOAD = 8;
 /** An operation keeps its request in memory. Up to this size, the number of them is bound enough. */
 const SMALL_REQUEST_BYTES = 16 * 1024;
 
@@ -61,15 +64,18 @@ export class Operations {
     return this.#running.has(id);
   }
 
-  start(id: string, request: GraphQLRequest, requestBytes: number): void {
+  /** Releases `claim` when the operation is over. */
+  start(id: string, request: GraphQLRequest, requestBytes: number, claim: Claim | undefined): void {
     const { broker, executor } = this.services;
     const heldBytes = requestBytes > SMALL_REQUEST_BYTES ? requestBytes : 0;
     let operation: Operation;
     let lasting: Lasting | undefined;
     try {
       operation = this.outbox.timed(() => executor.prepare(request));
+      claim?.keepFor(operation, this.caller.user);
       if (operation.isLasting) lasting = this.#takeRoomToLast(operation, heldBytes);
     } catch (error) {
+      claim?.release();
       this.refuse(id, executor.formatErrors(error));
       return;
     }
@@ -90,7 +96,7 @@ export class Operations {
       operation.type === "subscription"
         ? this.#stream(operation, context)
         : this.#answer(operation, context, requestBytes);
-    run.catch(this.services.report);
+    (claim === undefined ? run : run.finally(() => claim.release())).catch(this.services.report);
   }
 
   refuse(id: string, errors: GraphQLFormattedError[]): void {
@@ -146,7 +152,7 @@ export class Operations {
   }
 
   async #answer(operation: Operation, context: OperationContext, requestBytes: number): Promise<void> {
-    const load = operation.isLasting ? 0 : operation.type === "query" ? QUERY_LOAD : 1;
+    const load = loadOf(operation);
     const bytes = operation.isLasting ? 0 : requestBytes;
     this.#addLoad(load, bytes);
     try {
@@ -214,4 +220,9 @@ export class Operations {
     if (events.length > 0) this.confirmations.sent(feed.bookmark, position);
     else this.confirmations.skipped(feed.bookmark, position);
   }
+}
+
+function loadOf({ isLasting, type, takesMessages }: Operation): number {
+  if (isLasting) return 0;
+  return type === "query" ? QUERY_LOAD : takesMessages ? TAKING_LOAD : 1;
 }

@@ -8,6 +8,7 @@ import { badInput, quote } from "../../../model/errors.js";
 import { isJsonObject, type Json, RawJson, stringifyJson } from "../../../model/json.js";
 import { parseJson } from "../../../model/json-parse.js";
 import { DEFAULT_CONTENT_TYPE, type Message } from "../../../model/message.js";
+import type { Claim } from "../../claim.js";
 import { bodyToText } from "../body.js";
 
 export const STRUCTURED = "application/cloudevents+json";
@@ -16,6 +17,8 @@ export const BATCH = "application/cloudevents-batch+json";
 const PREFIX = "ce-";
 const REQUIRED = ["specversion", "id", "source", "type"];
 const OPTIONAL = ["subject", "dataschema", "time"];
+/** More than fit in a message's headers by default. Copying a great many would be slow. */
+const MAX_ATTRIBUTES = 10_000;
 const ATTRIBUTE_NAME = /^(?!data$)[a-z0-9]+$/;
 const TIMESTAMP = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
 /** Names the attributes that were numbers or booleans, since headers hold only strings. */
@@ -31,27 +34,28 @@ export function isBinaryMode(headers: IncomingHttpHeaders): boolean {
 }
 
 /** `body` is the event's data. */
-export function fromBinaryMode(headers: IncomingHttpHeaders, body: Buffer): Content {
+export function fromBinaryMode(headers: IncomingHttpHeaders, body: Buffer, claim: Claim): Content {
   const attributes = Object.entries(headers)
     .filter(([name]) => name.startsWith(PREFIX) && name !== `${PREFIX}datacontenttype`)
     .map(([name, value]): [string, Json] => [name.slice(PREFIX.length), decodeHeader(String(value))]);
   const contentType = headers["content-type"];
-  const data = body.length === 0 ? { contentType } : fromBytes(body, contentType ?? BYTES);
+  const data = body.length === 0 ? { contentType } : fromBytes(body, contentType ?? BYTES, claim);
   return { ...fromAttributes(attributes), ...data };
 }
 
-export function fromStructuredMode(event: Json): Content {
+export function fromStructuredMode(event: Json, claim: Claim): Content {
   if (!isJsonObject(event)) throw badInput("A CloudEvent must be a JSON object.");
+  if (Object.keys(event).length > MAX_ATTRIBUTES) throw badInput(`A CloudEvent has over ${MAX_ATTRIBUTES} attributes.`);
   const { data, data_base64: base64, datacontenttype: contentType = null, ...attributes } = event;
   if (contentType !== null && typeof contentType !== "string") throw badInput("datacontenttype must be a string.");
-  return { ...fromAttributes(Object.entries(attributes)), ...fromData(data, base64, contentType) };
+  return { ...fromAttributes(Object.entries(attributes)), ...fromData(data, base64, contentType, claim) };
 }
 
-function fromData(data: Json | undefined, base64: Json | undefined, contentType: string | null): Content {
+function fromData(data: Json | undefined, base64: Json | undefined, contentType: string | null, claim: Claim): Content {
   if (base64 != null) {
     if (typeof base64 !== "string" || !/^[\w+/\s-]*={0,2}$/.test(base64.trimEnd()))
       throw badInput("data_base64 is not base64.");
-    return fromBytes(Buffer.from(base64, "base64"), contentType ?? BYTES);
+    return fromBytes(Buffer.from(base64, "base64"), contentType ?? BYTES, claim);
   }
   // Such as XML, which the format lets stand as text and which we carry as bytes.
   const isTextForBytes = typeof data === "string" && contentType !== null && payloadKindOf(contentType) === "bytes";
@@ -59,11 +63,12 @@ function fromData(data: Json | undefined, base64: Json | undefined, contentType:
 }
 
 /** The payload that these bytes are under their media type. */
-export function fromBytes(bytes: Buffer, contentType: string): Content {
+export function fromBytes(bytes: Buffer, contentType: string, claim: Claim): Content {
   const kind = payloadKindOf(contentType);
   if (kind === "bytes") return { contentType, payload: bytes.toString("base64") };
   const text = bodyToText(bytes, charsetOf(contentType));
   if (kind === "text") return { contentType, payload: text };
+  claim.admit(text);
   try {
     return { contentType, payload: parseJson(text) };
   } catch {

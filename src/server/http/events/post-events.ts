@@ -5,6 +5,7 @@ import { parseDuration } from "../../../model/duration.js";
 import { BrokerError, badInput } from "../../../model/errors.js";
 import { JsonSequence, type NumberedValue } from "../../../model/json-sequence.js";
 import { type Limits, limitExceeded } from "../../../model/limits.js";
+import { Claim } from "../../claim.js";
 import type { Services } from "../../services.js";
 import { bodyToText, readBody } from "../body.js";
 import { contextFor, type Exchange } from "../exchange.js";
@@ -32,11 +33,21 @@ interface Item {
 
 /** Stores all of a request's messages, or none. */
 export async function postEvents(services: Services, exchange: Exchange): Promise<void> {
+  const { settings } = services.broker;
+  const body = await readBody(exchange.request, settings);
+  const claim = new Claim(body.length, settings);
+  try {
+    await publishBody(services, exchange, body, claim);
+  } finally {
+    claim.release();
+  }
+}
+
+async function publishBody(services: Services, exchange: Exchange, body: Buffer, claim: Claim): Promise<void> {
   const { request, response } = exchange;
   const { broker } = services;
-  const body = await readBody(request, broker.settings);
   const query = new Query(request, PARAMETERS);
-  const items = toItems(request, body, broker.settings);
+  const items = toItems(request, body, claim, broker.settings);
   const inputs = toInputs(items, query, request);
   const results = await broker.publishBatch(contextFor(services, exchange, "http"), inputs).catch((error: unknown) => {
     throw error instanceof BrokerError ? placed(error, items[Number(error.details.index)]?.place) : error;
@@ -44,43 +55,47 @@ export async function postEvents(services: Services, exchange: Exchange): Promis
   sendJson(response, 200, { results: results.map(({ id, duplicate }) => ({ id: String(id), duplicate })) });
 }
 
-function toItems({ headers }: IncomingMessage, body: Buffer, limits: Limits): Item[] {
+function toItems({ headers }: IncomingMessage, body: Buffer, claim: Claim, limits: Limits): Item[] {
   const contentType = headers["content-type"] ?? "";
   const mediaType = mediaTypeOf(contentType);
-  const values = (): NumberedValue[] => readValues(bodyToText(body, charsetOf(contentType)), limits);
+  const values = (): NumberedValue[] => readValues(claim.admit(bodyToText(body, charsetOf(contentType))), limits);
   if (mediaType === STRUCTURED || mediaType === BATCH) {
     const events = values().flatMap(({ value }) => (mediaType === BATCH && Array.isArray(value) ? value : [value]));
+    checkCount(events.length, limits);
     return events.map((event, index) => {
       const place = events.length > 1 ? `event ${index + 1}` : undefined;
       try {
-        return { content: fromStructuredMode(event), place };
+        return { content: fromStructuredMode(event, claim), place };
       } catch (error) {
         throw placed(error as BrokerError, place);
       }
     });
   }
-  if (isBinaryMode(headers)) return [{ content: fromBinaryMode(headers, body) }];
+  if (isBinaryMode(headers)) return [{ content: fromBinaryMode(headers, body, claim) }];
   if (JSON_SEQUENCES.test(mediaType))
     return values().map(({ value, line }) => ({ content: { payload: value }, place: `line ${line}` }));
-  if (payloadKindOf(contentType) !== "json") return [{ content: fromBytes(body, contentType) }];
+  if (payloadKindOf(contentType) !== "json") return [{ content: fromBytes(body, contentType, claim) }];
   return values().map(({ value, line }) => ({ content: { payload: value, contentType }, place: `line ${line}` }));
 }
 
 function readValues(text: string, limits: Limits): NumberedValue[] {
   const values: NumberedValue[] = [];
   for (const value of new JsonSequence(limits.maxRequestBytes).read(text, true)) {
-    if (values.push(value) > limits.maxBatchMessages) {
-      throw limitExceeded(
-        limits,
-        "maxBatchMessages",
-        "The request has too many messages",
-        "Split it, or use tailwater publish.",
-      );
-    }
+    checkCount(values.push(value), limits);
   }
   if (values.length === 0)
     throw badInput("The request's body is empty. Send JSON, or text with Content-Type: text/plain.");
   return values;
+}
+
+function checkCount(messages: number, limits: Limits): void {
+  if (messages <= limits.maxBatchMessages) return;
+  throw limitExceeded(
+    limits,
+    "maxBatchMessages",
+    "The request has too many messages",
+    "Split it, or use tailwater publish.",
+  );
 }
 
 function toInputs(items: readonly Item[], query: Query, request: IncomingMessage): PublishInput[] {
