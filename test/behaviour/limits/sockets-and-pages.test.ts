@@ -1,62 +1,20 @@
 import { expect, test } from "vitest";
-import { DEFAULT_LIMITS, flagName } from "../../src/model/limits.js";
-import { weightOf } from "../../src/model/message.js";
-import { startBroker } from "../support/broker.js";
-import { failure, history, messages, numbered, pages, subscribed } from "../support/reading.js";
+import { DEFAULT_LIMITS, flagName } from "../../../src/model/limits.js";
+import { weightOf } from "../../../src/model/message.js";
+import { startBroker } from "../../support/broker.js";
+import {
+  allPages,
+  failure,
+  history,
+  messages,
+  messagesOf,
+  numbered,
+  pages,
+  subscribed,
+} from "../../support/reading.js";
+import { textOf, times } from "../../support/small-heap.js";
 
-const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
-/** Two bytes to a character, so that a limit which counted characters would let it pass. */
-const textOf = (bytes) => "é".repeat(Math.floor(bytes / 2)) + "x".repeat(bytes % 2);
-const nested = (depth) => (depth === 0 ? 1 : { a: nested(depth - 1) });
 const publish = (client, input) => client.publish({ topic: "t", ...input });
-const BATCH = "mutation ($inputs: [PublishInput!]!) { publishBatch(inputs: $inputs) { id } }";
-
-/** Fields in groups of 20, since a thousand of one name cannot be validated. */
-function documentOf(fields) {
-  const groups = times(Math.floor(fields / 20), (index) => `a${index}: message(id: "0") { ${"id ".repeat(19)} }`);
-  return `{ ${groups} ${"head ".repeat(fields % 20)} }`;
-}
-
-/** A limit, what its error must name, and an operation of a given size. */
-const CASES = [
-  ["maxPayloadBytes", /payload is 1048577 bytes/, (client, size) => publish(client, { payload: textOf(size - 2) })],
-  [
-    "maxPayloadBytes",
-    /filter has too many bytes/,
-    (client, size) => history(client, { filter: { path: "key", eq: textOf(size - '{"path":"key","eq":""}'.length) } }),
-  ],
-  ["maxPayloadDepth", /payload nests too deep/, (client, size) => publish(client, { payload: nested(size) })],
-  [
-    "maxPayloadDepth",
-    /filter nests too deep/,
-    (client, size) => history(client, { filter: { path: "payload", eq: nested(size - 1) } }),
-  ],
-  ["maxKeyBytes", /^key is 4097 bytes/, (client, size) => publish(client, { key: textOf(size) })],
-  ["maxKeyBytes", /^idempotencyKey is 4097/, (client, size) => publish(client, { idempotencyKey: textOf(size) })],
-  ["maxHeaderBytes", /headers are 65537/, (client, size) => publish(client, { headers: { a: textOf(size - 8) } })],
-  ["maxBatchMessages", /batch has 1001 messages/, (client, size) => client.run(BATCH, { inputs: numbered(size) })],
-  ["maxPageMessages", /limit is 1001/, (client, limit) => history(client, { limit })],
-  ["maxPatterns", /101 patterns/, (client, size) => history(client, { topics: times(size, (index) => `${index}.*`) })],
-  [
-    "maxFilterTerms",
-    /201 terms/,
-    (client, size) => history(client, { filter: { not: { or: times(size, (eq) => ({ path: "payload", eq })) } } }),
-  ],
-  ["maxWait", /wait is 55001 ms/, (client, wait) => history(client, { wait })],
-  [
-    "maxDocumentTokens",
-    /too many tokens/,
-    (client, size) =>
-      client.run(`mutation { publish(input: {topic: "t", payload: [${"1 ".repeat(size - 20)}]}) { id } }`),
-  ],
-  [
-    "maxDocumentDepth",
-    /fields nest too deep/,
-    (client, size) => client.run(`{ __type(name: "ID") ${"{ ofType ".repeat(size - 2)}{ name ${"}".repeat(size)}`),
-  ],
-  ["maxDocumentFields", /too many fields/, (client, size) => client.run(documentOf(size))],
-  ["maxAliases", /too many aliases/, (client, size) => client.run(`{ ${times(size, (index) => `a${index}: head`)} }`)],
-];
 
 const exceeded = (limit, cause, value = DEFAULT_LIMITS[limit]) => ({
   ...failure("LIMIT_EXCEEDED", new RegExp(`${cause.source}.*the limit is ${value} \\(${flagName(limit)}\\)`)),
@@ -69,13 +27,6 @@ async function bothClients(settings) {
   await publish(http, {});
   return [http, connect()];
 }
-
-test.each(CASES)("one over %s fails alone with %s, and the limit itself passes", async (limit, cause, attempt) => {
-  for (const client of await bothClients()) {
-    await expect(attempt(client, DEFAULT_LIMITS[limit] + 1)).rejects.toMatchObject(exceeded(limit, cause));
-    await expect(attempt(client, DEFAULT_LIMITS[limit])).resolves.toBeDefined();
-  }
-});
 
 test("one over maxRequestBytes fails alone, and the limit itself passes", async () => {
   const [http, socket] = await bothClients({ maxRequestBytes: 10_000 });
@@ -151,4 +102,39 @@ test("pages keeps to maxPageMessages too", async () => {
   const socket = (await startBroker()).connect();
   expect(await pages(socket, { limit: 1001 }).ended()).toMatchObject([{ extensions: { code: "LIMIT_EXCEEDED" } }]);
   expect(await pages(socket, { limit: 1000 }).next()).toMatchObject({ hasMore: false });
+});
+
+test("under a low maxPageMessages, a read that gives no length takes the limit, and one that asks for more fails", async () => {
+  const socket = (await startBroker({ maxPageMessages: 3 })).connect();
+  await socket.run('mutation { putConsumer(input: { name: "c", topics: [">"] }) { name } }');
+  await socket.publishAll(times(5, (index) => ({ topic: `t${index}` })));
+  const read = (argument) => `history(topics: [">"], ${argument}) { messages { id } }`;
+  for (const query of [
+    `{ ${read("")} }`,
+    `{ ${read("limit: null")} head }`,
+    `query ($n: Int) { ${read("limit: $n")} }`,
+  ]) {
+    expect((await socket.run(query)).messages).toHaveLength(3);
+  }
+  expect(await socket.run("{ topics { name } }")).toHaveLength(3);
+  expect(await socket.run("{ consumers { deadLetters { attempts } } }")).toHaveLength(1);
+  expect((await socket.run('mutation { pull(consumer: "c") { deliveries { attempt } } }')).deliveries).toHaveLength(3);
+  expect((await pages(socket, { topics: [">"], lastMessageId: "0" }).next()).messages).toHaveLength(3);
+  await expect(socket.run(`{ ${read("limit: 100")} }`)).rejects.toMatchObject(
+    exceeded("maxPageMessages", /limit is 100/, 3),
+  );
+});
+
+test("a costly filter takes short steps, and misses nothing", async () => {
+  const { http } = await startBroker();
+  const filter = { or: times(200, (index) => ({ path: "payload", contains: `<${index}>` })) };
+  const input = { name: "c", topics: ["t"], filter };
+  await http.run("mutation ($input: ConsumerInput!) { putConsumer(input: $input) { name } }", { input });
+  const ids = await http.publishAll(
+    times(4, (index) => ({ topic: "t", payload: textOf(100_000) + (index === 3 ? "<7>" : "") })),
+  );
+  expect(await history(http, { filter })).toMatchObject({ messages: [], hasMore: true });
+  expect(messagesOf(await allPages(http, { filter }))).toMatchObject([{ id: ids[3] }]);
+  const { deliveries } = await http.run('mutation { pull(consumer: "c") { deliveries { message { id } } } }');
+  expect(deliveries).toEqual([{ message: { id: ids[3] } }]);
 });
