@@ -3,15 +3,10 @@
 import { rm } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import type { Leftovers } from "./leftovers.js";
+import { killTree } from "./process-tree.js";
 
 let leftovers: Leftovers = { pids: [], directories: [] };
 for await (const line of createInterface(process.stdin)) leftovers = JSON.parse(line);
 
-for (const pid of leftovers.pids) {
-  try {
-    process.kill(pid, "SIGKILL");
-  } catch {
-    // It has exited already.
-  }
-}
+for (const pid of leftovers.pids) killTree(pid);
 await Promise.all(leftovers.directories.map((path) => rm(path, { recursive: true, force: true, maxRetries: 5 })));

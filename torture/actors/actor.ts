@@ -1,0 +1,35 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Entry, Seen } from "../history.js";
+import type { Random } from "../random.js";
+
+/** What each publisher, reader and worker is given. */
+export interface Stage {
+  name: string;
+  /** Of a link of its own. */
+  url: string;
+  random: Random;
+  record(entry: Entry): void;
+  /** Aborts when the run is over. */
+  signal: AbortSignal;
+  latestClock(): number;
+}
+
+/** Goes on until the run is over. Ending sooner, or failing, is a problem. */
+export type Actor = (stage: Stage) => Promise<unknown>;
+
+export interface WireMessage {
+  id: string;
+  payload: unknown;
+}
+
+export function seen({ id, payload }: WireMessage): Seen {
+  return { id: Number(id), tag: String(payload) };
+}
+
+/** Takes `step` again and again, with a rest of about `restMs` between, which keeps the load light. */
+export async function repeat({ random, signal }: Stage, restMs: number, step: () => Promise<unknown>): Promise<void> {
+  while (!signal.aborted) {
+    await step();
+    await sleep(random.between(0, 2 * restMs));
+  }
+}

@@ -1,0 +1,74 @@
+// Each way of reaching a broker, with timeouts short enough to notice a fault of a second or two.
+import { setTimeout as sleep } from "node:timers/promises";
+import { createClient as createStockClient, type Client as StockClient } from "graphql-ws";
+import { type Client, type ClientOptions, createClient } from "tailwater/client";
+import WebSocket from "ws";
+import type { Stage } from "./actor.js";
+
+const TIMEOUT_MS = 2000;
+
+export const IMPATIENT: ClientOptions = { connectTimeoutMs: TIMEOUT_MS, pongTimeoutMs: 1000, maxRetryWaitMs: 400 };
+
+export function ourClient({ url, signal }: Stage): Client {
+  const client = createClient({ url, ...IMPATIENT });
+  signal.addEventListener("abort", () => client.close());
+  return client;
+}
+
+/** Set up as docs/guarantees.md advises. */
+export function stockClient({ url, signal, random }: Stage): StockClient {
+  let silence: NodeJS.Timeout | undefined;
+  const client = createStockClient({
+    url: `${url.replace("http", "ws")}/graphql`,
+    webSocketImpl: WebSocket,
+    retryAttempts: Number.POSITIVE_INFINITY,
+    shouldRetry: () => !signal.aborted,
+    retryWait: () => sleep(random.between(100, 400)),
+    keepAlive: 1000,
+    on: {
+      ping: (received) => {
+        if (!received) silence = setTimeout(() => client.terminate(), TIMEOUT_MS);
+      },
+      pong: (received) => received && clearTimeout(silence),
+      closed: () => clearTimeout(silence),
+    },
+  });
+  signal.addEventListener("abort", () => Promise.resolve(client.dispose()).catch(() => undefined));
+  return client;
+}
+
+export interface Answer<Data> {
+  data?: Data | null;
+  errors?: readonly { extensions?: { code?: unknown } }[];
+}
+
+/** Sends one operation. Undefined means that a fault got in the way, and that it may or may not have happened. */
+export type Call = <Data>(query: string, variables: Record<string, unknown>) => Promise<Data | undefined>;
+
+export function overHttp({ url }: Stage): Call {
+  return async <Data>(query: string, variables: object) =>
+    dataOf(await post<Answer<Data>>(`${url}/graphql`, { query, variables }));
+}
+
+export function overSocket(client: StockClient): Call {
+  return async <Data>(query: string, variables: Record<string, unknown>) => {
+    for await (const answer of client.iterate<Data>({ query, variables })) return dataOf<Data>(answer);
+    return undefined;
+  };
+}
+
+/** Undefined if no whole answer came. */
+export async function post<Body>(url: string, body: unknown): Promise<Body | undefined> {
+  const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  const text = await fetch(url, { ...request, signal: AbortSignal.timeout(TIMEOUT_MS) })
+    .then((response) => response.text())
+    .catch(() => undefined);
+  return text === undefined ? undefined : JSON.parse(text);
+}
+
+/** A fault excuses UNAVAILABLE, and no other error. */
+export function dataOf<Data>(answer: Answer<Data> | undefined): Data | undefined {
+  if (answer?.errors === undefined) return answer?.data ?? undefined;
+  if (answer.errors.every((error) => error.extensions?.code === "UNAVAILABLE")) return undefined;
+  throw new Error(JSON.stringify(answer.errors));
+}

@@ -1,0 +1,81 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { ALL, KEPT } from "../topics.js";
+import { type Actor, repeat, type Stage } from "./actor.js";
+import { type Answer, type Call, dataOf, ourClient, overHttp, overSocket, post, stockClient } from "./connections.js";
+
+const KEYS = [..."abcdefghijklmnop"];
+const PUBLISH_BATCH = "mutation ($inputs: [PublishInput!]!) { publishBatch(inputs: $inputs) { id } }";
+const MAX_UNANSWERED = 12;
+
+export const PUBLISHERS: Record<string, Actor> = {
+  "client publisher": pipelined,
+  "HTTP publisher with keys": (stage) => withKeys(stage, overHttp(stage)),
+  "graphql-ws publisher with keys": (stage) => withKeys(stage, overSocket(stockClient(stage))),
+  "HTTP publisher without keys": withoutKeys,
+};
+
+/** Our client, which keeps the order of calls that are not awaited. */
+function pipelined(stage: Stage): Promise<unknown> {
+  const client = ourClient(stage);
+  const publish = recording(stage, { keepsCallOrder: true });
+  let unanswered = 0;
+  return new Promise((resolve, reject) => {
+    repeat(stage, 100, async () => {
+      for (let burst = stage.random.between(1, 2); burst > 0 && unanswered < MAX_UNANSWERED; burst--) {
+        unanswered++;
+        publish(1, async ([input]) => [await client.publish(input as Input)]).then(() => unanswered--, reject);
+      }
+    }).then(resolve, reject);
+  });
+}
+
+/** Sends each batch until it is confirmed. */
+function withKeys(stage: Stage, call: Call): Promise<void> {
+  const publish = recording(stage, { keepsCallOrder: true });
+  return repeat(stage, 200, () =>
+    publish(stage.random.between(1, 3), async (plain) => {
+      const inputs = plain.map((input) => ({ ...input, idempotencyKey: input.payload }));
+      while (!stage.signal.aborted) {
+        const data = await call<{ publishBatch: Stored }>(PUBLISH_BATCH, { inputs });
+        if (data !== undefined) return data.publishBatch;
+        await sleep(100);
+      }
+      return undefined;
+    }),
+  );
+}
+
+/** Sends each message once, so one that is not confirmed may be stored late, or never. */
+function withoutKeys(stage: Stage): Promise<void> {
+  const publish = recording(stage, { keepsCallOrder: false });
+  return repeat(stage, 120, () =>
+    publish(1, async ([input]) => {
+      const { topic, key, payload } = input as Input;
+      const url = `${stage.url}/events?topic=${topic}&key=${key}`;
+      const answer = await post<Answer<never> & { results?: Stored }>(url, payload);
+      return dataOf({ data: answer?.results, errors: answer?.errors });
+    }),
+  );
+}
+
+type Input = { topic: string; key: string; payload: string };
+type Stored = { id: string }[];
+type Publish = (count: number, send: (inputs: Input[]) => Promise<Stored | undefined>) => Promise<void>;
+
+/** Gives a function that makes up the messages of one call, and records what becomes of them. */
+function recording({ name: publisher, random, record }: Stage, promise: { keepsCallOrder: boolean }): Publish {
+  record({ type: "publisher", publisher, ...promise });
+  let made = 0;
+  return async (count, send) => {
+    const messages = Array.from({ length: count }, () => ({
+      tag: `${publisher} ${++made}`,
+      topic: random.pick([...KEPT, ...ALL]),
+      key: random.pick(KEYS),
+    }));
+    record({ type: "sent", publisher, messages });
+    const stored = await send(messages.map(({ tag, topic, key }) => ({ topic, key, payload: tag })));
+    if (stored === undefined) return;
+    const confirmed = messages.map(({ tag }, index) => ({ tag, id: Number(stored[index]?.id) }));
+    record({ type: "confirmed", publisher, messages: confirmed });
+  };
+}

@@ -1,0 +1,107 @@
+// Each starts from now, with no position of its own to fall back on, so that one which fails to resume loses messages.
+import { ApolloClient, type ApolloLink, gql, InMemoryCache } from "@apollo/client";
+import { GraphQLWsLink } from "@apollo/client/link/subscriptions";
+import { EventSource } from "eventsource";
+import { createLink } from "tailwater/apollo";
+import type { Gap } from "tailwater/client";
+import { ALL, KEPT } from "../topics.js";
+import { type Actor, repeat, type Stage, seen, type WireMessage } from "./actor.js";
+import { IMPATIENT, ourClient, overHttp, stockClient } from "./connections.js";
+
+const PAGE = "messages { id payload } gap { afterId throughId reason }";
+const MESSAGES = "subscription ($topics: [String!]!) { messages(topics: $topics) { id payload } }";
+const PAGES = `subscription ($topics: [String!]!) { pages(topics: $topics) { ${PAGE} } }`;
+const HISTORY = `query ($topics: [String!]!, $after: ID) {
+  history(topics: $topics, lastMessageId: $after, limit: 50) { lastMessageId ${PAGE} }
+}`;
+
+interface Page {
+  messages: WireMessage[];
+  gap?: Gap | null;
+}
+type Result = { messages?: WireMessage; pages?: Page };
+type Read = (stage: Stage, topics: string[], take: (page: Page) => void) => Promise<unknown>;
+
+export const READERS: Record<string, Actor> = {
+  ...readers("graphql-ws", { mayRepeat: true }, async (stage, topics, take) => {
+    for await (const { data, errors } of stockClient(stage).iterate<Result>(subscriptionTo(topics))) {
+      if (errors !== undefined) throw errors;
+      take(asPage(data as Result));
+    }
+  }),
+
+  ...readers("Apollo on graphql-ws", { mayRepeat: true }, (stage, topics, take) =>
+    throughApollo(new GraphQLWsLink(stockClient(stage)), topics, take),
+  ),
+
+  ...readers("client", { mayRepeat: false }, async (stage, topics, take) => {
+    const onGap = (gap: Gap): void => take({ messages: [], gap });
+    for await (const message of ourClient(stage).subscribe(topics, { onGap })) take({ messages: [message] });
+  }),
+
+  ...readers("Apollo link", { mayRepeat: false }, ({ url, signal }, topics, take) => {
+    const link = createLink({ url, ...IMPATIENT });
+    signal.addEventListener("abort", () => link.close());
+    return throughApollo(link, topics, take);
+  }),
+
+  ...readers("EventSource", { mayRepeat: false }, ({ url, signal }, topics, take) => {
+    const source = new EventSource(`${url}/events?since=now&${topics.map((topic) => `topic=${topic}`).join("&")}`);
+    signal.addEventListener("abort", () => source.close());
+    source.addEventListener("message", ({ data }) => take({ messages: [JSON.parse(data)] }));
+    source.addEventListener("gap", ({ data }) => take({ messages: [], gap: JSON.parse(data).gap }));
+    return new Promise((_resolve, reject) => {
+      source.addEventListener("error", ({ message }) => source.readyState === source.CLOSED && reject(message));
+    });
+  }),
+
+  ...readers("history polling", { mayRepeat: false }, (stage, topics, take) => {
+    const call = overHttp(stage);
+    let after = "0";
+    return repeat(stage, 300, async () => {
+      const data = await call<{ history: Page & { lastMessageId: string } }>(HISTORY, { topics, after });
+      if (data === undefined) return;
+      take(data.history);
+      after = data.history.lastMessageId;
+    });
+  }),
+};
+
+/** Two of each kind: one on the topics that are kept, and one on all, which retention overtakes. */
+function readers(kind: string, promise: { mayRepeat: boolean }, read: Read): Record<string, Actor> {
+  const on =
+    (topics: string[]): Actor =>
+    (stage) => {
+      const { name: reader, record } = stage;
+      record({ type: "reader", reader, topics, ...promise });
+      return read(stage, topics, ({ messages, gap }) => {
+        if (gap) {
+          const { afterId, throughId, reason } = gap;
+          record({ type: "gap", reader, afterId: Number(afterId), throughId: Number(throughId), reason });
+        }
+        for (const message of messages) record({ type: "received", reader, ...seen(message) });
+      });
+    };
+  return { [`${kind} of kept topics`]: on(KEPT), [`${kind} of all topics`]: on(ALL) };
+}
+
+/** `messages` ends at a gap, so it is for the topics that can have none. */
+function subscriptionTo(topics: string[]): { query: string; variables: { topics: string[] } } {
+  return { query: topics === KEPT ? MESSAGES : PAGES, variables: { topics } };
+}
+
+function asPage({ messages, pages }: Result): Page {
+  return pages ?? { messages: [messages as WireMessage] };
+}
+
+function throughApollo(link: ApolloLink, topics: string[], take: (page: Page) => void): Promise<void> {
+  const { query, variables } = subscriptionTo(topics);
+  const apollo = new ApolloClient({ link, cache: new InMemoryCache() });
+  return new Promise((complete, reject) => {
+    apollo.subscribe<Result>({ query: gql(query), variables, fetchPolicy: "no-cache" }).subscribe({
+      next: ({ data, error }) => (error ? reject(error) : take(asPage(data as Result))),
+      error: reject,
+      complete,
+    });
+  });
+}

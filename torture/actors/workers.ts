@@ -1,0 +1,113 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ConsumerInput, Gap } from "tailwater/client";
+import type { Verdict } from "../history.js";
+import { HELD, KEPT } from "../topics.js";
+import { type Actor, repeat, type Stage, seen, type WireMessage } from "./actor.js";
+import { type Call, ourClient, overHttp, overSocket, stockClient } from "./connections.js";
+
+const DELIVERY = "receipt attempt leaseEndsAt message { id payload } gap { afterId throughId }";
+const PULL = `mutation ($consumer: String!, $ack: [ID!]) {
+  pull(consumer: $consumer, limit: 8, wait: 500, ack: $ack) { deliveries { ${DELIVERY} } acked { receipt ok } }
+}`;
+const DELIVERIES = `subscription ($consumer: String!) { deliveries(consumer: $consumer, prefetch: 4) { ${DELIVERY} } }`;
+
+/** With no dead letters and no topic that drops what they need, every message is owed to each. */
+export const CONSUMERS = (["NONE", "KEY"] as const).map((ordering) => ({
+  name: `by-${ordering.toLowerCase()}`,
+  topics: [...KEPT, ...HELD],
+  ordering,
+  lastMessageId: "0",
+  ackTimeout: 1000,
+  maxAttempts: null,
+  backoff: [50],
+})) satisfies ConsumerInput[];
+
+export const WORKERS: Record<string, Actor> = Object.fromEntries(
+  CONSUMERS.flatMap(({ name }) =>
+    Object.entries({ pull, deliveries, consume }).map(([kind, work]): [string, Actor] => [
+      `${kind} worker ${name}`,
+      (stage) => {
+        stage.record({ type: "worker", worker: stage.name });
+        return work(stage, name);
+      },
+    ]),
+  ),
+);
+
+interface Delivery {
+  receipt: string;
+  attempt: number;
+  leaseEndsAt?: string;
+  message: WireMessage;
+  gap: Pick<Gap, "afterId" | "throughId"> | null;
+}
+type Settlement = { receipt: string; ok: boolean; leaseEndsAt?: string | null };
+type Pulled = { pull: { deliveries: Delivery[]; acked: Settlement[] } };
+
+/** Acks with the next pull. Now and then it extends a lease first, or drops a message. */
+function pull(stage: Stage, consumer: string): Promise<void> {
+  const { random, record } = stage;
+  const call = overHttp(stage);
+  let ack: string[] = [];
+  return repeat(stage, 80, async () => {
+    for (const receipt of ack) record({ type: "settling", receipt, verdict: "ack" });
+    const data = await call<Pulled>(PULL, { consumer, ack });
+    if (data === undefined) return;
+    for (const { receipt, ok } of data.pull.acked) record({ type: "settled", receipt, verdict: "ack", ok });
+    for (const delivery of data.pull.deliveries) recordLease(stage, consumer, delivery);
+    const receipts = data.pull.deliveries.map(({ receipt }) => receipt);
+    if (receipts[0] !== undefined && random.oneIn(10)) await settle(stage, call, "extend", receipts[0]);
+    ack = receipts.filter(() => !random.oneIn(20));
+  });
+}
+
+/** On stock graphql-ws. Now and then it nacks, or acks only after the lease has ended. */
+function deliveries(stage: Stage, consumer: string): Promise<void> {
+  const { random } = stage;
+  const client = stockClient(stage);
+  const handle = async (delivery: Delivery): Promise<void> => {
+    recordLease(stage, consumer, delivery);
+    await sleep(random.oneIn(20) ? random.between(800, 1500) : random.between(0, 40));
+    await settle(stage, overSocket(client), random.oneIn(15) ? "nack" : "ack", delivery.receipt);
+  };
+  return new Promise((complete, error) => {
+    client.subscribe<{ deliveries: Delivery }>(
+      { query: DELIVERIES, variables: { consumer } },
+      { next: ({ data, errors }) => (data ? handle(data.deliveries).catch(error) : error(errors)), error, complete },
+    );
+  });
+}
+
+/** Our client's. Now and then it nacks, or works for so long that the client extends the lease. */
+function consume(stage: Stage, consumer: string): Promise<void> {
+  const { random, record, signal } = stage;
+  const onError = (error: unknown): void => record({ type: "problem", text: `${stage.name}: ${error}` });
+  return ourClient(stage).consume(
+    consumer,
+    async (delivery) => {
+      const { receipt } = delivery;
+      recordLease(stage, consumer, delivery);
+      await sleep(random.oneIn(30) ? random.between(400, 1200) : random.between(0, 40));
+      const verdict = random.oneIn(15) ? "nack" : "ack";
+      record({ type: "settling", receipt, verdict });
+      record({ type: "settled", receipt, verdict, ok: await delivery[verdict]() });
+    },
+    { concurrency: 3, signal, shutdownWaitMs: 1, onError },
+  );
+}
+
+function recordLease({ name: worker, record, latestClock }: Stage, consumer: string, delivery: Delivery): void {
+  const { receipt, attempt, leaseEndsAt, message, gap } = delivery;
+  const endsAt = leaseEndsAt === undefined ? null : Date.parse(leaseEndsAt);
+  record({ type: "leased", worker, consumer, receipt, attempt, endsAt, clock: latestClock(), ...seen(message) });
+  if (gap !== null) record({ type: "problem", text: `${worker} was told of the gap ${JSON.stringify(gap)}.` });
+}
+
+async function settle({ record }: Stage, call: Call, verdict: Verdict, receipt: string): Promise<void> {
+  record({ type: "settling", receipt, verdict });
+  const query = `mutation ($receipt: ID!) { settled: ${verdict}(receipts: [$receipt]) { ok leaseEndsAt } }`;
+  const [answer] = (await call<{ settled: Settlement[] }>(query, { receipt }))?.settled ?? [];
+  if (answer === undefined) return;
+  const endsAt = answer.leaseEndsAt ? Date.parse(answer.leaseEndsAt) : undefined;
+  record({ type: "settled", receipt, verdict, ok: answer.ok, endsAt });
+}

@@ -1,0 +1,11 @@
+export const PLANT_NAMES = [
+  "lose-tail",
+  "overtake",
+  "ignore-key-order",
+  "hide-gaps",
+  "repeat",
+  "end-leases-early",
+  "drop-acks",
+] as const;
+
+export type PlantName = (typeof PLANT_NAMES)[number];

@@ -1,0 +1,86 @@
+// Bugs to plant in a broker, to show that the checker finds them. Each wraps the store, of either kind.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { CommandName, InputOf, OutputOf } from "../../src/rules/commands.js";
+import { PostgresStore } from "../../src/store/postgres/postgres-store.js";
+import { SqliteStore } from "../../src/store/sqlite/sqlite-store.js";
+import type { Store } from "../../src/store/store.js";
+import type { PlantName } from "./plant-names.js";
+
+export const PLANTS: Record<PlantName, () => void> = {
+  /** The last commits are gone after a restart, as if they had been answered from memory. */
+  "lose-tail": () =>
+    wrap("openRun", async (input, now, run, store) => {
+      const head = await run(input, now);
+      const range = { scope: { prefix: "" }, after: 0, through: head, newestFirst: true, limit: 10, maxBytes: 1e6 };
+      for (const { id } of (await store.reads.messagesIn(range)).messages)
+        await store.run("deleteMessage", { id }, now);
+      return head;
+    }),
+
+  /** Some publishes are held up, and those behind them go first. */
+  overtake: () => {
+    let count = 0;
+    wrap("publish", async (input, now, run) => {
+      if (++count % 3 === 0) await sleep(20);
+      return run(input, now);
+    });
+  },
+
+  "ignore-key-order": () =>
+    wrap("putConsumer", (input, now, run) => run({ ...input, changes: { ...input.changes, ordering: "NONE" } }, now)),
+
+  /** Readers never find the marks that retention leaves. */
+  "hide-gaps": () =>
+    wrapReads((reads) => {
+      reads.lastMark = async () => undefined;
+    }),
+
+  /** A read from the store begins at its position, and not after it. */
+  repeat: () =>
+    wrapReads((reads) => {
+      const { messagesIn } = reads;
+      reads.messagesIn = (range) => messagesIn({ ...range, after: range.after - 1 });
+    }),
+
+  /** Workers are promised longer than the store gives them. */
+  "end-leases-early": () =>
+    wrap("lease", async (input, now, run) => {
+      const leased = await run(input, now);
+      return { ...leased, endsAt: leased.endsAt + 5000 };
+    }),
+
+  /** Some acks are answered, and not stored. */
+  "drop-acks": () => {
+    let count = 0;
+    wrap("settle", async (input, now, run) =>
+      input.verdict.kind === "ack" && ++count % 20 === 0
+        ? { oks: input.receipts.map(() => true), leaseEndsAt: null, isWorthLooking: false }
+        : run(input, now),
+    );
+  },
+};
+
+type Run<Name extends CommandName> = (input: InputOf<Name>, now: number) => Promise<OutputOf<Name>>;
+
+function wrap<Name extends CommandName>(
+  command: Name,
+  instead: (input: InputOf<Name>, now: number, run: Run<Name>, store: Store) => Promise<OutputOf<Name>>,
+): void {
+  for (const prototype of [SqliteStore.prototype, PostgresStore.prototype] as Store[]) {
+    const original = prototype.run as (name: CommandName, input: unknown, now: number) => Promise<never>;
+    prototype.run = function (this: Store, name, input, now) {
+      const run = (given: unknown, at: number): Promise<never> => original.call(this, name, given, at);
+      return name === (command as CommandName)
+        ? (instead(input as InputOf<Name>, now, run, this) as Promise<never>)
+        : run(input, now);
+    };
+  }
+}
+
+/** Opening a run is the first thing that a broker asks of its store. */
+function wrapReads(change: (reads: Store["reads"]) => void): void {
+  wrap("openRun", (input, now, run, store) => {
+    change(store.reads);
+    return run(input, now);
+  });
+}

@@ -1,0 +1,18 @@
+// The checker. It is pure, and knows nothing of the broker but its promises.
+import type { Entry } from "../history.js";
+import { checkConsumers } from "./consumers.js";
+import { checkEnough } from "./enough.js";
+import { Facts, type Violation } from "./facts.js";
+import { checkPublishes } from "./publishes.js";
+import { checkReaders } from "./readers.js";
+
+export function check(history: readonly Entry[]): Violation[] {
+  const facts = new Facts(history);
+  return [
+    ...facts.all("problem").map(({ text }): Violation => ({ rule: "nothing else broke", text })),
+    ...checkPublishes(facts),
+    ...checkReaders(facts),
+    ...checkConsumers(facts),
+    ...checkEnough(facts),
+  ];
+}

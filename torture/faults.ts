@@ -1,0 +1,86 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { StoreKind } from "./history.js";
+import type { Random } from "./random.js";
+import type { Link } from "./world/link.js";
+import type { Postgres } from "./world/postgres.js";
+import type { World } from "./world/world.js";
+
+/** Calls `note` as it strikes, and resolves once it has been undone. */
+export type Fault = (world: World, random: Random, note: (detail?: string) => void) => Promise<unknown>;
+
+export const KILL = "kill broker";
+
+export function faultsFor(store: StoreKind): Record<string, Fault> {
+  return store === "sqlite" ? ON_ANY_STORE : { ...ON_ANY_STORE, ...ON_POSTGRES };
+}
+
+const ON_ANY_STORE: Record<string, Fault> = {
+  [KILL]: restartBroker("SIGKILL"),
+  "restart broker": restartBroker("SIGTERM"),
+  "pause broker": (world, random, note) => {
+    const node = random.pick(world.nodes);
+    return node.pause(someTime(random), () => note(node.name));
+  },
+  ...linkFaults("client links", (world) => world.clientLinks),
+  "step clock forward": async (world, random, note) => {
+    const stepMs = someStep(random);
+    note(`${stepMs} ms`);
+    world.stepClocksForward(stepMs);
+  },
+  "step clock back": async (world, random, note) => {
+    const [node, stepMs] = [random.pick(world.nodes), someStep(random)];
+    note(`${node.name}, ${stepMs} ms`);
+    const putRight = world.stepClockBack(node, stepMs);
+    await sleep(someTime(random));
+    putRight();
+  },
+};
+
+const ON_POSTGRES: Record<string, Fault> = {
+  "kill Postgres": restartPostgres("SIGKILL"),
+  "restart Postgres": restartPostgres("SIGINT"),
+  "pause Postgres": ({ postgres }, random, note) => {
+    note();
+    return (postgres as Postgres).pause(someTime(random));
+  },
+  ...linkFaults("database links", (world) => world.databaseLinks),
+};
+
+function restartBroker(signal: "SIGKILL" | "SIGTERM"): Fault {
+  return (world, random, note) => {
+    const node = random.pick(world.nodes);
+    return node.restart(signal, () => note(node.name));
+  };
+}
+
+function restartPostgres(signal: "SIGKILL" | "SIGINT"): Fault {
+  return async ({ postgres }, _random, note) => {
+    note();
+    await postgres?.stop(signal);
+    await postgres?.start();
+  };
+}
+
+function linkFaults(name: string, linksOf: (world: World) => Link[]): Record<string, Fault> {
+  const onSome =
+    (strike: (link: Link, random: Random) => unknown): Fault =>
+    (world, random, note) => {
+      const links = random.shuffle(linksOf(world)).slice(0, random.between(1, linksOf(world).length));
+      note(`${links.length} of them`);
+      return Promise.all(links.map((link) => strike(link, random)));
+    };
+  return {
+    [`cut ${name}`]: onSome((link) => link.cut()),
+    [`delay ${name}`]: onSome((link, random) => link.delay(random.pick([20, 200, 2000]), someTime(random))),
+    [`blackhole ${name}`]: onSome((link, random) => link.blackhole(someTime(random))),
+  };
+}
+
+/** Now and then longer than a lease and the brokers' and clients' timeouts. */
+function someTime(random: Random): number {
+  return random.oneIn(4) ? random.between(1500, 3000) : random.between(50, 700);
+}
+
+function someStep(random: Random): number {
+  return random.between(1, random.pick([1000, 10_000, 600_000]));
+}

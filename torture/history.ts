@@ -1,0 +1,81 @@
+// What a run records. One process sees it all, so the order of the entries is the order in which things were seen.
+import { closeSync, openSync, readFileSync, writeSync } from "node:fs";
+
+export type StoreKind = "sqlite" | "postgres";
+export type Verdict = "ack" | "nack" | "extend";
+
+/** A message's tag is its payload, and is unique in the run. */
+export interface Seen {
+  id: number;
+  tag: string;
+}
+
+export type Entry =
+  | { type: "run"; seed: number; store: StoreKind; plannedFaults: string[] }
+  | { type: "fault"; fault: string; detail?: string }
+  | { type: "publisher"; publisher: string; keepsCallOrder: boolean }
+  /** The messages of one call, recorded before its first try. */
+  | { type: "sent"; publisher: string; messages: { tag: string; topic: string; key: string }[] }
+  | { type: "confirmed"; publisher: string; messages: Seen[] }
+  /** A reader is owed all that follows the first message that it receives. */
+  | { type: "reader"; reader: string; topics: string[]; mayRepeat: boolean }
+  | ({ type: "received"; reader: string } & Seen)
+  | { type: "gap"; reader: string; afterId: number; throughId: number; reason: string }
+  | { type: "consumer"; consumer: string; topics: string[]; ordering: "NONE" | "KEY" }
+  | { type: "worker"; worker: string }
+  | ({
+      type: "leased";
+      worker: string;
+      consumer: string;
+      receipt: string;
+      attempt: number;
+      /** Null if the worker's library hides it and extends it. */
+      endsAt: number | null;
+      /** No broker's clock has read later than this yet. */
+      clock: number;
+    } & Seen)
+  | { type: "settling"; receipt: string; verdict: Verdict }
+  | { type: "settled"; receipt: string; verdict: Verdict; ok: boolean; endsAt?: number }
+  /** The faults are over, and everyone has had the time to get as far as `throughId`. `log` is what the store holds. */
+  | { type: "end"; throughId: number; log: Seen[] }
+  /** What no fault excuses, such as a broker that crashed by itself. */
+  | { type: "problem"; text: string };
+
+export type EntryOf<Type extends Entry["type"]> = Extract<Entry, { type: Type }>;
+
+/** Writes each entry at once, as a line of JSON, so that a run that dies leaves its history. */
+export class Recorder {
+  #file: number | undefined;
+  readonly #startedAt = Date.now();
+
+  constructor(
+    path: string,
+    private readonly watch: (entry: Entry) => void,
+  ) {
+    this.#file = openSync(path, "w");
+  }
+
+  readonly record = (entry: Entry): void => {
+    if (this.#file === undefined) return;
+    writeSync(this.#file, `${JSON.stringify({ ms: Date.now() - this.#startedAt, ...entry })}\n`);
+    this.watch(entry);
+  };
+
+  /** Later entries are dropped: they are the noise of shutting down. */
+  close(): void {
+    if (this.#file !== undefined) closeSync(this.#file);
+    this.#file = undefined;
+  }
+}
+
+export function readHistory(path: string): Entry[] {
+  return readFileSync(path, "utf8")
+    .split("\n")
+    .flatMap((line, index) => {
+      try {
+        return line.trim() === "" ? [] : [JSON.parse(line.trim()) as Entry];
+      } catch (cause) {
+        throw new Error(`Line ${index + 1} of ${path} is not JSON.`, { cause });
+      }
+    });
+}

@@ -1,0 +1,71 @@
+import { randomInt } from "node:crypto";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { PLANT_NAMES } from "./broker/plant-names.js";
+import { check } from "./check/check.js";
+import { readHistory, type StoreKind } from "./history.js";
+import { formatReport } from "./report.js";
+import { type RunOptions, run } from "./run.js";
+
+const STORES: StoreKind[] = ["sqlite", "postgres"];
+const DEFAULT_KILLS = 12;
+
+interface Flags extends Pick<RunOptions, "seed" | "nodes" | "seconds" | "plant"> {
+  store?: StoreKind;
+  kills?: number;
+  out: string;
+  check?: string;
+}
+
+const program = new Command("npm run torture --")
+  .description("Runs real brokers under faults, and checks the recorded history for Tailwater's promises.")
+  .addOption(
+    new Option("--seed <number>", "chooses the faults and the work")
+      .argParser(wholeNumberFrom(0))
+      .default(randomInt(1e9), "a random one"),
+  )
+  .addOption(new Option("--store <kind>", "default: each in turn").choices(STORES))
+  .option("--kills <count>", `broker kills on each store (default: ${DEFAULT_KILLS})`, wholeNumberFrom(1))
+  .option("--seconds <count>", "ends the faults after this long on each store", wholeNumberFrom(1))
+  .option("--nodes <count>", "brokers on Postgres", wholeNumberFrom(2), 2)
+  .addOption(new Option("--plant <bug>", "plants a bug in the brokers, so the run should fail").choices(PLANT_NAMES))
+  .option("--out <folder>", "where histories are written", "torture-histories")
+  .option("--check <file>", "runs nothing, and checks a history from an earlier run")
+  .parse();
+
+try {
+  const flags = program.opts<Flags>();
+  const passed = flags.check === undefined ? await runAll(flags) : judge(flags.check);
+  // Clients' retry timers would otherwise keep the process for a few more seconds.
+  process.stdout.write("", () => process.exit(passed ? 0 : 1));
+} catch (error) {
+  program.error(`error: ${(error as Error).message}`);
+}
+
+async function runAll(flags: Flags): Promise<boolean> {
+  const kills = flags.kills ?? (flags.seconds === undefined ? DEFAULT_KILLS : Number.POSITIVE_INFINITY);
+  mkdirSync(flags.out, { recursive: true });
+  let passed = true;
+  for (const store of flags.store === undefined ? STORES : [flags.store]) {
+    const historyPath = join(flags.out, `${store}-${flags.seed}.ndjson`);
+    console.log(`Seed ${flags.seed} on ${store}, recorded in ${historyPath}\n`);
+    await run({ ...flags, store, kills, historyPath });
+    passed = judge(historyPath) && passed;
+  }
+  return passed;
+}
+
+function judge(historyPath: string): boolean {
+  const history = readHistory(historyPath);
+  const violations = check(history);
+  console.log(`${formatReport(history, violations)}\n`);
+  return violations.length === 0;
+}
+
+function wholeNumberFrom(least: number): (text: string) => number {
+  return (text) => {
+    if (/^\d{1,15}$/.test(text.trim()) && Number(text) >= least) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least}.`);
+  };
+}

@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Entry } from "./history.js";
+
+const PATIENCE_MS = 90_000;
+
+/** How far the actors have got, so that a run waits for events and not for time. */
+export class Progress {
+  readonly #confirmsBy = new Map<string, number>();
+  readonly #reachedBy = new Map<string, number>();
+  #leases = 0;
+  #highestId = 0;
+
+  readonly watch = (entry: Entry): void => {
+    if (entry.type === "publisher") this.#confirmsBy.set(entry.publisher, 0);
+    if (entry.type === "reader") this.#reachedBy.set(entry.reader, 0);
+    if (entry.type === "received") this.#reachedBy.set(entry.reader, entry.id);
+    if (entry.type === "leased") this.#leases++;
+    if (entry.type === "confirmed") {
+      this.#confirmsBy.set(entry.publisher, (this.#confirmsBy.get(entry.publisher) ?? 0) + 1);
+      this.#highestId = Math.max(this.#highestId, ...entry.messages.map((message) => message.id));
+    }
+  };
+
+  /** Of the confirmed messages. */
+  get highestId(): number {
+    return this.#highestId;
+  }
+
+  /** Resolves once each publisher has had a new confirmation, and some worker a new lease. */
+  flowing(): Promise<void> {
+    const [confirms, leases] = [new Map(this.#confirmsBy), this.#leases];
+    return until(() => [
+      ...[...confirms].filter(([name, count]) => this.#confirmsBy.get(name) === count).map(([name]) => name),
+      ...(this.#leases === leases ? ["the workers"] : []),
+    ]);
+  }
+
+  readersPast(id: number): Promise<void> {
+    return until(() => [...this.#reachedBy].filter(([, reached]) => reached <= id).map(([name]) => name));
+  }
+}
+
+/** Resolves once nobody is `behind`. A stall with no fault under way fails the run. */
+export async function until(behind: () => string[] | Promise<string[]>): Promise<void> {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (let names = await behind(); names.length > 0; names = await behind()) {
+    if (Date.now() > deadline) throw new Error(`Stuck for ${PATIENCE_MS / 1000} s: ${names.join(", ")}.`);
+    await sleep(50);
+  }
+}

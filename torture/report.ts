@@ -1,0 +1,25 @@
+import { Facts, groupBy, RULES, type Violation } from "./check/facts.js";
+import type { Entry } from "./history.js";
+
+const SHOWN_PER_RULE = 5;
+
+/** What happened in a run, and each rule's verdict. */
+export function formatReport(history: readonly Entry[], violations: readonly Violation[]): string {
+  const facts = new Facts(history);
+  const faults = [...groupBy(facts.all("fault"), ({ fault }) => fault)].sort(([a], [b]) => a.localeCompare(b));
+  const counts: [string, unknown[]][] = [
+    ...faults,
+    ["messages confirmed", facts.all("confirmed").flatMap(({ messages }) => messages)],
+    ["messages received", facts.all("received")],
+    ["gaps told", facts.all("gap")],
+    ["leases", facts.all("leased")],
+    ["redeliveries", facts.all("leased").filter(({ attempt }) => attempt > 1)],
+  ];
+  const verdicts = RULES.flatMap((rule) => {
+    const found = violations.filter((violation) => violation.rule === rule);
+    if (found.length === 0) return [`      ok  ${rule}`];
+    const examples = found.slice(0, SHOWN_PER_RULE).map(({ text }) => `            ${text}`);
+    return [`  FAILED  ${rule} (${found.length})`, ...examples];
+  });
+  return [...counts.map(([what, { length }]) => `${String(length).padStart(8)}  ${what}`), "", ...verdicts].join("\n");
+}

@@ -1,0 +1,92 @@
+import { setMaxListeners } from "node:events";
+import { inspect } from "node:util";
+import { type Client, createClient } from "tailwater/client";
+import { seen } from "./actors/actor.js";
+import { PUBLISHERS } from "./actors/publishers.js";
+import { READERS } from "./actors/readers.js";
+import { CONSUMERS, WORKERS } from "./actors/workers.js";
+import { faultsFor } from "./faults.js";
+import { type Entry, Recorder, type Seen } from "./history.js";
+import { Progress, until } from "./progress.js";
+import { Random } from "./random.js";
+import { inflictFaults } from "./schedule.js";
+import { POLICIES } from "./topics.js";
+import { World, type WorldOptions } from "./world/world.js";
+
+export interface RunOptions extends WorldOptions {
+  seed: number;
+  kills: number;
+  seconds?: number;
+  historyPath: string;
+}
+
+const ADMIN_TIMEOUT_MS = 60_000;
+
+/** Records one run to `historyPath`. It judges nothing: even a stall is only an entry in the history. */
+export async function run(options: RunOptions): Promise<void> {
+  const { seed, store } = options;
+  const progress = new Progress();
+  const recorder = new Recorder(options.historyPath, progress.watch);
+  const { record } = recorder;
+  const complain = (text: string): void => record({ type: "problem", text });
+  const random = new Random(seed, store);
+  const faults = faultsFor(store);
+  const world = new World();
+  const over = new AbortController();
+  setMaxListeners(0, over.signal);
+  let admin: Client | undefined;
+  try {
+    record({ type: "run", seed, store, plannedFaults: Object.keys(faults) });
+    await world.start(options, complain);
+    admin = createClient({ url: await world.addClientLink(random.fork("admin")) });
+    await setUp(admin, record);
+
+    for (const [name, act] of Object.entries({ ...READERS, ...WORKERS, ...PUBLISHERS })) {
+      const url = await world.addClientLink(random.fork(`${name}'s link`));
+      act({ name, url, random: random.fork(name), record, signal: over.signal, latestClock: () => world.latestClock() })
+        .then(() => complain(`${name} ended.`))
+        .catch((error: unknown) => complain(`${name} failed: ${inspect(error, { depth: 4 })}`));
+    }
+    await progress.readersPast(0);
+    await inflictFaults(world, { ...options, faults, random, record, recovery: () => progress.flowing() });
+
+    // The publishers go on, so that a reader who has missed something shows it by getting what comes after.
+    const throughId = progress.highestId;
+    await Promise.all([progress.readersPast(throughId), consumersThrough(admin, throughId)]);
+    record({ type: "end", throughId, log: await readLog(admin) });
+  } catch (error) {
+    complain((error as Error).message);
+  } finally {
+    recorder.close();
+    over.abort();
+    await Promise.all([admin?.close(), world.close()]);
+  }
+}
+
+function inTime(): { signal: AbortSignal } {
+  return { signal: AbortSignal.timeout(ADMIN_TIMEOUT_MS) };
+}
+
+async function setUp(admin: Client, record: (entry: Entry) => void): Promise<void> {
+  for (const policy of POLICIES) await admin.putPolicy(policy, inTime());
+  for (const consumer of CONSUMERS) {
+    await admin.putConsumer(consumer, inTime());
+    record({ type: "consumer", consumer: consumer.name, topics: consumer.topics, ordering: consumer.ordering });
+  }
+}
+
+function consumersThrough(admin: Client, id: number): Promise<void> {
+  return until(async () => {
+    const consumers = await admin.consumers(inTime());
+    return consumers.filter(({ lastMessageId }) => Number(lastMessageId) < id).map(({ name }) => name);
+  });
+}
+
+async function readLog(admin: Client): Promise<Seen[]> {
+  const log: Seen[] = [];
+  for await (const page of admin.pages(">", { lastMessageId: "0", limit: 1000, ...inTime() })) {
+    log.push(...page.messages.map(seen));
+    if (!page.hasMore) return log;
+  }
+  throw new Error("The log could not be read at the end.");
+}

@@ -1,0 +1,39 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Fault, KILL } from "./faults.js";
+import type { Entry } from "./history.js";
+import type { Random } from "./random.js";
+import type { World } from "./world/world.js";
+
+export interface Schedule {
+  faults: Record<string, Fault>;
+  kills: number;
+  /** Ends the faults early, at the end of a round. */
+  seconds?: number;
+  random: Random;
+  record(entry: Entry): void;
+  /** Resolves once work is flowing again, so that the next fault has something to break. */
+  recovery(): Promise<void>;
+}
+
+/** Each round has one kill, and other faults that overlap it. Those are dealt from a deck, so every kind comes up. */
+export async function inflictFaults(world: World, schedule: Schedule): Promise<void> {
+  const { faults, kills, seconds = Number.POSITIVE_INFINITY, random, record, recovery } = schedule;
+  const deadline = Date.now() + seconds * 1000;
+  const others = Object.keys(faults).filter((name) => name !== KILL);
+  const perRound = Math.max(1, Math.ceil(others.length / kills));
+  const deck: string[] = [];
+
+  for (let round = 0; round < kills && Date.now() < deadline; round++) {
+    if (deck.length < perRound) deck.push(...random.shuffle(others));
+    const inflict = async (fault: string): Promise<void> => {
+      const own = random.fork(`${round} ${fault}`);
+      await sleep(own.between(0, 600));
+      await faults[fault]?.(world, own, (detail) => record({ type: "fault", fault, detail }));
+    };
+    const inflictInTurn = async (names: string[]): Promise<void> => {
+      for (const name of names) await inflict(name);
+    };
+    await Promise.all([inflict(KILL), inflictInTurn(deck.splice(0, perRound))]);
+    await recovery();
+  }
+}

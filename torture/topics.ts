@@ -1,0 +1,18 @@
+import type { PolicyInput } from "tailwater/client";
+
+/** Never removed, so no gap excuses missing one, and the log at the end must hold them all. */
+export const KEPT = ["kept.a", "kept.b"];
+/** Removed as soon as the consumers are done with them. */
+export const HELD = ["held.aged", "held.acked"];
+/** Removed so soon that a reader who is away for a moment is overtaken. */
+export const BRIEF = ["brief.capped", "brief.aged"];
+export const ALL = [...KEPT, ...HELD, ...BRIEF];
+
+export const POLICIES: PolicyInput[] = [
+  // The clock is stepped forward by hours in all, and a retry must still find its idempotency key.
+  { pattern: ">", maxAge: null, dedupeWindow: "365d" },
+  { pattern: "held.aged", maxAge: "300ms" },
+  { pattern: "held.acked", deleteWhenAcked: true },
+  { pattern: "brief.capped", maxMessages: 2 },
+  { pattern: "brief.aged", maxAge: "300ms" },
+];
