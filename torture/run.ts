@@ -84,7 +84,8 @@ function consumersThrough(admin: Client, id: number): Promise<void> {
 
 async function readLog(admin: Client): Promise<Seen[]> {
   const log: Seen[] = [];
-  for await (const page of admin.pages(">", { lastMessageId: "0", limit: 1000, ...inTime() })) {
+  const onGap = (): void => undefined;
+  for await (const page of admin.pages(">", { lastMessageId: "0", limit: 1000, onGap, ...inTime() })) {
     log.push(...page.messages.map(seen));
     if (!page.hasMore) return log;
   }

@@ -4,6 +4,8 @@ import type { Entry } from "./history.js";
 import type { Random } from "./random.js";
 import type { World } from "./world/world.js";
 
+const OTHERS_PER_KILL = 0.5;
+
 export interface Schedule {
   faults: Record<string, Fault>;
   kills: number;
@@ -15,25 +17,27 @@ export interface Schedule {
   recovery(): Promise<void>;
 }
 
-/** Each round has one kill, and other faults that overlap it. Those are dealt from a deck, so every kind comes up. */
+/** Each round has one kill, which other faults may overlap. Those are dealt from a deck, so every kind comes up. */
 export async function inflictFaults(world: World, schedule: Schedule): Promise<void> {
   const { faults, kills, seconds = Number.POSITIVE_INFINITY, random, record, recovery } = schedule;
   const deadline = Date.now() + seconds * 1000;
   const others = Object.keys(faults).filter((name) => name !== KILL);
-  const perRound = Math.max(1, Math.ceil(others.length / kills));
+  // A run of few kills still gets through the deck once.
+  const perRound = Math.max(others.length / kills, OTHERS_PER_KILL);
   const deck: string[] = [];
 
   for (let round = 0; round < kills && Date.now() < deadline; round++) {
-    if (deck.length < perRound) deck.push(...random.shuffle(others));
+    const count = Math.ceil((round + 1) * perRound) - Math.ceil(round * perRound);
+    if (deck.length < count) deck.push(...random.shuffle(others));
     const inflict = async (fault: string): Promise<void> => {
       const own = random.fork(`${round} ${fault}`);
-      await sleep(own.between(0, 600));
+      await sleep(own.between(0, 400));
       await faults[fault]?.(world, own, (detail) => record({ type: "fault", fault, detail }));
     };
     const inflictInTurn = async (names: string[]): Promise<void> => {
       for (const name of names) await inflict(name);
     };
-    await Promise.all([inflict(KILL), inflictInTurn(deck.splice(0, perRound))]);
+    await Promise.all([inflict(KILL), inflictInTurn(deck.splice(0, count))]);
     await recovery();
   }
 }

@@ -1,23 +1,43 @@
+import { readFile } from "node:fs/promises";
+import { createRequire } from "node:module";
 import { join, relative, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build, type Plugin } from "esbuild";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+const DIST = join(ROOT, "dist");
 
-/** The entry names `src` for its types, and runs on the same files in `dist`. */
-const useBuiltPackage: Plugin = {
-  name: "use-built-package",
-  setup: (bundler) =>
-    bundler.onResolve({ filter: /\/src\// }, ({ path, resolveDir }) => {
-      const built = join(ROOT, "dist", relative(join(ROOT, "src"), resolve(resolveDir, path)));
-      return { path: pathToFileURL(built).href, external: true };
-    }),
+const builtPackage: Plugin = {
+  name: "built-package",
+  setup(bundler) {
+    // The entry names `src` for its types, and runs on the same files in `dist`.
+    bundler.onResolve({ filter: /^\.\.\/\.\.\/src\// }, ({ path, resolveDir }) => ({
+      path: join(DIST, relative(join(ROOT, "src"), resolve(resolveDir, path))),
+    }));
+    // Those files find the writer thread and the schema from where they really are.
+    bundler.onLoad({ filter: /\.js$/ }, async ({ path }) => {
+      if (!path.startsWith(DIST)) return undefined;
+      const text = await readFile(path, "utf8");
+      return { contents: text.replaceAll("import.meta.url", JSON.stringify(pathToFileURL(path).href)) };
+    });
+    bundler.onResolve({ filter: /^(better-sqlite3|zeromq|@graphql-yoga\/render-graphiql)$/ }, ({ path }) => ({
+      path: createRequire(import.meta.url).resolve(path),
+      external: true,
+    }));
+  },
 };
 
-/** Compiles the brokers' entry once, since a TypeScript loader would slow each of a thousand starts. Gives its path. */
+/** Joins the brokers' entry and the built package into one file, which starts sooner. Gives its path. */
 export async function compileBrokerEntry(folder: string): Promise<string> {
   const outfile = join(folder, "broker.mjs");
-  const entryPoints = [join(ROOT, "torture/broker/main.ts")];
-  await build({ entryPoints, outfile, bundle: true, format: "esm", platform: "node", plugins: [useBuiltPackage] });
+  await build({
+    entryPoints: [join(ROOT, "torture/broker/main.ts")],
+    outfile,
+    bundle: true,
+    format: "esm",
+    platform: "node",
+    banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+    plugins: [builtPackage],
+  });
   return outfile;
 }
