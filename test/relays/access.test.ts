@@ -1,7 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { commandFor, fileWith, linesOf, printed } from "../cli/support.js";
+import { TestClock } from "../support/clock.js";
 import { numbers, sqliteService } from "../support/outbox.js";
+import { freePort } from "../support/postgres-server.js";
+import { spawnCommand } from "../support/process.js";
 import { startGuarded, tokenFor } from "../support/tokens.js";
 
 async function setUp(settings = {}) {
@@ -10,20 +13,22 @@ async function setUp(settings = {}) {
 }
 
 test("the outbox waits out a token that allows too little, and then one that expires", async () => {
-  const { url, payloads, service } = await setUp();
+  const clock = new TestClock();
+  const { url, payloads, service } = await setUp({ clock });
   await service.insertNumbers(0, 1);
   await service.insert({ topic: "other", payload: "1" });
   await service.insertNumbers(2, 3);
   const file = fileWith(`${await tokenFor("shop", { publish: ["t"] })}\n`);
-  const relay = service.relay(url, "--token-file", file);
+  const relay = service.relay(url, "--token-file", file, "--timeout", "3s");
   await printed(relay, "stderr", '"other"');
   expect([await payloads(), await service.waiting()]).toEqual([["0"], 2]);
 
-  writeFileSync(file, await tokenFor("shop", { publish: [">"] }, { exp: Math.ceil(Date.now() / 1000) + 3 }));
+  writeFileSync(file, await tokenFor("shop", { publish: [">"] }, { exp: clock.now() / 1000 + 5 }));
   await service.drained();
+  clock.advance(5000);
   await printed(relay, "stderr", "Reconnecting");
   await service.insertNumbers(3, 4);
-  await new Promise((resolve) => setTimeout(resolve, 500));
+  await printed(relay, "stderr", "no answer within");
   expect(await service.waiting()).toBe(1);
   writeFileSync(file, await tokenFor("shop", { publish: [">"] }));
   await service.drained();
@@ -31,9 +36,13 @@ test("the outbox waits out a token that allows too little, and then one that exp
 });
 
 test("with a fixed token that has expired, rows stay where they are", async () => {
-  const { url, service } = await setUp();
-  const token = await tokenFor("shop", { publish: ["t"] }, { exp: Math.ceil(Date.now() / 1000) + 3 });
+  const clock = new TestClock();
+  const { url, service } = await setUp({ clock });
+  const token = await tokenFor("shop", { publish: ["t"] }, { exp: clock.now() / 1000 + 5 });
   const relay = service.relay(url, "--token", token);
+  await service.insertNumbers(0, 1);
+  await service.drained();
+  clock.advance(5000);
   await printed(relay, "stderr", "Reconnecting");
   await service.insertNumbers(0, 1);
   await printed(relay, "stderr", "Retrying");
@@ -55,4 +64,29 @@ test("a publish rate only slows the outbox down", async () => {
   const token = await tokenFor("shop", { publish: ["t"] });
   const { stdout, stderr } = await service.relay(url, "--token", token, "--batch", "60", "--until-empty").exited;
   expect([stdout, stderr, await payloads()]).toEqual(["Published 250 rows, and set 0 aside.\n", "", numbers(250)]);
+});
+
+test("a webhook relay needs to consume its name and subscribe to its topics", async () => {
+  const { url, admin } = await startGuarded();
+  await admin.publish({ topic: "t" });
+  const to = `http://127.0.0.1:${await freePort()}`;
+  const flags = [
+    "--url",
+    url,
+    "--consumer",
+    "c",
+    "--topics",
+    "t",
+    "--from-start",
+    "--to",
+    to,
+    "--secret",
+    "a".repeat(32),
+  ];
+  const relay = async (grants) =>
+    spawnCommand(["relay", "webhook", ...flags, "--token", await tokenFor("hooks", grants)]);
+  for (const grants of [{ consume: ["c"] }, { subscribe: ["t"] }]) {
+    expect((await (await relay(grants)).exited).code).toBe(5);
+  }
+  await printed(await relay({ consume: ["c"], subscribe: ["t"] }), "stderr", "at attempt 1");
 });

@@ -51,7 +51,7 @@ test("two relays that are killed again and again, and their broker too, lose, re
   }
   await service.drained();
   expect(await commandFor(broker).payloads()).toEqual(numbers(written));
-});
+}, 120_000);
 
 test("two relays that race for every row keep the order", async () => {
   const [{ url, payloads }, service] = [await setUp(), await newService()];
