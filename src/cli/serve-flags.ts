@@ -37,6 +37,7 @@ const FLAGS: { [Setting in ValueSetting]: [ValueKind<ServeSettings[Setting]>, st
   tlsKey: [optionalText("file"), "the certificate's private key, in PEM"],
   logLevel: [oneOf("level", LOG_LEVELS), `the least that is logged: ${LOG_LEVELS.join(", ")}`],
   logFormat: [oneOf("format", LOG_FORMATS), "json, pretty, or auto, which is pretty on a terminal"],
+  zeromq: [optionalText("address"), "also serve ZeroMQ here, such as tcp://127.0.0.1:4001; needs the package zeromq"],
   db: [text("path or URL"), "the SQLite file, created if it is missing, or a postgres:// URL"],
   dbSchema: [text("name"), "the Postgres schema that holds the tables, created if it is missing"],
   dbConnections: [wholeNumber(1, 1000), "Postgres connections for reads and consumers; three more are always open"],

@@ -3,7 +3,7 @@ import { Command } from "commander";
 import type { Logger } from "pino";
 import { messageOf } from "../model/errors.js";
 import { ANYONE } from "../model/grants.js";
-import { listen } from "../server/listener.js";
+import { takePorts } from "../server/ports.js";
 import type { Server } from "../server/server.js";
 import { describeMistake } from "./client-command.js";
 import { isSwitchedOn } from "./flags.js";
@@ -36,19 +36,20 @@ async function serve(flags: ServeSettings, command: Command): Promise<void> {
   exitOnFault(logger);
   for (const warning of warnings) logger.warn("%s", warning);
 
-  const listener = await listen(settings);
+  const { listener, router, release } = await takePorts(settings, settings);
   const report = (reported: unknown): void => logReport(logger, reported);
   const broker = await Broker.open({ ...settings, report }).catch((error: unknown) => {
-    listener.close();
+    release();
     throw error;
   });
-  const server = new Server(listener, broker, settings);
+  const server = new Server(listener, broker, settings, router);
+  const alsoZeroMQ = server.zeromq === undefined ? "" : ` ZeroMQ is at ${server.zeromq}.`;
   if (settings.tlsCert !== undefined) process.on("SIGHUP", () => reloadTls(server, logger));
   const { version, store } = broker.monitor.stats(ANYONE);
   logger.info(
     { version, store, port: (listener.address() as AddressInfo).port },
     "%s",
-    `Tailwater is ready: open ${server.url}/graphql in a browser. The log is in ${broker.location}.`,
+    `Tailwater is ready: open ${server.url}/graphql in a browser.${alsoZeroMQ} The log is in ${broker.location}.`,
   );
 
   await stopRequested;

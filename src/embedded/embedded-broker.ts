@@ -7,8 +7,8 @@ import { Executor } from "../graphql/executor.js";
 import { badInput, quote, stopping } from "../model/errors.js";
 import { checkAccessSettings } from "../server/access/check-settings.js";
 import { parseOrigin } from "../server/access/origins.js";
-import { listen } from "../server/listener.js";
 import { mountOn } from "../server/mount.js";
+import { takePorts } from "../server/ports.js";
 import { Routes } from "../server/routes.js";
 import { Server } from "../server/server.js";
 import {
@@ -75,15 +75,22 @@ export class EmbeddedBroker extends Client {
   }
 
   /** Serves the API on a port of its own, as `tailwater serve` does. */
-  async listen(options: ListenOptions = {}): Promise<{ url: string; stop(): Promise<void>; reloadTls(): void }> {
+  async listen(
+    options: ListenOptions = {},
+  ): Promise<{ url: string; zeromq: string | undefined; stop(): Promise<void>; reloadTls(): void }> {
     const settings = withOrigins(withOptions(DEFAULT_SERVER_SETTINGS, options));
-    const listener = await listen(settings);
+    const { listener, router, release } = await takePorts(settings, this.#broker.settings);
     if (this.#closed !== undefined) {
-      listener.close();
+      release();
       throw stopping();
     }
-    const server = new Server(listener, this.#broker, settings);
-    return { url: server.url, stop: this.#untilClosed(() => server.stop()), reloadTls: () => server.reloadTls() };
+    const server = new Server(listener, this.#broker, settings, router);
+    return {
+      url: server.url,
+      zeromq: server.zeromq,
+      stop: this.#untilClosed(() => server.stop()),
+      reloadTls: () => server.reloadTls(),
+    };
   }
 
   /** Stops its workers and what it serves, finishes the commits under way, and closes the database. */

@@ -18,6 +18,8 @@ import { MetricsEndpoint } from "./metrics/metrics-endpoint.js";
 import type { Services } from "./services.js";
 import type { AccessSettings } from "./settings.js";
 import { WebSocketEndpoint } from "./ws/websocket-endpoint.js";
+import type { Router } from "./zeromq/router.js";
+import { ZeroMQEndpoint } from "./zeromq/zeromq-endpoint.js";
 
 /** How long a stop waits for clients to take their last answers. */
 const STOP_GRACE_MS = 5000;
@@ -34,6 +36,7 @@ export class Routes {
   readonly #exchanges: Exchanges;
   readonly #webSockets: WebSocketEndpoint;
   readonly #metrics: MetricsEndpoint;
+  #zeromq: ZeroMQEndpoint | undefined;
   #stopped: Promise<void> | undefined;
 
   constructor(
@@ -120,6 +123,11 @@ export class Routes {
     }
   }
 
+  /** Serves the socket's peers under the same rules, until the stop closes it. */
+  serveZeroMQ(router: Router): void {
+    this.#zeromq = new ZeroMQEndpoint(this.#services, router);
+  }
+
   /** Answers what is under way, then ends each socket and stream in a way that clients retry. The broker stays open. */
   stop(): Promise<void> {
     this.#stopped ??= this.#stop();
@@ -130,8 +138,9 @@ export class Routes {
     const deadline = setTimeout(() => {
       this.#exchanges.terminate();
       this.#webSockets.terminate();
+      this.#zeromq?.terminate();
     }, STOP_GRACE_MS);
-    await Promise.all([this.#webSockets.stop(), this.#exchanges.stop()]);
+    await Promise.all([this.#webSockets.stop(), this.#zeromq?.stop(), this.#exchanges.stop()]);
     clearTimeout(deadline);
     this.#metrics.stop();
   }

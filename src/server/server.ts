@@ -7,9 +7,12 @@ import { badInput } from "../model/errors.js";
 import { type PublicHandler, pathOf, Routes } from "./routes.js";
 import type { ServerSettings } from "./settings.js";
 import { readCredentials } from "./tls.js";
+import type { Router } from "./zeromq/router.js";
 
 /** Serves one broker on a listener of its own. */
 export class Server {
+  /** Such as `tcp://127.0.0.1:4001`, if it serves ZeroMQ. */
+  readonly zeromq: string | undefined;
   readonly #routes: Routes;
   /** Under TLS. `closeAllConnections` does not know of those whose handshake is unfinished. */
   readonly #sockets = new Set<Socket>();
@@ -18,10 +21,13 @@ export class Server {
     private readonly listener: NodeServer,
     broker: Broker,
     private readonly settings: ServerSettings,
+    router?: Router,
   ) {
     const routes = new Routes(broker, new Executor(broker.settings, broker.report), settings);
     const toGraphiQL: PublicHandler = (_, response) => void response.writeHead(302, { location: "graphql" }).end();
     this.#routes = routes;
+    this.zeromq = router?.lastEndpoint ?? undefined;
+    if (router !== undefined) routes.serveZeroMQ(router);
     listener
       .on("request", (request, response) =>
         routes.handle(request, response, pathOf(request) === "" ? toGraphiQL : undefined),

@@ -4,6 +4,8 @@ import type { Authenticate } from "./access/identity.js";
 export interface ServerSettings extends AccessSettings, TlsSettings {
   readonly host: string;
   readonly port: number;
+  /** Where to serve ZeroMQ too, such as `tcp://127.0.0.1:4001`. */
+  readonly zeromq: string | undefined;
 }
 
 /** Each is the path of a PEM file, or its text. With neither, the broker serves plain HTTP. */
@@ -50,12 +52,17 @@ export const DEFAULT_ACCESS_SETTINGS: AccessSettings = {
 export const DEFAULT_SERVER_SETTINGS: ServerSettings = {
   host: "127.0.0.1",
   port: 4000,
+  zeromq: undefined,
   tlsCert: undefined,
   tlsKey: undefined,
   ...DEFAULT_ACCESS_SETTINGS,
 };
 
 /** Everyone is admin on such a broker, and nobody has said that this may reach further. */
-export function isLoopbackOnly({ auth, jwtSecret, jwksUrl, authenticate }: AccessSettings): boolean {
-  return auth && (jwtSecret ?? jwksUrl ?? authenticate) === undefined;
+export function isLoopbackOnly(settings: AccessSettings): boolean {
+  return settings.auth && !checksTokens(settings);
+}
+
+export function checksTokens({ jwtSecret, jwksUrl, authenticate }: TokenSettings): boolean {
+  return (jwtSecret ?? jwksUrl ?? authenticate) !== undefined;
 }

@@ -8,18 +8,24 @@ import { startTap } from "../support/tap.js";
 import { TRANSPORTS } from "../support/transports.js";
 
 const OLDEST = { lastMessageId: "0" };
-/** A WebSocket ping, a keep-alive, a comment and an empty part. */
+/** A WebSocket ping, a keep-alive, a comment, an empty part and a protocol ping. */
 const HEARTBEATS = {
   websocket: "\x89\x00",
   "legacy-websocket": '{"type":"ka"}',
   sse: "\n:\n\n",
   multipart: "\r\n\r\n{}\r\n--graphql",
+  zeromq: '{"type":"ping"}',
 };
 
 // Not side by side, since fixtures belong to the test that is running.
-describe.each(TRANSPORTS)("$name", ({ read, listedAs }) => {
+describe.each(TRANSPORTS)("$name", ({ read, listedAs, settings, urlOf }) => {
+  const start = async (options = {}) => {
+    const server = await startBroker({ ...settings, ...options });
+    return { ...server, url: urlOf(server), httpUrl: server.url };
+  };
+
   test("replays what is stored and goes on live, in order and once each", async () => {
-    const { url, http } = await startBroker();
+    const { url, http } = await start();
     const stored = await http.publishAll(numbered(1200));
     const reader = read(url, { lastMessageId: stored[99] });
     const meanwhile = await http.publishAll(numbered(100));
@@ -31,7 +37,7 @@ describe.each(TRANSPORTS)("$name", ({ read, listedAs }) => {
   });
 
   test("from now, gives only later messages that match the patterns and the filter", async () => {
-    const { url, http } = await startBroker();
+    const { url, http } = await start();
     await http.publish({ topic: "t", payload: { n: 9 } });
     const reader = read(url, { topics: ["t", "u.*"], filter: { path: "payload.n", gt: 1 } });
     await untilListeners(http, 1);
@@ -42,10 +48,10 @@ describe.each(TRANSPORTS)("$name", ({ read, listedAs }) => {
   });
 
   test("numbers keep every digit on the wire", async () => {
-    const { url } = await startBroker();
+    const { url, httpUrl } = await start();
     const tap = await startTap(url);
     const payload = "[9007199254740993,1e400,1.0,-0]";
-    await postEvents(url, "topic=t", payload);
+    await postEvents(httpUrl, "topic=t", payload);
 
     await read(tap.url, OLDEST).next();
     expect(tap.text()).toContain(`"payload":${payload}`);
@@ -53,7 +59,7 @@ describe.each(TRANSPORTS)("$name", ({ read, listedAs }) => {
 
   test("completes at until, and once its topics are closed and drained", async () => {
     const clock = new TestClock();
-    const { url, http } = await startBroker({ clock });
+    const { url, http } = await start({ clock });
     const timed = read(url, { topics: ["t", "u"], until: new Date(clock.now() + 1000).toISOString() });
     const closing = read(url);
     await untilListeners(http, 2);
@@ -67,7 +73,7 @@ describe.each(TRANSPORTS)("$name", ({ read, listedAs }) => {
   });
 
   test("bad input and limits give the same codes as on every other transport", async () => {
-    const { url } = await startBroker({ maxPatterns: 2, maxFilterTerms: 2 });
+    const { url } = await start({ maxPatterns: 2, maxFilterTerms: 2 });
     const term = { path: "key", eq: "a" };
     for (const [args, code, cause] of [
       [{ topics: ["a..b"] }, "BAD_USER_INPUT", "empty segment"],
@@ -86,7 +92,7 @@ describe.each(TRANSPORTS)("$name", ({ read, listedAs }) => {
   });
 
   test("a reader whose messages are gone is told of the gap", async () => {
-    const { url, http } = await startBroker();
+    const { url, http } = await start();
     const [seen, lost] = await http.publishAll(numbered(2));
     await http.run('mutation { deleteTopic(name: "t") }');
 
@@ -96,7 +102,7 @@ describe.each(TRANSPORTS)("$name", ({ read, listedAs }) => {
   });
 
   test("a quiet stream has heartbeats, which its client takes for no message", async () => {
-    const { url, http } = await startBroker({ heartbeat: 100 });
+    const { url, http } = await start({ heartbeat: 100 });
     const tap = await startTap(url);
     const reader = read(tap.url, OLDEST);
     await tap.saw(HEARTBEATS[listedAs], 2);
@@ -106,7 +112,7 @@ describe.each(TRANSPORTS)("$name", ({ read, listedAs }) => {
   });
 
   test.each(["closes", "is cut off"])("a client is listed until it %s, and then holds nothing", async (how) => {
-    const { url, http, broker } = await startBroker();
+    const { url, http, broker } = await start();
     const tap = await startTap(url);
     const connections = () => http.run("{ connections { transport topics } }");
     const reader = read(tap.url);
@@ -121,7 +127,7 @@ describe.each(TRANSPORTS)("$name", ({ read, listedAs }) => {
   });
 
   test("a client that leaves while its subscription is opening holds nothing", async () => {
-    const { url, http, broker } = await startBroker();
+    const { url, http, broker } = await start();
     const subscribe = broker.subscribe.bind(broker);
     const opened = new Promise((resolve) => {
       vi.spyOn(broker, "subscribe").mockImplementation(async (caller, request) => {

@@ -9,7 +9,9 @@ test("every HTTP stream passes each message through a default nginx at once, and
   // With no heartbeat, nothing comes behind a message to push it out of a buffer.
   const { url, http } = await startBroker({ heartbeat: 3_600_000 });
   const front = await startNginx(context, url);
-  const readers = TRANSPORTS.filter(({ listedAs }) => !listedAs.endsWith("websocket")).map(({ read }) => read(front));
+  const readers = TRANSPORTS.filter(({ listedAs }) => ["sse", "multipart"].includes(listedAs)).map(({ read }) =>
+    read(front),
+  );
   await untilListeners(http, 4);
 
   for (const payload of ["first", "second"]) {

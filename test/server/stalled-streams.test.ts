@@ -4,15 +4,20 @@ import { spawnMeasuredBroker } from "../support/memory.js";
 import { idsOf } from "../support/reading.js";
 import { startTap } from "../support/tap.js";
 import { TRANSPORTS } from "../support/transports.js";
+import { WITH_ZEROMQ } from "../support/zeromq.js";
 
 const MB = 1_000_000;
 
 test("readers on every transport that stall while 24 MB pass cost bounded memory, and then get everything", async () => {
-  const { url, http, liveBytes } = await spawnMeasuredBroker({ heartbeat: "1h", windowBytes: MB });
-  const tap = await startTap(url, { records: false });
-  const readers = TRANSPORTS.map(({ read }) => read(tap.url));
+  const { url, zeromq, http, liveBytes } = await spawnMeasuredBroker({
+    heartbeat: "1h",
+    windowBytes: MB,
+    ...WITH_ZEROMQ,
+  });
+  const taps = [await startTap(url, { records: false }), await startTap(zeromq, { records: false })];
+  const readers = TRANSPORTS.map(({ read, urlOf }) => read(urlOf({ url: taps[0].url, zeromq: taps[1].url })));
   await untilListeners(http, readers.length);
-  tap.stall();
+  for (const tap of taps) tap.stall();
 
   const batch = Array.from({ length: 50 }, () => ({ topic: "t", payload: "x".repeat(20_000) }));
   const published = [];
@@ -24,6 +29,6 @@ test("readers on every transport that stall while 24 MB pass cost bounded memory
   const full = await after(12 * MB);
   expect((await after(12 * MB)) - full).toBeLessThan(4 * MB);
 
-  tap.resume();
+  for (const tap of taps) tap.resume();
   for (const reader of readers) expect(idsOf(await reader.take(published.length))).toEqual(published);
 });

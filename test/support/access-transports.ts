@@ -3,8 +3,10 @@ import { EventSource } from "eventsource";
 import { createClient as createSseClient } from "graphql-sse";
 import { bearer, clientsWith } from "./tokens.js";
 import { legacyClient, throughLink, toQuery } from "./transports.js";
+import { WITH_ZEROMQ, zeroMQClient } from "./zeromq.js";
 
 const ALL = ["query", "mutation", "subscription"];
+const LAZY = { lazy: true, lazyCloseTimeout: 500 };
 
 /**
  * Each way to run an operation under a token, with its real client. `open(url, token)` gives a function that runs one
@@ -18,6 +20,7 @@ export const TOKEN_TRANSPORTS = [
   { name: "graphql-sse", runs: ALL, open: overGraphQLSse },
   { name: "EventSource", runs: ["subscription"], open: overEventSource },
   { name: "Apollo multipart", runs: ["subscription"], open: overMultipart },
+  { name: "ZeroMQ", runs: ALL, open: overZeroMQ, settings: WITH_ZEROMQ },
 ];
 
 /** `start` subscribes the sink, and gives a function that unsubscribes. */
@@ -35,7 +38,14 @@ function overGet(url: string, token) {
 }
 
 function overGraphQLWs(url: string, token) {
-  const { client } = clientsWith(url, token).connect({ lazy: true, lazyCloseTimeout: 500 });
+  return overStockClient(clientsWith(url, token).connect(LAZY));
+}
+
+function overZeroMQ(url: string, token) {
+  return overStockClient(zeroMQClient(url, { connectionParams: bearer(token), ...LAZY }));
+}
+
+function overStockClient({ client }) {
   const explain = (error) => ({
     errors: Array.isArray(error)
       ? error

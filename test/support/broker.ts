@@ -1,7 +1,7 @@
 import { expect, onTestFinished } from "vitest";
 import { Broker } from "../../src/broker/broker.js";
 import { ANYONE } from "../../src/model/grants.js";
-import { listen } from "../../src/server/listener.js";
+import { takePorts } from "../../src/server/ports.js";
 import { Server } from "../../src/server/server.js";
 import { DEFAULT_SERVER_SETTINGS } from "../../src/server/settings.js";
 import { httpClient, webSocketClient } from "./clients.js";
@@ -23,8 +23,9 @@ export async function openBroker(options = {}) {
 export async function startBroker(options = {}) {
   const broker = await openBroker(options);
   const settings = { ...DEFAULT_SERVER_SETTINGS, port: 0, ...options };
-  const server = new Server(await listen(settings), broker, settings);
-  const { url } = server;
+  const { listener, router } = await takePorts(settings, broker.settings);
+  const server = new Server(listener, broker, settings, router);
+  const { url, zeromq } = server;
   let stopped: Promise<void> | undefined;
   const stop = () => {
     stopped ??= server.stop().then(() => broker.close());
@@ -34,6 +35,7 @@ export async function startBroker(options = {}) {
   return {
     broker,
     url,
+    zeromq,
     stop,
     http: httpClient(url),
     connect: (clientOptions = {}) => webSocketClient(url, clientOptions),

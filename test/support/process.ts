@@ -63,12 +63,14 @@ export async function spawnBroker(chosen = {}, options = {}) {
   const flags = Object.entries(settings).flatMap(([name, value]) => [flagName(name), String(value)]);
   const command = spawnCommand(["serve", ...flags], options);
   const url = await announcedUrl(command);
+  const zeromq = /tcp:\/\/\S+:\d+/.exec(command.output.stdout)?.[0];
   return {
     ...command,
     url,
+    zeromq,
     http: httpClient(url),
     connect: (clientOptions = {}) => webSocketClient(url, clientOptions),
-    /** Another process on the same port and database, once this one has ended. */
-    respawn: () => spawnBroker({ ...settings, port: Number(new URL(url).port) }, options),
+    /** Another process on the same ports and database, once this one has ended. */
+    respawn: () => spawnBroker({ ...settings, port: Number(new URL(url).port), ...(zeromq && { zeromq }) }, options),
   };
 }

@@ -7,6 +7,7 @@ import { onTestFinished } from "vitest";
 import WebSocket from "ws";
 import { toWebSocketUrl, webSocketClient } from "./clients.js";
 import { Inbox } from "./inbox.js";
+import { WITH_ZEROMQ, zeroMQClient } from "./zeromq.js";
 
 const MESSAGES = `subscription ($topics: [String!]!, $filter: Filter, $lastMessageId: ID, $until: DateTime) {
   messages(topics: $topics, filter: $filter, lastMessageId: $lastMessageId, until: $until) { id topic payload }
@@ -15,6 +16,7 @@ const MESSAGES = `subscription ($topics: [String!]!, $filter: Filter, $lastMessa
 /**
  * Each way to read messages live, with its real client. `read(url, args)` takes the arguments of the `messages`
  * subscription, and gives an inbox of messages that has a `close` for its connection. Errors and gaps end the inbox.
+ * The broker needs the transport's `settings`, and `urlOf` it is what to read from.
  */
 export const TRANSPORTS = [
   { name: "graphql-ws", listedAs: "websocket", open: overGraphQLWs },
@@ -23,7 +25,10 @@ export const TRANSPORTS = [
   { name: "EventSource on /graphql", listedAs: "sse", open: overEventSource },
   { name: "Apollo multipart", listedAs: "multipart", open: overMultipart },
   { name: "EventSource on /events", listedAs: "sse", open: overEvents },
+  { name: "ZeroMQ", listedAs: "zeromq", open: overZeroMQ, settings: WITH_ZEROMQ, urlOf: ({ zeromq }) => zeromq },
 ].map(({ open, ...transport }) => ({
+  settings: {},
+  urlOf: ({ url }) => url,
   ...transport,
   read(url: string, args = {}) {
     const inbox = new Inbox();
@@ -40,6 +45,12 @@ export const TRANSPORTS = [
 
 function overGraphQLWs(url: string, request, sink) {
   const { client, close } = webSocketClient(url);
+  client.subscribe(request, sink);
+  return close;
+}
+
+function overZeroMQ(url: string, request, sink) {
+  const { client, close } = zeroMQClient(url);
   client.subscribe(request, sink);
   return close;
 }

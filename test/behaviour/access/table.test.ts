@@ -132,8 +132,8 @@ const STATE = `{
   consumers { name topics promiscuous lastMessageId backlog inFlight deadLetterCount }
 }`;
 
-async function setUp() {
-  const { url, admin, as } = await startGuarded();
+async function setUp(settings = {}) {
+  const { url, zeromq, admin, as } = await startGuarded(settings);
   const request = await (await as("publisher", GRANTS.publisher)).publish({ topic: "t.a" });
   const [owned, ...publics] = await admin.publishAll([
     { topic: "t.a", owner: "owner" },
@@ -153,7 +153,7 @@ async function setUp() {
     ...Object.entries(GRANTS).map(async ([kind, grants]) => [kind, await tokenFor(kind, grants)]),
     ...Object.entries(BAD_TOKENS).map(async ([kind, make]) => [kind, await make()]),
   ]);
-  return { url, tokens, scene, state: () => admin.request(STATE) };
+  return { url, zeromq, tokens, scene, state: () => admin.request(STATE) };
 }
 
 function expected(allowed, kind: string) {
@@ -193,9 +193,9 @@ describe("the table has a row", () => {
 
 test.each(TOKEN_TRANSPORTS)(
   "over $name, each kind of token gets the fields that it was granted",
-  async ({ runs, open }) => {
-    const { url, tokens, scene, state } = await setUp();
-    const clients = tokens.map(([kind, token]) => [kind, open(url, token)]);
+  async ({ runs, open, settings }) => {
+    const { url, zeromq, tokens, scene, state } = await setUp(settings);
+    const clients = tokens.map(([kind, token]) => [kind, open(zeromq ?? url, token)]);
     const cells = Object.entries(FIELDS)
       .filter(([type]) => runs.includes(type))
       .flatMap(([type, rows]) =>
