@@ -3,6 +3,15 @@ import type { CodegenConfig } from "@graphql-codegen/cli";
 const config: CodegenConfig = {
   schema: "schema.graphql",
   generates: {
+    "src/console/generated/operations.ts": {
+      documents: "src/console/operations.graphql",
+      plugins: ["typescript-operations", "typed-document-node"],
+      config: {
+        useTypeImports: true,
+        strictScalars: true,
+        scalars: { ID: "string", JSON: "unknown", DateTime: "string", Duration: "string", Long: "number" },
+      },
+    },
     "src/graphql/generated/types.ts": {
       plugins: ["typescript", "typescript-resolvers"],
       config: {
@@ -30,6 +39,7 @@ const config: CodegenConfig = {
           PublishResult: "../../broker/messages.js#PublishResult",
           Stats: "../../broker/stats/stats.js#Stats",
           Topic: "../../rules/retention-rows.js#TopicRow",
+          TopicNode: "../../broker/topic-browser.js#TopicNode",
         },
       },
     },

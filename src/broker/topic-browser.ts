@@ -1,4 +1,5 @@
 import { badInput, quote } from "../model/errors.js";
+import { type Caller, checkMayInspect } from "../model/grants.js";
 import { checkPattern, checkTopic, hasWildcard, isBranch, isReserved, PatternSet, stemOf } from "../model/topics.js";
 import type { TopicRow } from "../rules/retention-rows.js";
 import type { RangeTotals, TopicTotals } from "../rules/topic-reads.js";
@@ -38,9 +39,10 @@ export class TopicBrowser {
   ) {}
 
   /** In order of name. */
-  async find({ pattern, contains, closed = null, first, after }: TopicsRequest): Promise<TopicRow[]> {
+  async find(caller: Caller, { pattern, contains, closed = null, first, after }: TopicsRequest): Promise<TopicRow[]> {
     const { store, settings } = this.runtime;
     checkPattern(pattern);
+    checkMayInspect(caller, pattern);
     if (after) checkTopic(after);
     checkLimit(first, settings, "first");
     const patterns = new PatternSet([pattern]);
@@ -71,10 +73,11 @@ export class TopicBrowser {
   }
 
   /** The topics and branches directly under a branch, in order of name. */
-  async level({ branch, first, after }: LevelRequest): Promise<TopicNode[]> {
+  async level(caller: Caller, { branch, first, after }: LevelRequest): Promise<TopicNode[]> {
     const { store, settings } = this.runtime;
     checkBranch(branch);
-    if (after) checkPattern(after);
+    checkMayInspect(caller, branch);
+    if (after) (hasWildcard(after) ? checkBranch : checkTopic)(after);
     checkLimit(first, settings, "first");
     const prefix = stemOf(branch);
     const { low, high } = prefixBounds(prefix);
@@ -91,7 +94,7 @@ export class TopicBrowser {
       return topic === undefined ? [] : [{ name, topic }];
     });
     // A topic went between the two reads, and a short page would pass for the last.
-    return nodes.length < names.length ? this.level({ branch, first, after }) : nodes;
+    return nodes.length < names.length ? this.level(caller, { branch, first, after }) : nodes;
   }
 
   async totalsOf({ name, topic }: TopicNode): Promise<TopicTotals> {
@@ -119,7 +122,7 @@ export class TopicBrowser {
   }
 }
 
-export function checkBranch(branch: string): void {
+function checkBranch(branch: string): void {
   checkPattern(branch);
   if (!isBranch(branch)) throw badInput(`${quote(branch)} is not a branch. Write ">", or one such as "orders.>".`);
 }

@@ -3,58 +3,36 @@ import { badInput, quote } from "../model/errors.js";
 import { type Caller, checkGrant, checkMayInspect, forbidden, isGranted } from "../model/grants.js";
 import { type Policy, PolicyBook, type PolicySettings } from "../model/policy.js";
 import { OLDEST, parseId } from "../model/position.js";
-import { checkPattern, checkTopic, hasWildcard, isReserved, PatternSet } from "../model/topics.js";
+import { checkPattern, checkTopic, isReserved } from "../model/topics.js";
 import type { TopicRow } from "../rules/retention-rows.js";
 import { checkPositive } from "./consumers/consumer-input.js";
 import type { Log } from "./log.js";
-import { checkLimit } from "./page.js";
 import type { Runtime } from "./runtime.js";
+import { TopicBrowser } from "./topic-browser.js";
 
 /** An absent setting is kept. So is a null one, except where null means no limit or never. */
 export type PolicyInput = { pattern: string } & { [Name in keyof PolicySettings]?: PolicySettings[Name] | null };
-
-export interface TopicsRequest {
-  pattern: string;
-  closed?: boolean | null;
-  first: number;
-  after?: string | null;
-}
 
 const CAN_BE_NULL: readonly string[] = ["maxAge", "maxMessages", "maxBytes", "deleteAfterClose"];
 const MESSAGES_PER_DELETION_STEP = 1000;
 
 /** Looking after topics: their policies, and their end. */
 export class Topics {
+  readonly browser: TopicBrowser;
   /** Shared by the topics of one answer. */
   #loadingBook: Promise<PolicyBook> | undefined;
 
   constructor(
     private readonly runtime: Runtime,
     private readonly log: Log,
-  ) {}
+  ) {
+    this.browser = new TopicBrowser(runtime, log.turns);
+  }
 
   async get(caller: Caller, name: string): Promise<TopicRow | undefined> {
     checkTopic(name);
     checkMayInspect(caller, name);
     return (await this.runtime.store.reads.topics([name]))[0];
-  }
-
-  /** In order of name. */
-  async list(caller: Caller, { pattern, closed = null, first, after }: TopicsRequest): Promise<TopicRow[]> {
-    const { store, settings } = this.runtime;
-    checkPattern(pattern);
-    checkMayInspect(caller, pattern);
-    if (after) checkTopic(after);
-    const query = {
-      patterns: new PatternSet([pattern]),
-      closed,
-      after: after ?? "",
-      limit: checkLimit(first, settings, "first"),
-    };
-    if (hasWildcard(pattern)) return store.reads.findTopics(query);
-    const follows = Buffer.compare(Buffer.from(pattern), Buffer.from(query.after)) > 0;
-    const topics = follows ? await store.reads.topics([pattern]) : [];
-    return topics.filter((topic) => closed === null || closed === (topic.closedAt !== null));
   }
 
   async firstMessageId({ name }: TopicRow): Promise<number | null> {
@@ -99,7 +77,14 @@ export class Topics {
     return book.rows.map((row) => book.policyFor(row.pattern));
   }
 
-  async policyOf({ name }: TopicRow): Promise<Policy> {
+  /** The settings in force for a topic, or for all the topics of a pattern. */
+  policy(caller: Caller, pattern: string): Promise<Policy> {
+    checkPattern(pattern);
+    checkMayInspect(caller, pattern);
+    return this.policyOf({ name: pattern });
+  }
+
+  async policyOf({ name }: Pick<TopicRow, "name">): Promise<Policy> {
     // Read a moment from now, so that it is not older than any of the calls that share it.
     this.#loadingBook ??= new Promise(setImmediate).then(async () => {
       this.#loadingBook = undefined;

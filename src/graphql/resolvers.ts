@@ -14,7 +14,9 @@ export const resolvers = {
     consumer: async (_, { name }, context) => (await context.broker.consumers.get(context, name)) ?? null,
     consumers: (_, { first, after }, context) => context.broker.consumers.list(context, first, after),
     topic: async (_, { name }, context) => (await context.broker.topics.get(context, name)) ?? null,
-    topics: (_, args, context) => context.broker.topics.list(context, args),
+    topics: (_, args, context) => context.broker.topics.browser.find(context, args),
+    topicTree: (_, args, context) => context.broker.topics.browser.level(context, args),
+    policy: (_, { pattern }, context) => context.broker.topics.policy(context, pattern),
     policies: (_, __, context) => context.broker.topics.policies(context),
     replyTo: (_, { id, wait }, context) => context.broker.replyTo(context, id, wait ?? 0),
     listeners: (_, { topic, exact }, context) => context.broker.presence.listeners(context, topic, exact),
@@ -58,6 +60,10 @@ export const resolvers = {
     policy: (topic, _, { broker }) => broker.topics.policyOf(topic),
   },
 
+  TopicNode: {
+    totals: (node, _, { broker }) => broker.topics.browser.totalsOf(node),
+  },
+
   Consumer: {
     topics: ({ settings }) => [...settings.topics],
     filter: ({ settings }) => (settings.filterText === null ? null : new RawJson(settings.filterText)),
@@ -73,6 +79,7 @@ export const resolvers = {
     lastMessageId: (consumer, _, { broker }) => broker.consumers.settledThrough(consumer),
     backlog: (consumer, _, { broker }) => broker.consumers.backlog(consumer),
     inFlight: ({ counts }) => counts.leased,
+    waiting: ({ counts }) => counts.delayed + counts.ready + counts.parked,
     deadLetterCount: ({ counts }) => counts.dead,
     deadLetters: (consumer, { first, after }, context) =>
       context.broker.consumers.deadLetters(context, consumer, first, after),

@@ -1,6 +1,5 @@
 import type { Message } from "../model/message.js";
 import type { PolicyRow } from "../model/policy.js";
-import type { PatternSet } from "../model/topics.js";
 import type { TopicReads } from "./topic-reads.js";
 
 export interface TopicRow {
@@ -68,13 +67,6 @@ export interface RemovalState {
   removedThrough: number;
 }
 
-export interface TopicQuery {
-  patterns: PatternSet;
-  closed: boolean | null;
-  after: string;
-  limit: number;
-}
-
 export interface RetentionReads extends TopicReads {
   /** Always fresh, even in a transaction that does not hold the log's lock. */
   removalState(): Promise<RemovalState>;
@@ -82,8 +74,6 @@ export interface RetentionReads extends TopicReads {
   lastMark(query: MarkQuery): Promise<Mark | undefined>;
   policies(): Promise<PolicyRow[]>;
   topics(names: readonly string[]): Promise<TopicRow[]>;
-  /** In byte order of name. `patterns` holds one pattern. */
-  findTopics(query: TopicQuery): Promise<TopicRow[]>;
   /** For each start, the first messages of its topic above `after`. Each topic's come in id order. */
   stubsOnTopics(starts: readonly { topic: string; after: number; limit: number }[]): Promise<Stub[]>;
   /** Of these keyed messages, those that no message up to `pin` with the same topic, owner and key has followed. */

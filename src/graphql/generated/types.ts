@@ -10,6 +10,7 @@ import type { Page as PageModel } from '../../broker/page.js';
 import type { PublishResult as PublishResultModel } from '../../broker/messages.js';
 import type { Stats as StatsModel } from '../../broker/stats/stats.js';
 import type { TopicRow as TopicRowModel } from '../../rules/retention-rows.js';
+import type { TopicNode as TopicNodeModel } from '../../broker/topic-browser.js';
 import type { Context } from '../context.js';
 export type Maybe<T> = T | null;
 export type InputMaybe<T> = Maybe<T>;
@@ -93,6 +94,8 @@ export type Consumer = {
   unackedOnly: Scalars['Boolean']['output'];
   /** Who created it. */
   user?: Maybe<Scalars['String']['output']>;
+  /** Messages that it has reached and that wait to go out, nearly all for a retry. They are in no other count. */
+  waiting: Scalars['Int']['output'];
 };
 
 
@@ -580,12 +583,16 @@ export type Query = {
   message?: Maybe<Message>;
   /** The policies that have been put, in order of pattern. */
   policies: Array<Policy>;
+  /** The settings in force for a topic, or for all the topics of a pattern, whether or not it has a policy of its own. */
+  policy: Policy;
   /** The first reply to a message, whether it came before this call or comes within wait. Null if there is none by then. */
   replyTo?: Maybe<Message>;
   /** Running totals and sizes, for dashboards. It is cheap enough to ask for every second. */
   stats: Stats;
   /** One topic, or null if it has had no message and is not closed, or was deleted. */
   topic?: Maybe<Topic>;
+  /** One level of the tree that topics' names make: the topics and branches directly under a branch, in order of name. */
+  topicTree: Array<TopicNode>;
   /** Topics, in order of name. */
   topics: Array<Topic>;
 };
@@ -642,6 +649,12 @@ export type QueryMessageArgs = {
 
 
 /** Reads. They work over HTTP and over WebSocket. */
+export type QueryPolicyArgs = {
+  pattern: Scalars['String']['input'];
+};
+
+
+/** Reads. They work over HTTP and over WebSocket. */
 export type QueryReplyToArgs = {
   id: Scalars['ID']['input'];
   wait?: InputMaybe<Scalars['Duration']['input']>;
@@ -655,9 +668,18 @@ export type QueryTopicArgs = {
 
 
 /** Reads. They work over HTTP and over WebSocket. */
+export type QueryTopicTreeArgs = {
+  after?: InputMaybe<Scalars['String']['input']>;
+  branch?: InputMaybe<Scalars['String']['input']>;
+  first?: InputMaybe<Scalars['Int']['input']>;
+};
+
+
+/** Reads. They work over HTTP and over WebSocket. */
 export type QueryTopicsArgs = {
   after?: InputMaybe<Scalars['String']['input']>;
   closed?: InputMaybe<Scalars['Boolean']['input']>;
+  contains?: InputMaybe<Scalars['String']['input']>;
   first?: InputMaybe<Scalars['Int']['input']>;
   pattern?: InputMaybe<Scalars['String']['input']>;
 };
@@ -808,6 +830,28 @@ export type Topic = {
   policy: Policy;
 };
 
+/** A topic, or a branch: all the topics under one name. The topic orders and the branch orders.> are two nodes. */
+export type TopicNode = {
+  __typename?: 'TopicNode';
+  /** The topic's name, or the branch's pattern. */
+  name: Scalars['String']['output'];
+  /** Null for a branch. */
+  topic?: Maybe<Topic>;
+  /** Added up over the topic, or over all in the branch at any depth. It takes time in proportion to their number. */
+  totals: TopicTotals;
+};
+
+/** The size of some topics together. */
+export type TopicTotals = {
+  __typename?: 'TopicTotals';
+  /** The size of those messages, as Topic.bytes counts it. */
+  bytes: Scalars['Long']['output'];
+  /** The number of their messages that are stored. */
+  messageCount: Scalars['Long']['output'];
+  /** How many there are. */
+  topicCount: Scalars['Long']['output'];
+};
+
 /** What a publish does when its topic is at a cap. */
 export type WhenFull =
   /** Removes the topic's oldest messages to make room. */
@@ -921,6 +965,8 @@ export type ResolversTypes = {
   String: ResolverTypeWrapper<Scalars['String']['output']>;
   Subscription: ResolverTypeWrapper<Record<PropertyKey, never>>;
   Topic: ResolverTypeWrapper<TopicRowModel>;
+  TopicNode: ResolverTypeWrapper<TopicNodeModel>;
+  TopicTotals: ResolverTypeWrapper<TopicTotals>;
   WhenFull: WhenFull;
 };
 
@@ -956,6 +1002,8 @@ export type ResolversParentTypes = {
   String: Scalars['String']['output'];
   Subscription: Record<PropertyKey, never>;
   Topic: TopicRowModel;
+  TopicNode: TopicNodeModel;
+  TopicTotals: TopicTotals;
 };
 
 export type ConnectionResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Connection'] = ResolversParentTypes['Connection']> = {
@@ -989,6 +1037,7 @@ export type ConsumerResolvers<ContextType = Context, ParentType extends Resolver
   topics?: Resolver<Array<ResolversTypes['String']>, ParentType, ContextType>;
   unackedOnly?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType>;
   user?: Resolver<Maybe<ResolversTypes['String']>, ParentType, ContextType>;
+  waiting?: Resolver<ResolversTypes['Int'], ParentType, ContextType>;
 };
 
 export interface DateTimeScalarConfig extends GraphQLScalarTypeConfig<ResolversTypes['DateTime'], any> {
@@ -1114,9 +1163,11 @@ export type QueryResolvers<ContextType = Context, ParentType extends ResolversPa
   listeners?: Resolver<ResolversTypes['Int'], ParentType, ContextType, RequireFields<QueryListenersArgs, 'exact' | 'topic'>>;
   message?: Resolver<Maybe<ResolversTypes['Message']>, ParentType, ContextType, RequireFields<QueryMessageArgs, 'id'>>;
   policies?: Resolver<Array<ResolversTypes['Policy']>, ParentType, ContextType>;
+  policy?: Resolver<ResolversTypes['Policy'], ParentType, ContextType, RequireFields<QueryPolicyArgs, 'pattern'>>;
   replyTo?: Resolver<Maybe<ResolversTypes['Message']>, ParentType, ContextType, RequireFields<QueryReplyToArgs, 'id'>>;
   stats?: Resolver<ResolversTypes['Stats'], ParentType, ContextType>;
   topic?: Resolver<Maybe<ResolversTypes['Topic']>, ParentType, ContextType, RequireFields<QueryTopicArgs, 'name'>>;
+  topicTree?: Resolver<Array<ResolversTypes['TopicNode']>, ParentType, ContextType, RequireFields<QueryTopicTreeArgs, 'branch' | 'first'>>;
   topics?: Resolver<Array<ResolversTypes['Topic']>, ParentType, ContextType, RequireFields<QueryTopicsArgs, 'first' | 'pattern'>>;
 };
 
@@ -1166,6 +1217,18 @@ export type TopicResolvers<ContextType = Context, ParentType extends ResolversPa
   policy?: Resolver<ResolversTypes['Policy'], ParentType, ContextType>;
 };
 
+export type TopicNodeResolvers<ContextType = Context, ParentType extends ResolversParentTypes['TopicNode'] = ResolversParentTypes['TopicNode']> = {
+  name?: Resolver<ResolversTypes['String'], ParentType, ContextType>;
+  topic?: Resolver<Maybe<ResolversTypes['Topic']>, ParentType, ContextType>;
+  totals?: Resolver<ResolversTypes['TopicTotals'], ParentType, ContextType>;
+};
+
+export type TopicTotalsResolvers<ContextType = Context, ParentType extends ResolversParentTypes['TopicTotals'] = ResolversParentTypes['TopicTotals']> = {
+  bytes?: Resolver<ResolversTypes['Long'], ParentType, ContextType>;
+  messageCount?: Resolver<ResolversTypes['Long'], ParentType, ContextType>;
+  topicCount?: Resolver<ResolversTypes['Long'], ParentType, ContextType>;
+};
+
 export type Resolvers<ContextType = Context> = {
   Connection?: ConnectionResolvers<ContextType>;
   Consumer?: ConsumerResolvers<ContextType>;
@@ -1189,5 +1252,7 @@ export type Resolvers<ContextType = Context> = {
   Stats?: StatsResolvers<ContextType>;
   Subscription?: SubscriptionResolvers<ContextType>;
   Topic?: TopicResolvers<ContextType>;
+  TopicNode?: TopicNodeResolvers<ContextType>;
+  TopicTotals?: TopicTotalsResolvers<ContextType>;
 };
 

@@ -1,6 +1,4 @@
-import { patternsToRegex } from "../../model/topics.js";
 import type { Mark, RemovalState, RetentionReads, Stub } from "../../rules/retention-rows.js";
-import { prefixBounds } from "../columns.js";
 import { fromPolicyRow, fromStubRow, MARKS, STUB_COLUMNS, type StubRow, TOPICS } from "../retention-columns.js";
 import type { Queries } from "./log-reads.js";
 import { topicReads } from "./topic-reads.js";
@@ -60,21 +58,6 @@ export function retentionReads(sql: Queries): RetentionReads {
 
     topics(names) {
       return sql.rows(`${SELECT_TOPICS} WHERE name = ANY($1)`, names);
-    },
-
-    findTopics({ patterns, closed, after, limit }) {
-      const { low, high } = prefixBounds(patterns.wildcardPrefixes[0] ?? "");
-      return sql.rows(
-        `${SELECT_TOPICS} WHERE name > $1 AND name > $2 AND name < $3
-           AND ($4::boolean IS NULL OR (closed_at IS NOT NULL) = $4) AND name ~ $5
-         ORDER BY name LIMIT $6`,
-        after,
-        low,
-        high,
-        closed,
-        patternsToRegex(patterns.patterns),
-        limit,
-      );
     },
 
     stubsOnTopics(starts) {

@@ -1,6 +1,5 @@
-import { patternsToRegex } from "../../model/topics.js";
 import type { Mark, RemovalState, RetentionRows, Stub } from "../../rules/retention-rows.js";
-import { escapeText, prefixBounds } from "../columns.js";
+import { escapeText } from "../columns.js";
 import { fromPolicyRow, fromStubRow, MARKS, STUB_COLUMNS, type StubRow, TOPICS } from "../retention-columns.js";
 import { placeholders, type Statements } from "./statements.js";
 import { topicReads } from "./topic-reads.js";
@@ -57,23 +56,6 @@ export function retentionRows(sql: Statements): RetentionRows {
 
     async topics(names) {
       return sql.rows(`${SELECT_TOPICS} WHERE name IN ${LISTED}`, JSON.stringify(names));
-    },
-
-    async findTopics({ patterns, closed, after, limit }) {
-      const { low, high } = prefixBounds(patterns.wildcardPrefixes[0] ?? "");
-      return sql.rows(
-        `${SELECT_TOPICS} WHERE name > max(@after, @low) AND name < @high
-           AND (@closed IS NULL OR (closed_at IS NOT NULL) = @closed) AND name REGEXP @regex
-         ORDER BY name LIMIT @limit`,
-        {
-          after,
-          low,
-          high,
-          limit,
-          closed: closed === null ? null : Number(closed),
-          regex: patternsToRegex(patterns.patterns),
-        },
-      );
     },
 
     async topicsAfter(name, limit) {

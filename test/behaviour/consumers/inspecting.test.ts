@@ -45,3 +45,18 @@ test("consumers come in pages, in byte order of name", async () => {
   expect(await names("first: 3")).toEqual(["Z", "a.z", "b"]);
   expect(await names('after: "b"')).toEqual(["workers", "é"]);
 });
+
+test("waiting counts what was given back or redriven, until it goes out again", async () => {
+  const { client, publish, pull, nack, release, redrive } = await startConsumer();
+  const counts = async () => (await client.run("{ consumers { backlog inFlight waiting deadLetterCount } }"))[0];
+  await publish(1, 2, 3, 4);
+  const [one, two, three] = await pull({ limit: 3 });
+  await nack(one, { delay: "1h" });
+  await release(two);
+  await nack(three, { retry: false });
+  expect(await counts()).toEqual({ backlog: 1, inFlight: 0, waiting: 2, deadLetterCount: 1 });
+  await redrive();
+  expect(await counts()).toEqual({ backlog: 1, inFlight: 0, waiting: 3, deadLetterCount: 0 });
+  await pull();
+  expect(await counts()).toEqual({ backlog: 0, inFlight: 3, waiting: 1, deadLetterCount: 0 });
+});
