@@ -9,4 +9,5 @@ rmSync("dist", { recursive: true, force: true });
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 const { status } = spawnSync(process.execPath, [tsc, "--noEmitOnError"], { stdio: "inherit" });
 if (status !== 0) process.exit(status ?? 1);
+await import("./build-console.js");
 chmodSync("dist/cli/main.js", 0o755);

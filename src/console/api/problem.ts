@@ -1,0 +1,31 @@
+import { CombinedGraphQLErrors } from "@apollo/client";
+import { BrokerError, type ErrorCode, messageOf } from "../../model/errors.js";
+
+export interface Problem {
+  code: ErrorCode;
+  message: string;
+  /** The field of a form that is at fault, where that is known. */
+  field?: string;
+}
+
+export function problemOf(error: unknown): Problem {
+  if (error instanceof BrokerError) {
+    return { code: error.code, message: error.message, field: error.details.field as string | undefined };
+  }
+  const first = CombinedGraphQLErrors.is(error) ? error.errors[0] : undefined;
+  return { code: (first?.extensions?.code as ErrorCode) ?? "INTERNAL", message: first?.message ?? messageOf(error) };
+}
+
+/** Reads one field of a form. What `read` throws is laid at that field. */
+export function inField<Value>(field: string, read: () => Value): Value {
+  try {
+    return read();
+  } catch (cause) {
+    throw new BrokerError("BAD_USER_INPUT", messageOf(cause), { details: { field }, cause });
+  }
+}
+
+/** Whether asking again would bring the same refusal. */
+export function isLasting(problem: Problem | undefined): boolean {
+  return problem?.code === "FORBIDDEN" || problem?.code === "BAD_USER_INPUT";
+}

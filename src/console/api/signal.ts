@@ -1,0 +1,23 @@
+import { useSyncExternalStore } from "react";
+
+/** Tells React that state kept outside it has changed. */
+export class Signal {
+  readonly #listeners = new Set<() => void>();
+  #version = 0;
+
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  };
+
+  readonly version = (): number => this.#version;
+
+  announce(): void {
+    this.#version++;
+    for (const listener of this.#listeners) listener();
+  }
+}
+
+export function useSignal({ subscribe, version }: Signal): number {
+  return useSyncExternalStore(subscribe, version);
+}

@@ -1,0 +1,53 @@
+import type { OperationVariables, TypedDocumentNode } from "@apollo/client";
+import { useState } from "react";
+import { BrokerError } from "../../model/errors.js";
+import { type Problem, problemOf } from "./problem.js";
+import { type Session, UNCACHED, useSession } from "./session.js";
+
+export type Mutate = <Data, Variables extends OperationVariables>(
+  mutation: TypedDocumentNode<Data, Variables>,
+  variables: NoInfer<Variables>,
+) => Promise<Data>;
+
+export interface Action {
+  isBusy: boolean;
+  problem: Problem | undefined;
+  /** Does nothing while an earlier run is under way. What `work` throws becomes `problem`. */
+  run(work: (mutate: Mutate) => Promise<void> | void): Promise<void>;
+}
+
+/** Something that the user asks for, which may be refused. */
+export function useAction(): Action {
+  const session = useSession();
+  const [state, setState] = useState<{ isBusy: boolean; problem?: Problem }>({ isBusy: false });
+  return {
+    isBusy: state.isBusy,
+    problem: state.problem,
+    async run(work) {
+      if (state.isBusy) return;
+      setState({ isBusy: true });
+      try {
+        await work(mutateOn(session));
+        setState({ isBusy: false });
+      } catch (error) {
+        setState({ isBusy: false, problem: problemOf(error) });
+      }
+    },
+  };
+}
+
+function mutateOn({ apollo, link }: Session): Mutate {
+  return async <Data>(mutation: TypedDocumentNode<Data, never>, variables: OperationVariables) => {
+    // The link would keep it, and send it at some moment when nobody expects it any more.
+    if (link.connection.state.error !== undefined) {
+      throw new BrokerError(
+        "UNAVAILABLE",
+        "The broker cannot be reached, so nothing was sent. Try again when it is back.",
+      );
+    }
+    const { data } = await apollo.mutate({ ...UNCACHED, mutation: mutation as TypedDocumentNode<Data>, variables });
+    // Each view shows its own failure.
+    apollo.refetchQueries({ include: "active" }).catch(() => {});
+    return data as Data;
+  };
+}

@@ -1,0 +1,61 @@
+import { type ReactNode, useState } from "react";
+import { parsePosition } from "../../model/position.js";
+import { inField } from "../api/problem.js";
+import { UNCACHED, useSession } from "../api/session.js";
+import { HeadDocument, SeekDocument } from "../generated/operations.js";
+import { Dialog } from "../ui/dialog.js";
+import { Field } from "../ui/form.js";
+import { readMoment } from "../ui/moment.js";
+
+const TARGETS = {
+  time: "A time",
+  id: "After a message",
+  oldest: "The oldest message kept",
+  now: "Now, skipping the backlog",
+};
+
+export function SeekDialog({ name, onClose }: { name: string; onClose(): void }): ReactNode {
+  const { apollo } = useSession();
+  const [target, setTarget] = useState("time");
+  const [time, setTime] = useState("");
+  const [id, setId] = useState("");
+
+  async function place(): Promise<{ since?: string; lastMessageId?: string }> {
+    if (target === "time") return { since: inField("time", () => readMoment(time)) };
+    if (target === "oldest") return { lastMessageId: "0" };
+    // The broker's own head, since this computer's clock may differ.
+    if (target === "now")
+      return { lastMessageId: (await apollo.query({ ...UNCACHED, query: HeadDocument })).data?.head };
+    inField("id", () => parsePosition(id, "The text"));
+    return { lastMessageId: id.trim() };
+  }
+
+  return (
+    <Dialog
+      title="Move this consumer"
+      verb="Seek"
+      isDangerous
+      onClose={onClose}
+      action={async (mutate) => {
+        await mutate(SeekDocument, { name, ...(await place()) });
+        return `Moved ${name}.`;
+      }}
+    >
+      <p>
+        Going back delivers messages again, and going forward skips them. Either way, the leases and retries of{" "}
+        <code>{name}</code> are void, and dead letters after the new position are forgotten.
+      </p>
+      <Field name="target" label="Move to" options={TARGETS} value={target} onChange={setTarget} />
+      {target === "time" && (
+        <Field
+          name="time"
+          label="Time"
+          hint="Such as 15m ago, 09:30 or 2030-01-31 09:30."
+          value={time}
+          onChange={setTime}
+        />
+      )}
+      {target === "id" && <Field name="id" label="Message id" value={id} onChange={setId} />}
+    </Dialog>
+  );
+}

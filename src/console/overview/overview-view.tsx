@@ -1,0 +1,105 @@
+import type { ReactNode } from "react";
+import { usePolled } from "../api/use-polled.js";
+import { hrefOf } from "../app/route.js";
+import { ConsumerTable } from "../consumers/consumer-table.js";
+import { FurthestBehindDocument } from "../generated/operations.js";
+import { Chart } from "../ui/chart.js";
+import { formatBytes, formatCount, formatRate, formatSpan, plural } from "../ui/format.js";
+import { Card, Tile } from "../ui/layout.js";
+import { Empty, Loaded } from "../ui/states.js";
+import { DeadLetterNotice } from "./dead-letter-notice.js";
+import { FirstMessage } from "./first-message.js";
+import type { Traffic } from "./rates.js";
+import { useTraffic } from "./traffic.js";
+
+export function OverviewView(): ReactNode {
+  const traffic = useTraffic();
+  const stats = traffic.data?.latest;
+  return (
+    <div className="page">
+      <div className="page-head">
+        <h1>Overview</h1>
+        {stats && (
+          <span className="muted">
+            Version {stats.version} on {stats.store === "sqlite" ? "SQLite" : "Postgres"}, up for{" "}
+            {formatSpan(Date.parse(stats.at) - Date.parse(stats.startedAt))}
+          </span>
+        )}
+      </div>
+      <Loaded from={traffic}>{(data) => <Dashboard {...data} />}</Loaded>
+      {traffic.problem?.code === "FORBIDDEN" && (
+        <a className="button centred" href={hrefOf("tail")}>
+          Go to the live tail
+        </a>
+      )}
+    </div>
+  );
+}
+
+function Dashboard({ latest, points }: Traffic): ReactNode {
+  const perSecond = (value: number | null | undefined): string => (value == null ? "–" : `${formatRate(value)}/s`);
+  return (
+    <>
+      {latest.topicCount === 0 && <FirstMessage />}
+      <DeadLetterNotice />
+      <dl className="tiles">
+        <Tile label="Published" note={`${formatCount(latest.published)} since the start`}>
+          {perSecond(points.published.at(-1)?.value)}
+        </Tile>
+        <Tile label="Delivered" note={`${formatCount(latest.delivered)} since the start`}>
+          {perSecond(points.delivered.at(-1)?.value)}
+        </Tile>
+        <Tile label="Connections" note={plural(latest.subscriptions, "subscription")}>
+          {formatCount(latest.connections)}
+        </Tile>
+        <Tile
+          label="Storage"
+          note={`${plural(latest.messageCount, "message")} in ${plural(latest.topicCount, "topic")}`}
+        >
+          {formatBytes(latest.storageBytes)}
+        </Tile>
+      </dl>
+      <div className="charts">
+        <Card title="Messages a second" className="main-chart">
+          <Chart
+            format={formatRate}
+            series={[
+              { label: "Published", points: points.published },
+              { label: "Delivered", points: points.delivered },
+              { label: "Acked", points: points.acked },
+            ]}
+          />
+        </Card>
+        <Card title="Connections">
+          <Chart
+            format={formatCount}
+            series={[
+              { label: "Open", points: points.connections },
+              { label: "Subscriptions", points: points.subscriptions },
+            ]}
+          />
+        </Card>
+        <Card title="Storage">
+          <Chart format={formatBytes} unit="bytes" series={[{ label: "On disk", points: points.storageBytes }]} />
+        </Card>
+      </div>
+      {latest.consumerCount > 0 && <FurthestBehind consumerCount={latest.consumerCount} />}
+    </>
+  );
+}
+
+function FurthestBehind({ consumerCount }: { consumerCount: number }): ReactNode {
+  return (
+    <Card title="Furthest behind" tools={<a href={hrefOf("consumers")}>See {plural(consumerCount, "consumer")}</a>}>
+      <Loaded from={usePolled(FurthestBehindDocument, {})}>
+        {({ stats: { furthestBehind } }) =>
+          furthestBehind.length === 0 ? (
+            <Empty title="Nobody is behind">No consumer has a backlog.</Empty>
+          ) : (
+            <ConsumerTable consumers={furthestBehind} />
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,63 @@
+import { payloadKindOf } from "../../model/content-type.js";
+import { badInput, quote } from "../../model/errors.js";
+import { RawJson } from "../../model/json.js";
+import { checkTopic, isReserved } from "../../model/topics.js";
+import { inField } from "../api/problem.js";
+import type { PublishInput } from "../generated/operations.js";
+import { findJsonMistake } from "./json-mistake.js";
+
+/** A message as it is typed. */
+export interface Draft {
+  topic: string;
+  key: string;
+  contentType: string;
+  payload: string;
+  headers: string;
+}
+
+/** `pointAt` hears where in the payload a mistake is, before that is thrown. */
+export function readDraft(draft: Draft, pointAt: (offset: number) => void): PublishInput {
+  const { key, contentType, payload } = draft;
+  return {
+    topic: inField("topic", () => readTopic(draft.topic.trim())),
+    key: key === "" ? undefined : key,
+    contentType,
+    payload: payloadKindOf(contentType) === "json" ? inField("payload", () => readJson(payload, pointAt)) : payload,
+    headers: inField("headers", () => readHeaders(draft.headers)),
+  };
+}
+
+function readTopic(topic: string): string {
+  checkTopic(topic);
+  if (isReserved(topic)) throw badInput('Topics that begin with "$" are reserved. Choose another.');
+  return topic;
+}
+
+/** Sent as typed, so that numbers keep every digit. */
+function readJson(typed: string, pointAt: (offset: number) => void): RawJson {
+  const text = typed.replace(/^\uFEFF/, " ");
+  if (text.trim() === "") throw badInput("The payload is empty. Write some JSON, or null for none.");
+  const mistake = findJsonMistake(text);
+  if (mistake === undefined) return new RawJson(text);
+  pointAt(mistake.offset);
+  const lines = text.slice(0, mistake.offset).split("\n");
+  const [found] = text.slice(mistake.offset);
+  throw badInput(
+    `Line ${lines.length}, column ${(lines.at(-1) as string).length + 1}: ` +
+      `expected ${mistake.expected}, but ${found === undefined ? "the text ends" : `found ${quote(found)}`}.`,
+  );
+}
+
+function readHeaders(text: string): Record<string, string> {
+  const headers = new Map<string, string>();
+  for (const [index, line] of text.split("\n").entries()) {
+    if (line.trim() === "") continue;
+    const colon = line.indexOf(":");
+    const name = line.slice(0, Math.max(0, colon)).trim();
+    if (name === "" || name.startsWith("{"))
+      throw badInput(`Line ${index + 1} is not a header. Write it as "name: value".`);
+    if (headers.has(name)) throw badInput(`Line ${index + 1} repeats the header ${quote(name)}.`);
+    headers.set(name, line.slice(colon + 1).trim());
+  }
+  return Object.fromEntries(headers);
+}

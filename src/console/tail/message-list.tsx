@@ -1,0 +1,122 @@
+import { type ReactNode, useEffect, useMemo, useState } from "react";
+import { useIsDisconnected, useSession } from "../api/session.js";
+import { useSignal } from "../api/signal.js";
+import { formatDateTime } from "../ui/format.js";
+import { Icon } from "../ui/icon.js";
+import { Empty, Failed, Loading } from "../ui/states.js";
+import { VirtualList } from "../ui/virtual-list.js";
+import type { MessageRow } from "./stretch.js";
+import { TailFeed, type TailQuery, type TailState } from "./tail-feed.js";
+import { type ListRow, tailRow } from "./tail-row.js";
+
+/** More is read when an end of the list is this few rows from view. */
+const READ_AHEAD_ROWS = 20;
+
+interface Props {
+  /** Only its first value counts: give the list a key. */
+  query: TailQuery;
+  selectedId: string | undefined;
+  onSelect(row: MessageRow): void;
+}
+
+export function MessageList({ query, selectedId, onSelect }: Props): ReactNode {
+  const session = useSession();
+  const isDisconnected = useIsDisconnected();
+  const [{ feed, since }] = useState(() => ({ feed: new TailFeed(session, query), since: query.since }));
+  /** The arrow keys also stop at rows that are no message. */
+  const [noteKey, setNoteKey] = useState<string>();
+  useEffect(() => feed.start(), [feed]);
+  const version = useSignal(feed.changes);
+  const { status, problem, hasOlder, hasNewer } = feed.state;
+  // biome-ignore lint/correctness/useExhaustiveDependencies: `version` stands for what is in `feed`.
+  const rows = useMemo(
+    (): ListRow[] => [...feed.rows(), { kind: "end", key: "end", text: endText(feed.state, since) }],
+    [feed, since, version],
+  );
+
+  const isEmpty = rows.length === 1;
+  useEffect(() => {
+    // A filter can pass over many pages before it finds anything.
+    if (isEmpty) feed.readOlder();
+    if (isEmpty) feed.readNewer();
+  });
+
+  if (status === "opening") return problem ? <Failed problem={problem} /> : <Loading />;
+  const isLive = status === "live";
+  const toggle = (): void => (isLive ? feed.pause() : feed.resume());
+  const [tone, label] = isLive
+    ? isDisconnected
+      ? ["bad", "Reconnecting"]
+      : ["good", "Live"]
+    : status === "ended"
+      ? ["", "Ended"]
+      : ["warn", "Paused"];
+  return (
+    <>
+      <header>
+        <button type="button" className="toggle" onClick={toggle}>
+          <Icon name={isLive ? "pause" : "play"} /> {isLive ? "Pause" : "Resume"}
+        </button>
+        <span className={`status ${tone}`} role="status">
+          {label}
+        </span>
+        <span className="muted small wide-only push">
+          {isLive
+            ? "Newest first. Scrolling or choosing a message pauses."
+            : hasNewer
+              ? "Scroll up for newer messages."
+              : "New messages wait on the broker."}
+        </span>
+      </header>
+      {problem && (
+        <p className="notice bad" role="alert">
+          {problem.message}
+        </p>
+      )}
+      {isEmpty ? (
+        <Empty title={hasOlder || hasNewer ? "Searching the log…" : "No messages yet"}>
+          {isLive ? "Those that match will show here as they are published." : "Resume to see new ones."}
+        </Empty>
+      ) : (
+        <>
+          <div className="list-head message-row" aria-hidden="true">
+            <span>Time</span>
+            <span>Topic</span>
+            <span className="key">Key</span>
+            <span className="payload">Payload</span>
+          </div>
+          <VirtualList
+            role="listbox"
+            label="Messages"
+            rows={rows}
+            rowHeight={30}
+            isAnchored={!isLive}
+            startsAtEnd={hasNewer}
+            selectedKey={noteKey ?? selectedId}
+            renderRow={tailRow}
+            onLeaveTop={() => feed.pause()}
+            onSelect={(row) => {
+              feed.pause();
+              setNoteKey(row.kind === "message" ? undefined : row.key);
+              if (row.kind === "message") onSelect(row);
+            }}
+            onKeyDown={(event) => {
+              if (event.key !== " ") return;
+              event.preventDefault();
+              toggle();
+            }}
+            onShow={(first, last) => {
+              if (last >= rows.length - READ_AHEAD_ROWS) feed.readOlder();
+              if (first <= READ_AHEAD_ROWS) feed.readNewer();
+            }}
+          />
+        </>
+      )}
+    </>
+  );
+}
+
+function endText({ hasOlder }: TailState, since: string | undefined): string {
+  if (hasOlder) return "Looking for earlier messages…";
+  return since === undefined ? "Nothing earlier is kept." : `The start time, ${formatDateTime(since).slice(0, 19)}.`;
+}

@@ -1,0 +1,68 @@
+import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
+import type { Problem } from "../api/problem.js";
+import { useAction } from "../api/use-action.js";
+import { PublishDocument } from "../generated/operations.js";
+import { Field, Form } from "../ui/form.js";
+import { toast } from "../ui/toasts.js";
+import { type Draft, readDraft } from "./draft.js";
+
+const CONTENT_TYPES = { "application/json": "JSON", "text/plain": "Text" };
+
+/** Outlasts the form, so that neither another view nor signing in again loses it. */
+let kept: Draft = { topic: "", key: "", contentType: "application/json", payload: '{\n  "total": 42\n}', headers: "" };
+/** The last topic that a link suggested. The same one again does not replace what was typed since. */
+let suggested: string | undefined;
+
+export function PublishForm({ topic }: { topic: string | undefined }): ReactNode {
+  const [draft, setDraft] = useState(() => (topic === undefined || topic === suggested ? kept : { ...kept, topic }));
+  const action = useAction();
+  const problem = useMemo(
+    () => action.problem && { ...action.problem, field: fieldOf(action.problem) },
+    [action.problem],
+  );
+  const holder = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    kept = draft;
+    suggested = topic;
+  }, [draft, topic]);
+
+  const submit = (): Promise<void> =>
+    action.run(async (mutate) => {
+      const payload = holder.current?.querySelector<HTMLTextAreaElement>("[name=payload]");
+      const input = readDraft(draft, (offset) => payload?.setSelectionRange(offset, offset + 1));
+      const { publish } = await mutate(PublishDocument, { input });
+      toast(`Published message ${publish.id}.`);
+    });
+
+  const bind = (name: keyof Draft) => ({
+    name,
+    value: draft[name],
+    onChange: (text: string) => setDraft({ ...draft, [name]: text }),
+  });
+  return (
+    <div ref={holder}>
+      <Form label="Publish a message" problem={problem} onSubmit={submit}>
+        <Field {...bind("topic")} label="Topic" placeholder="orders.created" autoFocus />
+        <div className="field-grid">
+          <Field {...bind("key")} label="Key" placeholder="Optional" />
+          <Field {...bind("contentType")} label="Type" options={CONTENT_TYPES} />
+        </div>
+        <Field {...bind("payload")} label="Payload" rows={8} />
+        <Field {...bind("headers")} label="Headers" rows={2} placeholder="name: value" />
+        <div className="buttons last">
+          <button type="submit" className="primary" aria-disabled={action.isBusy}>
+            Publish
+          </button>
+        </div>
+      </Form>
+    </div>
+  );
+}
+
+/** The field that a refusal is about. The broker's messages name it. */
+function fieldOf({ code, message, field }: Problem): string | undefined {
+  if (field !== undefined) return field;
+  if (code === "FORBIDDEN" || code === "CONFLICT") return "topic";
+  const named = code === "LIMIT_EXCEEDED" ? /\b(payload|headers|key|topic)\b/i.exec(message) : null;
+  return named?.[1]?.toLowerCase();
+}

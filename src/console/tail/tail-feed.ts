@@ -1,0 +1,208 @@
+import { type Problem, problemOf } from "../api/problem.js";
+import { type Session, UNCACHED } from "../api/session.js";
+import { Signal } from "../api/signal.js";
+import { type Filter, HistoryDocument, type PageFragment, PagesDocument } from "../generated/operations.js";
+import { type MessageRow, MOST_MESSAGES, type Note, Stretch } from "./stretch.js";
+
+export interface TailQuery {
+  topics: string[];
+  filter?: Filter;
+  since?: string;
+}
+
+export interface TailState {
+  /** "ended": its topics are all closed. */
+  status: "opening" | "live" | "paused" | "ended";
+  problem?: Problem;
+  hasOlder: boolean;
+  /** Whether newer messages are known of, which a live tail would have. */
+  hasNewer: boolean;
+}
+
+/** However fast messages come, the page is drawn no more often. */
+const DRAW_EVERY_MS = 100;
+const PAGE_SIZE = 100;
+
+/**
+ * Moves a stretch along the log: forwards by a subscription while it is live, and either way by history. A pause ends
+ * the subscription, so what arrives meanwhile waits on the broker and costs nothing here.
+ */
+export class TailFeed {
+  readonly changes = new Signal();
+  state: TailState = { status: "opening", hasOlder: false, hasNewer: false };
+  readonly #stretch = new Stretch();
+  /** The positions from which to read on, in each direction. */
+  #before = "0";
+  #after = "0";
+  #subscription: { unsubscribe(): void } | undefined;
+  /** Stands for the read that is under way. One that finds another here, or none, has been overtaken. */
+  #reading: object | undefined;
+  #outage: (Note & { kind: "outage" }) | undefined;
+  #drawTimer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(
+    private readonly session: Session,
+    private readonly query: TailQuery,
+  ) {}
+
+  /** Gives a function that stops it. */
+  start(): () => void {
+    const stopWatching = this.session.link.connection.subscribe(({ error }) => this.#noteLink(error === undefined));
+    if (this.query.since === undefined) this.#openAtHead();
+    else this.#openAtTime();
+    return () => {
+      stopWatching();
+      this.#halt();
+      clearTimeout(this.#drawTimer);
+    };
+  }
+
+  rows(): (MessageRow | Note)[] {
+    return this.#stretch.rows(this.state);
+  }
+
+  pause(): void {
+    if (this.state.status !== "live") return;
+    this.#halt();
+    this.#change({ status: "paused" });
+  }
+
+  resume(): void {
+    if (this.state.status === "paused" || this.state.status === "ended") this.#follow();
+  }
+
+  readOlder(): void {
+    const { status, hasOlder, problem } = this.state;
+    if (!hasOlder || problem || this.#reading || (status === "live" && !this.#stretch.hasRoomFor(PAGE_SIZE))) return;
+    const before = this.#before;
+    this.#read({ before, newestFirst: true }, (page) => {
+      // Live messages may have filled the stretch meanwhile.
+      const fits = this.state.status !== "live" || this.#stretch.hasRoomFor(page.messages.length);
+      if (before === this.#before && fits) this.#addOlder(page);
+    });
+  }
+
+  readNewer(): void {
+    const { status, hasNewer, problem } = this.state;
+    if (!hasNewer || problem || this.#reading || status === "live") return;
+    this.#read({ lastMessageId: this.#after }, (page) => {
+      this.#addNewer(page);
+      this.#change({ hasNewer: page.hasMore });
+    });
+  }
+
+  #openAtHead(): void {
+    this.#halt();
+    this.#read({ newestFirst: true }, (page) => {
+      this.#stretch.clear();
+      this.#addOlder(page);
+      this.#after = page.head;
+      this.#follow();
+    });
+  }
+
+  /** If more has come since then than a page holds, it waits at the start, which is what the user came to see. */
+  #openAtTime(): void {
+    this.#read({}, (page) => {
+      this.#addNewer(page);
+      if (page.hasMore) this.#change({ status: "paused", hasNewer: true });
+      else this.#follow();
+    });
+  }
+
+  #follow(): void {
+    this.#halt();
+    const variables = { ...this.query, lastMessageId: this.#after };
+    let behind = 0;
+    const fail = (error: unknown): void => {
+      this.#halt();
+      this.#change({ status: "paused", problem: problemOf(error) });
+    };
+    this.#subscription = this.session.apollo.subscribe({ ...UNCACHED, query: PagesDocument, variables }).subscribe({
+      next: ({ data, error }) => {
+        if (data == null) return fail(error);
+        this.#addNewer(data.pages);
+        behind = data.pages.hasMore ? behind + data.pages.messages.length : 0;
+        // The rest would only pass through the stretch unseen. Scrolling back still finds it.
+        if (behind > MOST_MESSAGES) this.#openAtHead();
+      },
+      error: fail,
+      complete: () => {
+        this.#stretch.note({ kind: "closed", key: "closed", place: this.#newestPlace });
+        this.#change({ status: "ended" });
+      },
+    });
+    this.#change({ status: "live", hasNewer: false, problem: undefined });
+  }
+
+  #halt(): void {
+    this.#subscription?.unsubscribe();
+    this.#reading = undefined;
+  }
+
+  async #read(range: object, take: (page: PageFragment) => void): Promise<void> {
+    const reading = {};
+    this.#reading = reading;
+    const variables = { ...this.query, ...range };
+    try {
+      const { data } = await this.session.apollo.query({ ...UNCACHED, query: HistoryDocument, variables });
+      if (this.#reading !== reading || data === undefined) return;
+      this.#reading = undefined;
+      take(data.history);
+    } catch (error) {
+      if (this.#reading !== reading) return;
+      this.#halt();
+      this.#change({ status: this.state.status === "opening" ? "opening" : "paused", problem: problemOf(error) });
+    }
+  }
+
+  #addNewer(page: PageFragment): void {
+    this.#noteGap(page, this.#newestPlace);
+    this.#after = page.lastMessageId;
+    if (this.#stretch.addNewer(page.messages)) {
+      this.#before = (this.#stretch.oldest as MessageRow).key;
+      this.state = { ...this.state, hasOlder: true };
+    }
+    this.#drawSoon();
+  }
+
+  #addOlder(page: PageFragment): void {
+    const hasDropped = this.#stretch.addOlder(page.messages);
+    this.#noteGap(page, 0);
+    this.#before = page.lastMessageId;
+    if (hasDropped) this.#after = (this.#stretch.newest as MessageRow).key;
+    this.#change({ hasOlder: page.hasMore, hasNewer: hasDropped || this.state.hasNewer });
+  }
+
+  get #newestPlace(): number {
+    return this.#stretch.newest?.place ?? 0;
+  }
+
+  #noteGap({ gap }: PageFragment, place: number): void {
+    if (gap !== null) this.#stretch.note({ kind: "gap", key: `gap ${gap.throughId}`, place, gap });
+  }
+
+  #noteLink(isUp: boolean): void {
+    if (!isUp && this.#outage === undefined && this.state.status === "live") {
+      const lostAt = Date.now();
+      this.#outage = { kind: "outage", key: `outage ${lostAt}`, place: this.#newestPlace, lostAt };
+      this.#stretch.note(this.#outage);
+    } else if (isUp && this.#outage !== undefined) {
+      this.#stretch.note({ ...this.#outage, backAt: Date.now() });
+      this.#outage = undefined;
+    }
+    this.#drawSoon();
+  }
+
+  #change(changes: Partial<TailState>): void {
+    this.state = { ...this.state, ...changes };
+    this.changes.announce();
+  }
+
+  #drawSoon(): void {
+    this.#drawTimer ??= setTimeout(() => {
+      this.#drawTimer = undefined;
+      this.changes.announce();
+    }, DRAW_EVERY_MS);
+  }
+}

@@ -1,0 +1,84 @@
+import type { ApolloClient } from "@apollo/client";
+import { isBranch } from "../../model/topics.js";
+import { type Problem, problemOf } from "../api/problem.js";
+import { UNCACHED } from "../api/session.js";
+import { Signal } from "../api/signal.js";
+import { FindTopicsDocument, TopicLevelDocument } from "../generated/operations.js";
+
+export interface TopicNode {
+  /** A topic's name, or a pattern that can be opened. */
+  name: string;
+  isClosed: boolean;
+  totals?: { topicCount: number; messageCount: number; bytes: number };
+}
+
+export interface Level {
+  nodes: readonly TopicNode[];
+  hasMore: boolean;
+  problem?: Problem;
+}
+
+const PAGE_SIZE = 100;
+const UNREAD: Level = { nodes: [], hasMore: true };
+
+/** As much as has been read under each pattern: a level of the tree, or in a search, the topics found. */
+export class TopicLevels {
+  readonly changes = new Signal();
+  readonly #levels = new Map<string, Level>();
+  readonly #reading = new Set<string>();
+
+  /** `contains` is set in a search, in which it may be empty. */
+  constructor(
+    private readonly apollo: ApolloClient,
+    private readonly contains: string | undefined,
+  ) {}
+
+  get(pattern: string): Level {
+    return this.#levels.get(pattern) ?? UNREAD;
+  }
+
+  /** Whether the nodes under a pattern are its next segments, and not whole topics at any depth. */
+  isTree(pattern: string): boolean {
+    return this.contains === undefined && isBranch(pattern);
+  }
+
+  /** Reads a page from this place in the level, which at its end adds to it and elsewhere brings it up to date. */
+  async read(pattern: string, place: number): Promise<void> {
+    if (this.#reading.has(pattern)) return;
+    this.#reading.add(pattern);
+    const level = this.get(pattern);
+    const before = level.nodes.slice(0, place);
+    try {
+      const page = await this.#fetch(pattern, before.at(-1)?.name);
+      const lastName = page[PAGE_SIZE - 1]?.name;
+      const joint = level.nodes.findIndex(({ name }) => name === lastName);
+      const after = joint === -1 ? [] : level.nodes.slice(joint + 1);
+      const hasMore = joint === -1 ? lastName !== undefined : level.hasMore || after.length === 0;
+      this.#levels.set(pattern, { nodes: [...before, ...page, ...after], hasMore });
+    } catch (error) {
+      this.#levels.set(pattern, { ...level, problem: problemOf(error) });
+    }
+    this.#reading.delete(pattern);
+    this.changes.announce();
+  }
+
+  async #fetch(pattern: string, after: string | undefined): Promise<TopicNode[]> {
+    const page = { first: PAGE_SIZE, after };
+    if (this.isTree(pattern)) {
+      const variables = { ...page, branch: pattern };
+      const { data } = await this.apollo.query({ ...UNCACHED, query: TopicLevelDocument, variables });
+      return (data?.topicTree ?? []).map(({ name, topic, totals }) => ({
+        name,
+        isClosed: topic?.closedAt != null,
+        totals,
+      }));
+    }
+    const variables = { ...page, pattern, contains: this.contains };
+    const { data } = await this.apollo.query({ ...UNCACHED, query: FindTopicsDocument, variables });
+    return (data?.topics ?? []).map(({ name, closedAt, messageCount, bytes }) => ({
+      name,
+      isClosed: closedAt !== null,
+      totals: { topicCount: 1, messageCount, bytes },
+    }));
+  }
+}

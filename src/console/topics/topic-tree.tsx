@@ -1,0 +1,143 @@
+import { type KeyboardEvent, type ReactNode, useEffect, useMemo, useRef, useState } from "react";
+import { hasWildcard } from "../../model/topics.js";
+import { widestPatterns } from "../api/identity.js";
+import { isLasting } from "../api/problem.js";
+import { useSession } from "../api/session.js";
+import { useSignal } from "../api/signal.js";
+import { hrefOf } from "../app/route.js";
+import { formatBytes, formatCount } from "../ui/format.js";
+import { Icon } from "../ui/icon.js";
+import { Empty, Failed, Loading } from "../ui/states.js";
+import { VirtualList } from "../ui/virtual-list.js";
+import { TopicLevels } from "./topic-levels.js";
+import { branchesAbove, type TreeRow, treeRows } from "./tree-rows.js";
+
+const REFRESH_MS = 5000;
+const INDENT_PX = 18;
+
+interface Props {
+  /** It must not change: give the tree a key. */
+  search: string;
+  selected: string | undefined;
+  onSelect(name: string): void;
+  /** Changes when the user has changed a topic. */
+  revision: number;
+}
+
+export function TopicTree({ search, selected, onSelect, revision }: Props): ReactNode {
+  const { apollo, identity } = useSession();
+  const [roots] = useState(() => (hasWildcard(search) ? [search] : widestPatterns(identity, "subscribe")));
+  const [levels] = useState(
+    () => new TopicLevels(apollo, search === "" ? undefined : hasWildcard(search) ? "" : search),
+  );
+  const [open, setOpen] = useState(() => new Set([...roots, ...branchesAbove(selected ?? "")]));
+  const [cursorKey, setCursorKey] = useState<string>();
+  const version = useSignal(levels.changes);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: `version` stands for what is in `levels`.
+  const rows = useMemo(() => treeRows(levels, roots, (name) => open.has(name)), [levels, roots, open, version]);
+  const current = rows.find(({ key }) => key === cursorKey) ?? rows.find(({ node }) => node && node.name === selected);
+  const shown = useRef<readonly TreeRow[]>([]);
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a new `revision` is a reason to read at once.
+  useEffect(() => {
+    function refresh(): void {
+      // Of each level's rows only the first is read from, since the level is then busy.
+      for (const { parent, place } of shown.current.length > 0
+        ? shown.current
+        : roots.map((parent) => ({ parent, place: 0 }))) {
+        if (parent !== undefined && !isLasting(levels.get(parent).problem)) levels.read(parent, place);
+      }
+    }
+    refresh();
+    const timer = setInterval(() => document.hidden || refresh(), REFRESH_MS);
+    return () => clearInterval(timer);
+  }, [levels, roots, revision]);
+
+  function onShow(first: number, last: number): void {
+    shown.current = rows.slice(first, last + 1);
+    for (const { parent, place, node } of shown.current) {
+      if (parent === undefined || node !== undefined) continue;
+      if (levels.get(parent).hasMore && levels.get(parent).problem === undefined) levels.read(parent, place);
+    }
+  }
+
+  function select({ key, node }: TreeRow): void {
+    setCursorKey(key);
+    if (node !== undefined) onSelect(node.name);
+  }
+
+  function toggle({ node, isOpen }: TreeRow): void {
+    if (node === undefined || isOpen === undefined) return;
+    setOpen(new Set(isOpen ? [...open].filter((name) => name !== node.name) : [...open, node.name]));
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (current === undefined) return;
+    const { key } = event;
+    if (key === "Enter" || key === " " || key === (current.isOpen ? "ArrowLeft" : "ArrowRight")) toggle(current);
+    else if (key === "ArrowLeft")
+      select(rows.slice(0, rows.indexOf(current)).findLast(({ depth }) => depth < current.depth) ?? current);
+    else return;
+    event.preventDefault();
+  }
+
+  const top = roots.length === 1 ? levels.get(roots[0] as string) : undefined;
+  if (top?.nodes.length === 0) {
+    shown.current = [];
+    if (top.problem !== undefined) return <Failed problem={top.problem} />;
+    if (top.hasMore) return <Loading />;
+    if (search !== "")
+      return <Empty title="No topic matches">Search for part of a name, or for a pattern such as orders.*.paid.</Empty>;
+    return (
+      <Empty title="No topics yet">
+        A topic appears with its first message. <a href={hrefOf("tail", { publish: "orders.created" })}>Publish one</a>.
+      </Empty>
+    );
+  }
+  return (
+    <>
+      <div className="list-head topic-row" aria-hidden="true">
+        <span>Name</span>
+        <span className="number wide-only">Topics</span>
+        <span className="number">Messages</span>
+        <span className="number">Size</span>
+      </div>
+      <VirtualList
+        role="tree"
+        label="Topics"
+        rows={rows}
+        rowHeight={32}
+        isAnchored
+        selectedKey={current?.key}
+        renderRow={topicRow}
+        attributesOf={({ depth, isOpen }) => ({ "aria-level": depth + 1, "aria-expanded": isOpen })}
+        onSelect={(row, by) => {
+          select(row);
+          if (by === "pointer") toggle(row);
+        }}
+        onKeyDown={onKeyDown}
+        onShow={onShow}
+      />
+    </>
+  );
+}
+
+function topicRow({ depth, label, node, isOpen }: TreeRow): ReactNode {
+  const { totals } = node ?? {};
+  return (
+    <div className="topic-row">
+      <span
+        className="topic-label"
+        style={{ paddingLeft: Math.min(depth, 12) * INDENT_PX }}
+        title={node?.name ?? label}
+      >
+        {isOpen === undefined ? <span className="icon" /> : <Icon name="chevron" />}
+        <bdi className={node === undefined ? "muted" : isOpen === undefined ? undefined : "branch"}>{label}</bdi>
+        {node?.isClosed && <span className="badge">closed</span>}
+      </span>
+      <span className="number muted wide-only">{totals && isOpen !== undefined && formatCount(totals.topicCount)}</span>
+      <span className="number">{totals && formatCount(totals.messageCount)}</span>
+      <span className="number muted">{totals && formatBytes(totals.bytes)}</span>
+    </div>
+  );
+}

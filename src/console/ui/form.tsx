@@ -1,0 +1,90 @@
+import { createContext, type ReactNode, use, useEffect, useId, useRef } from "react";
+import type { Problem } from "../api/problem.js";
+
+const ProblemContext = createContext<Problem | undefined>(undefined);
+
+interface FormProps {
+  problem: Problem | undefined;
+  onSubmit(): void;
+  className?: string;
+  label?: string;
+  children: ReactNode;
+}
+
+/** A problem is shown at its field, which takes the focus, or else below the form. */
+export function Form({ problem, onSubmit, className = "form", label, children }: FormProps): ReactNode {
+  const form = useRef<HTMLFormElement>(null);
+  useEffect(() => {
+    if (problem !== undefined) form.current?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus();
+  }, [problem]);
+
+  return (
+    <form
+      ref={form}
+      className={className}
+      aria-label={label}
+      onSubmit={(event) => {
+        event.preventDefault();
+        onSubmit();
+      }}
+      onKeyDown={({ key, ctrlKey, metaKey }) => {
+        if (key === "Enter" && (ctrlKey || metaKey)) onSubmit();
+      }}
+    >
+      <ProblemContext value={problem}>{children}</ProblemContext>
+      {problem !== undefined && problem.field === undefined && (
+        <p className="notice bad" role="alert">
+          {problem.message}
+        </p>
+      )}
+    </form>
+  );
+}
+
+interface FieldProps {
+  name: string;
+  label: string;
+  value: string;
+  onChange(value: string): void;
+  hint?: string;
+  placeholder?: string;
+  type?: "password";
+  /** Makes it a text area. */
+  rows?: number;
+  /** Makes it a choice among these values, each with its label. */
+  options?: Record<string, string>;
+  autoFocus?: boolean;
+}
+
+export function Field({ label, hint, onChange, options, ...attributes }: FieldProps): ReactNode {
+  const id = useId();
+  const problem = use(ProblemContext);
+  const mistake = problem?.field === attributes.name ? problem.message : undefined;
+  const common = {
+    ...attributes,
+    id,
+    "aria-invalid": mistake !== undefined,
+    "aria-describedby": `${id}-note`,
+    onChange: ({ target }: { target: { value: string } }) => onChange(target.value),
+  };
+  const Text = attributes.rows === undefined ? "input" : "textarea";
+  return (
+    <div className={`field field-${attributes.name}`}>
+      <label htmlFor={id}>{label}</label>
+      {options === undefined ? (
+        <Text {...common} autoComplete="off" autoCapitalize="off" spellCheck={false} />
+      ) : (
+        <select {...common}>
+          {Object.entries(options).map(([value, text]) => (
+            <option key={value} value={value}>
+              {text}
+            </option>
+          ))}
+        </select>
+      )}
+      <p id={`${id}-note`} className={mistake ? "mistake" : "hint"} role={mistake ? "alert" : undefined}>
+        {mistake ?? hint}
+      </p>
+    </div>
+  );
+}

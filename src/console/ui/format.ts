@@ -1,0 +1,52 @@
+const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const ROUNDED = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
+
+export function formatCount(count: number): string {
+  return WHOLE.format(count);
+}
+
+export function formatRate(perSecond: number): string {
+  return (perSecond < 10 ? ROUNDED : WHOLE).format(perSecond);
+}
+
+export function formatCompact(value: number): string {
+  return COMPACT.format(value);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function formatBytes(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(Math.max(1, bytes)) / 10), BYTE_UNITS.length - 1);
+  return `${ROUNDED.format(bytes / 1024 ** power)} ${BYTE_UNITS[power]}`;
+}
+
+/** In the browser's time zone, as are all times here. */
+export function formatDateTime(instant: string | number): string {
+  const date = new Date(instant);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, -1).replace("T", " ");
+}
+
+export function formatClock(instant: string | number): string {
+  return formatDateTime(instant).slice(11, 19);
+}
+
+/** With milliseconds if it is today, and otherwise with its date. */
+export function formatShortTime(instant: string): string {
+  const text = formatDateTime(instant);
+  return text.startsWith(formatDateTime(Date.now()).slice(0, 10)) ? text.slice(11) : text.slice(5, 19);
+}
+
+/** In its largest whole unit. */
+export function formatSpan(ms: number): string {
+  const units = [
+    ["d", 86_400_000],
+    ["h", 3_600_000],
+    ["min", 60_000],
+  ] as const;
+  const [unit, size] = units.find(([, each]) => ms >= each) ?? ["s", 1000];
+  return `${Math.floor(Math.max(0, ms) / size)} ${unit}`;
+}

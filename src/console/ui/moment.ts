@@ -1,0 +1,17 @@
+import { parseMoment } from "../../model/moment.js";
+import { formatDateTime } from "./format.js";
+
+const TIME_OF_DAY = /^(\d\d?)(:\d\d(?::\d\d(?:\.\d+)?)?)$/;
+const LOCAL_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?))?$/i;
+
+/** As the command line reads an instant, and also as the console shows one: in the browser's zone, or with no date. */
+export function readMoment(typed: string): string {
+  const now = Date.now();
+  const today = formatDateTime(now).slice(0, 10);
+  const text = typed.trim().replace(TIME_OF_DAY, (_, hour: string, rest) => `${today} ${hour.padStart(2, "0")}${rest}`);
+  const [, date, time = "00:00"] = LOCAL_TIME.exec(text) ?? [];
+  if (date === undefined) return new Date(parseMoment(text, now)).toISOString();
+  // For its refusal of a day that does not exist, which Date would roll over.
+  parseMoment(`${date}T${time}Z`, now);
+  return new Date(`${date}T${time}`).toISOString();
+}
