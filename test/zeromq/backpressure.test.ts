@@ -60,21 +60,20 @@ test("5,000 publishes that are sent without waiting are all stored, in order", a
   expect(ids).toEqual(ids.toSorted());
 });
 
-test("a peer that sends on and on and reads nothing is closed, and none of its requests is skipped", async () => {
+test("a peer that sends on and on and reads nothing is closed, and what was waiting is not run", async () => {
   const { zeromq, http } = await start();
   await http.publish({ topic: "t", payload: "x".repeat(MB) });
   const greedy = rawDealer(zeromq);
   await greedy.init();
   for (let id = 0; id < 40; id++) await greedy.start(`q${id}`, '{ history(topics: ["t"]) { messages { payload } } }');
-  const publish =
-    'mutation ($key: String, $big: JSON) { publish(input: {topic: "u", key: $key, payload: $big}) { id } }';
-  for (let id = 0; id < 100; id++) await greedy.start(`m${id}`, publish, { key: String(id), big: "y".repeat(MB / 2) });
+  const publish = 'mutation ($big: JSON) { publish(input: {topic: "u", payload: $big}) { id } }';
+  for (let id = 0; id < 100; id++) await greedy.start(`m${id}`, publish, { big: "y".repeat(MB / 2) });
   await untilRead(zeromq);
 
   const answers = greedy.keepReading(({ type, code }) => code ?? type);
   await answers.until((all) => all.includes(1013));
-  const { messages } = await http.run('{ history(topics: ["u"]) { messages { key } } }');
-  expect(messages.map(({ key }) => Number(key))).toEqual([...messages.keys()]);
+  expect(await http.run('{ topic(name: "u") { name } }')).toBeNull();
+  expect(await zeroMQClient(zeromq).publish({ topic: "u" })).toMatch(/^\d+$/);
 });
 
 /** A ROUTER takes its peers' messages in turn, so another peer's round trips let it read as many of theirs. */

@@ -43,7 +43,7 @@ export type Connection = {
   id: Scalars['ID']['output'];
   /** The topics and patterns that it is listening to. */
   topics: Array<Scalars['String']['output']>;
-  /** "websocket", "legacy-websocket", "sse", "multipart", "http" or "embedded". */
+  /** "websocket", "legacy-websocket", "zeromq", "sse", "multipart", "http" or "embedded". */
   transport: Scalars['String']['output'];
   /** Who it is. */
   user?: Maybe<Scalars['String']['output']>;
