@@ -4,7 +4,8 @@ import { Server as TlsServer } from "node:tls";
 import type { Broker } from "../broker/broker.js";
 import { Executor } from "../graphql/executor.js";
 import { badInput } from "../model/errors.js";
-import { type PublicHandler, pathOf, Routes } from "./routes.js";
+import { isConsoleFile, sendConsoleFile } from "./http/console.js";
+import { pathOf, Routes } from "./routes.js";
 import type { ServerSettings } from "./settings.js";
 import { readCredentials } from "./tls.js";
 import type { Router } from "./zeromq/router.js";
@@ -24,13 +25,12 @@ export class Server {
     router?: Router,
   ) {
     const routes = new Routes(broker, new Executor(broker.settings, broker.report), settings);
-    const toGraphiQL: PublicHandler = (_, response) => void response.writeHead(302, { location: "graphql" }).end();
     this.#routes = routes;
     this.zeromq = router?.lastEndpoint ?? undefined;
     if (router !== undefined) routes.serveZeroMQ(router);
     listener
       .on("request", (request, response) =>
-        routes.handle(request, response, pathOf(request) === "" ? toGraphiQL : undefined),
+        routes.handle(request, response, isConsoleFile(request, pathOf(request)) ? sendConsoleFile : undefined),
       )
       .on("upgrade", (request, socket, head) => routes.upgrade(request, socket, head))
       .on("error", broker.report);

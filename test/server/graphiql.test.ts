@@ -54,13 +54,13 @@ test("GraphiQL's examples work as they say, with no request beyond the broker", 
     },
   );
 
-  const first = await openGraphiQL(context, url);
+  const first = await openGraphiQL(context, `${url}/graphql`);
   expect(await first.tabs()).toEqual(TABS);
   await first.play();
   await eventually(() => broker.hasReaders).toBe(true);
   expect(await first.page.getByLabel("Token").isVisible()).toBe(false);
 
-  const second = await openGraphiQL(context, url);
+  const second = await openGraphiQL(context, `${url}/graphql`);
   expect(await second.tabs()).toEqual(TABS);
   await second.changeTo("Publish");
   await second.play();

@@ -143,9 +143,8 @@ test("/healthz says that the process lives, and /readyz that it can write", asyn
   expect(await statuses()).toEqual([200, 503]);
 });
 
-test("the root leads to /graphql, which may end in a slash, and other paths say where it is", async () => {
+test("/graphql may end in a slash, and other paths say where it is", async () => {
   const { url } = await startBroker();
-  expect(await send(url)).toMatchObject({ status: 302, headers: { location: "graphql" } });
   expect(await send(`${url}/graphql/`, { headers: JSON_TYPE, body: json })).toMatchObject(ECHOED);
   expect(await send(`${url}/api`)).toMatchObject(refusal(404, "NOT_FOUND"));
 });
