@@ -7,6 +7,7 @@ import { onTestFinished } from "vitest";
 import WebSocket from "ws";
 import { toWebSocketUrl, webSocketClient } from "./clients.js";
 import { Inbox } from "./inbox.js";
+import { bearer } from "./tokens.js";
 import { WITH_ZEROMQ, zeroMQClient } from "./zeromq.js";
 
 const MESSAGES = `subscription ($topics: [String!]!, $filter: Filter, $lastMessageId: ID, $until: DateTime) {
@@ -14,7 +15,7 @@ const MESSAGES = `subscription ($topics: [String!]!, $filter: Filter, $lastMessa
 }`;
 
 /**
- * Each way to read messages live, with its real client. `read(url, args)` takes the arguments of the `messages`
+ * Each way to read messages live, with its real client. `read(url, args, token)` takes the arguments of the `messages`
  * subscription, and gives an inbox of messages that has a `close` for its connection. Errors and gaps end the inbox.
  * The broker needs the transport's `settings`, and `urlOf` it is what to read from.
  */
@@ -30,27 +31,27 @@ export const TRANSPORTS = [
   settings: {},
   urlOf: ({ url }) => url,
   ...transport,
-  read(url: string, args = {}) {
+  read(url: string, args = {}, token?: string) {
     const inbox = new Inbox();
     const sink = {
       next: ({ data, errors }) => (errors ? inbox.finish(errors) : inbox.push(data.messages)),
       error: (error) => inbox.finish(error.errors ?? [error].flat()),
       complete: () => inbox.finish(),
     };
-    const close = open(url, { query: MESSAGES, variables: { topics: ["t"], ...args } }, sink);
+    const close = open(url, { query: MESSAGES, variables: { topics: ["t"], ...args } }, sink, token);
     onTestFinished(close);
     return Object.assign(inbox, { close });
   },
 }));
 
-function overGraphQLWs(url: string, request, sink) {
-  const { client, close } = webSocketClient(url);
+function overGraphQLWs(url: string, request, sink, token) {
+  const { client, close } = webSocketClient(url, { connectionParams: bearer(token) });
   client.subscribe(request, sink);
   return close;
 }
 
-function overZeroMQ(url: string, request, sink) {
-  const { client, close } = zeroMQClient(url);
+function overZeroMQ(url: string, request, sink, token) {
+  const { client, close } = zeroMQClient(url, { connectionParams: bearer(token) });
   client.subscribe(request, sink);
   return close;
 }
@@ -61,18 +62,18 @@ export function legacyClient(url: string, options = {}) {
   return client;
 }
 
-function overLegacyWs(url: string, request, sink) {
-  const client = legacyClient(url);
+function overLegacyWs(url: string, request, sink, token) {
+  const client = legacyClient(url, { connectionParams: bearer(token) });
   client.request(request).subscribe(sink);
   return () => client.close();
 }
 
-function overGraphQLSse(url: string, request, sink) {
-  return createSseClient({ url: `${url}/graphql`, retryAttempts: 0 }).subscribe(request, sink);
+function overGraphQLSse(url: string, request, sink, token) {
+  return createSseClient({ url: `${url}/graphql`, headers: bearer(token), retryAttempts: 0 }).subscribe(request, sink);
 }
 
-function overEventSource(url: string, { query, variables }, sink) {
-  const source = new EventSource(`${url}/graphql?${toQuery({ query, variables })}`);
+function overEventSource(url: string, { query, variables }, sink, token) {
+  const source = new EventSource(`${url}/graphql?${toQuery({ query, variables, access_token: token ?? [] })}`);
   source.addEventListener("next", ({ data }) => sink.next(JSON.parse(data)));
   source.addEventListener("complete", () => {
     source.close();
@@ -90,25 +91,28 @@ export function throughLink(link, { query, variables }) {
   );
 }
 
-function overMultipart(url: string, request, sink) {
-  const subscription = throughLink(new HttpLink({ uri: `${url}/graphql` }), request).subscribe({
+function overMultipart(url: string, request, sink, token) {
+  const subscription = throughLink(new HttpLink({ uri: `${url}/graphql`, headers: bearer(token) }), request).subscribe({
     ...sink,
     error: (error) => sink.error(error.bodyText === undefined ? error : JSON.parse(error.bodyText)),
   });
   return () => subscription.unsubscribe();
 }
 
-function overEvents(url: string, { variables: { topics, ...args } }, sink) {
+function overEvents(url: string, { variables: { topics, ...args } }, sink, token) {
   const start = args.lastMessageId === undefined ? { since: "now" } : {};
-  const source = new EventSource(`${url}/events?${toQuery({ topic: topics, ...start, ...args })}`, {
-    // An EventSource shows its user neither the status nor the body of a refusal.
-    async fetch(...request) {
-      const response = await fetch(...request);
-      if (response.status === 204) sink.complete();
-      else if (!response.ok) sink.error(await response.clone().json());
-      return response;
+  const source = new EventSource(
+    `${url}/events?${toQuery({ topic: topics, ...start, ...args, access_token: token ?? [] })}`,
+    {
+      // An EventSource shows its user neither the status nor the body of a refusal.
+      async fetch(...request) {
+        const response = await fetch(...request);
+        if (response.status === 204) sink.complete();
+        else if (!response.ok) sink.error(await response.clone().json());
+        return response;
+      },
     },
-  });
+  );
   source.onmessage = ({ data }) => {
     const { id, topic, payload } = JSON.parse(data);
     sink.next({ data: { messages: { id, topic, payload } } });
