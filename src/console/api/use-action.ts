@@ -36,15 +36,16 @@ export function useAction(): Action {
   };
 }
 
-function mutateOn({ apollo, link }: Session): Mutate {
+/** The link would keep an action, and send it at some moment when nobody expects it any more. */
+export function checkReachable({ link }: Session): void {
+  if (link.connection.state.error === undefined) return;
+  throw new BrokerError("UNAVAILABLE", "The broker cannot be reached, so nothing was sent. Try again when it is back.");
+}
+
+function mutateOn(session: Session): Mutate {
+  const { apollo } = session;
   return async <Data>(mutation: TypedDocumentNode<Data, never>, variables: OperationVariables) => {
-    // The link would keep it, and send it at some moment when nobody expects it any more.
-    if (link.connection.state.error !== undefined) {
-      throw new BrokerError(
-        "UNAVAILABLE",
-        "The broker cannot be reached, so nothing was sent. Try again when it is back.",
-      );
-    }
+    checkReachable(session);
     const { data } = await apollo.mutate({ ...UNCACHED, mutation: mutation as TypedDocumentNode<Data>, variables });
     // Each view shows its own failure.
     apollo.refetchQueries({ include: "active" }).catch(() => {});

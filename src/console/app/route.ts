@@ -1,13 +1,24 @@
-import { useMemo, useSyncExternalStore } from "react";
+import { Signal, useSignal } from "../api/signal.js";
 
 export type View = "overview" | "topics" | "tail" | "consumers";
-export type Params = Record<string, string | readonly string[] | undefined>;
+/** Empty values are left out. True puts the name in with no value. */
+export type Params = Record<string, string | true | undefined>;
+
+/** Browsers refuse to rewrite the address as often as a held arrow key repeats. */
+const REWRITE_EVERY_MS = 150;
+
+const changes = new Signal();
+let current = location.hash;
+let rewriteTimer: ReturnType<typeof setTimeout> | undefined;
+
+addEventListener("hashchange", () => {
+  current = location.hash;
+  changes.announce();
+});
 
 /** Views live in the fragment, which no proxy sees and no prefix changes. */
 export function hrefOf(view: View, params: Params = {}): string {
-  const pairs = Object.entries(params).flatMap(([name, value]) =>
-    [value ?? []].flat().flatMap((each) => (each === "" ? [] : [[name, each]])),
-  );
+  const pairs = Object.entries(params).flatMap(([name, value]) => (value ? [[name, value === true ? "" : value]] : []));
   const query = new URLSearchParams(pairs).toString();
   return `#/${view === "overview" ? "" : view}${query && `?${query}`}`;
 }
@@ -18,19 +29,23 @@ export function go(href: string): void {
 
 /** For a change too small for the Back button. */
 export function replace(href: string): void {
-  history.replaceState(null, "", href);
-  dispatchEvent(new HashChangeEvent("hashchange"));
+  current = href;
+  if (rewriteTimer === undefined) rewriteAddress();
+  changes.announce();
+}
+
+function rewriteAddress(): void {
+  const written = current;
+  history.replaceState(null, "", written);
+  rewriteTimer = setTimeout(() => {
+    rewriteTimer = undefined;
+    // Unless a link has been followed since.
+    if (current !== written && location.hash === written) rewriteAddress();
+  }, REWRITE_EVERY_MS);
 }
 
 export function useRoute(): { view: string; params: URLSearchParams } {
-  const hash = useSyncExternalStore(onHashChange, () => location.hash);
-  return useMemo(() => {
-    const [, view, query] = /^#?\/?([^?]*?)\/?(?:\?(.*))?$/s.exec(hash) ?? [];
-    return { view: view || "overview", params: new URLSearchParams(query) };
-  }, [hash]);
-}
-
-function onHashChange(listener: () => void): () => void {
-  addEventListener("hashchange", listener);
-  return () => removeEventListener("hashchange", listener);
+  useSignal(changes);
+  const [, view, query] = /^#?\/?([^?]*?)\/?(?:\?(.*))?$/s.exec(current) ?? [];
+  return { view: view || "overview", params: new URLSearchParams(query) };
 }

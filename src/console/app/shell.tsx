@@ -1,6 +1,8 @@
 import { type ReactNode, useRef } from "react";
 import { useConnection, useSession } from "../api/session.js";
+import { usePolled } from "../api/use-polled.js";
 import { ConsumersView } from "../consumers/consumers-view.js";
+import { HeadDocument } from "../generated/operations.js";
 import { OverviewView } from "../overview/overview-view.js";
 import { TrafficProvider } from "../overview/traffic.js";
 import { TailView } from "../tail/tail-view.js";
@@ -23,6 +25,8 @@ export function Shell({ onSignOut }: { onSignOut(): void }): ReactNode {
   const session = useSession();
   const { status, error } = useConnection(session);
   const { view, params } = useRoute();
+  // A link reconnects only for an operation, and a paused or forbidden view has none.
+  usePolled(HeadDocument, {});
   const main = useRef<HTMLElement>(null);
   const current = VIEWS.find((each) => each.view === view);
   const [tone, label] =

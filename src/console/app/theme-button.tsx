@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useState, useSyncExternalStore } from "react";
 import { Icon } from "../ui/icon.js";
 import { remembered } from "./storage.js";
 
@@ -9,12 +9,13 @@ root.dataset.theme = savedTheme.get() ?? "";
 
 export function ThemeButton(): ReactNode {
   const [chosen, setChosen] = useState(savedTheme.get);
-  const isDark = chosen === undefined ? systemIsDark.matches : chosen === "dark";
+  const isSystemDark = useSyncExternalStore(onSystemChange, () => systemIsDark.matches);
+  const isDark = chosen === undefined ? isSystemDark : chosen === "dark";
   const other = isDark ? "light" : "dark";
 
   function change(): void {
     // Back at the system's own theme, the console follows the system again.
-    const next = isDark === systemIsDark.matches ? other : undefined;
+    const next = isDark === isSystemDark ? other : undefined;
     savedTheme.set(next);
     root.dataset.theme = next ?? "";
     setChosen(next);
@@ -26,4 +27,9 @@ export function ThemeButton(): ReactNode {
       <Icon name={isDark ? "sun" : "moon"} />
     </button>
   );
+}
+
+function onSystemChange(listener: () => void): () => void {
+  systemIsDark.addEventListener("change", listener);
+  return () => systemIsDark.removeEventListener("change", listener);
 }

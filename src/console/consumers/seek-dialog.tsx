@@ -2,6 +2,7 @@ import { type ReactNode, useState } from "react";
 import { parsePosition } from "../../model/position.js";
 import { inField } from "../api/problem.js";
 import { UNCACHED, useSession } from "../api/session.js";
+import { checkReachable } from "../api/use-action.js";
 import { HeadDocument, SeekDocument } from "../generated/operations.js";
 import { Dialog } from "../ui/dialog.js";
 import { Field } from "../ui/form.js";
@@ -15,7 +16,7 @@ const TARGETS = {
 };
 
 export function SeekDialog({ name, onClose }: { name: string; onClose(): void }): ReactNode {
-  const { apollo } = useSession();
+  const session = useSession();
   const [target, setTarget] = useState("time");
   const [time, setTime] = useState("");
   const [id, setId] = useState("");
@@ -23,9 +24,12 @@ export function SeekDialog({ name, onClose }: { name: string; onClose(): void })
   async function place(): Promise<{ since?: string; lastMessageId?: string }> {
     if (target === "time") return { since: inField("time", () => readMoment(time)) };
     if (target === "oldest") return { lastMessageId: "0" };
-    // The broker's own head, since this computer's clock may differ.
-    if (target === "now")
-      return { lastMessageId: (await apollo.query({ ...UNCACHED, query: HeadDocument })).data?.head };
+    if (target === "now") {
+      checkReachable(session);
+      // The broker's own head, since this computer's clock may differ.
+      const { data } = await session.apollo.query({ ...UNCACHED, query: HeadDocument });
+      return { lastMessageId: data?.head };
+    }
     inField("id", () => parsePosition(id, "The text"));
     return { lastMessageId: id.trim() };
   }

@@ -41,11 +41,8 @@ function readJson(typed: string, pointAt: (offset: number) => void): RawJson {
   if (mistake === undefined) return new RawJson(text);
   pointAt(mistake.offset);
   const lines = text.slice(0, mistake.offset).split("\n");
-  const [found] = text.slice(mistake.offset);
-  throw badInput(
-    `Line ${lines.length}, column ${(lines.at(-1) as string).length + 1}: ` +
-      `expected ${mistake.expected}, but ${found === undefined ? "the text ends" : `found ${quote(found)}`}.`,
-  );
+  const column = (lines.at(-1) as string).length + 1;
+  throw badInput(`Line ${lines.length}, column ${column}: expected ${mistake.expected}.`);
 }
 
 function readHeaders(text: string): Record<string, string> {

@@ -1,3 +1,4 @@
+import { parsePosition } from "../../model/position.js";
 import { type Problem, problemOf } from "../api/problem.js";
 import { type Session, UNCACHED } from "../api/session.js";
 import { Signal } from "../api/signal.js";
@@ -174,8 +175,9 @@ export class TailFeed {
     this.#change({ hasOlder: page.hasMore, hasNewer: hasDropped || this.state.hasNewer });
   }
 
+  /** How far it has read, which may be beyond its newest message. */
   get #newestPlace(): number {
-    return this.#stretch.newest?.place ?? 0;
+    return parsePosition(this.#after, "The position").id;
   }
 
   #noteGap({ gap }: PageFragment, place: number): void {

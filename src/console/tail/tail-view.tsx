@@ -36,7 +36,7 @@ export function TailView({ params }: { params: URLSearchParams }): ReactNode {
     <div className="page filled">
       <div className="page-head">
         <h1>Live tail</h1>
-        <button type="button" onClick={() => show({ publish: /^[^\s*>]+$/.test(topics) ? topics : ">" })}>
+        <button type="button" onClick={() => show({ publish: /^[^\s*>]+$/.test(topics) ? topics : true })}>
           Publish…
         </button>
       </div>
@@ -44,7 +44,7 @@ export function TailView({ params }: { params: URLSearchParams }): ReactNode {
         applied={texts}
         defaultTopics={defaultTopics}
         onApply={(typed) => {
-          const href = hrefOf("tail", { ...typed, publish: publishTo ?? undefined });
+          const href = hrefOf("tail", { ...typed, publish: publishTo === null ? undefined : publishTo || true });
           if (href === location.hash) setRestarts(restarts + 1);
           else go(href);
         }}
@@ -79,7 +79,7 @@ export function TailView({ params }: { params: URLSearchParams }): ReactNode {
         {messageId === undefined && publishTo !== null && (
           <Card title="Publish a message" className="side" tools={hide}>
             <div className="body">
-              <PublishForm key={publishTo} topic={publishTo === ">" ? undefined : publishTo} />
+              <PublishForm key={publishTo} topic={publishTo || undefined} />
             </div>
           </Card>
         )}

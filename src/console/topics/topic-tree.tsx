@@ -35,7 +35,10 @@ export function TopicTree({ search, selected, onSelect, revision }: Props): Reac
   const version = useSignal(levels.changes);
   // biome-ignore lint/correctness/useExhaustiveDependencies: `version` stands for what is in `levels`.
   const rows = useMemo(() => treeRows(levels, roots, (name) => open.has(name)), [levels, roots, open, version]);
-  const current = rows.find(({ key }) => key === cursorKey) ?? rows.find(({ node }) => node && node.name === selected);
+  const isSelected = ({ node }: TreeRow): boolean => node !== undefined && node.name === selected;
+  const cursor = rows.find(({ key }) => key === cursorKey);
+  // A link can select another topic than the one that the cursor was on.
+  const current = cursor && (cursor.node === undefined || isSelected(cursor)) ? cursor : rows.find(isSelected);
   const shown = useRef<readonly TreeRow[]>([]);
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: a new `revision` is a reason to read at once.

@@ -1,0 +1,70 @@
+import { type Browser, chromium } from "playwright-core";
+import { afterAll, expect, onTestFinished } from "vitest";
+import { requireTool } from "../support/postgres-cluster.js";
+import { findOnPath } from "../support/tools.js";
+
+const executablePath = findOnPath("chromium", "chromium-browser", "google-chrome");
+const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
+
+let browser: Promise<Browser> | undefined;
+afterAll(async () => (await browser)?.close());
+
+export const eventually = (read) => expect.poll(read, { timeout: 30_000 });
+
+/** The console in a new browser profile. The test fails on a script's error, a CSP violation or a request elsewhere. */
+export async function openConsole(context, address: string, options = {}) {
+  requireTool(context, "chromium", executablePath);
+  browser ??= chromium.launch({ executablePath, args: QUIET });
+  const profile = await (await browser).newContext({ viewport: { width: 1280, height: 800 }, ...options });
+  const page = await profile.newPage();
+  const faults = [];
+  const requested: string[] = [];
+  const { host } = new URL(address);
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("dialog", (dialog) => faults.push(dialog.message()));
+  page.on("request", (request) => requested.push(request.url()));
+  page.on("websocket", (socket) => requested.push(socket.url()));
+  await page.route(
+    (url) => url.host !== host,
+    (route) => route.abort(),
+  );
+  await page.exposeFunction("reportViolation", (text) => faults.push(text));
+  await page.addInitScript(() =>
+    addEventListener("securitypolicyviolation", (event) =>
+      reportViolation(`${event.violatedDirective} ${event.blockedURI}`),
+    ),
+  );
+  onTestFinished(async () => {
+    await profile.close();
+    expect(faults).toEqual([]);
+    expect(requested.filter((url) => new URL(url).host !== host)).toEqual([]);
+  });
+  await page.goto(address);
+
+  const button = (name: string | RegExp, scope = page) => scope.getByRole("button", { name, exact: true });
+  return {
+    page,
+    requested,
+    button,
+    field: (label: string) => page.getByLabel(label, { exact: true }),
+    see: (text: string | RegExp) => page.getByText(text).first().waitFor(),
+    goTo: (view: string) => page.getByRole("navigation").getByRole("link", { name: view }).click(),
+    /** Presses a button of the open dialog, and waits for that to close. */
+    async answer(name: string) {
+      await button(name, page.getByRole("dialog")).click();
+      await page.getByRole("dialog").waitFor({ state: "detached" });
+    },
+    tile: (label: string) =>
+      page
+        .locator(".tile", { has: page.getByText(label, { exact: true }) })
+        .locator(".figure")
+        .innerText(),
+    /** What is drawn of the tail, from the top: payloads, and the text of other rows. */
+    tailRows: () => page.locator(".row :is(.payload, .note-row)").allTextContents(),
+    treeRows: () => page.locator(".topic-label bdi").allTextContents(),
+    scrollTo: (end: "top" | "bottom") =>
+      page
+        .locator(".virtual-list")
+        .evaluate((list, isTop) => list.scrollTo(0, isTop ? 0 : list.scrollHeight), end === "top"),
+  };
+}
