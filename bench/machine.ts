@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { statfsSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 
@@ -10,6 +11,11 @@ export interface Machine {
   cores: number;
   /** A sync to tmpfs is free, which would flatter every durable server. */
   tempDirectoryInMemory: boolean;
+}
+
+/** For this process and its children. Node raises its own limit to the hard one as it starts. */
+export function openFileLimit(): number {
+  return Number(execFileSync("/bin/sh", ["-c", "ulimit -n"], { encoding: "utf8" })) || Number.POSITIVE_INFINITY;
 }
 
 export function describeMachine(): Machine {

@@ -1,52 +1,102 @@
-import { resolve } from "node:path";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { Argument, Command, InvalidArgumentError } from "commander";
-import { formatReport } from "./format.js";
-import { buildReport, type TrialResult } from "./report.js";
-import { runInterleaved } from "./runner.js";
-import { scale } from "./scale/index.js";
-import { canRun } from "./scenario.js";
-import { scenarios } from "./scenarios/index.js";
+import { describeMachine } from "./machine.js";
+import { writeDocs } from "./report/docs.js";
+import type { Report } from "./report/report.js";
+import { formatReport } from "./report/text.js";
+import { runGroup } from "./run-group.js";
+import { FULL_SIZES, TINY_SIZES } from "./scenarios/comparison.js";
+import { groupsAt } from "./scenarios/index.js";
+import { tailwaterBuild } from "./servers/tailwater.js";
 
-const names = [...scenarios, scale, ...scale.scenarios, ...scale.trials].map(({ name }) => name);
-const command = new Command("npm run bench --")
-  .description("Measures Tailwater beside its baselines, each server in a process of its own on loopback.")
-  .addArgument(new Argument("[scenarios...]", "what to run (default: all but the group scale)").choices(names))
-  .option("--runs <count>", "measured runs, after one warm-up", parseCount, 3)
-  .option("--seconds <seconds>", "how long a run keeps starting new work", parseSeconds, 2)
-  .option("--json", "print the report as JSON, with every run")
-  .option("--profile <directory>", "write Tailwater's CPU profiles there, in a folder for each workload")
-  .addHelpText("after", "\nExample:\n  npm run bench -- fanout replay --runs 5")
-  .parse();
+const DOCS = fileURLToPath(new URL("../docs", import.meta.url));
+const EXAMPLES = `
+Examples:
+  npm run bench -- --json results.json
+  npm run bench -- --render results.json
+  npm run bench -- fanout --only tailwater --profile profiles`;
 
-const { runs, seconds, json, profile } = command.opts<{
+interface Options {
   runs: number;
   seconds: number;
-  json?: boolean;
+  only?: string[];
+  against?: string;
   profile?: string;
-}>();
-const profileDirectory = profile && resolve(profile);
-const inScale = ({ name }: { name: string }): boolean =>
-  command.args.includes(scale.name) || command.args.includes(name);
-const chosen = [
-  ...scenarios.filter(({ name }) => command.args.length === 0 || command.args.includes(name)),
-  ...scale.scenarios.filter(inScale),
-];
+  tiny?: boolean;
+  json?: string;
+  render?: string;
+  docs?: string;
+}
+
+const groups = groupsAt(FULL_SIZES);
+const names = groups.flatMap((group) => [group, ...group.scenarios, ...group.trials]).map(({ name }) => name);
+const contestants = new Set(
+  groups.flatMap(({ scenarios }) => scenarios.flatMap(({ entrants }) => entrants.map(({ server }) => server.name))),
+);
+const command = new Command("npm run bench --")
+  .description("Measures Tailwater beside its peers, each server in a process of its own on loopback.")
+  .addArgument(new Argument("[scenarios...]", "groups or scenarios to run (default: comparison)").choices(names))
+  .option(
+    "--only <contestants>",
+    `run only these, with commas between: ${[...contestants].join(", ")}`,
+    parseContestants,
+  )
+  .option("--runs <count>", "measured rounds, after one warm-up", parseCount, 3)
+  .option("--seconds <seconds>", "how long a run keeps starting new work", parseSeconds, 1)
+  .option("--against <dist>", "also run the build in that dist folder, in turn with this one", parseDist)
+  .option("--profile <directory>", "write CPU profiles of Tailwater's threads there, in a folder for each scenario")
+  .option("--tiny", "run the comparison at tiny sizes, to check the benchmark itself")
+  .option("--json <file>", "save the report there, with every run")
+  .option("--render <file>", "run nothing, and write a saved report's tables and chart into the docs")
+  .option("--docs <directory>", "where --render finds benchmarks.md (default: docs)")
+  .addHelpText("after", EXAMPLES)
+  .parse();
 
 try {
-  const samples = await runInterleaved(
-    chosen.filter(canRun).flatMap(({ subject, reference }) => [subject, reference]),
-    { runs, seconds, profileDirectory, onProgress: console.error },
-  );
-  const trials: TrialResult[] = [];
-  for (const { name, description, run } of scale.trials.filter(inScale)) {
-    console.error(`running ${name}`);
-    trials.push({ name, description, findings: await run({ profileDirectory }) });
-  }
-  const report = buildReport(chosen, samples, trials, { runs, seconds });
-  console.log(json ? JSON.stringify(report, null, 2) : formatReport(report));
+  const options = command.opts<Options>();
+  if (options.render) render(options.render, options.docs);
+  else await measure(command.args.length > 0 ? command.args : ["comparison"], options);
 } catch (error) {
   console.error(`The benchmark failed. ${error instanceof Error ? error.message : error}`);
   process.exitCode = 1;
+}
+
+async function measure(
+  names: string[],
+  { runs, seconds, only, against, profile, tiny = false, json }: Options,
+): Promise<void> {
+  if (json) mkdirSync(dirname(json), { recursive: true });
+  const otherBuild = against ? tailwaterBuild({ name: "other", label: "The other build", dist: against }) : undefined;
+  const options = { runs, seconds, profileDirectory: profile && resolve(profile), onProgress: console.error };
+  const report: Report = { machine: describeMachine(), runs, seconds, tiny, groups: [] };
+  for (const group of groupsAt(tiny ? TINY_SIZES : FULL_SIZES)) {
+    const result = await runGroup(group, { names, only, otherBuild }, options);
+    if (result) report.groups.push(result);
+  }
+  if (report.groups.length === 0) throw new Error(`None of ${only?.join(", ")} takes part in ${names.join(", ")}.`);
+  console.log(formatReport(report));
+  if (json) writeFileSync(json, `${JSON.stringify(report, null, 2)}\n`);
+}
+
+function render(path: string, directory: string | undefined): void {
+  const report: Report = JSON.parse(readFileSync(path, "utf8"));
+  if (!Array.isArray(report?.groups)) throw new Error(`${path} is not a report that --json saved.`);
+  if (report.tiny && !directory) throw new Error(`${path} is from a tiny run. Give --docs a copy of the docs.`);
+  writeDocs(report, directory ?? DOCS);
+}
+
+function parseContestants(text: string): string[] {
+  const chosen = text.split(",").map((name) => name.trim().toLowerCase());
+  if (chosen.some((name) => !contestants.has(name)))
+    throw new InvalidArgumentError(`Choose from ${[...contestants].join(", ")}.`);
+  return chosen;
+}
+
+function parseDist(path: string): string {
+  if (!existsSync(join(path, "cli/main.js"))) throw new InvalidArgumentError("It has no cli/main.js.");
+  return resolve(path);
 }
 
 function parseCount(text: string): number {

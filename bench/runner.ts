@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import { ConnectionPool } from "./load/pool.js";
-import { type Measurement, measurementName, type Run } from "./scenario.js";
+import { type Entrant, missingFor, type Run, type Sample, type Scenario } from "./scenario.js";
+import { startCpuMeter } from "./servers/usage.js";
 
 const WARM_UP_SECONDS = 1;
 /** How long a step may overrun before the server is taken to have hung, or to have lost a message. */
-const GRACE_SECONDS = 60;
+const GRACE_SECONDS = 90;
 
 export interface RunnerOptions {
   runs: number;
@@ -13,74 +14,87 @@ export interface RunnerOptions {
   onProgress(line: string): void;
 }
 
-export interface Sample {
-  perSecond: number;
-  /** The CPU time of this process, which makes the load, as a share of one core. */
-  loadCpuShare: number;
-  latencyMs?: Latency;
-}
-
-export interface Latency {
-  median: number;
-  p99: number;
+interface Prepared {
+  sample(seconds: number): Promise<Sample>;
+  stop(): Promise<void>;
 }
 
 /**
- * Returns the samples of each measurement, by its name. Measurements take turns, so that a noisy moment
+ * Returns the samples of each entrant that can run here. They take turns, so that a noisy moment
  * on the machine spoils one run of several of them instead of every run of one.
  */
 export async function runInterleaved(
-  measurements: Measurement[],
+  scenarios: Scenario[],
   { runs, seconds, profileDirectory, onProgress }: RunnerOptions,
-): Promise<Map<string, Sample[]>> {
-  const distinct = new Map(measurements.map((measurement) => [measurementName(measurement), measurement]));
-  const prepared: { name: string; pool: ConnectionPool; run: Run; samples: Sample[] }[] = [];
-  const teardowns: (() => Promise<void>)[] = [];
+): Promise<Map<Entrant, Sample[]>> {
+  const turns = scenarios.flatMap((scenario) =>
+    scenario.entrants
+      .filter((entrant) => missingFor(entrant) === undefined)
+      .map((entrant) => ({ entrant, name: `${scenario.name}-${entrant.server.name}`, samples: [] as Sample[] })),
+  );
+  const standing = new Map<Entrant, Prepared>();
 
   try {
-    for (const [name, { server, workload }] of distinct) {
-      onProgress(`warming up ${name}`);
-      const running = await server.start({
-        profileDirectory: profileDirectory && join(profileDirectory, `${server.name}-${workload.name}`),
-      });
-      const pool = new ConnectionPool(running.urls);
-      teardowns.push(() => {
-        pool.close();
-        return running.stop();
-      });
-      const run = await supervise(name, pool, 0, workload.prepare(pool));
-      await supervise(name, pool, WARM_UP_SECONDS, sample(run, Math.min(seconds, WARM_UP_SECONDS)));
-      prepared.push({ name, pool, run, samples: [] });
+    for (const { entrant, name } of turns.filter(({ entrant }) => !entrant.workload.needsFreshServer)) {
+      onProgress(`${name}: warming up`);
+      const prepared = await prepare(name, entrant, profileDirectory);
+      standing.set(entrant, prepared);
+      await prepared.sample(Math.min(seconds, WARM_UP_SECONDS));
     }
 
-    for (let round = 1; round <= runs; round++) {
-      for (const { name, pool, run, samples } of prepared) {
-        const result = await supervise(name, pool, seconds, sample(run, seconds));
-        samples.push(result);
-        onProgress(`run ${round}/${runs} ${name}: ${Math.round(result.perSecond).toLocaleString("en-US")}/s`);
+    for (let round = 0; round < runs; round++) {
+      for (const { entrant, name, samples } of turns) {
+        const { timesAsLong = 1, runsPerSample = 1 } = entrant.workload;
+        if (round % runsPerSample !== 0) continue;
+        onProgress(`${name}: round ${round + 1} of ${runs}`);
+        const prepared = standing.get(entrant) ?? (await prepare(name, entrant, profileDirectory));
+        try {
+          samples.push(await prepared.sample(seconds * timesAsLong));
+        } finally {
+          if (!standing.has(entrant)) await prepared.stop();
+        }
       }
     }
-    return new Map(prepared.map(({ name, samples }) => [name, samples]));
+    return new Map(turns.map(({ entrant, samples }) => [entrant, samples]));
   } finally {
-    await Promise.all(teardowns.map((teardown) => teardown()));
+    await Promise.all([...standing.values()].map(({ stop }) => stop()));
   }
 }
 
-async function sample(run: Run, seconds: number): Promise<Sample> {
-  const cpuBefore = process.cpuUsage();
+async function prepare(name: string, { server, workload }: Entrant, profiles: string | undefined): Promise<Prepared> {
+  const running = await server.start({ profileDirectory: profiles && join(profiles, name) });
+  const pool = new ConnectionPool(running);
+  const stop = (): Promise<void> => {
+    pool.close();
+    return running.stop();
+  };
+  try {
+    const run = await supervise(name, pool, 0, workload.prepare(pool));
+    return { stop, sample: (seconds) => supervise(name, pool, seconds, sample(run, seconds, running.pid)) };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function sample(run: Run, seconds: number, serverPid: number | undefined): Promise<Sample> {
+  const readServerCpu = startCpuMeter(serverPid);
+  const loadBefore = process.cpuUsage();
   const startMs = performance.now();
   const done = await run(() => performance.now() < startMs + seconds * 1000);
   const elapsedSeconds = (performance.now() - startMs) / 1000;
-  const { user, system } = process.cpuUsage(cpuBefore);
-  const loadCpuShare = (user + system) / 1e6 / elapsedSeconds;
-  if (typeof done === "number") return { perSecond: done / elapsedSeconds, loadCpuShare };
-  const { latenciesMs } = done;
-  const latencyMs = { median: percentile(latenciesMs, 0.5), p99: percentile(latenciesMs, 0.99) };
-  return { perSecond: latenciesMs.length / elapsedSeconds, loadCpuShare, latencyMs };
-}
-
-export function percentile(values: number[], share: number): number {
-  return values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1] as number;
+  const { user, system } = process.cpuUsage(loadBefore);
+  const cpu = readServerCpu();
+  const { count, ...figures } = typeof done === "number" ? { count: done } : done;
+  if (count === undefined) return figures;
+  return {
+    perSecond: count / elapsedSeconds,
+    serverCpuMicros: cpu && cpu.micros / count,
+    serverCpuShare: cpu?.share,
+    mainThreadShare: cpu?.mainThreadShare,
+    loadCpuShare: (user + system) / 1e6 / elapsedSeconds,
+    ...figures,
+  };
 }
 
 /** Fails a step, under the measurement's name, when one of its connections fails or it does not end. */

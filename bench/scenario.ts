@@ -1,45 +1,70 @@
 import type { ConnectionPool } from "./load/pool.js";
 import type { Server } from "./servers/server.js";
 
-/** One comparison in the report: the subject's rate divided by the reference's. */
+/** One kind of work, done by several contestants in turn. */
 export interface Scenario {
   name: string;
-  description: string;
-  subject: Measurement;
-  reference: Measurement;
-  /** The lowest ratio that counts as met. */
-  targetRatio?: number;
+  title: string;
+  /** What is reported. The first is charted. */
+  figures: Figure[];
+  /** The first is the one that the targets are for. */
+  entrants: Entrant[];
+  targets: Target[];
 }
 
-/** A workload on a server process of its own. Scenarios that name the same pair share its runs. */
-export interface Measurement {
+/** A workload on a server process of its own. */
+export interface Entrant {
   server: Server;
   workload: Workload;
+  /** Set when its work is not the scenario's own, to say what it is. */
+  note?: string;
 }
 
+export interface Target {
+  figure: Figure;
+  bound: "at least" | "above" | "at most" | "under";
+  value: number;
+  /** A server's name. With it, the value is a multiple of that entrant's median. */
+  times?: string;
+}
+
+export type Figure =
+  | "perSecond"
+  | "p50Ms"
+  | "p99Ms"
+  | "residentKB"
+  | "heapKB"
+  | "seconds"
+  | "lost"
+  /** The server's CPU time, over all its threads, for each unit of work. */
+  | "serverCpuMicros"
+  /** These three are shares of one core. */
+  | "serverCpuShare"
+  | "mainThreadShare"
+  | "loadCpuShare";
+
+export type Sample = Partial<Record<Figure, number>>;
+
 export interface Workload {
-  name: string;
-  /** What a run counts, in the plural. */
-  unit: string;
-  /** Connects and preloads, once and untimed. */
+  /** What it needs and this machine lacks. */
+  missing?: string;
+  /** Each run gets a new server and no warm-up, and only one such server is up at a time. */
+  needsFreshServer?: boolean;
+  /** Stretches --seconds. */
+  timesAsLong?: number;
+  /** For slow work: it takes part in only one of this many rounds. */
+  runsPerSample?: number;
+  /** Connects and preloads, untimed. */
   prepare(pool: ConnectionPool): Promise<Run>;
 }
 
 /**
  * Starts new work while `hasTime()` holds, waits for all of it, checks it, and returns how much was done.
- * The whole call is timed, so work that a server has only queued never counts. A run that offers work at a fixed
- * rate returns how long each piece took instead.
+ * The whole call is timed, so work that a server has only queued never counts. A run may return figures of its own;
+ * with a `count` among them it gets rates and CPU times too.
  */
-export type Run = (hasTime: () => boolean) => Promise<number | { latenciesMs: number[] }>;
+export type Run = (hasTime: () => boolean) => Promise<number | (Sample & { count?: number })>;
 
-export function measurementName({ server, workload }: Measurement): string {
-  return `${server.name} ${workload.name}`;
-}
-
-export function missingFor({ subject, reference }: Scenario): string | undefined {
-  return subject.server.missing ?? reference.server.missing;
-}
-
-export function canRun(scenario: Scenario): boolean {
-  return missingFor(scenario) === undefined;
+export function missingFor({ server, workload }: Entrant): string | undefined {
+  return server.missing ?? workload.missing;
 }

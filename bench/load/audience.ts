@@ -1,81 +1,76 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Connection } from "./connection.js";
-import { TOPIC } from "./events.js";
-import type { ConnectionPool } from "./pool.js";
-import { publishOne } from "./publishing.js";
+import type { Driver, Publisher, RangeFilter } from "../drivers/driver.js";
+import type { Event } from "./events.js";
 
-const POLL_INTERVAL_MS = 20;
-
-interface Member {
-  received: number;
-  lastMessageId: number;
+interface Broadcast {
+  /** Known from the answer or from the first delivery, whichever comes first. All the others must agree. */
+  id: number | undefined;
+  missing: number;
+  onDelivery: (() => void) | undefined;
+  resolve(): void;
 }
 
-/** Live subscribers to one topic, each on a socket of its own, and the publisher that feeds them. */
-export class Audience {
-  private readonly members: Member[] = [];
-  /** By position in the stream: the messages that somebody has yet to receive. */
-  private readonly pending = new Map<number, { missing: number; resolve(): void }>();
-  private published = 0;
-  private highestId = 0;
+/** The subscribers that have one filter, or none, and the messages that each of them should get, in order. */
+interface Group {
+  filter: RangeFilter | undefined;
+  size: number;
+  owed: Broadcast[];
+}
 
-  static async gather(pool: ConnectionPool, size: number): Promise<Audience> {
-    const audience = new Audience(await pool.connect());
-    for (let index = 0; index < size; index++) audience.join(await pool.connect());
-    await audience.waitUntilLive();
-    return audience;
+/** Live subscribers to one topic and the publisher that feeds them. It checks the id of every delivery. */
+export class Audience {
+  /** With `filterOf`, each subscriber has its own range of customer ids. */
+  static async gather(driver: Driver, size: number, filterOf?: (index: number) => RangeFilter): Promise<Audience> {
+    const publisher = await driver.publisher();
+    const groups: Group[] = filterOf
+      ? Array.from({ length: size }, (_, index) => ({ filter: filterOf(index), size: 1, owed: [] }))
+      : [{ filter: undefined, size, owed: [] }];
+    await driver.subscribe(
+      groups.flatMap(({ filter, size, owed }) =>
+        Array.from({ length: size }, () => ({ filter, onMessage: follow(owed) })),
+      ),
+    );
+    return new Audience(publisher, groups);
   }
 
-  private constructor(private readonly publisher: Connection) {}
+  /** How many have been made, and checked. */
+  deliveries = 0;
+
+  private constructor(
+    private readonly publisher: Publisher,
+    private readonly groups: Group[],
+  ) {}
 
   /** Publishes one message, and resolves once it is answered and the slowest subscriber has it. */
-  async broadcast(): Promise<void> {
-    const position = ++this.published;
-    const delivered = new Promise<void>((resolve) => {
-      this.pending.set(position, { missing: this.members.length, resolve });
-    });
-    const id = await publishOne(this.publisher);
-    this.highestId = Math.max(this.highestId, id);
-    await delivered;
-  }
-
-  /** Ids only rise, so the right count and the right last id mean that nothing was lost or repeated. */
-  verify(): void {
-    for (const { received, lastMessageId } of this.members) {
-      if (received !== this.published || lastMessageId !== this.highestId) {
-        throw new Error(
-          `A subscriber got ${received} messages up to ${lastMessageId}, not ${this.published} up to ${this.highestId}.`,
-        );
-      }
+  async broadcast(event: Event, onDelivery?: () => void): Promise<void> {
+    const broadcast: Broadcast = { id: undefined, missing: 0, onDelivery, resolve: () => {} };
+    const customerId = event.customerId ?? Number.NaN;
+    for (const { filter, size, owed } of this.groups) {
+      if (filter && !(customerId >= filter.gte && customerId < filter.lt)) continue;
+      owed.push(broadcast);
+      broadcast.missing += size;
     }
-  }
-
-  private join(connection: Connection): void {
-    const member: Member = { received: 0, lastMessageId: 0 };
-    this.members.push(member);
-    connection.subscribe({ topics: [TOPIC] }, (messageId) => {
-      member.lastMessageId = messageId;
-      const message = this.pending.get(++member.received);
-      if (message && --message.missing === 0) {
-        this.pending.delete(member.received);
-        message.resolve();
-      }
+    const recipients = broadcast.missing;
+    const delivered = new Promise<void>((resolve) => {
+      broadcast.resolve = resolve;
     });
-  }
-
-  // The protocol does not say when a subscription has started, so publish markers until everyone has seen one.
-  // Then let the last marker reach everyone, so that counting starts from silence.
-  private async waitUntilLive(): Promise<void> {
-    do {
-      this.highestId = await publishOne(this.publisher);
-      await pause();
-    } while (this.members.some(({ received }) => received === 0));
-    while (this.members.some(({ lastMessageId }) => lastMessageId !== this.highestId)) await pause();
-    for (const member of this.members) member.received = 0;
+    identify(broadcast, await this.publisher.publish(event));
+    if (recipients > 0) await delivered;
+    this.deliveries += recipients;
   }
 }
 
-// Unreferenced, so that a wait which a failure has cut short does not keep the process alive.
-function pause(): Promise<void> {
-  return sleep(POLL_INTERVAL_MS, undefined, { ref: false });
+function follow(owed: Broadcast[]): (messageId: number) => void {
+  let received = 0;
+  return (messageId) => {
+    const broadcast = owed[received++];
+    if (!broadcast) throw new Error(`A subscriber got message ${messageId}, which it was not owed.`);
+    identify(broadcast, messageId);
+    broadcast.onDelivery?.();
+    if (--broadcast.missing === 0) broadcast.resolve();
+  };
+}
+
+function identify(broadcast: Broadcast, messageId: number): void {
+  broadcast.id ??= messageId;
+  if (broadcast.id !== messageId) throw new Error(`Messages ${broadcast.id} and ${messageId} came in the same place.`);
 }

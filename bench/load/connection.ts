@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { DeliveryShape } from "./delivery-shape.js";
 import { LightWebSocket } from "./websocket.js";
 
-const MESSAGES = `subscription ($topics: [String!]!, $lastMessageId: ID) {
-  messages(topics: $topics, lastMessageId: $lastMessageId) { id topic payload createdAt }
+const MESSAGES = `subscription ($topics: [String!]!, $lastMessageId: ID, $filter: Filter) {
+  messages(topics: $topics, lastMessageId: $lastMessageId, filter: $filter) { id topic payload createdAt }
 }`;
 
 interface Subscription {
@@ -14,10 +14,17 @@ interface Subscription {
   shape?: DeliveryShape;
 }
 
+interface SubscribeOptions {
+  order?: Subscription["order"];
+  query?: string;
+  /** That of an earlier subscription, to resume it. */
+  operationId?: string;
+}
+
 interface ProtocolMessage {
   type: string;
   id?: string;
-  payload?: { data?: unknown; errors?: unknown };
+  payload?: { data?: unknown; errors?: unknown; authorization?: string };
 }
 
 /**
@@ -35,12 +42,12 @@ export class Connection {
   private subscription: Subscription | undefined;
   private onAcknowledged: (() => void) | undefined;
 
-  constructor(url: URL, onFailure: (error: Error) => void) {
+  constructor(url: URL, token: string | undefined, onFailure: (error: Error) => void) {
     this.ready = new Promise((resolve) => {
       this.onAcknowledged = resolve;
     });
     this.socket = new LightWebSocket(url, "graphql-transport-ws", {
-      onOpen: () => this.send({ type: "connection_init" }),
+      onOpen: () => this.send({ type: "connection_init", payload: token ? { authorization: `Bearer ${token}` } : {} }),
       onText: (bytes, start, end) => this.onText(bytes, start, end),
       onFailure,
     });
@@ -67,13 +74,12 @@ export class Connection {
 
   /** Reports the id of each message, and fails the connection unless ids come in that order. */
   subscribe(
-    variables: { topics: string[]; lastMessageId?: string },
+    variables: { topics: string[]; lastMessageId?: string; filter?: object },
     onMessage: (messageId: number) => void,
-    order: Subscription["order"] = "rising",
-    query = MESSAGES,
+    { order = "rising", query = MESSAGES, operationId = randomUUID() }: SubscribeOptions = {},
   ): void {
     if (this.subscription) throw new Error("A connection carries one subscription at a time.");
-    const operationId = this.startOperation(query, JSON.stringify(variables));
+    this.startOperation(query, JSON.stringify(variables), operationId);
     this.subscription = { operationId, onMessage, order, lastMessageId: 0, shape: undefined };
   }
 
@@ -87,8 +93,11 @@ export class Connection {
     this.socket.close();
   }
 
-  private startOperation(query: string, variablesJson: string): string {
-    const id = randomUUID();
+  cut(): void {
+    this.socket.cut();
+  }
+
+  private startOperation(query: string, variablesJson: string, id: string = randomUUID()): string {
     const payload = `{"query":${JSON.stringify(query)},"variables":${variablesJson}}`;
     this.socket.send(`{"id":"${id}","type":"subscribe","payload":${payload}}`);
     return id;

@@ -8,6 +8,7 @@ const LENGTH_IN_16_BITS = 126;
 const LENGTH_IN_64_BITS = 127;
 /** Not zero: `ws` skips unmasking for a zero key, which would spare the servers work that real clients cause. */
 const MASK = Buffer.from([0x37, 0xfa, 0x21, 0x3d]);
+const MASK_WORD = MASK.readInt32LE();
 
 /** The payload is `bytes[start..end)`, and is valid only during the call. */
 export type FrameHandler = (opcode: number, bytes: Buffer, start: number, end: number) => void;
@@ -68,7 +69,11 @@ export function encodeFrame(opcode: number, payload: string | Buffer): Buffer {
   frame.set(MASK, start - MASK.length);
   if (typeof payload === "string") frame.write(payload, start);
   else frame.set(payload, start);
-  for (let index = 0; index < length; index++) {
+  // Four bytes at a time, or masking large payloads would be most of the load's work.
+  const view = new DataView(frame.buffer, frame.byteOffset + start, length);
+  let index = 0;
+  for (; index + 4 <= length; index += 4) view.setInt32(index, view.getInt32(index, true) ^ MASK_WORD, true);
+  for (; index < length; index++) {
     frame[start + index] = (frame[start + index] as number) ^ (MASK[index & 3] as number);
   }
   return frame;

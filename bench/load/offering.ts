@@ -1,21 +1,26 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 export interface Timing {
-  sentAt: number;
+  dueAt: number;
   latencyMs: number;
 }
 
-/** Makes calls at a fixed rate. None waits for an earlier one, or a stall would hide the delays that it causes. */
+/**
+ * Makes calls at a fixed rate. None waits for an earlier one, and each is timed from when it was due,
+ * or a stall would hide the delays that it causes.
+ */
 export async function offer(
   perSecond: number,
   hasTime: () => boolean,
-  call: () => Promise<unknown>,
+  call: (dueAt: number) => Promise<unknown>,
 ): Promise<Timing[]> {
   const timings: Promise<Timing>[] = [];
-  for (let dueAt = performance.now(); hasTime(); dueAt += 1000 / perSecond) {
-    if (dueAt > performance.now()) await sleep(dueAt - performance.now());
-    const sentAt = performance.now();
-    timings.push(call().then(() => ({ sentAt, latencyMs: performance.now() - sentAt })));
-  }
+  const startAt = performance.now();
+  do {
+    const dueAt = startAt + (timings.length * 1000) / perSecond;
+    // A timer can fire a little early.
+    while (dueAt > performance.now()) await sleep(dueAt - performance.now());
+    timings.push(call(dueAt).then(() => ({ dueAt, latencyMs: performance.now() - dueAt })));
+  } while (hasTime());
   return Promise.all(timings);
 }

@@ -57,6 +57,12 @@ export class LightWebSocket {
     this.socket.destroy();
   }
 
+  /** Ends with a reset, as a dropped link does. It also frees the port at once. */
+  cut(): void {
+    this.closed = true;
+    this.socket.resetAndDestroy();
+  }
+
   private enqueue(frame: Buffer): void {
     if (this.outgoing.push(frame) === 1) process.nextTick(() => this.flush());
   }

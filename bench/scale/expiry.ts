@@ -3,7 +3,7 @@ import type { Connection } from "../load/connection.js";
 import { offer } from "../load/offering.js";
 import type { ConnectionPool } from "../load/pool.js";
 import { publishOne } from "../load/publishing.js";
-import { percentile } from "../runner.js";
+import { percentile } from "../statistics.js";
 import { type Finding, type Trial, withBroker } from "./trial.js";
 
 const OFFERED_PER_SECOND = 1000;
@@ -49,7 +49,7 @@ async function measure(pool: ConnectionPool, messages: number): Promise<Finding>
   const timings = await publishing;
   const p99 = (from: number, to: number): number =>
     percentile(
-      timings.filter(({ sentAt }) => sentAt >= from && sentAt < to).map(({ latencyMs }) => latencyMs),
+      timings.filter(({ dueAt }) => dueAt >= from && dueAt < to).map(({ latencyMs }) => latencyMs),
       0.99,
     );
   return {

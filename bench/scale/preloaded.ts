@@ -50,10 +50,11 @@ export function preloadedServer(name: string, preload: Preload): Server {
     name,
     async start(options) {
       running ??= await startPreloaded(preload, [], options);
-      const { urls, stop } = running;
+      const { urls, pid, stop } = running;
       users++;
       return {
         urls,
+        pid,
         async stop() {
           if (--users > 0) return;
           running = undefined;

@@ -3,6 +3,7 @@ import { nextInputJson } from "../load/events.js";
 import { keepInFlight } from "../load/parallel.js";
 import { publishOne } from "../load/publishing.js";
 import type { Scenario, Workload } from "../scenario.js";
+import { atLeast, rate } from "../scenarios/comparison.js";
 import { type Preload, preloadedServer, topicName } from "./preloaded.js";
 
 const READ = "query ($topics: [String!]!) { history(topics: $topics, limit: 3) { messages { id payload } } }";
@@ -34,24 +35,22 @@ const LOGS: Sizes = {
 };
 
 export const sizeScenarios: Scenario[] = [
-  compare("topics-publish", `single publishes to each topic in turn, ${IN_FLIGHT} in flight`, TOPICS, publishing),
-  compare("topics-read", "history of each topic in turn, one read at a time", TOPICS, reading),
-  compare("topics-wildcard", "a subscription to all the topics, up to its first messages", TOPICS, wildcard),
-  compare("resume-old", "resuming near the start of the log, up to the first messages", LOGS, () => resuming("old")),
-  compare("resume-recent", "resuming near the end of the log, up to the first messages", LOGS, () =>
+  compare("topics-publish", `Single publishes to each topic in turn, ${IN_FLIGHT} in flight`, TOPICS, publishing),
+  compare("topics-read", "History of each topic in turn, one read at a time", TOPICS, reading),
+  compare("topics-wildcard", "A subscription to all the topics, up to its first messages", TOPICS, wildcard),
+  compare("resume-old", "Resuming near the start of the log, up to the first messages", LOGS, () => resuming("old")),
+  compare("resume-recent", "Resuming near the end of the log, up to the first messages", LOGS, () =>
     resuming("recent"),
   ),
 ];
 
-function compare(name: string, description: string, sizes: Sizes, workload: (preload: Preload) => Workload): Scenario {
+function compare(name: string, title: string, sizes: Sizes, workload: (preload: Preload) => Workload): Scenario {
   const on = ({ server, preload }: Sizes["large"]) => ({ server, workload: workload(preload) });
-  return { name, description, subject: on(sizes.large), reference: on(sizes.small), targetRatio: TARGET_RATIO };
+  return rate(name, title, [on(sizes.large), on(sizes.small)], [atLeast(TARGET_RATIO, sizes.small.server)]);
 }
 
 function publishing(preload: Preload): Workload {
   return {
-    name: "publish",
-    unit: "messages",
     async prepare(pool) {
       const connection = await pool.connect();
       let turn = 0;
@@ -63,8 +62,6 @@ function publishing(preload: Preload): Workload {
 
 function reading(preload: Preload): Workload {
   return {
-    name: "read",
-    unit: "reads",
     async prepare(pool) {
       const connection = await pool.connect();
       let turn = 0;
@@ -80,8 +77,6 @@ function reading(preload: Preload): Workload {
 
 function wildcard({ prefix }: Preload): Workload {
   return {
-    name: "wildcard",
-    unit: "starts",
     async prepare(pool) {
       const connection = await pool.connect();
       const firstId = await endOfLog(connection, "old");
@@ -92,8 +87,6 @@ function wildcard({ prefix }: Preload): Workload {
 
 function resuming(end: "old" | "recent"): Workload {
   return {
-    name: end,
-    unit: "starts",
     async prepare(pool) {
       const connection = await pool.connect();
       const position = (await endOfLog(connection, end)) + (end === "old" ? MARGIN : -MARGIN);

@@ -1,11 +1,10 @@
-import { execFile } from "node:child_process";
 import { stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { promisify } from "node:util";
-import { TOPIC } from "../load/events.js";
+import { orders, TOPIC } from "../load/events.js";
 import { offer } from "../load/offering.js";
 import type { ConnectionPool } from "../load/pool.js";
 import { publishBatch } from "../load/publishing.js";
+import { residentBytes } from "../servers/usage.js";
 import type { PreloadedNode } from "./preloaded.js";
 import { type Finding, type Trial, withBroker } from "./trial.js";
 
@@ -37,10 +36,12 @@ export const steady: Trial = {
 async function measure(pool: ConnectionPool, node: PreloadedNode, perSecond: number): Promise<Finding[]> {
   const publisher = await pool.connect();
   await publisher.request(EXPIRE, "{}");
-  (await pool.connect()).subscribe({ topics: [TOPIC] }, () => {}, "rising", READ);
+  (await pool.connect()).subscribe({ topics: [TOPIC] }, () => {}, { query: READ });
   const endAt = performance.now() + SECONDS * 1000;
   const hasTime = (): boolean => performance.now() < endAt;
-  const publishing = offer(BATCHES_PER_SECOND, hasTime, () => publishBatch(publisher, perSecond / BATCHES_PER_SECOND));
+  const publishing = offer(BATCHES_PER_SECOND, hasTime, () =>
+    publishBatch(publisher, Array.from({ length: perSecond / BATCHES_PER_SECOND }, orders)),
+  );
   const looks: Sizes[] = [];
   for (; hasTime(); await sleep(LOOK_EVERY_MS)) looks.push(await sizesOf(node));
   await publishing;
@@ -56,10 +57,6 @@ async function measure(pool: ConnectionPool, node: PreloadedNode, perSecond: num
 }
 
 async function sizesOf({ path, pid }: PreloadedNode): Promise<Sizes> {
-  const [file, wal, { stdout: residentKiB }] = await Promise.all([
-    stat(path),
-    stat(`${path}-wal`),
-    promisify(execFile)("ps", ["-o", "rss=", "-p", String(pid)]),
-  ]);
-  return { file: file.size, WAL: wal.size, memory: Number(residentKiB) * 1024 };
+  const [file, wal, memory] = await Promise.all([stat(path), stat(`${path}-wal`), residentBytes(pid)]);
+  return { file: file.size, WAL: wal.size, memory };
 }

@@ -31,7 +31,7 @@ export async function withBroker<Result>(
 ): Promise<Result> {
   const options = { profileDirectory: profileDirectory && `${profileDirectory}/${name}` };
   const node = await startPreloaded(preload, ["--cleanup-interval", "500ms"], options);
-  const pool = new ConnectionPool(node.urls);
+  const pool = new ConnectionPool(node);
   try {
     return await supervise(name, pool, LONGEST_SECONDS, measure(pool, node));
   } finally {

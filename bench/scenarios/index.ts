@@ -1,20 +1,22 @@
+import { scale } from "../scale/index.js";
+import type { Trial } from "../scale/trial.js";
 import type { Scenario } from "../scenario.js";
-import { backlog } from "./backlog.js";
-import { batch } from "./batch.js";
-import { consume } from "./consume.js";
-import { fanout } from "./fanout.js";
-import { postgresLatency } from "./postgres-latency.js";
-import { postgresPublish } from "./postgres-publish.js";
-import { publish } from "./publish.js";
-import { replay } from "./replay.js";
+import { backlog, comparison, type Sizes } from "./comparison.js";
+import { postgres } from "./postgres.js";
 
-export const scenarios: Scenario[] = [
-  fanout,
-  publish,
-  batch,
-  replay,
-  consume,
-  backlog,
-  postgresPublish,
-  postgresLatency,
-];
+/** What can be chosen by one name, and has a section in the docs. */
+export interface Group {
+  name: string;
+  scenarios: Scenario[];
+  trials: Trial[];
+  /** Its scenarios share servers that are slow to fill, so they run in one sitting. */
+  sharesServers?: boolean;
+}
+
+export function groupsAt(sizes: Sizes): Group[] {
+  return [
+    { name: "comparison", scenarios: comparison(sizes), trials: [] },
+    { name: "postgres", scenarios: postgres, trials: [] },
+    { ...scale, scenarios: [backlog(sizes), ...scale.scenarios], sharesServers: true },
+  ];
+}

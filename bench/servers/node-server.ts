@@ -4,6 +4,8 @@ import { trackProcess } from "./leftovers.js";
 import type { RunningServer } from "./server.js";
 
 const ENDPOINT = /http:\/\/127\.0\.0\.1:\d+\/graphql/;
+const HEAP_PROBE = new URL("./heap-probe.js", import.meta.url).href;
+const HEAP_BYTES = /^heap bytes: (\d+)$/;
 const START_TIMEOUT_MS = 30_000;
 const STOP_TIMEOUT_MS = 20_000;
 
@@ -15,7 +17,7 @@ export interface NodeServer extends RunningServer {
 export async function startNodeServer(name: string, nodeArguments: string[]): Promise<NodeServer> {
   // The caller's own broker settings must not change what is measured.
   const inherited = Object.entries(process.env).filter(([key]) => !key.startsWith("TAILWATER_"));
-  const child = spawn(process.execPath, nodeArguments, {
+  const child = spawn(process.execPath, ["--expose-gc", "--import", HEAP_PROBE, ...nodeArguments], {
     env: { ...Object.fromEntries(inherited), NODE_ENV: "production" },
     stdio: ["ignore", "pipe", "inherit"],
   });
@@ -32,17 +34,31 @@ export async function startNodeServer(name: string, nodeArguments: string[]): Pr
     clearTimeout(timer);
   }
 
+  const lines = createInterface(child.stdout);
+
+  function heapBytes(): Promise<number> {
+    return new Promise((resolve) => {
+      lines.on("line", function onLine(line) {
+        const match = HEAP_BYTES.exec(line);
+        if (!match) return;
+        lines.off("line", onLine);
+        resolve(Number(match[1]));
+      });
+      child.kill("SIGUSR2");
+    });
+  }
+
   let startTimer: NodeJS.Timeout | undefined;
   try {
     const url = await new Promise<URL>((resolve, reject) => {
-      createInterface(child.stdout).on("line", (line) => {
+      lines.on("line", (line) => {
         const match = ENDPOINT.exec(line);
         if (match) resolve(new URL(match[0]));
       });
       ended.then((reason) => reject(new Error(`${name} ended before it listened (${reason}).`)));
       startTimer = setTimeout(() => reject(new Error(`${name} did not print its URL in time.`)), START_TIMEOUT_MS);
     });
-    return { urls: [url], pid: child.pid as number, stop };
+    return { urls: [url], pid: child.pid as number, heapBytes, stop };
   } catch (error) {
     await stop();
     throw error;

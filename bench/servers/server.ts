@@ -1,7 +1,12 @@
-/** Something to measure. Each start gives a fresh, empty instance, outside this process and on loopback. */
+/** Something to measure. Each start gives a fresh, empty instance. */
 export interface Server {
   name: string;
-  /** What it needs and this machine lacks. Its scenarios are then skipped. */
+  /** What the report calls it. Default: its name. */
+  label?: string;
+  version?: string;
+  /** What it has put on disk when it answers, for the report. */
+  syncs?: string;
+  /** What it needs and this machine lacks. It is then skipped. */
   missing?: string;
   start(options: StartOptions): Promise<RunningServer>;
 }
@@ -14,6 +19,12 @@ export interface StartOptions {
 export interface RunningServer {
   /** One endpoint for each node. Connections are spread over them in turn. */
   urls: URL[];
+  /** Set if it is one process, whose CPU time and memory can then be read. */
+  pid?: number;
+  /** What a Node server's main thread holds after a garbage collection. */
+  heapBytes?(): Promise<number>;
+  /** Set if it checks tokens. */
+  tokenFor?(user: string): Promise<string>;
   /** Resolves once its processes have exited and its files are gone. */
   stop(): Promise<void>;
 }

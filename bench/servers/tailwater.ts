@@ -1,37 +1,80 @@
-import { mkdirSync } from "node:fs";
+import { randomBytes } from "node:crypto";
+import { mkdirSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { SignJWT } from "jose";
 import { makeTempDirectory } from "./leftovers.js";
 import { type NodeServer, startNodeServer } from "./node-server.js";
 import { onPostgres } from "./postgres.js";
 import type { Server, StartOptions } from "./server.js";
 
-const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+export const OWN_DIST = fileURLToPath(new URL("../../dist", import.meta.url));
 
-/** The built command with its default settings, on a new SQLite file. */
-export const tailwater: Server = {
-  name: "tailwater",
-  async start(options) {
-    const directory = makeTempDirectory();
-    try {
-      const node = await startTailwaterNode(["--db", join(directory.path, "bench.db")], options);
-      return { urls: node.urls, stop: () => node.stop().finally(directory.remove) };
-    } catch (error) {
-      await directory.remove();
-      throw error;
-    }
-  },
-};
+const SECRET = randomBytes(32).toString("hex");
+const GRANTS = { publish: ["orders.>"], subscribe: ["orders.>"], consume: ["*"] };
+const THREADS = ["main", "writer"];
+/** Kept, so that a crowd that reconnects does not wait for its signatures. */
+const tokens = new Map<string, Promise<string>>();
 
-export function tailwaterOnPostgres(nodeCount: number): Server {
-  return onPostgres(`tailwater-pg${nodeCount}`, nodeCount, ({ url, schema }, options) =>
-    startTailwaterNode(["--db", url, "--db-schema", schema], options),
-  );
+export const tailwater = tailwaterBuild({ name: "tailwater", label: "Tailwater", dist: OWN_DIST });
+
+/** A built command with its default settings, on a new SQLite file, checking tokens. */
+export function tailwaterBuild({ name, label, dist }: { name: string; label: string; dist: string }): Server {
+  return {
+    name,
+    label,
+    syncs: "Every commit, before it answers or delivers (SQLite in WAL mode, `synchronous=FULL`).",
+    async start(options) {
+      const directory = makeTempDirectory();
+      try {
+        const flags = ["--db", join(directory.path, "bench.db"), "--jwt-secret", SECRET];
+        const node = await startTailwaterNode(flags, options, dist);
+        return { ...node, tokenFor, stop: () => node.stop().finally(directory.remove) };
+      } catch (error) {
+        await directory.remove();
+        throw error;
+      }
+    },
+  };
 }
 
-export function startTailwaterNode(flags: string[], { profileDirectory }: StartOptions): Promise<NodeServer> {
+export function tailwaterOnPostgres(nodeCount: number): Server {
+  const server = onPostgres("tailwater-pg", nodeCount, ({ url, schema }, options) =>
+    startTailwaterNode(["--db", url, "--db-schema", schema], options),
+  );
+  return { ...server, label: "Tailwater on Postgres" };
+}
+
+export async function startTailwaterNode(
+  flags: string[],
+  { profileDirectory }: StartOptions,
+  dist = OWN_DIST,
+): Promise<NodeServer> {
+  const command = [join(dist, "cli/main.js"), "serve", "--port", "0", ...flags];
+  if (!profileDirectory) return startNodeServer("Tailwater", command);
   // Node makes only the last folder of --cpu-prof-dir, and finds that out at exit.
-  if (profileDirectory) mkdirSync(profileDirectory, { recursive: true });
-  const profiling = profileDirectory ? ["--cpu-prof", "--cpu-prof-dir", profileDirectory] : [];
-  return startNodeServer("Tailwater", [...profiling, CLI, "serve", "--port", "0", ...flags]);
+  mkdirSync(profileDirectory, { recursive: true });
+  const node = await startNodeServer("Tailwater", ["--cpu-prof", "--cpu-prof-dir", profileDirectory, ...command]);
+  return { ...node, stop: () => node.stop().then(() => nameProfiles(profileDirectory, node.pid)) };
+}
+
+/** Node calls them CPU.date.time.pid.thread.number.cpuprofile. */
+function nameProfiles(directory: string, pid: number): void {
+  for (const file of readdirSync(directory)) {
+    const [, , , owner, thread] = file.split(".");
+    if (Number(owner) !== pid) continue;
+    const name = THREADS[Number(thread)] ?? `thread${thread}`;
+    renameSync(join(directory, file), join(directory, `${name}-${pid}.cpuprofile`));
+  }
+}
+
+function tokenFor(user: string): Promise<string> {
+  const token =
+    tokens.get(user) ??
+    new SignJWT({ sub: user, tailwater: GRANTS })
+      .setProtectedHeader({ alg: "HS256" })
+      .setExpirationTime("1d")
+      .sign(Buffer.from(SECRET));
+  tokens.set(user, token);
+  return token;
 }

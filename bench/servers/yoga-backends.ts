@@ -15,7 +15,6 @@ export interface Backend {
   publish(input: PublishInput): { id: string } | Promise<{ id: string }>;
   /** Called before each subscription. */
   listen(): Promise<unknown> | undefined;
-  head(): string;
 }
 
 export type Deliver = (message: Message) => void;
@@ -32,7 +31,6 @@ export function inMemory(deliver: Deliver): Backend {
       return { id };
     },
     listen: () => undefined,
-    head: () => String(lastId),
   };
 }
 
@@ -56,13 +54,11 @@ export async function insertAndNotify(deliver: Deliver, url: string, schema: str
       RETURNING id::text, topic, payload, created_at AS "createdAt")
     SELECT id, pg_notify('${schema}', row_to_json(stored)::text) FROM stored`;
   let listening: Promise<unknown> | undefined;
-  let lastId = String(FIRST_ID);
 
   return {
     async publish({ topic, payload }) {
       const { rows } = await pool.query({ name: "publish", text, values: [topic, JSON.stringify(payload)] });
-      lastId = rows[0].id;
-      return { id: lastId };
+      return { id: rows[0].id };
     },
     // Not before it is needed, so that a node which only publishes does not pay to hear itself.
     listen() {
@@ -72,6 +68,5 @@ export async function insertAndNotify(deliver: Deliver, url: string, schema: str
       });
       return listening;
     },
-    head: () => lastId,
   };
 }

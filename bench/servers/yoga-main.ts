@@ -51,7 +51,8 @@ useServer(
   new WebSocketServer({ server: httpServer, path: yoga.graphqlEndpoint }),
 );
 
-httpServer.listen(0, "127.0.0.1", () => {
+// With Node's default backlog, a crowd that reconnects would be timing TCP's retries.
+httpServer.listen({ port: 0, host: "127.0.0.1", backlog: 65_535 }, () => {
   const { port } = httpServer.address() as AddressInfo;
   console.log(`Listening on http://127.0.0.1:${port}${yoga.graphqlEndpoint}`);
 });

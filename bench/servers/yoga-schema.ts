@@ -1,16 +1,25 @@
+import { getEventListeners } from "node:events";
 import { GraphQLScalarType } from "graphql";
-import { createPubSub, createSchema, Repeater } from "graphql-yoga";
+import { createPubSub, createSchema, filter as keep, pipe, Repeater } from "graphql-yoga";
+import { passes, type SubscriptionArguments, typeDefs } from "./baseline-schema.js";
 import type { Backend, Deliver, Message, PublishInput } from "./yoga-backends.js";
 
-/** The part of Tailwater's API that the scenarios use, served from `createPubSub`. */
+/** The baselines' schema, served from `createPubSub`. */
 export async function createBaselineSchema(open: (deliver: Deliver) => Backend | Promise<Backend>) {
-  const pubSub = createPubSub<{ message: [topic: string, message: Message] }>();
-  const { publish, listen, head } = await open((message) => pubSub.publish("message", message.topic, message));
+  const eventTarget = new EventTarget();
+  const pubSub = createPubSub<{ message: [topic: string, message: Message] }>({ eventTarget });
+  const { publish, listen } = await open((message) => pubSub.publish("message", message.topic, message));
 
-  function subscribe(topics: string[]): AsyncIterable<Message> {
+  function subscribe({ topics, filter }: SubscriptionArguments): AsyncIterable<Message> {
     const streams = topics.map((topic) => pubSub.subscribe("message", topic));
     // Merging costs several promises for each delivery, which a lone topic should not pay.
-    return streams.length === 1 && streams[0] ? streams[0] : Repeater.merge(streams);
+    const messages = streams.length === 1 && streams[0] ? streams[0] : Repeater.merge(streams);
+    return filter
+      ? pipe(
+          messages,
+          keep((message: Message) => passes(message, filter)),
+        )
+      : messages;
   }
 
   return createSchema({
@@ -18,53 +27,21 @@ export async function createBaselineSchema(open: (deliver: Deliver) => Backend |
     resolvers: {
       JSON: new GraphQLScalarType({ name: "JSON" }),
       DateTime: new GraphQLScalarType({ name: "DateTime" }),
-      Query: { head },
+      Query: {
+        listeners: (_: unknown, { topic }: { topic: string }) =>
+          getEventListeners(eventTarget, `message:${topic}`).length,
+      },
       Mutation: {
         publish: (_: unknown, { input }: { input: PublishInput }) => publish(input),
         publishBatch: (_: unknown, { inputs }: { inputs: PublishInput[] }) => inputs.map(publish),
       },
       Subscription: {
         messages: {
-          subscribe: (_: unknown, { topics }: { topics: string[] }) =>
-            listen()?.then(() => subscribe(topics)) ?? subscribe(topics),
+          subscribe: (_: unknown, args: SubscriptionArguments) =>
+            listen()?.then(() => subscribe(args)) ?? subscribe(args),
           resolve: (message: Message) => message,
         },
       },
     },
   });
 }
-
-const typeDefs = /* GraphQL */ `
-  scalar JSON
-  scalar DateTime
-
-  type Query {
-    head: ID!
-  }
-
-  type Mutation {
-    publish(input: PublishInput!): PublishResult!
-    publishBatch(inputs: [PublishInput!]!): [PublishResult!]!
-  }
-
-  type Subscription {
-    "Always from now: there is no log, so lastMessageId is ignored."
-    messages(topics: [String!]!, lastMessageId: ID): Message!
-  }
-
-  input PublishInput {
-    topic: String!
-    payload: JSON
-  }
-
-  type PublishResult {
-    id: ID!
-  }
-
-  type Message {
-    id: ID!
-    topic: String!
-    payload: JSON
-    createdAt: DateTime!
-  }
-`;

@@ -1,0 +1,54 @@
+import { type GroupResult, resultOf } from "./report/report.js";
+import { type RunnerOptions, runInterleaved } from "./runner.js";
+import type { Scenario } from "./scenario.js";
+import type { Group } from "./scenarios/index.js";
+import type { Server } from "./servers/server.js";
+import { tailwater } from "./servers/tailwater.js";
+
+export interface Choice {
+  /** Of groups, scenarios and trials. */
+  names: string[];
+  /** Names of servers. Default: all. */
+  only?: string[];
+  /** Runs wherever Tailwater does, and is compared with it. */
+  otherBuild?: Server;
+}
+
+/** Runs what was chosen of a group. Undefined if that is nothing. */
+export async function runGroup(group: Group, choice: Choice, options: RunnerOptions): Promise<GroupResult | undefined> {
+  const isChosen = ({ name }: { name: string }): boolean =>
+    [name, group.name].some((one) => choice.names.includes(one));
+  const chosen = group.scenarios
+    .filter(isChosen)
+    .map((scenario) => ({ scenario: narrow(scenario, choice), subject: scenario.entrants[0]?.server.name }))
+    .filter(({ scenario }) => scenario.entrants.length > 0);
+  const result: GroupResult = { name: group.name, scenarios: [], trials: [] };
+
+  for (const sitting of group.sharesServers ? [chosen] : chosen.map((one) => [one])) {
+    const samples = await runInterleaved(
+      sitting.map(({ scenario }) => scenario),
+      options,
+    );
+    result.scenarios.push(...sitting.map(({ scenario, subject }) => resultOf(scenario, subject, samples)));
+  }
+  for (const { name, description, run } of group.trials.filter(isChosen)) {
+    options.onProgress(`${name}: running`);
+    result.trials.push({ name, description, findings: await run(options) });
+  }
+  return result.scenarios.length + result.trials.length > 0 ? result : undefined;
+}
+
+function narrow(scenario: Scenario, { only, otherBuild }: Choice): Scenario {
+  const entrants = scenario.entrants.filter(({ server }) => only?.includes(server.name) ?? true);
+  const [first, ...rest] = entrants;
+  if (!otherBuild || first?.server !== tailwater) return { ...scenario, entrants };
+  const [figure = "perSecond"] = scenario.figures;
+  return {
+    ...scenario,
+    entrants: [first, { ...first, server: otherBuild }, ...rest],
+    targets: [
+      ...scenario.targets,
+      { figure, bound: figure === "perSecond" ? "at least" : "at most", value: 1, times: otherBuild.name },
+    ],
+  };
+}

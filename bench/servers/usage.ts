@@ -1,0 +1,42 @@
+// What another process uses.
+import { execFile } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { promisify } from "node:util";
+
+/** Linux reports in hundredths of a second, whatever its own clock. */
+const MICROS_PER_TICK = 10_000;
+
+export interface CpuUse {
+  micros: number;
+  /** Of one core. */
+  share: number;
+  mainThreadShare: number;
+}
+
+/** Gives a function that tells what the process has used since. Without Linux's /proc it tells nothing. */
+export function startCpuMeter(pid: number | undefined): () => CpuUse | undefined {
+  const [all, main] = [`/proc/${pid}/stat`, `/proc/${pid}/task/${pid}/stat`];
+  if (!existsSync(all)) return () => undefined;
+  const before = { all: cpuMicros(all), main: cpuMicros(main), atMs: performance.now() };
+  return () => {
+    const elapsedMicros = (performance.now() - before.atMs) * 1000;
+    const micros = cpuMicros(all) - before.all;
+    return { micros, share: micros / elapsedMicros, mainThreadShare: (cpuMicros(main) - before.main) / elapsedMicros };
+  };
+}
+
+export async function residentBytes(pid: number): Promise<number> {
+  const status = `/proc/${pid}/status`;
+  if (existsSync(status)) return Number(/VmRSS:\s*(\d+)/.exec(readFileSync(status, "utf8"))?.[1]) * 1024;
+  return Number((await promisify(execFile)("ps", ["-o", "rss=", "-p", String(pid)])).stdout) * 1024;
+}
+
+function cpuMicros(statPath: string): number {
+  const stat = readFileSync(statPath, "utf8");
+  // The program's name, in brackets, may hold spaces.
+  const [user, system] = stat
+    .slice(stat.lastIndexOf(")") + 2)
+    .split(" ")
+    .slice(11, 13);
+  return (Number(user) + Number(system)) * MICROS_PER_TICK;
+}
