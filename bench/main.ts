@@ -78,13 +78,20 @@ async function measure(
   if (report.groups.length === 0) throw new Error(`None of ${only?.join(", ")} takes part in ${names.join(", ")}.`);
   console.log(formatReport(report));
   if (json) writeFileSync(json, `${JSON.stringify(report, null, 2)}\n`);
+  expectNoFailures(report);
 }
 
 function render(path: string, directory: string | undefined): void {
   const report: Report = JSON.parse(readFileSync(path, "utf8"));
   if (!Array.isArray(report?.groups)) throw new Error(`${path} is not a report that --json saved.`);
   if (report.tiny && !directory) throw new Error(`${path} is from a tiny run. Give --docs a copy of the docs.`);
+  expectNoFailures(report);
   writeDocs(report, directory ?? DOCS);
+}
+
+function expectNoFailures({ groups }: Report): void {
+  const failures = groups.flatMap((group) => group.failures);
+  if (failures.length > 0) throw new Error(failures.join("\n"));
 }
 
 function parseContestants(text: string): string[] {

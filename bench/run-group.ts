@@ -22,20 +22,25 @@ export async function runGroup(group: Group, choice: Choice, options: RunnerOpti
     .filter(isChosen)
     .map((scenario) => ({ scenario: narrow(scenario, choice), subject: scenario.entrants[0]?.server.name }))
     .filter(({ scenario }) => scenario.entrants.length > 0);
-  const result: GroupResult = { name: group.name, scenarios: [], trials: [] };
+  const result: GroupResult = { name: group.name, scenarios: [], trials: [], failures: [] };
 
   for (const sitting of group.sharesServers ? [chosen] : chosen.map((one) => [one])) {
-    const samples = await runInterleaved(
-      sitting.map(({ scenario }) => scenario),
-      options,
-    );
-    result.scenarios.push(...sitting.map(({ scenario, subject }) => resultOf(scenario, subject, samples)));
+    try {
+      const samples = await runInterleaved(
+        sitting.map(({ scenario }) => scenario),
+        options,
+      );
+      result.scenarios.push(...sitting.map(({ scenario, subject }) => resultOf(scenario, subject, samples)));
+    } catch (error) {
+      // The minutes spent on the other scenarios still count.
+      result.failures.push(error instanceof Error ? error.message : String(error));
+    }
   }
   for (const { name, description, run } of group.trials.filter(isChosen)) {
     options.onProgress(`${name}: running`);
     result.trials.push({ name, description, findings: await run(options) });
   }
-  return result.scenarios.length + result.trials.length > 0 ? result : undefined;
+  return chosen.length + result.trials.length > 0 ? result : undefined;
 }
 
 function narrow(scenario: Scenario, { only, otherBuild }: Choice): Scenario {

@@ -16,6 +16,8 @@ export interface GroupResult {
   name: string;
   scenarios: ScenarioResult[];
   trials: { name: string; description: string; findings: Finding[] }[];
+  /** Scenarios that broke off, and why. They have no result. */
+  failures: string[];
 }
 
 export interface ScenarioResult extends Pick<Scenario, "name" | "title" | "figures"> {

@@ -1,11 +1,11 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import Database from "better-sqlite3";
 import { makeTempDirectory, trackProcess } from "./leftovers.js";
+import { freePort } from "./postgres-process.js";
 import type { RunningServer, Server } from "./server.js";
 import { OWN_DIST } from "./tailwater.js";
 
@@ -14,7 +14,7 @@ interface Peer {
   label: string;
   program: string;
   protocol: string;
-  syncs(version: string): string;
+  syncs: string;
   flags(port: number, directory: string): string[];
   readyLine: string;
 }
@@ -24,10 +24,7 @@ export const jetStream = peer({
   label: "JetStream",
   program: "nats-server",
   protocol: "nats",
-  syncs: (version) =>
-    /^2\.\d\./.test(version)
-      ? "Nothing before it answers. Its files are synced on a 60 s timer, which this version has no setting for."
-      : "Nothing before it answers. Its files are synced on a timer, since `sync_interval` is left at its default.",
+  syncs: "Nothing before it answers. Its files are synced on a timer, which has no setting before version 2.10.",
   flags: (port, directory) => ["--addr", "127.0.0.1", "--port", String(port), "--jetstream", "--store_dir", directory],
   readyLine: "Server is ready",
 });
@@ -37,7 +34,7 @@ export const redis = peer({
   label: "Redis Streams",
   program: "redis-server",
   protocol: "redis",
-  syncs: () => "Every write, before it answers (`appendfsync always`), with one sync for each turn of its loop.",
+  syncs: "Every write, before it answers (`appendfsync always`), with one sync for each turn of its loop.",
   flags(port, dir) {
     // No snapshots or rewrites: their child process would run on into another contestant's turn.
     const background = { save: "", "auto-aof-rewrite-percentage": 0 };
@@ -70,7 +67,7 @@ function peer(definition: Peer): Server {
   if (!path)
     return { name, label, missing: program, start: () => Promise.reject(new Error(`There is no ${program}.`)) };
   const version = /\d+\.\d+\.\d+/.exec(execFileSync(path, ["--version"], { encoding: "utf8" }))?.[0] ?? "unknown";
-  return { name, label, version, syncs: definition.syncs(version), start: () => start(path, definition) };
+  return { name, label, version, syncs: definition.syncs, start: () => start(path, definition) };
 }
 
 async function start(path: string, { program, protocol, flags, readyLine }: Peer): Promise<RunningServer> {
@@ -98,12 +95,4 @@ async function start(path: string, { program, protocol, flags, readyLine }: Peer
       await directory.remove();
     },
   };
-}
-
-async function freePort(): Promise<number> {
-  const listener = createServer();
-  await once(listener.listen(0, "127.0.0.1"), "listening");
-  const { port } = listener.address() as AddressInfo;
-  await once(listener.close(), "close");
-  return port;
 }
