@@ -1,5 +1,5 @@
 // What both stores do alike when they read the log.
-import { type Message, weightOf } from "../model/message.js";
+import { weightOf } from "../model/message.js";
 import type { Range, Slice } from "../rules/log-reads.js";
 import { fromMessageRow, type MessageRow } from "./columns.js";
 
@@ -8,16 +8,30 @@ const WALK_LENGTH = 4096;
 /** The same for a count, which reads no payloads. */
 export const COUNT_LENGTH = 16_384;
 
-/** Takes rows until a budget is spent, and reads no further. */
-export function toSlice(rows: Iterable<MessageRow>, limit: number, maxBytes: number): Slice {
-  const messages: Message[] = [];
-  let bytes = 0;
-  for (const row of rows) {
+/** Takes rows until a budget is spent. */
+export class SliceBuilder {
+  readonly slice: Slice = { messages: [], stoppedAt: undefined };
+  #bytes = 0;
+
+  constructor(
+    private readonly limit: number,
+    private readonly maxBytes: number,
+  ) {}
+
+  /** True once it is full. */
+  readonly add = (row: MessageRow): boolean => {
     const message = fromMessageRow(row);
-    bytes += weightOf(message);
-    if (messages.push(message) === limit || bytes >= maxBytes) return { messages, stoppedAt: message.id };
-  }
-  return { messages, stoppedAt: undefined };
+    this.#bytes += weightOf(message);
+    const isFull = this.slice.messages.push(message) === this.limit || this.#bytes >= this.maxBytes;
+    if (isFull) this.slice.stoppedAt = message.id;
+    return isFull;
+  };
+}
+
+export function toSlice(rows: readonly MessageRow[], limit: number, maxBytes: number): Slice {
+  const builder = new SliceBuilder(limit, maxBytes);
+  rows.some(builder.add);
+  return builder.slice;
 }
 
 /** The lowest or highest id of a message above `after` and up to `through`. */

@@ -1,14 +1,16 @@
 import type { LogReads, Range, Slice } from "../../rules/log-reads.js";
-import { escapeText, MESSAGE_COLUMNS, type MessageRow, prefixBounds } from "../columns.js";
-import { COUNT_LENGTH, type EdgeFinder, toSlice, walk } from "../slices.js";
-import type { Statements } from "./statements.js";
+import { escapeText, MESSAGE_COLUMNS, prefixBounds } from "../columns.js";
+import { COUNT_LENGTH, type EdgeFinder, SliceBuilder, walk } from "../slices.js";
+import { type Statements, scanning } from "./statements.js";
+
+const scan = (rest: string): string => scanning(MESSAGE_COLUMNS, rest);
 
 const inBothOrders = (where: string): { oldestFirst: string; newestFirst: string } => {
   // Ids are chosen first, from the index alone where there is one, so that no payload is read only to be sorted away.
-  const select = (order: string): string => `
-    SELECT ${MESSAGE_COLUMNS} FROM messages
+  const select = (order: string): string =>
+    scan(`FROM messages
     WHERE id IN (SELECT id FROM ${where} AND id > @after AND id <= @through ORDER BY id ${order} LIMIT @limit)
-    ORDER BY id ${order}`;
+    ORDER BY id ${order} LIMIT -1`);
   return { oldestFirst: select("ASC"), newestFirst: select("DESC") };
 };
 const NAMED_TOPICS = "messages INDEXED BY messages_by_topic WHERE topic IN (SELECT value FROM json_each(@names))";
@@ -16,15 +18,19 @@ const PREFIXED_TOPICS = "messages NOT INDEXED WHERE topic >= @low AND topic < @h
 const ON_TOPICS = inBothOrders(NAMED_TOPICS);
 const UNDER_PREFIX = inBothOrders(PREFIXED_TOPICS);
 /** One topic's index is in order already. */
-const onOneTopic = (order: string): string => `SELECT ${MESSAGE_COLUMNS} FROM messages INDEXED BY messages_by_topic
-  WHERE topic = @topic AND id > @after AND id <= @through ORDER BY id ${order} LIMIT @limit`;
+const onOneTopic = (order: string): string =>
+  scan(`FROM messages INDEXED BY messages_by_topic
+  WHERE topic = @topic AND id > @after AND id <= @through ORDER BY id ${order} LIMIT @limit`);
 const ON_ONE_TOPIC = { oldestFirst: onOneTopic("ASC"), newestFirst: onOneTopic("DESC") };
 const WITH_KEY = inBothOrders("messages INDEXED BY messages_by_key WHERE key = @key");
-const BY_ID = `SELECT ${MESSAGE_COLUMNS} FROM messages WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id`;
+const BY_ID = scan("FROM messages WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id LIMIT -1");
 
 export function logReads(sql: Statements): LogReads {
-  const read = (query: string, parameters: unknown, limit: number, maxBytes: number): Slice =>
-    toSlice(sql.prepare(query).raw().iterate(parameters) as Iterable<MessageRow>, limit, maxBytes);
+  const read = (query: string, parameters: unknown, limit: number, maxBytes: number): Slice => {
+    const builder = new SliceBuilder(limit, maxBytes);
+    sql.scan(query, parameters, builder.add);
+    return builder.slice;
+  };
 
   const take = (query: typeof ON_TOPICS, range: Range, parameters: object): Slice => {
     const { after, through, limit, maxBytes, newestFirst } = range;

@@ -5,7 +5,13 @@ import { placeholders, type Statements } from "./statements.js";
 
 const SELECT_LOG = `SELECT ${LOG.selected} FROM log`;
 const UPDATE_LOG = `UPDATE log SET (${LOG.names}) = (${placeholders(LOG.names)})`;
-const INSERT_MESSAGE = `INSERT INTO messages (${MESSAGE_COLUMNS}) VALUES (${placeholders(MESSAGE_COLUMNS)})`;
+/** A statement of several rows saves a third of each row's cost, and little more beyond this many. */
+const ROWS_PER_INSERT = 16;
+/** By their number of rows. A failure rolls the whole transaction back, so OR FAIL spares each a journal of its own. */
+const INSERT_MESSAGES = Array.from({ length: ROWS_PER_INSERT + 1 }, (_, count) => {
+  const rows = Array<string>(count).fill(`(${placeholders(MESSAGE_COLUMNS)})`);
+  return `INSERT OR FAIL INTO messages (${MESSAGE_COLUMNS}) VALUES ${rows.join(", ")}`;
+});
 
 export function logRows(sql: Statements): LogRows {
   return {
@@ -23,8 +29,10 @@ export function logRows(sql: Statements): LogRows {
     },
 
     async insertMessages(messages) {
-      const insert = sql.prepare(INSERT_MESSAGE);
-      for (const message of messages) insert.run(...toMessageRow(message));
+      for (let from = 0; from < messages.length; from += ROWS_PER_INSERT) {
+        const rows = messages.slice(from, from + ROWS_PER_INSERT).map(toMessageRow);
+        sql.prepare(INSERT_MESSAGES[rows.length] as string).run(...([] as unknown[]).concat(...rows));
+      }
     },
 
     async saveAck({ messageId, at, by, callDigest }) {

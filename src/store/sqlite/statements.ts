@@ -3,6 +3,7 @@ import type { Database, Statement } from "better-sqlite3";
 /** Prepares each statement at its first use, so that SQL can stand where it is run. */
 export class Statements {
   readonly #prepared = new Map<string, Statement>();
+  #visit: ((row: never) => boolean) | undefined;
 
   constructor(private readonly db: Database) {
     // SQLite has the REGEXP operator, but leaves its meaning to the program.
@@ -11,6 +12,9 @@ export class Statements {
       if (source !== last.source) last = { source, regex: new RegExp(source) };
       return Number(last.regex.test(text));
     });
+    db.function("visit", { varargs: true, directOnly: true }, (...row: unknown[]) =>
+      Number(this.#visit?.(row as never)),
+    );
   }
 
   /** Returns the number of rows changed. */
@@ -27,6 +31,16 @@ export class Statements {
     return this.prepare(sql)
       .raw()
       .all(...parameters) as Row[];
+  }
+
+  /** Runs a query made by `scanning`, and gives `visit` each row until that returns true. */
+  scan<Row extends unknown[]>(sql: string, parameters: unknown, visit: (row: Row) => boolean): void {
+    this.#visit = visit;
+    try {
+      this.prepare(sql).get(parameters);
+    } finally {
+      this.#visit = undefined;
+    }
   }
 
   /** The first column of each row. */
@@ -57,6 +71,14 @@ export class Statements {
     }
     return statement;
   }
+}
+
+/**
+ * For `Statements.scan`. A wide row reaches JavaScript as a function's arguments at under half the cost of an array.
+ * `rest` is the query after its columns, and must have a LIMIT, or SQLite may drop its ORDER BY.
+ */
+export function scanning(columns: string, rest: string): string {
+  return `SELECT 1 FROM (SELECT ${columns} ${rest}) WHERE visit(${columns}) LIMIT 1`;
 }
 
 /** A "?" for each of these columns. */
