@@ -1,0 +1,61 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path/posix";
+import ts from "typescript";
+import { expect, test } from "vitest";
+
+/** Each folder of src, with the others that it may import. One may name only those before it. */
+const LAYERS = {
+  model: [],
+  rules: ["model"],
+  store: ["model", "rules"],
+  broker: ["model", "rules", "store"],
+  graphql: ["model", "rules", "broker"],
+  server: ["model", "broker", "graphql"],
+  client: ["model"],
+  embedded: ["model", "broker", "graphql", "server", "client"],
+  relays: ["model", "client"],
+  console: ["model", "client"],
+  cli: ["model", "client", "relays"],
+  "index.ts": ["model", "broker", "server", "client", "embedded"],
+};
+/** Files that may reach further, and what they may reach. */
+const EXCEPTIONS = [
+  [/^cli\/(serve|serve-flags|token|copy|backup)\.ts$/, /^(store|broker|server)\//],
+  [/^relays\/outbox\//, /^store\/postgres\/(target|tls)\.ts$/],
+];
+/** Folders that may not import these packages. */
+const BANNED_PACKAGES = [
+  [/^(model|rules|console|client(?!\/socket\/node\.ts))\//, /^(node:|ws$)/],
+  [/^(model|rules|store|broker)\//, /^(graphql|ws$|node:(http|net)$)/],
+  [/^(?!store\/|relays\/)/, /^(pg|better-sqlite3)$/],
+];
+
+const files = readdirSync("src", { recursive: true }).filter((name) => /\.tsx?$/.test(name));
+const layerOf = (file: string) => file.split("/")[0];
+const imports = files.flatMap((from) =>
+  ts.preProcessFile(readFileSync(join("src", from), "utf8")).importedFiles.map(({ fileName }) => {
+    const isOurs = fileName.startsWith(".");
+    return { from, isOurs, to: isOurs ? join(dirname(from), fileName).replace(/\.js$/, ".ts") : fileName };
+  }),
+);
+const matchesAny = (rules, { from, to }) => rules.some(([source, target]) => source.test(from) && target.test(to));
+
+test("every folder of src is a layer, and layers name only those before them", () => {
+  const names = Object.keys(LAYERS);
+  expect([...new Set(files.map(layerOf))].sort()).toEqual(names.toSorted());
+  for (const [index, name] of names.entries())
+    expect(names.slice(0, index)).toEqual(expect.arrayContaining(LAYERS[name]));
+});
+
+test("imports point one way", () => {
+  const crossing = imports.filter(({ from, to, isOurs }) => isOurs && layerOf(from) !== layerOf(to));
+  const wrong = crossing.filter(
+    (edge) => !LAYERS[layerOf(edge.from)].includes(layerOf(edge.to)) && !matchesAny(EXCEPTIONS, edge),
+  );
+  expect(crossing.length).toBeGreaterThan(100);
+  expect(wrong).toEqual([]);
+});
+
+test("Node, GraphQL, sockets and databases stay in their layers", () => {
+  expect(imports.filter((edge) => !edge.isOurs && matchesAny(BANNED_PACKAGES, edge))).toEqual([]);
+});
