@@ -24,7 +24,8 @@ export const jetStream = peer({
   label: "JetStream",
   program: "nats-server",
   protocol: "nats",
-  syncs: "Nothing before it answers. Its files are synced on a timer, which has no setting before version 2.10.",
+  syncs:
+    "Nothing before it answers. By default its files are synced every two minutes, which has no setting before 2.10.",
   flags: (port, directory) => ["--addr", "127.0.0.1", "--port", String(port), "--jetstream", "--store_dir", directory],
   readyLine: "Server is ready",
 });
