@@ -7,7 +7,7 @@ import type { Stage } from "./actor.js";
 
 const TIMEOUT_MS = 2000;
 
-export const IMPATIENT: ClientOptions = { connectTimeoutMs: TIMEOUT_MS, pongTimeoutMs: 1000, maxRetryWaitMs: 400 };
+export const IMPATIENT: ClientOptions = { connectTimeoutMs: TIMEOUT_MS, pongTimeoutMs: 1000, maxRetryWaitMs: 700 };
 
 export function ourClient({ url, signal }: Stage): Client {
   const client = createClient({ url, ...IMPATIENT });
@@ -23,7 +23,7 @@ export function stockClient({ url, signal, random }: Stage): StockClient {
     webSocketImpl: WebSocket,
     retryAttempts: Number.POSITIVE_INFINITY,
     shouldRetry: () => !signal.aborted,
-    retryWait: () => sleep(random.between(100, 400)),
+    retryWait: () => sleep(random.between(100, 700)),
     keepAlive: 1000,
     on: {
       ping: (received) => {

@@ -20,7 +20,7 @@ function pipelined(stage: Stage): Promise<unknown> {
   const publish = recording(stage, { keepsCallOrder: true });
   let unanswered = 0;
   return new Promise((resolve, reject) => {
-    repeat(stage, 100, async () => {
+    repeat(stage, 150, async () => {
       for (let burst = stage.random.between(1, 2); burst > 0 && unanswered < MAX_UNANSWERED; burst--) {
         unanswered++;
         publish(1, async ([input]) => [await client.publish(input as Input)]).then(() => unanswered--, reject);
@@ -32,13 +32,13 @@ function pipelined(stage: Stage): Promise<unknown> {
 /** Sends each batch until it is confirmed. */
 function withKeys(stage: Stage, call: Call): Promise<void> {
   const publish = recording(stage, { keepsCallOrder: true });
-  return repeat(stage, 200, () =>
+  return repeat(stage, 300, () =>
     publish(stage.random.between(1, 3), async (plain) => {
       const inputs = plain.map((input) => ({ ...input, idempotencyKey: input.payload }));
       while (!stage.signal.aborted) {
         const data = await call<{ publishBatch: Stored }>(PUBLISH_BATCH, { inputs });
         if (data !== undefined) return data.publishBatch;
-        await sleep(100);
+        await sleep(200);
       }
       return undefined;
     }),
@@ -48,7 +48,7 @@ function withKeys(stage: Stage, call: Call): Promise<void> {
 /** Sends each message once, so one that is not confirmed may be stored late, or never. */
 function withoutKeys(stage: Stage): Promise<void> {
   const publish = recording(stage, { keepsCallOrder: false });
-  return repeat(stage, 120, () =>
+  return repeat(stage, 200, () =>
     publish(1, async ([input]) => {
       const { topic, key, payload } = input as Input;
       const url = `${stage.url}/events?topic=${topic}&key=${key}`;

@@ -58,7 +58,7 @@ export const READERS: Record<string, Actor> = {
   ...readers("history polling", { mayRepeat: false }, (stage, topics, take) => {
     const call = overHttp(stage);
     let after = "0";
-    return repeat(stage, 300, async () => {
+    return repeat(stage, 500, async () => {
       const data = await call<{ history: Page & { lastMessageId: string } }>(HISTORY, { topics, after });
       if (data === undefined) return;
       take(data.history);

@@ -49,7 +49,7 @@ function pull(stage: Stage, consumer: string): Promise<void> {
   const { random, record } = stage;
   const call = overHttp(stage);
   let ack: string[] = [];
-  return repeat(stage, 80, async () => {
+  return repeat(stage, 150, async () => {
     for (const receipt of ack) record({ type: "settling", receipt, verdict: "ack" });
     const data = await call<Pulled>(PULL, { consumer, ack });
     if (data === undefined) return;

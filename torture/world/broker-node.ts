@@ -72,6 +72,7 @@ export class BrokerNode {
   /** Gives what the process printed, if it ended without listening. */
   #tryToStart(): Promise<string | undefined> {
     const child = fork(this.entry, [JSON.stringify(this.orders)], {
+      env: {},
       execArgv: [],
       stdio: ["ignore", "ignore", "pipe", "ipc"],
     });

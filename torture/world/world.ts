@@ -11,7 +11,7 @@ import { Link } from "./link.js";
 import { Postgres } from "./postgres.js";
 
 /** Short, so that a fault of a second or two crosses them. */
-const BROKER_OPTIONS: BrokerOptions = { cleanupInterval: 250, dbTimeout: 1500, dbConnections: 3, maxHold: "365d" };
+const BROKER_OPTIONS: BrokerOptions = { cleanupInterval: 400, dbTimeout: 1500, dbConnections: 3, maxHold: "365d" };
 
 export interface WorldOptions {
   store: StoreKind;
