@@ -16,7 +16,8 @@ const CONSUMERS_PER_READ = 1000;
 
 /**
  * By message id. Workers go on meanwhile, but a message only moves from unreached to behind a blocked key to a hold
- * of its own, and these are read in that order, so none is taken for settled that is not.
+ * of its own, and these are read in that order, so none is taken for settled that is not. What would move one
+ * back calls `excludeSweeps` first.
  */
 export async function claimsOn(tx: Tx, stubs: readonly Stub[]): Promise<Map<number, Claim>> {
   const claims = new Map<number, Claim>();

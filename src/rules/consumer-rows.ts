@@ -88,6 +88,11 @@ export interface ConsumerRows extends ConsumerReads {
   saveConsumer(consumer: ConsumerRow): Promise<void>;
   /** Those that the user made. No other transaction can add one until this one ends. */
   countConsumersOf(user: string): Promise<number>;
+  /**
+   * Waits for a sweep that is under way, and keeps the next from starting until this transaction ends. Call it before
+   * making a consumer need messages that it did not, or a sweep could take them for settled while it leases them.
+   */
+  excludeSweeps(): Promise<void>;
   /** With its holds. */
   deleteConsumer(name: string): Promise<void>;
   /** The earliest first. */

@@ -54,6 +54,7 @@ export const putConsumer: Command<PutConsumerRequest, ConsumerRow | null> = oneB
     if (request.ifExists === "keep") checkSameTopics(consumer, request.changes.topics ?? []);
     const settings = request.ifExists === "keep" ? consumer.settings : { ...consumer.settings, ...request.changes };
     checkMayUseConsumer(request.caller, { name: consumer.name, settings });
+    if (stored === undefined || settings.topics !== consumer.settings.topics) await tx.excludeSweeps();
     const ledger = new Ledger(tx, consumer);
     // A lease that has run out is judged by the settings of its time, whether or not anyone has looked since.
     const isLapsing = await lapseDue(ledger, now);
@@ -118,6 +119,7 @@ export const seekConsumer: Command<{ consumer: string; caller: Caller; placement
     }
     // With this epoch it has been moved already, by an earlier step.
     if (ledger.consumer.epoch !== placement.epoch) {
+      await tx.excludeSweeps();
       ledger.update({ ...placedAt(placement), lastGap: placement.gap ?? ledger.consumer.lastGap, lastUsedAt: now });
       ledger.update({ clearing: { keepsDeadThrough: placement.id } });
     }

@@ -3,6 +3,8 @@ import { expect, test } from "vitest";
 import { TestClock } from "../support/clock.js";
 import { consumerApi, range } from "../support/consumers.js";
 import { newFile, newSchema, runSql } from "../support/database.js";
+import { eventually, lockWaiters } from "../support/postgres-cluster.js";
+import { COMMIT, startPostgresProxy } from "../support/postgres-proxy.js";
 import { spawnCommand } from "../support/process.js";
 import {
   failure,
@@ -153,4 +155,39 @@ test("retention works on a schema of format 1, and respects its consumer", async
     gap: { afterId: "1893456000000002", throughId: "1893456000000004", reason: "RETENTION" },
   });
   expect(await billing.get()).toMatchObject({ deadLetterCount: 0, inFlight: 0 });
+});
+
+test.each([
+  ["moved back", (consumer) => consumer.seek({ lastMessageId: "0" })],
+  ["made anew", (consumer) => consumer.remove().then(() => consumer.put({ topics: ["t"], lastMessageId: "0" }))],
+  ["given the topic", (consumer) => consumer.put({ topics: ["t"] }), { topics: ["other"] }],
+])("a consumer that is %s during another node's sweep loses nothing silently", async (_, move, input?) => {
+  const database = newSchema();
+  const proxy = await startPostgresProxy(database.db);
+  const settings = { ...database, clock: new TestClock(), dbTimeout: 60_000 };
+  const sweeper = await startRetention({ maxAge: "1h" }, { ...settings, db: proxy.db });
+  const other = await startRetention(undefined, settings);
+  const consumer = await other.consumer(input);
+  const [id] = await other.publish("swept");
+  if (input === undefined) await consumer.ack(await consumer.pull());
+
+  // The sweep has found that nobody needs the message, and has not yet committed.
+  const holding = proxy.holdAt(COMMIT, `{"${id}"}`);
+  const sweeping = sweeper.cleanUpAfter(DAY);
+  const link = await holding;
+  let isPulled = false;
+  const pulling = move(consumer)
+    .then(() => consumer.pullResult())
+    .finally(() => {
+      isPulled = true;
+    });
+  await eventually(async () => isPulled || (await lockWaiters(database)) > 0).toBe(true);
+  link.release();
+  await sweeping;
+
+  const first = await pulling;
+  await consumer.nack(first.deliveries, { delay: 0 });
+  const retry = await consumer.pullResult();
+  expect(retry.deliveries).toEqual([]);
+  expect(first.gap ?? retry.gap).toMatchObject({ throughId: id, reason: "RETENTION" });
 });

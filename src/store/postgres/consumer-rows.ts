@@ -44,6 +44,11 @@ export function consumerRows(sql: Sql, locked: string | undefined): ConsumerRows
       unsaved = consumer;
     },
 
+    async excludeSweeps() {
+      // It cannot deadlock, since no holder of the log's lock waits for a consumer's.
+      sql.send("SELECT 1 FROM log WHERE only_row = 1 FOR SHARE");
+    },
+
     async countConsumersOf(user) {
       // Each new consumer has a lock of its own, so without this one several could take the user's last place.
       sql.send("SELECT pg_advisory_xact_lock(hashtextextended($1, 'consumers_by_user'::regclass::oid::bigint))", user);
