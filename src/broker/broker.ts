@@ -121,13 +121,13 @@ export class Broker {
   }
 
   /** Resolves once the message is on disk. Messages are stored in the order of the calls. */
-  publish(caller: Caller, input: PublishInput): Promise<PublishResult> {
-    return this.#messages.publish(caller, input);
+  publish(caller: Caller, input: PublishInput, sequence?: string | null): Promise<PublishResult> {
+    return this.#messages.publish(caller, input, sequence);
   }
 
   /** All or none, in order. */
-  publishBatch(caller: Caller, inputs: readonly PublishInput[]): Promise<PublishResult[]> {
-    return this.#messages.publishBatch(caller, inputs);
+  publishBatch(caller: Caller, inputs: readonly PublishInput[], sequence?: string | null): Promise<PublishResult[]> {
+    return this.#messages.publishBatch(caller, inputs, sequence);
   }
 
   message(caller: Caller, id: string): Promise<Message | null> {

@@ -28,6 +28,8 @@ export interface ReplyInput {
   headers?: Json;
 }
 
+const MAX_SEQUENCE_LENGTH = 64;
+
 /** Writing messages, and finding them by id. */
 export class Messages {
   readonly #diskWatch: DiskWatch;
@@ -40,13 +42,17 @@ export class Messages {
     this.#diskWatch = new DiskWatch(runtime);
   }
 
-  async publish(caller: Caller, input: PublishInput): Promise<PublishResult> {
-    const [result] = await this.#append(caller, [toDraft(input, caller, this.runtime.settings)]);
+  async publish(caller: Caller, input: PublishInput, sequence?: string | null): Promise<PublishResult> {
+    const [result] = await this.#append(caller, [toDraft(input, caller, this.runtime.settings)], sequence);
     return result as PublishResult;
   }
 
-  async publishBatch(caller: Caller, inputs: readonly PublishInput[]): Promise<PublishResult[]> {
-    return this.#append(caller, toDrafts(inputs, caller, this.runtime.settings));
+  async publishBatch(
+    caller: Caller,
+    inputs: readonly PublishInput[],
+    sequence?: string | null,
+  ): Promise<PublishResult[]> {
+    return this.#append(caller, toDrafts(inputs, caller, this.runtime.settings), sequence);
   }
 
   async reply(caller: Caller, { to, payload, headers }: ReplyInput): Promise<PublishResult> {
@@ -93,13 +99,14 @@ export class Messages {
     throw forbidden(caller, `${action} the message ${id}`, "subscribe");
   }
 
-  async #append({ user }: Caller, drafts: readonly Draft[]): Promise<PublishResult[]> {
+  async #append({ user }: Caller, drafts: readonly Draft[], sequence?: string | null): Promise<PublishResult[]> {
+    const ownSequence = sequence == null ? undefined : sequenceOf(user, sequence);
     this.quotas.spendOnPublish(user, drafts);
     const { store, clock, counters } = this.runtime;
     const startedAt = performance.now();
     let stored: OutputOf<"publish">;
     try {
-      stored = await store.run("publish", drafts, clock.now());
+      stored = await store.run("publish", drafts, clock.now(), ownSequence);
     } catch (error) {
       this.#diskWatch.failed(error);
       throw error;
@@ -142,4 +149,10 @@ export class Messages {
     const now = this.runtime.clock.now();
     return new Map(messages.filter((message) => !hasExpired(message, now)).map((message) => [message.id, message]));
   }
+}
+
+/** Each user has sequences of their own, so that nobody can break another's. */
+function sequenceOf(user: string | null, sequence: string): string {
+  if (sequence.length <= MAX_SEQUENCE_LENGTH) return JSON.stringify([user, sequence]);
+  throw badInput(`sequence has ${sequence.length} characters. Give at most ${MAX_SEQUENCE_LENGTH}.`);
 }

@@ -6,8 +6,14 @@ import type { Published, PublishInput } from "./types.js";
 import { snapshot } from "./variables.js";
 import { type Deferred, deferred, onAbort } from "./waiting.js";
 
-const PUBLISH = documentFor("mutation", "publish", { input: "PublishInput!" }, "id duplicate");
-const PUBLISH_BATCH = documentFor("mutation", "publishBatch", { inputs: "[PublishInput!]!" }, "id duplicate");
+const SEQUENCE = { sequence: "ID" };
+const PUBLISH = documentFor("mutation", "publish", { input: "PublishInput!", ...SEQUENCE }, "id duplicate");
+const PUBLISH_BATCH = documentFor(
+  "mutation",
+  "publishBatch",
+  { inputs: "[PublishInput!]!", ...SEQUENCE },
+  "id duplicate",
+);
 /** Calls that have no answer yet. One more fails with LIMIT_EXCEEDED. */
 const MAX_UNANSWERED = 100_000;
 
@@ -26,6 +32,8 @@ export class Publisher {
   readonly #attempts = new Set<Promise<void>>();
   #isRecovering = false;
   #failures = 0;
+  /** Once the broker has failed a call, it fails the later ones of the same sequence, which were already on their way. */
+  #sequence = randomText();
 
   constructor(private readonly session: Session) {}
 
@@ -64,7 +72,7 @@ export class Publisher {
   #send({ query, variables, signal, answer }: Call): void {
     const attempt = this.session
       .stream(
-        { query, variables },
+        { query, variables: { ...variables, sequence: this.#sequence } },
         signal,
         (result) => {
           answer.resolve(Object.values(dataOf(result))[0]);
@@ -91,6 +99,7 @@ export class Publisher {
     await Promise.all(this.#attempts);
     await this.session.waitToRetry(error, ++this.#failures);
     this.#isRecovering = false;
+    this.#sequence = randomText();
     for (const call of this.#unanswered) if (!this.#isRecovering) this.#send(call);
   }
 }

@@ -25,8 +25,8 @@ export const resolvers = {
   },
 
   Mutation: {
-    publish: (_, { input }, context) => context.broker.publish(context, input),
-    publishBatch: (_, { inputs }, context) => context.broker.publishBatch(context, inputs),
+    publish: (_, { input, sequence }, context) => context.broker.publish(context, input, sequence),
+    publishBatch: (_, { inputs, sequence }, context) => context.broker.publishBatch(context, inputs, sequence),
     ackMessage: (_, { id }, context) => context.broker.ackMessage(context, id, context.resumeId),
 
     putConsumer: (_, { input }, context) => context.broker.consumers.put(context, input),

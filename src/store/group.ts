@@ -5,6 +5,8 @@ import type { Tx } from "../rules/tx.js";
 
 export interface NamedCall extends Call<unknown> {
   name: CommandName;
+  /** See `Store.run`. */
+  sequence?: string;
 }
 
 /** Runs calls in order in one transaction. Neighbours that name the same command are handed to it together. */

@@ -8,9 +8,15 @@ import type { AckRow, LogState } from "../rules/tx.js";
 export interface Store {
   /**
    * Atomic, and resolves once synced. Calls that name the same lock take effect in the order made. Ids become visible
-   * in order, so a reader who has seen 8 will never discover 7 later. One call's failure fails no other call.
+   * in order, so a reader who has seen 8 will never discover 7 later. One call's failure fails no other call, with
+   * one exception: once a call has failed as UNAVAILABLE, so does every later one with the same `sequence`.
    */
-  run<Name extends CommandName>(name: Name, input: InputOf<Name>, now: number): Promise<OutputOf<Name>>;
+  run<Name extends CommandName>(
+    name: Name,
+    input: InputOf<Name>,
+    now: number,
+    sequence?: string,
+  ): Promise<OutputOf<Name>>;
   /** Sees all that was answered before the read began, and nothing that is not yet synced. */
   readonly reads: Reads;
   /** Set if other brokers may write to the same database. */

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { createClient } from "../../src/client/index.js";
 import { newSchema } from "../support/database.js";
 import { NEVER_POLL, ownPostgres, spawnNodes } from "../support/postgres-cluster.js";
 import { COMMIT, startPostgresProxy } from "../support/postgres-proxy.js";
@@ -73,4 +74,21 @@ test("an answered publish survives a crash of a server that has synchronous_comm
 
   const [fresh] = await spawnNodes({ db: postgres.url }, [{}]);
   expect(idsOf(messagesOf(await history(fresh.http)))).toEqual(ids);
+});
+
+test("when an outage fails one of our client's publishes, no later one overtakes it", async () => {
+  const { proxy, node, socket } = await setUp({ ...NEVER_POLL, cleanupInterval: "1h" });
+  const client = createClient({ url: node.url });
+  onTestFinished(() => client.close());
+  const holding = proxy.holdAt(COMMIT, MARK);
+  const first = client.publish({ topic: "t", payload: MARK });
+  const link = await holding;
+  const later = [client.publish({ topic: "t", payload: 2 }), client.publishBatch([{ topic: "t", payload: 3 }])];
+  // Operations on a socket start in order, so the publishes are queued once this is answered.
+  await client.head();
+
+  link.cut();
+  await Promise.all([first, ...later]);
+
+  expect(payloadsOf(messagesOf(await history(socket)))).toEqual([MARK, 2, 3]);
 });

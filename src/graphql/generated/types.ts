@@ -369,12 +369,14 @@ export type MutationNackArgs = {
 /** Writes. Each is answered only once it is on disk. */
 export type MutationPublishArgs = {
   input: PublishInput;
+  sequence?: InputMaybe<Scalars['ID']['input']>;
 };
 
 
 /** Writes. Each is answered only once it is on disk. */
 export type MutationPublishBatchArgs = {
   inputs: Array<PublishInput>;
+  sequence?: InputMaybe<Scalars['ID']['input']>;
 };
 
 

@@ -16,10 +16,11 @@ import type { Sql } from "./session.js";
 export async function commitGroup(
   database: Database,
   lock: Lock,
-  calls: NamedCall[],
+  calls: readonly NamedCall[],
   hints: Hints,
+  commitAlone: (call: NamedCall) => Promise<Outcome<unknown>[]>,
 ): Promise<Outcome<unknown>[]> {
-  const commit = async (group: NamedCall[]): Promise<Outcome<unknown>[]> => {
+  const commit = async (group: readonly NamedCall[]): Promise<Outcome<unknown>[]> => {
     const pool = lock.kind === "log" ? "log" : "shared";
     const { outcomes, hint } = await database.write(pool, async (sql) => {
       const result = await runLocked(sql, lock, group);
@@ -41,7 +42,7 @@ export async function commitGroup(
     if (calls.length === 1)
       return [{ failure: { code: "INTERNAL", message: (error as Error).stack ?? String(error) } }];
     const outcomes: Outcome<unknown>[] = [];
-    for (const call of calls) outcomes.push(...(await commitGroup(database, lock, [call], hints)));
+    for (const call of calls) outcomes.push(...(await commitAlone(call)));
     return outcomes;
   }
 }

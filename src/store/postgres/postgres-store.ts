@@ -1,7 +1,9 @@
 import { stopping } from "../../model/errors.js";
-import { refusal } from "../../rules/command.js";
+import { type Lock, type Outcome, refusal } from "../../rules/command.js";
 import type { CommandName, InputOf, OutputOf } from "../../rules/commands.js";
+import type { NamedCall } from "../group.js";
 import type { StoreOptions } from "../open-store.js";
+import { Sequences } from "../sequences.js";
 import type { Hint, Peers, Reads, Store } from "../store.js";
 import { commitGroup } from "./commit.js";
 import { connect } from "./connect.js";
@@ -26,6 +28,7 @@ export class PostgresStore implements Store {
   readonly #lanes: Lanes;
   readonly #hints: Hints;
   readonly #health: Health;
+  readonly #sequences = new Sequences();
   #onHint: ((hint: Hint) => void) | undefined;
   #closed: Promise<void> | undefined;
 
@@ -52,9 +55,7 @@ export class PostgresStore implements Store {
       },
     };
     this.#hints = new Hints(database, (hint) => this.#onHint?.(hint));
-    this.#lanes = new Lanes(async (lock, calls) =>
-      this.#health.isUp ? commitGroup(database, lock, calls, this.#hints) : calls.map(() => refusal(unavailable())),
-    );
+    this.#lanes = new Lanes((lock, calls) => this.#commit(lock, calls));
     this.#health = new Health(database, pollIntervalMs, {
       report,
       onAnswer: () => {
@@ -86,14 +87,30 @@ export class PostgresStore implements Store {
     return this.#health.nextAnswer();
   }
 
-  run<Name extends CommandName>(name: Name, input: InputOf<Name>, now: number): Promise<OutputOf<Name>> {
-    if (!this.isAvailable) return Promise.reject(this.#refusal());
-    return new Promise((resolve, reject) => this.#lanes.add({ name, input, now }, { resolve, reject }));
+  run<Name extends CommandName>(
+    name: Name,
+    input: InputOf<Name>,
+    now: number,
+    sequence?: string,
+  ): Promise<OutputOf<Name>> {
+    if (!this.isAvailable) {
+      this.#sequences.break(sequence);
+      return Promise.reject(this.#refusal());
+    }
+    return new Promise((resolve, reject) => this.#lanes.add({ name, input, now, sequence }, { resolve, reject }));
   }
 
   close(): Promise<void> {
     this.#closed ??= this.#close();
     return this.#closed;
+  }
+
+  #commit(lock: Lock, calls: readonly NamedCall[]): Promise<Outcome<unknown>[]> {
+    return this.#sequences.guard(calls, async (going) =>
+      this.#health.isUp
+        ? commitGroup(this.database, lock, going, this.#hints, (call) => this.#commit(lock, [call]))
+        : going.map(() => refusal(unavailable())),
+    );
   }
 
   async #close(): Promise<void> {

@@ -60,11 +60,16 @@ export class SqliteStore implements Store {
     return this.isAvailable ? Promise.resolve() : new Promise(() => undefined);
   }
 
-  run<Name extends CommandName>(name: Name, input: InputOf<Name>, now: number): Promise<OutputOf<Name>> {
+  run<Name extends CommandName>(
+    name: Name,
+    input: InputOf<Name>,
+    now: number,
+    sequence?: string,
+  ): Promise<OutputOf<Name>> {
     if (!this.isAvailable) return Promise.reject(stopping());
     return new Promise((resolve, reject) => {
       this.#waiters.push({ resolve, reject });
-      const count = this.#unposted.push({ name, input, now });
+      const count = this.#unposted.push({ name, input, now, sequence });
       if (count === 1) {
         this.#firstUnpostedAt = performance.now();
         setImmediate(() => this.#post());

@@ -3,6 +3,7 @@ import type { Failure, Outcome } from "../../rules/command.js";
 import { commandNamed } from "../../rules/commands.js";
 import type { Tx } from "../../rules/tx.js";
 import { type NamedCall, runGroup } from "../group.js";
+import { Sequences } from "../sequences.js";
 import { bookmarkRows } from "./bookmark-rows.js";
 import { consumerRows } from "./consumer-rows.js";
 import { BUSY_TIMEOUT_MS, Disk, MAX_WAL_BYTES } from "./disk.js";
@@ -28,6 +29,7 @@ export class Writer {
   readonly #sql: Statements;
   readonly #tx: Tx;
   readonly #disk: Disk;
+  readonly #sequences = new Sequences();
 
   constructor({ path, reserveBytes }: WriterOptions) {
     this.#db = new Database(path, { fileMustExist: true, timeout: BUSY_TIMEOUT_MS });
@@ -49,7 +51,11 @@ export class Writer {
   }
 
   /** Runs the calls in one synced transaction. If that fails, each gets its own, so that only the culprit fails. */
-  async commit(calls: readonly NamedCall[]): Promise<Outcome<unknown>[]> {
+  commit(calls: readonly NamedCall[]): Promise<Outcome<unknown>[]> {
+    return this.#sequences.guard(calls, (going) => this.#commit(going));
+  }
+
+  async #commit(calls: readonly NamedCall[]): Promise<Outcome<unknown>[]> {
     try {
       this.#disk.lookAfter();
       if (!this.#disk.hasRoom && calls.some(needsRoom)) {
