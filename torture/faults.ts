@@ -14,8 +14,10 @@ export function faultsFor(store: StoreKind): Record<string, Fault> {
   return store === "sqlite" ? ON_ANY_STORE : { ...ON_ANY_STORE, ...ON_POSTGRES };
 }
 
+export const KILLS_ONLY: Record<string, Fault> = { [KILL]: restartBroker("SIGKILL") };
+
 const ON_ANY_STORE: Record<string, Fault> = {
-  [KILL]: restartBroker("SIGKILL"),
+  ...KILLS_ONLY,
   "restart broker": restartBroker("SIGTERM"),
   "pause broker": (world, random, note) => {
     const node = random.pick(world.nodes);

@@ -7,15 +7,17 @@ import { check } from "./check/check.js";
 import { readHistory, type StoreKind } from "./history.js";
 import { formatReport } from "./report.js";
 import { type RunOptions, run } from "./run.js";
+import { auditSyncs } from "./sync/audit.js";
 
 const STORES: StoreKind[] = ["sqlite", "postgres"];
 const DEFAULT_KILLS = 12;
 
-interface Flags extends Pick<RunOptions, "seed" | "nodes" | "seconds" | "plant"> {
+interface Flags extends Pick<RunOptions, "seed" | "nodes" | "seconds" | "killsOnly" | "plant"> {
   store?: StoreKind;
   kills?: number;
   out: string;
   check?: string;
+  syncs?: boolean;
 }
 
 const program = new Command("npm run torture --")
@@ -28,32 +30,43 @@ const program = new Command("npm run torture --")
   .addOption(new Option("--store <kind>", "default: each in turn").choices(STORES))
   .option("--kills <count>", `broker kills on each store (default: ${DEFAULT_KILLS})`, wholeNumberFrom(1))
   .option("--seconds <count>", "ends the faults after this long on each store", wholeNumberFrom(1))
+  .option("--kills-only", "leaves out the other kinds of fault")
   .option("--nodes <count>", "brokers on Postgres", wholeNumberFrom(2), 2)
   .addOption(new Option("--plant <bug>", "plants a bug in the brokers, so the run should fail").choices(PLANT_NAMES))
   .option("--out <folder>", "where histories are written", "torture-histories")
+  .option("--syncs", "runs no faults, and checks with strace that each sync comes before its answer")
   .option("--check <file>", "runs nothing, and checks a history from an earlier run")
   .parse();
 
 try {
   const flags = program.opts<Flags>();
-  const passed = flags.check === undefined ? await runAll(flags) : judge(flags.check);
+  const passed = flags.check === undefined ? await onEachStore(flags) : judge(flags.check);
   // Clients' retry timers would otherwise keep the process for a few more seconds.
   process.stdout.write("", () => process.exit(passed ? 0 : 1));
 } catch (error) {
   program.error(`error: ${(error as Error).message}`);
 }
 
-async function runAll(flags: Flags): Promise<boolean> {
-  const kills = flags.kills ?? (flags.seconds === undefined ? DEFAULT_KILLS : Number.POSITIVE_INFINITY);
-  mkdirSync(flags.out, { recursive: true });
+async function onEachStore(flags: Flags): Promise<boolean> {
   let passed = true;
-  for (const store of flags.store === undefined ? STORES : [flags.store]) {
-    const historyPath = join(flags.out, `${store}-${flags.seed}.ndjson`);
-    console.log(`Seed ${flags.seed} on ${store}, recorded in ${historyPath}\n`);
-    await run({ ...flags, store, kills, historyPath });
-    passed = judge(historyPath) && passed;
-  }
+  for (const store of flags.store === undefined ? STORES : [flags.store])
+    passed = (await (flags.syncs ? audit(store) : torture(store, flags))) && passed;
   return passed;
+}
+
+async function torture(store: StoreKind, flags: Flags): Promise<boolean> {
+  const kills = flags.kills ?? (flags.seconds === undefined ? DEFAULT_KILLS : Number.POSITIVE_INFINITY);
+  const historyPath = join(flags.out, `${store}-${flags.seed}.ndjson`);
+  mkdirSync(flags.out, { recursive: true });
+  console.log(`Seed ${flags.seed} on ${store}, recorded in ${historyPath}\n`);
+  await run({ ...flags, store, kills, historyPath });
+  return judge(historyPath);
+}
+
+async function audit(store: StoreKind): Promise<boolean> {
+  const findings = await auditSyncs({ store });
+  for (const { what, verdict } of findings) console.log(`On ${store}, ${what} is ${verdict}.`);
+  return findings.every(({ verdict }) => verdict === "after its sync");
 }
 
 function judge(historyPath: string): boolean {

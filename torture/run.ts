@@ -5,7 +5,7 @@ import { seen } from "./actors/actor.js";
 import { PUBLISHERS } from "./actors/publishers.js";
 import { READERS } from "./actors/readers.js";
 import { CONSUMERS, WORKERS } from "./actors/workers.js";
-import { faultsFor } from "./faults.js";
+import { faultsFor, KILLS_ONLY } from "./faults.js";
 import { type Entry, Recorder, type Seen } from "./history.js";
 import { Progress, until } from "./progress.js";
 import { Random } from "./random.js";
@@ -17,6 +17,8 @@ export interface RunOptions extends WorldOptions {
   seed: number;
   kills: number;
   seconds?: number;
+  /** Leaves out every other kind of fault. */
+  killsOnly?: boolean;
   historyPath: string;
 }
 
@@ -30,7 +32,7 @@ export async function run(options: RunOptions): Promise<void> {
   const { record } = recorder;
   const complain = (text: string): void => record({ type: "problem", text });
   const random = new Random(seed, store);
-  const faults = faultsFor(store);
+  const faults = options.killsOnly ? KILLS_ONLY : faultsFor(store);
   const world = new World();
   const over = new AbortController();
   setMaxListeners(0, over.signal);

@@ -25,8 +25,8 @@ export interface Postmaster {
   exited: Promise<unknown>;
 }
 
-/** A throwaway data folder, with Postgres's default, durable settings. */
-export async function makeCluster(): Promise<Cluster> {
+/** A throwaway data folder, with Postgres's default, durable settings but for those given, such as "fsync=off". */
+export async function makeCluster(settings: readonly string[] = []): Promise<Cluster> {
   const bin = postgresPrograms;
   if (bin === undefined) throw new Error("Postgres's server programs are not on this machine. Install Postgres.");
   const directory = makeTempDirectory();
@@ -45,7 +45,10 @@ export async function makeCluster(): Promise<Cluster> {
     const port = await freePort();
     const flags = `-D data -p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=`;
     const program = join(bin as string, "postgres");
-    const child = spawn(program, flags.split(" "), { ...options, stdio: ["ignore", "ignore", "pipe"] });
+    const child = spawn(program, [...flags.split(" "), ...settings.map((setting) => `--${setting}`)], {
+      ...options,
+      stdio: ["ignore", "ignore", "pipe"],
+    });
     trackProcess(child);
     const exited = once(child, "exit");
     await new Promise<void>((resolve, reject) => {

@@ -42,18 +42,23 @@ export const PLANTS: Record<PlantName, () => void> = {
       reads.messagesIn = (range) => messagesIn({ ...range, after: range.after - 1 });
     }),
 
-  /** Workers are promised longer than the store gives them. */
-  "end-leases-early": () =>
-    wrap("lease", async (input, now, run) => {
+  /** The store ends some leases at once, though their workers were promised the full time. */
+  "end-leases-early": () => {
+    let count = 0;
+    wrap("lease", async (input, now, run, store) => {
       const leased = await run(input, now);
-      return { ...leased, endsAt: leased.endsAt + 5000 };
-    }),
+      if (leased.messages.length === 0 || ++count % 2 === 0) return leased;
+      const receipts = leased.messages.map(({ id }) => ({ lease: leased.lease, messageId: id }));
+      await store.run("settle", { ...input, receipts, verdict: { kind: "extend", byMs: 1 } }, now);
+      return { ...leased, nextDueAt: now + 1 };
+    });
+  },
 
   /** Some acks are answered, and not stored. */
   "drop-acks": () => {
     let count = 0;
     wrap("settle", async (input, now, run) =>
-      input.verdict.kind === "ack" && ++count % 20 === 0
+      input.verdict.kind === "ack" && ++count % 5 === 0
         ? { oks: input.receipts.map(() => true), leaseEndsAt: null, isWorthLooking: false }
         : run(input, now),
     );

@@ -15,6 +15,10 @@ export class Postgres {
     return this.#running?.port;
   }
 
+  get pid(): number | undefined {
+    return this.#running?.child.pid;
+  }
+
   async start(): Promise<void> {
     for (let attempt = 1; this.#running === undefined; attempt++) {
       try {
@@ -38,7 +42,7 @@ export class Postgres {
   }
 
   async pause(durationMs: number): Promise<void> {
-    const pids = freezeTree(this.#running?.child.pid as number);
+    const pids = freezeTree(this.pid as number);
     await sleep(durationMs);
     signalAll(pids, "SIGCONT");
   }

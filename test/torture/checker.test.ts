@@ -1,0 +1,170 @@
+import { expect, test } from "vitest";
+import { check } from "../../torture/check/check.js";
+
+const [KEPT, BRIEF] = ["kept.a", "brief.capped"];
+const IDS = Array.from({ length: 14 }, (_, index) => index + 1);
+/** Retention removed this one before the reader got to it. */
+const REMOVED = 7;
+const message = (id) => ({ id, tag: `m${id}` });
+
+const received = (id, reader = "exact") => ({ type: "received", reader, ...message(id) });
+const leased = (id, attempt, more = {}) => {
+  const clock = 100 * attempt;
+  const lease = { receipt: `r${id}.${attempt}`, attempt, clock, endsAt: clock + 100 };
+  return { type: "leased", worker: "w", consumer: "c", ...lease, ...message(id), ...more };
+};
+const settled = (receipt, verdict = "ack", more = {}) => [
+  { type: "settling", receipt, verdict },
+  { type: "settled", receipt, verdict, ok: true, ...more },
+];
+
+/** A small history that keeps every promise. Message 3 is leased again after its lease has ended. */
+function soundHistory() {
+  const kept = IDS.filter((id) => id !== REMOVED);
+  return [
+    { type: "run", seed: 1, store: "sqlite", plannedFaults: ["kill broker"] },
+    { type: "publisher", publisher: "p", keepsCallOrder: true },
+    { type: "reader", reader: "exact", topics: [KEPT, BRIEF], mayRepeat: false },
+    { type: "reader", reader: "stock", topics: [KEPT], mayRepeat: true },
+    { type: "consumer", consumer: "c", topics: [KEPT], ordering: "KEY" },
+    { type: "worker", worker: "w" },
+    { type: "fault", fault: "kill broker" },
+    ...IDS.map((id) => {
+      const messages = [{ tag: `m${id}`, topic: id === REMOVED ? BRIEF : KEPT, key: "k" }];
+      return { type: "sent", publisher: "p", messages };
+    }),
+    ...IDS.map((id) => ({ type: "confirmed", publisher: "p", messages: [message(id)] })),
+    { type: "gap", reader: "exact", afterId: 4, throughId: REMOVED, reason: "RETENTION" },
+    ...kept.flatMap((id) => [received(id), received(id, "stock")]),
+    ...kept.flatMap((id) =>
+      id === 3 ? [leased(3, 1), leased(3, 2), ...settled("r3.2")] : [leased(id, 1), ...settled(`r${id}.1`)],
+    ),
+    { type: "end", throughId: 14, log: kept.map(message) },
+  ];
+}
+
+/** A history, with ways to doctor it. An entry is named by some of its fields. */
+function doctor() {
+  const entries = soundHistory();
+  const indexOf = (fields) => {
+    const index = entries.findIndex((entry) => Object.entries(fields).every(([name, value]) => entry[name] === value));
+    expect(index).not.toBe(-1);
+    return index;
+  };
+  return {
+    entries,
+    find: (fields) => entries[indexOf(fields)],
+    remove: (fields) => entries.splice(indexOf(fields), 1)[0],
+    after: (fields, ...more) => entries.splice(indexOf(fields) + 1, 0, ...more),
+  };
+}
+
+const [GAP, END, RETRY] = [{ type: "gap" }, { type: "end" }, leased(3, 2)];
+const ackOf = (receipt) => settled(receipt)[1];
+const callsOf = ({ entries }, type) => entries.filter((entry) => entry.type === type);
+
+const LOST = "no confirmed publish lost";
+const REDELIVERED = "nothing redelivered after its ack";
+
+test.each([
+  ["a confirmed message is not in the log", [LOST], (it) => it.find(END).log.pop()],
+  ["an id is used twice", [LOST, "no duplicate"], (it) => Object.assign(it.find(received(2)), { tag: "m1" })],
+  [
+    "a retried publish is stored twice",
+    ["no duplicate"],
+    (it) => it.find(END).log.push({ id: 15, tag: `m${REMOVED}` }),
+  ],
+  [
+    "a publisher's calls are stored out of order",
+    ["order kept"],
+    (it) => {
+      const [first, second] = callsOf(it, "sent");
+      [first.messages, second.messages] = [second.messages, first.messages];
+    },
+  ],
+  [
+    "a message is stored before one that was confirmed before it was sent",
+    ["order kept"],
+    (it) => {
+      it.find({ type: "publisher" }).keepsCallOrder = false;
+      it.after({ type: "fault" }, callsOf(it, "confirmed")[1]);
+    },
+  ],
+  [
+    "a reader gets messages out of order",
+    ["no silent gap", "order kept"],
+    (it) => it.after(received(3), it.remove(received(2))),
+  ],
+  ["a key's next message goes out too soon", ["order kept"], (it) => it.after(leased(1, 1), it.remove(leased(2, 1)))],
+  ["a reader misses a message", ["no silent gap"], (it) => it.remove(received(10, "stock"))],
+  ["a reader misses the last message", ["no silent gap"], (it) => it.remove(received(14))],
+  ["a reader misses a survivor within a gap", ["no silent gap"], (it) => it.remove(received(5))],
+  ["a gap falls short", ["no silent gap"], (it) => Object.assign(it.find(GAP), { throughId: REMOVED - 1 })],
+  ["a gap is told too late", ["no silent gap"], (it) => it.after(received(8), it.remove(GAP))],
+  ["a gap hides a message that is still stored", ["no silent gap"], (it) => it.find(END).log.push(message(REMOVED))],
+  ["a consumer skips a message", ["no silent gap"], (it) => it.remove(leased(14, 1))],
+  ["a gap has no cause", ["nothing else broke"], (it) => Object.assign(it.find(GAP), { reason: "LOG_REPLACED" })],
+  ["a reader that is promised no repeat gets one", ["no duplicate"], (it) => it.after(received(3), received(2))],
+  [
+    "a lease is given before the last has ended",
+    ["no double lease"],
+    (it) => Object.assign(it.find(RETRY), { clock: 199 }),
+  ],
+  [
+    "a lease is given within an extension",
+    ["no double lease"],
+    (it) => it.after(leased(3, 1), ...settled("r3.1", "extend", { endsAt: 300 })),
+  ],
+  [
+    "a lease is forgotten",
+    ["no double lease"],
+    (it) => it.after(leased(3, 1), leased(3, 1, { receipt: "x", clock: 500 })),
+  ],
+  [
+    "a message comes again after its ack",
+    [REDELIVERED],
+    (it) => it.after(ackOf("r14.1"), leased(14, 2), ...settled("r14.2")),
+  ],
+  ["an ack is taken from a worker that has lost its lease", [REDELIVERED], (it) => it.after(RETRY, ...settled("r3.1"))],
+  ["a broker crashes", ["nothing else broke"], (it) => it.after(GAP, { type: "problem", text: "node 1 ended." })],
+  ["the run does not finish", ["enough happened"], (it) => it.remove(END)],
+  ["a planned fault never comes", ["enough happened"], (it) => it.find({ type: "run" }).plannedFaults.push("pause")],
+  ["the faults come after the work", ["enough happened"], (it) => it.after(END, it.remove({ type: "fault" }))],
+  ["a worker gets nothing", ["enough happened"], (it) => it.after(GAP, { type: "worker", worker: "idle" })],
+  [
+    "a reader gets nothing",
+    ["enough happened"],
+    (it) => it.after(GAP, { type: "reader", reader: "idle", topics: [KEPT] }),
+  ],
+  [
+    "nothing is redelivered",
+    ["enough happened"],
+    (it) => it.remove(leased(3, 1)) && Object.assign(it.find(RETRY), { attempt: 1 }),
+  ],
+  ["nothing happens", ["enough happened"], (it) => it.entries.splice(0)],
+])("a history fails if %s", (_, rules, change) => {
+  const history = doctor();
+  change(history);
+  expect(new Set(check(history.entries).map(({ rule }) => rule))).toEqual(new Set(rules));
+});
+
+test.each([
+  ["nothing is changed", () => {}],
+  ["a stock client gets a repeat", (it) => it.after(received(3, "stock"), received(2, "stock"))],
+  ["an unconfirmed publish is stored", (it) => it.remove({ type: "confirmed" })],
+  [
+    "an unconfirmed publish is not stored",
+    (it) => it.after(GAP, { type: "sent", publisher: "p", messages: [{ tag: "lost", topic: KEPT, key: "k" }] }),
+  ],
+  [
+    "a nacked message goes out before its lease has ended",
+    (it) => it.after(leased(3, 1), ...settled("r3.1", "nack")) && Object.assign(it.find(RETRY), { clock: 150 }),
+  ],
+  ["an ended lease reaches its worker late", (it) => it.after(RETRY, it.remove(leased(3, 1)))],
+  ["an old receipt is acked once the message is done", (it) => it.after(ackOf("r3.2"), ...settled("r3.1"))],
+  ["the answer to an ack is lost", (it) => it.remove(ackOf("r5.1"))],
+])("a history passes if %s", (_, change) => {
+  const history = doctor();
+  change(history);
+  expect(check(history.entries)).toEqual([]);
+});
