@@ -1,6 +1,7 @@
 import { Option } from "commander";
 import { type BrokerSettings, DEFAULT_BROKER_SETTINGS } from "../broker/settings.js";
 import { parseOrigin } from "../server/access/origins.js";
+import { DURATION_RANGES, NUMBER_RANGES } from "../server/setting-ranges.js";
 import { DEFAULT_SERVER_SETTINGS, type ServerSettings } from "../server/settings.js";
 import {
   bytes,
@@ -21,9 +22,6 @@ export type ServeSettings = BrokerSettings & ServerSettings & LogSettings;
 
 type ValueSetting = Exclude<keyof ServeSettings, "auth" | "authenticate">;
 
-const DAY_MS = 86_400_000;
-const interval = duration(10, DAY_MS);
-
 const origins: ValueKind<readonly string[]> = {
   placeholder: "origin",
   show: () => "loopback, on any port",
@@ -31,7 +29,7 @@ const origins: ValueKind<readonly string[]> = {
 };
 
 const FLAGS: { [Setting in ValueSetting]: [ValueKind<ServeSettings[Setting]>, string] } = {
-  port: [wholeNumber(0, 65_535), "the port to listen on; 0 picks a free one"],
+  port: [wholeNumber(...NUMBER_RANGES.port), "the port to listen on; 0 picks a free one"],
   host: [text("address"), "the address to listen on; beyond loopback it needs a key or --no-auth"],
   tlsCert: [optionalText("file"), "serve HTTPS with this PEM certificate and its chain; SIGHUP reads it again"],
   tlsKey: [optionalText("file"), "the certificate's private key, in PEM"],
@@ -40,22 +38,31 @@ const FLAGS: { [Setting in ValueSetting]: [ValueKind<ServeSettings[Setting]>, st
   zeromq: [optionalText("address"), "also serve ZeroMQ here, such as tcp://127.0.0.1:4001; needs the package zeromq"],
   db: [text("path or URL"), "the SQLite file, created if it is missing, or a postgres:// URL"],
   dbSchema: [text("name"), "the Postgres schema that holds the tables, created if it is missing"],
-  dbConnections: [wholeNumber(1, 1000), "Postgres connections for reads and consumers; three more are always open"],
-  dbTimeout: [duration(100, DAY_MS / 24), "how long Postgres, or a broker that holds one of its locks, may stall"],
-  pollInterval: [interval, "how often Postgres is checked, for its health and for missed notifications"],
+  dbConnections: [
+    wholeNumber(...NUMBER_RANGES.dbConnections),
+    "Postgres connections for reads and consumers; three more are always open",
+  ],
+  dbTimeout: [
+    duration(...DURATION_RANGES.dbTimeout),
+    "how long Postgres, or a broker that holds one of its locks, may stall",
+  ],
+  pollInterval: [
+    duration(...DURATION_RANGES.pollInterval),
+    "how often Postgres is checked, for its health and for missed notifications",
+  ],
   origin: [origins, "a browser origin to let in; repeat it, or use commas"],
   jwtSecret: [optionalText("secret"), "check tokens, which are signed with this; prefer the variable to the flag"],
   jwksUrl: [optionalText("URL"), "check tokens, which are signed with the keys published here"],
   jwtIssuer: [optionalText("issuer"), "the iss claim that tokens must have"],
   jwtAudience: [optionalText("audience"), "the aud claim that tokens must have"],
-  authTimeout: [duration(10, 60_000), "how long a connection may take to say who it is"],
+  authTimeout: [duration(...DURATION_RANGES.authTimeout), "how long a connection may take to say who it is"],
   maxUnauthenticatedBytes: [bytes, "what a connection may send before its token is accepted"],
-  heartbeat: [interval, "how often sockets are pinged; two missed in a row drop one"],
-  cleanupInterval: [interval, "how often expired data is removed"],
-  resumeWindow: [duration(1000, 3650 * DAY_MS), "how long a disconnected subscription's position is kept"],
+  heartbeat: [duration(...DURATION_RANGES.heartbeat), "how often sockets are pinged; two missed in a row drop one"],
+  cleanupInterval: [duration(...DURATION_RANGES.cleanupInterval), "how often expired data is removed"],
+  resumeWindow: [duration(...DURATION_RANGES.resumeWindow), "how long a disconnected subscription's position is kept"],
   maxResumeRecords: [count, "positions kept for each user; without tokens, the oldest go first"],
   maxHold: [
-    duration(0, 3650 * DAY_MS),
+    duration(...DURATION_RANGES.maxHold),
     "how long past its time a message is kept for a consumer that has not settled it",
   ],
   maxRemovalMarks: [count, "records of removals kept exactly; past it, old ones fold and gaps may be over-reported"],
@@ -64,7 +71,7 @@ const FLAGS: { [Setting in ValueSetting]: [ValueKind<ServeSettings[Setting]>, st
   windowBytes: [bytes, "memory for the recent messages that live readers share"],
   diskReserveBytes: [bytes, "publishes are refused while a SQLite file's disk has less than this free"],
   maxPayloadBytes: [bytes, "the size of a payload, as JSON text"],
-  maxPayloadDepth: [wholeNumber(1, 1000), "how deep a payload or a filter may nest"],
+  maxPayloadDepth: [wholeNumber(...NUMBER_RANGES.maxPayloadDepth), "how deep a payload or a filter may nest"],
   maxKeyBytes: [bytes, "the size of a key, an idempotency key or an owner"],
   maxHeaderBytes: [bytes, "the size of a message's headers, as JSON text"],
   maxBatchMessages: [count, "messages in one publishBatch, or receipts or ids in one call"],
@@ -79,7 +86,7 @@ const FLAGS: { [Setting in ValueSetting]: [ValueKind<ServeSettings[Setting]>, st
   maxConsumerFilterBytes: [bytes, "the size of a consumer's filter, as JSON text"],
   maxInFlight: [count, "the highest maxInFlight that a consumer may have"],
   maxOperations: [count, "subscriptions and waits open on one socket"],
-  maxWait: [interval, "the longest wait that a reader may ask for"],
+  maxWait: [duration(...DURATION_RANGES.maxWait), "the longest wait that a reader may ask for"],
   maxDocumentBytes: [bytes, "the size of a GraphQL document"],
   maxDocumentTokens: [count, "tokens in a GraphQL document, and lines"],
   maxDocumentDepth: [count, "how deep a document's fields may nest"],

@@ -1,27 +1,11 @@
-import { parseDuration } from "../model/duration.js";
+import { formatDuration, parseDuration } from "../model/duration.js";
 import { badInput, quote } from "../model/errors.js";
+import { DURATION_RANGES, NUMBER_RANGES, type Range } from "../server/setting-ranges.js";
 
 /** The settings that are lengths of time, and so may also be given as text such as "10s". */
-export type DurationSetting =
-  | "dbTimeout"
-  | "pollInterval"
-  | "cleanupInterval"
-  | "resumeWindow"
-  | "maxHold"
-  | "maxWait"
-  | "heartbeat"
-  | "authTimeout";
-const DURATIONS: readonly string[] = [
-  "dbTimeout",
-  "pollInterval",
-  "cleanupInterval",
-  "resumeWindow",
-  "maxHold",
-  "maxWait",
-  "heartbeat",
-  "authTimeout",
-] satisfies DurationSetting[];
-const CAN_BE_ZERO: readonly string[] = ["port", "maxHold", "maxPublishRate", "maxPublishByteRate"];
+export type DurationSetting = keyof typeof DURATION_RANGES;
+
+const CAN_BE_LIFTED: readonly string[] = ["maxPublishRate", "maxPublishByteRate"];
 /** Any other setting that has no default is text. */
 const FUNCTIONS: readonly string[] = ["authenticate"];
 
@@ -35,19 +19,32 @@ export function withOptions<Settings extends object>(defaults: Settings, options
   for (const [name, given] of Object.entries(options)) {
     if (!Object.hasOwn(defaults, name))
       throw badInput(`${quote(name)} is not an option. There are ${Object.keys(defaults).join(", ")}.`);
-    if (given === undefined) continue;
-    const value = DURATIONS.includes(name) ? parseDuration(given) : given;
-    const least = CAN_BE_ZERO.includes(name) ? 0 : 1;
-    const wanted = FUNCTIONS.includes(name) ? "function" : kindOf(settings[name] ?? "");
-    if (value === "") throw badInput(`The option ${name} is empty.`);
-    if (kindOf(value) !== wanted || (typeof value === "number" && !(Number.isSafeInteger(value) && value >= least))) {
-      throw badInput(
-        `The option ${name} must be ${wanted === "number" ? `a whole number from ${least}` : `of the type ${wanted}`}.`,
-      );
-    }
-    settings[name] = value;
+    if (given !== undefined) settings[name] = readOption(name, given, settings[name]);
   }
   return settings as Settings;
+}
+
+function readOption(name: string, given: unknown, initial: unknown): unknown {
+  if (name in DURATION_RANGES) return readDuration(name as DurationSetting, given);
+  if (typeof initial === "number") return readNumber(name, given);
+  const wanted = FUNCTIONS.includes(name) ? "function" : kindOf(initial ?? "");
+  if (given === "") throw badInput(`The option ${name} is empty.`);
+  if (kindOf(given) !== wanted) throw badInput(`The option ${name} must be of the type ${wanted}.`);
+  return given;
+}
+
+function readDuration(name: DurationSetting, given: unknown): number {
+  const [least, most] = DURATION_RANGES[name];
+  const ms = parseDuration(given);
+  if (ms >= least && ms <= most) return ms;
+  throw badInput(`The option ${name} must be a duration from ${formatDuration(least)} to ${formatDuration(most)}.`);
+}
+
+function readNumber(name: string, given: unknown): number {
+  const range = (NUMBER_RANGES as Record<string, Range>)[name];
+  const [least, most] = range ?? [CAN_BE_LIFTED.includes(name) ? 0 : 1, Number.MAX_SAFE_INTEGER];
+  if (typeof given === "number" && Number.isInteger(given) && given >= least && given <= most) return given;
+  throw badInput(`The option ${name} must be a whole number from ${least}${range ? ` to ${most}` : ""}.`);
 }
 
 function kindOf(value: unknown): string {

@@ -99,9 +99,20 @@ test.each([
   [{ maxPayloadBytes: 0 }, /maxPayloadBytes must be a whole number from 1/],
   [{ maxPayloadBytes: "1MiB" }, /maxPayloadBytes must be a whole number/],
   [{ cleanupInterval: "often" }, /"often" is not a duration/],
+  [{ cleanupInterval: "30d" }, /cleanupInterval must be a duration from 10ms to 24h/],
+  [{ maxPayloadDepth: 1e6 }, /maxPayloadDepth must be a whole number from 1 to 1000/],
   [{ db: 5 }, /db must be of the type string/],
 ])("the option %j is refused", async (option, message) => {
   await expect(openBroker({ ...newDatabase(), ...option })).rejects.toThrow(message);
+});
+
+test("listen takes the longest authTimeout that it allows, and names one that is longer", async () => {
+  const broker = await open();
+  await broker.listen({ port: 0, authTimeout: "5m" });
+  await expect(broker.listen({ port: 0, authTimeout: "1h" })).rejects.toMatchObject({
+    code: "BAD_USER_INPUT",
+    message: "The option authTimeout must be a duration from 10ms to 5m.",
+  });
 });
 
 test("options take effect, with durations as text", async () => {
