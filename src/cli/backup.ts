@@ -19,8 +19,8 @@ export function backupCommand(): Command {
     .addHelpText("after", "\nExample:\n  tailwater backup --db ./tailwater.db /backups/monday.db")
     .action(async (file: string, flags: FileFlags) => {
       const { json, ...request } = readFlags(file, flags, "pg_dump");
-      const { backUp } = await import("../store/sqlite/backup.js");
-      const contents = backUp(request);
+      const { runJob } = await import("./backing-up/run-job.js");
+      const contents = await runJob({ kind: "backup", ...request });
       await printResult({ json }, contents, `Backed up ${summary(contents)} to ${quote(file)}.`);
     });
 }
@@ -32,8 +32,8 @@ export function restoreCommand(): Command {
     .addHelpText("after", "\nExample:\n  tailwater restore --db ./tailwater.db --force /backups/monday.db")
     .action(async (file: string, flags: FileFlags) => {
       const { json, ...request } = readFlags(file, flags, "pg_restore");
-      const { restore } = await import("../store/sqlite/restore.js");
-      const restored = restore({ ...request, now: Date.now() });
+      const { runJob } = await import("./backing-up/run-job.js");
+      const restored = await runJob({ kind: "restore", ...request, now: Date.now() });
       const kept = restored.keptAs === null ? [] : [`The database that was there is now ${quote(restored.keptAs)}.`];
       await printResult({ json }, restored, `Restored ${summary(restored)} to ${quote(flags.db)}.`, ...kept);
     });

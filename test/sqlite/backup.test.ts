@@ -8,11 +8,12 @@ import {
   statSync,
   symlinkSync,
   truncateSync,
+  watch,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { backUp } from "../../src/store/sqlite/backup.js";
 import { restore } from "../../src/store/sqlite/restore.js";
 import { commandFor } from "../cli/support.js";
@@ -126,6 +127,37 @@ test("a running broker's file is neither restored over nor backed up over", asyn
   expect(await http.run('{ topic(name: "t") { messageCount } }')).toEqual({ messageCount: 201 });
 });
 
+test.each([
+  ["backup", "SIGINT"],
+  ["restore", "SIGTERM"],
+])("a %s that is interrupted by %s leaves no copy, and replaces nothing", async (command, signal) => {
+  const { folder, db, file } = await backedUp();
+  // This many rows take long enough to copy and check for a signal to arrive meanwhile.
+  edit(
+    command === "backup" ? db : file,
+    `CREATE TABLE ballast AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 300000) SELECT i FROM n;
+     CREATE INDEX slow_to_check ON ballast (length(hex(zeroblob(2000 + i % 2))))`,
+  );
+  const inodes = () => [db, file].map((path) => statSync(path).ino);
+  const before = inodes();
+
+  const { exited, kill } = spawnCommand([command, "--db", db, "--force", file]);
+  const watcher = watch(folder, (_, name) => {
+    if (!name.endsWith(".partial")) return;
+    watcher.close();
+    kill(signal);
+  });
+  onTestFinished(() => watcher.close());
+
+  expect(await exited).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringContaining(`cut short by ${signal}`),
+  });
+  expect(readdirSync(folder).filter((name) => name.includes(".partial"))).toEqual([]);
+  expect(inodes()).toEqual(before);
+});
+
 const DAMAGES = [
   ["is missing", (path) => rmSync(path), "no such file"],
   ["is empty", (path) => truncateSync(path), "not a Tailwater database"],
@@ -200,9 +232,8 @@ test("a backup in the first format restores, and is upgraded when a broker opens
   const { format, messages } = restore({ db, file, force: false, now: 0 });
   expect(format).toBe(1);
   expect(messages).toBeGreaterThan(0);
-  expect((await (await openBroker({ db })).topics.list(caller(), { pattern: ">", first: 100 })).length).toBeGreaterThan(
-    0,
-  );
+  const topics = await (await openBroker({ db })).topics.browser.find(caller(), { pattern: ">", first: 100 });
+  expect(topics.length).toBeGreaterThan(0);
 });
 
 test.each([

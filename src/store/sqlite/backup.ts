@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { quote } from "../../model/errors.js";
 import {
   type Contents,
+  type CopyWatcher,
   checkSource,
   explaining,
   FILE_SUFFIXES,
@@ -14,7 +15,7 @@ import {
   writeCopy,
 } from "./snapshot.js";
 
-export interface BackupRequest {
+export interface BackupRequest extends CopyWatcher {
   db: string;
   file: string;
   /** Whether `file` may be replaced. */
@@ -22,13 +23,14 @@ export interface BackupRequest {
 }
 
 /** Writes all that `db` had committed at one moment to `file`, which appears only once it is checked and on disk. */
-export function backUp({ db, file, force }: BackupRequest): Contents {
+export function backUp({ db, file, force, onPartial }: BackupRequest): Contents {
   return explaining(`Cannot back up ${quote(db)} to ${quote(file)}`, () => {
     checkSource(isTaken(db) ? realpathSync(db) : db);
     const source = realpathSync(db);
     const target = join(realpathSync(dirname(resolve(file))), basename(resolve(file)));
     checkTarget(source, target, force);
     return writeCopy(target, statSync(source).mode, {
+      onPartial,
       fill: (copy) => snapshot(source, copy),
       place(copy) {
         if (force) renameSync(copy, target);

@@ -16,6 +16,7 @@ import { withConnection, writablePath } from "./database-file.js";
 import { lockDatabase } from "./file-lock.js";
 import {
   type Contents,
+  type CopyWatcher,
   checkSource,
   explaining,
   FILE_SUFFIXES,
@@ -27,7 +28,7 @@ import {
   writeCopy,
 } from "./snapshot.js";
 
-export interface RestoreRequest {
+export interface RestoreRequest extends CopyWatcher {
   file: string;
   db: string;
   /** Whether a database that is there may be set aside. */
@@ -45,7 +46,7 @@ const DATA_SUFFIXES = ["-wal", "-journal", ""];
 const COPY_CHUNK_BYTES = 1024 * 1024;
 
 /** Puts a checked copy of `file` in the place of `db`. It deletes nothing, and keeps brokers out meanwhile. */
-export function restore({ file, db, force, now }: RestoreRequest): Restored {
+export function restore({ file, db, force, now, onPartial }: RestoreRequest): Restored {
   return explaining(`Cannot restore ${quote(file)} to ${quote(db)}`, () => {
     checkSource(isTaken(file) ? realpathSync(file) : file);
     const source = realpathSync(file);
@@ -59,17 +60,18 @@ export function restore({ file, db, force, now }: RestoreRequest): Restored {
         throw new Error("a database is there. Add --force to replace it, which keeps the old one under another name");
       }
       const keptAs = isOccupied ? `${target}.replaced-${new Date(now).toISOString().replace(/[-:.]/g, "")}` : null;
-      return { ...replace(target, source, keptAs), keptAs };
+      return { ...replace(target, source, keptAs, { onPartial }), keptAs };
     } finally {
       lock.release();
     }
   });
 }
 
-function replace(target: string, source: string, keptAs: string | null): Contents {
+function replace(target: string, source: string, keptAs: string | null, watcher: CopyWatcher): Contents {
   const old = statSync(target, { throwIfNoEntry: false });
   // A backup may have been made read-only for safety, and a database must not be.
   return writeCopy(target, (old ?? statSync(source)).mode | 0o600, {
+    ...watcher,
     // The files of a killed broker have their latest commits in the write-ahead log.
     fill: (copy) => (existsSync(`${source}-wal`) ? snapshot(source, copy) : copyBytes(source, copy)),
     place(copy) {

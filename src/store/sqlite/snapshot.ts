@@ -13,6 +13,11 @@ export interface Contents {
   messages: number;
 }
 
+export interface CopyWatcher {
+  /** Is told the name of the unfinished copy, before there is one. */
+  onPartial?(path: string): void;
+}
+
 /** A database's own file, and those that stand beside it while it is in use. */
 export const FILE_SUFFIXES = ["", "-wal", "-shm", "-journal", "-lock"];
 
@@ -37,9 +42,10 @@ export function snapshot(source: string, copy: string): void {
 export function writeCopy(
   target: string,
   mode: number,
-  steps: { fill(copy: string): void; place(copy: string): void },
+  steps: CopyWatcher & { fill(copy: string): void; place(copy: string): void },
 ): Contents {
   const copy = `${target}.${randomBytes(4).toString("hex")}.partial`;
+  steps.onPartial?.(copy);
   const descriptor = openSync(copy, "wx", 0o600);
   try {
     steps.fill(copy);
@@ -50,8 +56,12 @@ export function writeCopy(
     return contents;
   } finally {
     closeSync(descriptor);
-    for (const suffix of FILE_SUFFIXES) rmSync(copy + suffix, { force: true });
+    removeCopy(copy);
   }
+}
+
+export function removeCopy(copy: string): void {
+  for (const suffix of FILE_SUFFIXES) rmSync(copy + suffix, { force: true });
 }
 
 function verify(path: string): Contents {
