@@ -1,9 +1,10 @@
 import type { IncomingMessage } from "node:http";
-import { badInput, quote } from "../../model/errors.js";
+import { badInput, hasCode, quote } from "../../model/errors.js";
 import type { Limits } from "../../model/limits.js";
 import { TextReader } from "../../model/text-reader.js";
 import { intake } from "../intake.js";
 import { requestTooLarge } from "../request-size.js";
+import type { Exchange } from "./exchange.js";
 
 /** It may begin with a byte order mark, and may be UTF-16. */
 export function bodyToText(body: Buffer, charset?: string): string {
@@ -11,9 +12,11 @@ export function bodyToText(body: Buffer, charset?: string): string {
 }
 
 /** Resolves when the whole body has come, and it is its turn to be parsed. Make its `Claim` straight away. */
-export async function readBody(request: IncomingMessage, limits: Limits): Promise<Buffer> {
+export async function readBody({ request, signal }: Exchange, limits: Limits): Promise<Buffer> {
   const body = await receive(request, limits);
   await intake.turn(body.length);
+  // The token was checked with the headers, which can come minutes before the end of the body.
+  if (hasCode(signal.reason, "UNAUTHENTICATED")) throw signal.reason;
   return body;
 }
 

@@ -25,6 +25,8 @@ interface Visit {
 /** Yoga sends nothing on a response that has ended. */
 const STREAMED: Answer = { stringify: () => "" };
 
+const CHALLENGE = { "www-authenticate": "Bearer" };
+
 /** What Yoga reads from an error to choose the status. With `spec`, plain JSON clients get 200 instead. */
 interface HttpHints {
   status: number;
@@ -91,11 +93,12 @@ export class GraphQLEndpoint {
     }
     try {
       const { settings } = this.services.broker;
-      const body = request.method === "GET" ? undefined : await readBody(request, settings);
+      const body = request.method === "GET" ? undefined : await readBody(exchange, settings);
       visit.claim = new Claim(body?.length ?? 0, settings);
       return toGraphQLParams(request, body, visit.claim);
     } catch (error) {
       if (takesOnlyEvents(request)) await this.#streamRefusal(exchange, error);
+      if (hasCode(error, "UNAUTHENTICATED")) throw this.#refuse(error, { status: 401, headers: CHALLENGE });
       throw this.#refuse(error, { status: hasCode(error, "LIMIT_EXCEEDED") ? 413 : 400 });
     }
   }

@@ -1,6 +1,10 @@
+import { once } from "node:events";
+import { request } from "node:http";
+import { json } from "node:stream/consumers";
 import { createClient as createSseClient } from "graphql-sse";
 import { expect, onTestFinished, test } from "vitest";
 import { createClient } from "../../../src/client/index.js";
+import { startBroker } from "../../support/broker.js";
 import { KEEP_RETRYING } from "../../support/clients.js";
 import { TestClock } from "../../support/clock.js";
 import { Inbox } from "../../support/inbox.js";
@@ -105,6 +109,30 @@ test("a client that answers no ping learns nothing after its expiry, by a subscr
   expect(await socket.closed).toBe(4403);
   expect(socket.frames.items.slice(before)).toEqual([]);
   expect(await admin.run('{ consumer(name: "c") { inFlight backlog } }')).toEqual({ inFlight: 0, backlog: 1 });
+});
+
+test.each([
+  ["/graphql", JSON.stringify({ query: '{ history(topics: ["t"]) { messages { payload } } }' })],
+  ["/events?topic=t", "1"],
+])("a request to %s whose body ends after the expiry is refused", async (path, body) => {
+  const clock = new TestClock();
+  const admissions = new Inbox();
+  const authenticate = () => {
+    const identity = { user: "ann", grants: { admin: true }, expiresAt: clock.now() + MINUTE };
+    setImmediate(() => admissions.push(identity));
+    return identity;
+  };
+  const { url, http } = await startBroker({ clock, authenticate });
+  const slow = request(url + path, { method: "POST", headers: { "content-type": "application/json" } });
+  slow.flushHeaders();
+  await admissions.next();
+
+  clock.advance(MINUTE);
+  const [response] = await once(slow.end(body), "response");
+
+  expect(response).toMatchObject({ statusCode: 401, headers: { "www-authenticate": "Bearer" } });
+  expect(await json(response)).toMatchObject({ errors: [{ extensions: { code: "UNAUTHENTICATED" } }] });
+  expect(await http.run("{ topics { name } }")).toEqual([]);
 });
 
 test("an event stream ends at expiry with its position, from which a fresh token goes on", async () => {

@@ -34,7 +34,7 @@ interface Item {
 /** Stores all of a request's messages, or none. */
 export async function postEvents(services: Services, exchange: Exchange): Promise<void> {
   const { settings } = services.broker;
-  const body = await readBody(exchange.request, settings);
+  const body = await readBody(exchange, settings);
   const claim = new Claim(body.length, settings);
   try {
     await publishBody(services, exchange, body, claim);
