@@ -40,7 +40,7 @@ test.each([
   const { broker, client, cleanUpAfter } = await startRetention();
   await client.publishAll(numbered(1000, topicOf));
   const left = afterEach(broker, "sweepTopics", async () =>
-    (await broker.topics.list(caller(), { pattern: ">", first: 1000 })).reduce(
+    (await broker.topics.browser.find(caller(), { pattern: ">", first: 1000 })).reduce(
       (sum, topic) => sum + topic.messageCount,
       0,
     ),

@@ -134,7 +134,7 @@ test.each(RUNS)(
       cleanUp: () => cleanUp(pick([true, false])),
       async inspect() {
         expect(await storedIds()).toEqual(log.stored().map(({ id }) => id));
-        expect(await broker.topics.list(caller(), { pattern: ">", first: 10 })).toMatchObject(log.summary);
+        expect(await broker.topics.browser.find(caller(), { pattern: ">", first: 10 })).toMatchObject(log.summary);
       },
       async newReader() {
         const start = await someStart();
