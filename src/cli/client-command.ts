@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { DEFAULT_URL } from "../client/socket/url.js";
-import { messageOf } from "../model/errors.js";
+import { hasCode, messageOf } from "../model/errors.js";
 import { parseMoment } from "../model/moment.js";
 import { escapeControls } from "./escape.js";
 import { EXIT_CODES, toFailure } from "./exit-codes.js";
@@ -103,10 +103,15 @@ export function action<Flags, Arguments extends unknown[]>(
     } catch (error) {
       if (error instanceof OutputClosed) return;
       const { message, exitCode } = toFailure(error);
-      warn(message);
+      warn(message + tokenAdvice(error, this.optsWithGlobals()));
       process.exitCode = exitCode;
     }
   };
+}
+
+/** The broker's own advice speaks of headers. */
+function tokenAdvice(error: unknown, { token, tokenFile }: Partial<ClientFlags>): string {
+  return hasCode(error, "UNAUTHENTICATED") && !token && !tokenFile ? " Here, set TAILWATER_TOKEN or --token." : "";
 }
 
 function readFlags(command: Command): object {

@@ -20,7 +20,11 @@ const NEVER = Number.POSITIVE_INFINITY;
 const finite = duration(1000, 36_500 * DAY_MS);
 const lifetime: ValueKind<number> = {
   ...finite,
-  parse: (text) => (text.toLowerCase() === "never" ? NEVER : finite.parse(text, 0)),
+  parse(text) {
+    // JWT libraries take a bare number for seconds, and our other durations for milliseconds.
+    if (/^\d+$/.test(text)) throw badInput(`Give a unit, such as ${text}s or ${text}d.`);
+    return text.toLowerCase() === "never" ? NEVER : finite.parse(text, 0);
+  },
 };
 
 export function tokenCommand(): Command {

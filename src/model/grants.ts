@@ -43,6 +43,7 @@ const NO_GRANTS: Grants = {
 export const ANYONE: Caller = { user: null, grants: { ...NO_GRANTS, admin: true } };
 
 const MAX_PATTERNS = 1000;
+const MAX_SHOWN_PATTERNS = 3;
 
 /** A misspelt grant is refused, since it would otherwise show only as a puzzling FORBIDDEN. */
 export function parseGrants(list: unknown): Grants {
@@ -102,11 +103,20 @@ export function mayHandle(caller: Caller, { topic, owner }: Message): boolean {
 }
 
 /** `action` follows "may not", such as `publish to "orders"`. */
-export function forbidden({ user }: Caller, action: string, grant: keyof Grants): BrokerError {
-  const covers = typeof NO_GRANTS[grant] === "boolean" ? `the ${grant} grant` : `a ${grant} grant that covers it`;
+export function forbidden({ user, grants }: Caller, action: string, grant: keyof Grants): BrokerError {
+  const held = grants[grant];
+  const covers = typeof held === "boolean" ? `the ${grant} grant` : `a ${grant} grant that covers it${whatItHas(held)}`;
   return new BrokerError("FORBIDDEN", `The token of ${quote(user ?? "")} may not ${action}. It needs ${covers}.`, {
     details: { grant },
   });
+}
+
+/** Often the way out is to ask for less, as when `>` was only the default. */
+function whatItHas(patterns: readonly string[]): string {
+  if (patterns.length === 0) return "";
+  const shown = patterns.slice(0, MAX_SHOWN_PATTERNS).map((pattern) => quote(pattern));
+  const more = patterns.length - shown.length;
+  return `, and has one only for ${shown.join(", ")}${more > 0 ? ` and ${more} more` : ""}`;
 }
 
 export function checkGrant(caller: Caller, grant: "admin" | "monitor" | "setOwner", action: string): void {

@@ -24,7 +24,11 @@ test("a minted token does what its flags say, for as long as they say", async ()
   const { exp, iat, ...claims } = decodeJwt(stdout.trim());
   expect(claims).toEqual({ sub: "ann", tailwater: { publish: ["a.>", "b"], subscribe: ["a.>"] } });
   expect((exp - iat) / 86_400).toBeCloseTo(60, 3);
-  expect(await run(["topics"])).toMatchObject({ code: 5, stderr: expect.stringContaining("A token is needed") });
+  expect(await run(["topics"])).toMatchObject({ code: 5, stderr: expect.stringMatching(/A token is needed.*--token/) });
+  expect(await run(["topics", "--token", stdout])).toMatchObject({
+    code: 5,
+    stderr: expect.stringMatching(/may not inspect ">".* has one only for "a.>"\.\n$/),
+  });
 });
 
 test("--json gives the token with what is in it", async () => {
@@ -39,6 +43,7 @@ test.each([
   ["--sub ann --publish orders*", SECRET, 2, /wildcard inside a segment/],
   ["--admin", SECRET, 2, /--sub/],
   ["--sub ann --expires-in soon", SECRET, 2, /--expires-in/],
+  ["--sub ann --expires-in 3600", SECRET, 2, /Give a unit, such as 3600s/],
   ["--sub ann --admin", "", 2, /TAILWATER_JWT_SECRET/],
   ["--sub ann", SECRET, 0, /grants nothing/],
   ["--sub ann --publish a,b", SECRET, 0, /is one pattern/],
