@@ -8,6 +8,7 @@ import { startPostgresProxy } from "../support/postgres-proxy.js";
 import { spawnBroker, spawnCommand } from "../support/process.js";
 import { startProxy } from "../support/proxy.js";
 import { allPages, history, idsOf, messages, messagesOf, numbered, subscribed } from "../support/reading.js";
+import { startGuarded } from "../support/tokens.js";
 
 const copy = (file, { db, dbSchema }, ...flags: string[]) =>
   spawnCommand(["copy", "--from", file.db, "--to", db, "--db-schema", dbSchema, ...flags]).exited;
@@ -59,6 +60,28 @@ test("a copy keeps ids, contents, acks, idempotency keys, leases and dead letter
   expect(await pull(moved.http, "c")).toMatchObject([{ message: { id: blocked } }]);
   expect(Number(await moved.http.publish({ topic: "t", expectedLastId: unread }))).toBeGreaterThan(Number(unread));
   expect(await contents(await startBroker(file))).toEqual(before);
+});
+
+test("a copy keeps who may read each reply, and who made each consumer", async () => {
+  const [file, database] = [newFile(), newSchema()];
+  const grants = { publish: ["t"], subscribe: ["t"], consume: ["*"], setOwner: true };
+  const old = await startGuarded(file);
+  const annBefore = await old.as("ann", grants);
+  const id = await annBefore.publish({ topic: "t", owner: "bob" });
+  await old.admin.run(`mutation { reply(to: "${id}", payload: "done") { id } }`);
+  await putConsumer(annBefore, { name: "first", topics: ["t"] });
+  await old.stop();
+
+  expect(await copy(file, database)).toMatchObject({ code: 0 });
+
+  const moved = await startGuarded({ ...database, maxConsumersPerUser: 1 });
+  const [ann, bob] = await Promise.all([moved.as("ann", grants), moved.as("bob", grants)]);
+  const readReply = `{ replyTo(id: "${id}") { payload } }`;
+  const second = { name: "second", topics: ["t"] };
+  expect(await ann.run(readReply)).toEqual({ payload: "done" });
+  await expect(bob.run(readReply)).rejects.toMatchObject({ code: "FORBIDDEN" });
+  await expect(putConsumer(ann, second)).rejects.toMatchObject({ limit: "--max-consumers-per-user" });
+  await putConsumer(bob, second);
 });
 
 test("a stock client resumes across the move with no gap", async () => {
