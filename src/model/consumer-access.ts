@@ -23,5 +23,10 @@ export function mayUseConsumer(caller: Caller, { name, settings }: Named): boole
 export function checkMayUseConsumer(caller: Caller, consumer: Named): void {
   if (mayUseConsumer(caller, consumer)) return;
   checkConsumerGrant(caller, consumer.name);
-  throw forbidden(caller, `read all that the consumer ${quote(consumer.name)} selects`, "subscribe");
+  const mayUseNarrowed = mayUseConsumer(caller, {
+    ...consumer,
+    settings: { ...consumer.settings, promiscuous: false },
+  });
+  const advice = mayUseNarrowed ? " A consumer with promiscuous: false needs only subscribeOwn." : "";
+  throw forbidden(caller, `read all that the consumer ${quote(consumer.name)} selects`, "subscribe", advice);
 }

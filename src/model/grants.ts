@@ -103,12 +103,16 @@ export function mayHandle(caller: Caller, { topic, owner }: Message): boolean {
 }
 
 /** `action` follows "may not", such as `publish to "orders"`. */
-export function forbidden({ user, grants }: Caller, action: string, grant: keyof Grants): BrokerError {
+export function forbidden({ user, grants }: Caller, action: string, grant: keyof Grants, advice = ""): BrokerError {
   const held = grants[grant];
   const covers = typeof held === "boolean" ? `the ${grant} grant` : `a ${grant} grant that covers it${whatItHas(held)}`;
-  return new BrokerError("FORBIDDEN", `The token of ${quote(user ?? "")} may not ${action}. It needs ${covers}.`, {
-    details: { grant },
-  });
+  return new BrokerError(
+    "FORBIDDEN",
+    `The token of ${quote(user ?? "")} may not ${action}. It needs ${covers}.${advice}`,
+    {
+      details: { grant },
+    },
+  );
 }
 
 /** Often the way out is to ask for less, as when `>` was only the default. */

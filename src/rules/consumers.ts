@@ -76,8 +76,9 @@ async function checkRoomForConsumer(tx: Tx, request: PutConsumerRequest): Promis
 function newConsumer(request: PutConsumerRequest, now: number): ConsumerRow {
   const { consumer: name, changes, caller, placement } = request;
   if (changes.topics === undefined) throw badInput(`The consumer ${quote(name)} is new, so it needs topics.`);
-  // Under subscribeOwn it is narrowed, as a subscription would be.
-  const promiscuous = changes.topics.every((pattern) => coversPattern(caller, "subscribe", pattern));
+  // Under subscribeOwn alone it is narrowed, as a subscription would be. With a topic that the caller may read whole,
+  // that would pass over other users' messages there unasked, so such a mix is left to be refused.
+  const promiscuous = changes.topics.some((pattern) => coversPattern(caller, "subscribe", pattern));
   return {
     name,
     settings: { ...DEFAULTS, promiscuous, ...changes, topics: changes.topics, user: caller.user },

@@ -22,6 +22,18 @@ test("under subscribeOwn a consumer is narrowed to its maker, cannot be widened,
   expect(await pull(ann, "c")).toMatchObject([{ message: { payload: "ann" } }]);
 });
 
+test("a consumer that mixes a topic granted whole with one under subscribeOwn is narrowed only on request", async () => {
+  const { as } = await startGuarded();
+  const ann = await as("ann", { subscribe: ["orders"], subscribeOwn: ["inbox"], consume: ["c"] });
+  const input = { name: "c", topics: ["orders", "inbox"] };
+
+  await expect(put(ann, input)).rejects.toMatchObject({
+    ...FORBIDDEN,
+    message: expect.stringContaining("promiscuous: false"),
+  });
+  expect(await put(ann, { ...input, promiscuous: false })).toEqual({ promiscuous: false, user: "ann" });
+});
+
 test("a worker that is waiting is refused once its consumer selects more than it may read, and others get the work", async () => {
   const { as, admin } = await startGuarded();
   await put(admin, { name: "c", topics: ["open"] });
