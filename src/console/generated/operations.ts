@@ -95,11 +95,11 @@ export type PublishInput = {
   idempotencyKey?: string | null | undefined;
   /** What the message is about: any text. Orders a consumer's work and picks the latest value. */
   key?: string | null | undefined;
-  /** Whose message it is. Defaults to the caller. */
+  /** Whose message it is. Defaults to the caller, which is the token's sub. Naming another user needs setOwner. */
   owner?: string | null | undefined;
   /** The message's body. */
   payload?: unknown;
-  /** Makes the message nobody's, so that non-promiscuous readers all see it. It cannot go with owner. */
+  /** Makes the message nobody's, so that non-promiscuous readers all see it. It needs setOwner, and cannot go with owner. */
   public?: boolean | null | undefined;
   /**
    * A dot-separated, case-sensitive name of up to 512 bytes, without white space, controls, * or >, that does not begin

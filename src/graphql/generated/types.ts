@@ -45,7 +45,7 @@ export type Connection = {
   topics: Array<Scalars['String']['output']>;
   /** "websocket", "legacy-websocket", "zeromq", "sse", "multipart", "http" or "embedded". */
   transport: Scalars['String']['output'];
-  /** Who it is. */
+  /** Who it is: its token's sub. Null where no tokens are checked. */
   user?: Maybe<Scalars['String']['output']>;
 };
 
@@ -92,7 +92,7 @@ export type Consumer = {
   topics: Array<Scalars['String']['output']>;
   /** Whether it leaves out messages that ackMessage has marked as handled. */
   unackedOnly: Scalars['Boolean']['output'];
-  /** Who created it. */
+  /** Who created it. Null if no token was checked. */
   user?: Maybe<Scalars['String']['output']>;
   /** Messages that it has reached and that wait to go out, nearly all for a retry. They are in no other count. */
   waiting: Scalars['Int']['output'];
@@ -125,7 +125,7 @@ export type ConsumerInput = {
   name: Scalars['String']['input'];
   /** Default NONE. */
   ordering?: InputMaybe<Ordering>;
-  /** False narrows it to messages that are its creator's or nobody's. Default true. */
+  /** False narrows it to messages that are its creator's or nobody's. Default true, or false under subscribeOwn alone. */
   promiscuous?: InputMaybe<Scalars['Boolean']['input']>;
   /** Topic names or patterns. Needed when the consumer is new. */
   topics?: InputMaybe<Array<Scalars['String']['input']>>;
@@ -265,11 +265,14 @@ export type Mutation = {
   closeTopic: Topic;
   /** Deletes a consumer with its leases and dead letters. False if there was none. Messages stay in the log. */
   deleteConsumer: Scalars['Boolean']['output'];
-  /** Deletes one message. No reader gets a gap for it. False if there was none. */
+  /** Deletes one message. No reader gets a gap for it. False if there was none. Needs admin. */
   deleteMessage: Scalars['Boolean']['output'];
-  /** Deletes a policy, so that its topics go by the less specific ones. False if there was none. */
+  /** Deletes a policy, so that its topics go by the less specific ones. False if there was none. Needs admin. */
   deletePolicy: Scalars['Boolean']['output'];
-  /** Deletes a topic and its messages, which frees its name. Readers that had not read them get a gap. False if there was none. */
+  /**
+   * Deletes a topic and its messages, which frees its name. Readers that had not read them get a gap. False if there was
+   * none. Needs admin.
+   */
   deleteTopic: Scalars['Boolean']['output'];
   /** Forgets dead letters (all, unless messageIds is given), and returns their number. */
   discardDeadLetters: Scalars['Int']['output'];
@@ -285,7 +288,7 @@ export type Mutation = {
   pull: PullResult;
   /** Creates a consumer, or changes the settings given and keeps the rest, and its position. */
   putConsumer: Consumer;
-  /** Creates a policy, or changes the settings given and keeps the rest. */
+  /** Creates a policy, or changes the settings given and keeps the rest. Needs admin. */
   putPolicy: Policy;
   /** Retries dead letters (all, unless messageIds is given), with their attempts reset, and returns their number. */
   redrive: Scalars['Int']['output'];
@@ -529,11 +532,11 @@ export type PublishInput = {
   idempotencyKey?: InputMaybe<Scalars['String']['input']>;
   /** What the message is about: any text. Orders a consumer's work and picks the latest value. */
   key?: InputMaybe<Scalars['String']['input']>;
-  /** Whose message it is. Defaults to the caller. */
+  /** Whose message it is. Defaults to the caller, which is the token's sub. Naming another user needs setOwner. */
   owner?: InputMaybe<Scalars['String']['input']>;
   /** The message's body. */
   payload?: InputMaybe<Scalars['JSON']['input']>;
-  /** Makes the message nobody's, so that non-promiscuous readers all see it. It cannot go with owner. */
+  /** Makes the message nobody's, so that non-promiscuous readers all see it. It needs setOwner, and cannot go with owner. */
   public?: InputMaybe<Scalars['Boolean']['input']>;
   /**
    * A dot-separated, case-sensitive name of up to 512 bytes, without white space, controls, * or >, that does not begin
@@ -566,14 +569,14 @@ export type PullResult = {
   gap?: Maybe<Gap>;
 };
 
-/** Reads. They work over HTTP and over WebSocket. */
+/** Reads. They work over HTTP and over WebSocket. Where tokens are checked, what is not granted fails with FORBIDDEN. */
 export type Query = {
   __typename?: 'Query';
-  /** Open sockets, and HTTP requests that are streaming or waiting for messages, in the order of connecting. */
+  /** Open sockets, and HTTP requests that are streaming or waiting for messages, in the order of connecting. Needs admin. */
   connections: Array<Connection>;
   /** One consumer, or null if there is none with this name. */
   consumer?: Maybe<Consumer>;
-  /** Consumers, in order of name. */
+  /** The consumers that the caller may use, in order of name. */
   consumers: Array<Consumer>;
   /** The position after everything committed so far. Pass it as lastMessageId to read from now. */
   head: Scalars['ID']['output'];
@@ -583,13 +586,16 @@ export type Query = {
   listeners: Scalars['Int']['output'];
   /** One message, or null if there is none with this id or its ttl has passed. */
   message?: Maybe<Message>;
-  /** The policies that have been put, in order of pattern. */
+  /** The policies that have been put, in order of pattern. Needs admin. */
   policies: Array<Policy>;
   /** The settings in force for a topic, or for all the topics of a pattern, whether or not it has a policy of its own. */
   policy: Policy;
-  /** The first reply to a message, whether it came before this call or comes within wait. Null if there is none by then. */
+  /**
+   * The first reply to a message, whether it came before this call or comes within wait. Null if there is none by then.
+   * Only the message's publisher, or an admin, may ask.
+   */
   replyTo?: Maybe<Message>;
-  /** Running totals and sizes, for dashboards. It is cheap enough to ask for every second. */
+  /** Running totals and sizes, for dashboards. It is cheap enough to ask for every second. Needs monitor or admin. */
   stats: Stats;
   /** One topic, or null if it has had no message and is not closed, or was deleted. */
   topic?: Maybe<Topic>;
@@ -600,27 +606,27 @@ export type Query = {
 };
 
 
-/** Reads. They work over HTTP and over WebSocket. */
+/** Reads. They work over HTTP and over WebSocket. Where tokens are checked, what is not granted fails with FORBIDDEN. */
 export type QueryConnectionsArgs = {
   after?: InputMaybe<Scalars['ID']['input']>;
   first?: InputMaybe<Scalars['Int']['input']>;
 };
 
 
-/** Reads. They work over HTTP and over WebSocket. */
+/** Reads. They work over HTTP and over WebSocket. Where tokens are checked, what is not granted fails with FORBIDDEN. */
 export type QueryConsumerArgs = {
   name: Scalars['String']['input'];
 };
 
 
-/** Reads. They work over HTTP and over WebSocket. */
+/** Reads. They work over HTTP and over WebSocket. Where tokens are checked, what is not granted fails with FORBIDDEN. */
 export type QueryConsumersArgs = {
   after?: InputMaybe<Scalars['String']['input']>;
   first?: InputMaybe<Scalars['Int']['input']>;
 };
 
 
-/** Reads. They work over HTTP and over WebSocket. */
+/** Reads. They work over HTTP and over WebSocket. Where tokens are checked, what is not granted fails with FORBIDDEN. */
 export type QueryHistoryArgs = {
   before?: InputMaybe<Scalars['ID']['input']>;
   filter?: InputMaybe<Filter>;
@@ -637,39 +643,39 @@ export type QueryHistoryArgs = {
 };
 
 
-/** Reads. They work over HTTP and over WebSocket. */
+/** Reads. They work over HTTP and over WebSocket. Where tokens are checked, what is not granted fails with FORBIDDEN. */
 export type QueryListenersArgs = {
   exact?: InputMaybe<Scalars['Boolean']['input']>;
   topic: Scalars['String']['input'];
 };
 
 
-/** Reads. They work over HTTP and over WebSocket. */
+/** Reads. They work over HTTP and over WebSocket. Where tokens are checked, what is not granted fails with FORBIDDEN. */
 export type QueryMessageArgs = {
   id: Scalars['ID']['input'];
 };
 
 
-/** Reads. They work over HTTP and over WebSocket. */
+/** Reads. They work over HTTP and over WebSocket. Where tokens are checked, what is not granted fails with FORBIDDEN. */
 export type QueryPolicyArgs = {
   pattern: Scalars['String']['input'];
 };
 
 
-/** Reads. They work over HTTP and over WebSocket. */
+/** Reads. They work over HTTP and over WebSocket. Where tokens are checked, what is not granted fails with FORBIDDEN. */
 export type QueryReplyToArgs = {
   id: Scalars['ID']['input'];
   wait?: InputMaybe<Scalars['Duration']['input']>;
 };
 
 
-/** Reads. They work over HTTP and over WebSocket. */
+/** Reads. They work over HTTP and over WebSocket. Where tokens are checked, what is not granted fails with FORBIDDEN. */
 export type QueryTopicArgs = {
   name: Scalars['String']['input'];
 };
 
 
-/** Reads. They work over HTTP and over WebSocket. */
+/** Reads. They work over HTTP and over WebSocket. Where tokens are checked, what is not granted fails with FORBIDDEN. */
 export type QueryTopicTreeArgs = {
   after?: InputMaybe<Scalars['String']['input']>;
   branch?: InputMaybe<Scalars['String']['input']>;
@@ -677,7 +683,7 @@ export type QueryTopicTreeArgs = {
 };
 
 
-/** Reads. They work over HTTP and over WebSocket. */
+/** Reads. They work over HTTP and over WebSocket. Where tokens are checked, what is not granted fails with FORBIDDEN. */
 export type QueryTopicsArgs = {
   after?: InputMaybe<Scalars['String']['input']>;
   closed?: InputMaybe<Scalars['Boolean']['input']>;
