@@ -3,11 +3,12 @@ import Database from "better-sqlite3";
 import { quote, stopping } from "../../model/errors.js";
 import type { Outcome } from "../../rules/command.js";
 import type { CommandName, InputOf, OutputOf } from "../../rules/commands.js";
-import { type NamedCall, settle, type Waiter } from "../group.js";
+import { settle, type Waiter } from "../group.js";
 import type { Reads, Store } from "../store.js";
 import { consumerRows } from "./consumer-rows.js";
 import { claimDatabaseFile, type DatabaseFile } from "./database-file.js";
 import { logReads } from "./log-reads.js";
+import { type PackedCalls, pack } from "./packing.js";
 import { retentionRows } from "./retention-rows.js";
 import { sizeReads } from "./size-reads.js";
 import { Statements } from "./statements.js";
@@ -30,7 +31,8 @@ export class SqliteStore implements Store {
   readonly #writerExited: Promise<unknown>;
   /** One for each call that has no outcome yet, in the order of the calls. */
   readonly #waiters: Waiter[] = [];
-  #unposted: NamedCall[] = [];
+  #unposted: PackedCalls = [];
+  #unpostedCalls = 0;
   #firstUnpostedAt = 0;
   #closed: Promise<void> | undefined;
 
@@ -69,7 +71,8 @@ export class SqliteStore implements Store {
     if (!this.isAvailable) return Promise.reject(stopping());
     return new Promise((resolve, reject) => {
       this.#waiters.push({ resolve, reject });
-      const count = this.#unposted.push({ name, input, now, sequence });
+      pack({ name, input, now, sequence }, this.#unposted);
+      const count = ++this.#unpostedCalls;
       if (count === 1) {
         this.#firstUnpostedAt = performance.now();
         setImmediate(() => this.#post());
@@ -96,6 +99,7 @@ export class SqliteStore implements Store {
     if (this.#unposted.length === 0) return;
     this.#writer.postMessage(this.#unposted satisfies WriterRequest);
     this.#unposted = [];
+    this.#unpostedCalls = 0;
   }
 
   #answer(outcomes: Outcome<unknown>[]): void {

@@ -1,10 +1,10 @@
 // The entry of the writer thread. Waiting for the disk here leaves the main thread free to serve sockets.
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from "node:worker_threads";
-import type { NamedCall } from "../group.js";
+import { type PackedCalls, unpack } from "./packing.js";
 import { Writer, type WriterOptions } from "./writer.js";
 
 /** Calls are answered, in order, by lists of outcomes. Nothing follows "close". */
-export type WriterRequest = NamedCall[] | "close";
+export type WriterRequest = PackedCalls | "close";
 
 const port = parentPort as MessagePort;
 const writer = new Writer(workerData as WriterOptions);
@@ -16,7 +16,7 @@ for (let closing = false; !closing; ) {
     requests.push(more.message);
   }
   closing = requests.includes("close");
-  const calls = requests.filter((request) => request !== "close").flat();
+  const calls = requests.filter((request) => request !== "close").flatMap(unpack);
   if (calls.length > 0) port.postMessage(await writer.commit(calls));
 }
 writer.close();
