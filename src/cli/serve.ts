@@ -49,7 +49,7 @@ async function serve(flags: ServeSettings, command: Command): Promise<void> {
   logger.info(
     { version, store, port: (listener.address() as AddressInfo).port },
     "%s",
-    `Tailwater is ready: open ${server.url}/graphql in a browser.${alsoZeroMQ} The log is in ${broker.location}.`,
+    `Tailwater is ready: open ${server.url} in a browser. The API is at ${server.url}/graphql.${alsoZeroMQ} The log is in ${broker.location}.`,
   );
 
   await stopRequested;

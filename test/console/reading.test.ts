@@ -53,5 +53,5 @@ test("a time with no zone is local, and a day that does not exist is refused", (
   expect(readMoment("2030-01-31")).toBe(new Date(2030, 0, 31).toISOString());
   expect(readMoment("2030-01-31T09:30+02:00")).toBe("2030-01-31T07:30:00.000Z");
   expect(new Date(readMoment("9:05")).toTimeString()).toMatch(/^09:05:00/);
-  expect(() => readMoment("2030-02-30")).toThrow("does not exist");
+  expect(() => readMoment("2030-02-30")).toThrow('"2030-02-30" is not a time');
 });

@@ -73,7 +73,7 @@ test("a token signs in, sees what it may, and is asked for again when it expires
   await signIn(`Bearer ${narrow} `);
   await see("It needs the monitor grant.");
   await goTo("Consumers");
-  await see("It needs a consume grant.");
+  await see("It needs a consume grant");
   await goTo("Topics");
   await eventually(treeRows).toEqual(["a.b"]);
   await page.getByRole("treeitem").click();

@@ -67,8 +67,8 @@ export function Shell({ onSignOut }: { onSignOut(): void }): ReactNode {
           <strong>The broker cannot be reached.</strong> What you see may be out of date. Reconnecting…
         </p>
       )}
-      <main ref={main} tabIndex={-1}>
-        <TrafficProvider>
+      <TrafficProvider>
+        <main key={view} ref={main} tabIndex={-1}>
           {current ? (
             <current.Content params={params} />
           ) : (
@@ -76,8 +76,8 @@ export function Shell({ onSignOut }: { onSignOut(): void }): ReactNode {
               <a href={hrefOf("overview")}>Go to the overview</a>
             </Empty>
           )}
-        </TrafficProvider>
-      </main>
+        </main>
+      </TrafficProvider>
       <Toasts />
     </div>
   );

@@ -52,13 +52,6 @@ function ConsumerList({ after }: { after: string | null }): ReactNode {
 function NoConsumers({ isLaterPage }: { isLaterPage: boolean }): ReactNode {
   const { grants } = useSession().identity;
   if (isLaterPage) return <Empty title="No more consumers" />;
-  if (!grants.admin && grants.consume.length === 0) {
-    return (
-      <Empty icon="lock" title="Not allowed">
-        This token may use no consumer. It needs a consume grant.
-      </Empty>
-    );
-  }
   return (
     <Empty title={grants.admin ? "No consumers yet" : "No consumers that this token may use"}>
       A consumer shares messages among workers, with retries and dead letters. This makes one:

@@ -22,7 +22,10 @@ export function tailRow(row: ListRow): ReactNode {
     }
     case "gap": {
       const { reason, afterId, throughId } = row.gap;
-      return note("bad", `Gap: messages were ${GAP_CAUSES[reason]}, after ${afterId} and through ${throughId}.`);
+      return note(
+        "bad",
+        `Gap: messages may have been ${GAP_CAUSES[reason]}, after ${afterId} and through ${throughId}.`,
+      );
     }
     case "outage": {
       const { lostAt, backAt } = row;

@@ -1,3 +1,4 @@
+import { badInput, quote } from "../../model/errors.js";
 import { parseMoment } from "../../model/moment.js";
 import { formatDateTime } from "./format.js";
 
@@ -6,7 +7,14 @@ const LOCAL_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?))?$/
 
 /** As the command line reads an instant, and also as the console shows one: in the browser's zone, or with no date. */
 export function readMoment(typed: string): string {
-  const now = Date.now();
+  try {
+    return instantOf(typed, Date.now());
+  } catch {
+    throw badInput(`${quote(typed)} is not a time. Write one such as 15m ago, 09:30 or 2030-01-31 09:30.`);
+  }
+}
+
+function instantOf(typed: string, now: number): string {
   const today = formatDateTime(now).slice(0, 10);
   const text = typed.trim().replace(TIME_OF_DAY, (_, hour: string, rest) => `${today} ${hour.padStart(2, "0")}${rest}`);
   const [, date, time = "00:00"] = LOCAL_TIME.exec(text) ?? [];
