@@ -1,4 +1,4 @@
-import type { MessageRun } from "./link.js";
+import type { MessageRun } from "../protocol/link.js";
 
 const FINAL_TEXT_FRAME = 0x81;
 const CLOSING_BRACE = 0x7d;

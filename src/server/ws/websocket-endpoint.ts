@@ -1,10 +1,10 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { WebSocketServer } from "ws";
+import { Connections } from "../protocol/connections.js";
+import { chooseProtocol } from "../protocol/dialects.js";
+import { OVERSIZE_FACTOR } from "../protocol/link.js";
 import type { Services } from "../services.js";
-import { Connections } from "./connections.js";
-import { chooseProtocol } from "./dialects.js";
-import { OVERSIZE_FACTOR } from "./link.js";
 import { WebSocketLink } from "./websocket-link.js";
 
 /** Accepts WebSockets, and gives each a connection. */

@@ -1,9 +1,9 @@
 import type { Duplex } from "node:stream";
 import { WebSocket } from "ws";
 import { LINGER_MS } from "../access/strangers.js";
-import { type Dialect, dialectOf } from "./dialects.js";
+import { type Dialect, dialectOf } from "../protocol/dialects.js";
+import { type Link, type LinkListener, MAX_UNSENT_BYTES, type MessageRun } from "../protocol/link.js";
 import { encodeFrames } from "./frames.js";
-import { type Link, type LinkListener, MAX_UNSENT_BYTES, type MessageRun } from "./link.js";
 
 /** ws reads the frames and sends the control ones. Messages are written beside it, many to a buffer. */
 export class WebSocketLink implements Link {

@@ -1,6 +1,6 @@
 import { GRAPHQL_TRANSPORT_WS_PROTOCOL } from "graphql-ws";
-import { CURRENT, type Dialect } from "../ws/dialects.js";
-import type { Link, LinkListener, MessageRun } from "../ws/link.js";
+import { CURRENT, type Dialect } from "../protocol/dialects.js";
+import type { Link, LinkListener, MessageRun } from "../protocol/link.js";
 import { closeMessage, PING, pongPayload } from "./messages.js";
 import { Queue } from "./queue.js";
 import type { Router } from "./router.js";

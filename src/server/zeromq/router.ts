@@ -1,8 +1,8 @@
 import { lookup } from "node:dns/promises";
 import { BrokerError, messageOf } from "../../model/errors.js";
 import { checkMayListenOn } from "../access/check-settings.js";
+import { OVERSIZE_FACTOR } from "../protocol/link.js";
 import { type AccessSettings, checksTokens } from "../settings.js";
-import { OVERSIZE_FACTOR } from "../ws/link.js";
 import { parseAddress } from "./address.js";
 
 /** The most messages that libzmq holds for one peer. It counts them, whatever their size. */

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { CloseCode } from "graphql-ws";
+import { Connections } from "../protocol/connections.js";
 import type { Services } from "../services.js";
-import { Connections } from "../ws/connections.js";
 import { isInit, PING } from "./messages.js";
 import { PeerLink } from "./peer-link.js";
 import type { Router } from "./router.js";
