@@ -54,6 +54,7 @@ function readFlags(file: string, flags: FileFlags, postgresTool: string): Requir
     throw badInput(`This works on SQLite files only. For Postgres use ${postgresTool}, as docs/operations.md shows.`);
   }
   if (file === "" || file === "-") throw badInput("Give the name of a file. A backup cannot go through a pipe.");
+  if (file.endsWith("/")) throw badInput(`${quote(file)} names a folder. Give the name of a file.`);
   return { file, db, force, json };
 }
 

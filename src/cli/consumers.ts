@@ -63,7 +63,8 @@ function list(flags: ClientFlags): Promise<void> {
   return withBroker(flags, (client, ask) => {
     const read = (after?: string): Promise<Consumer[]> => ask((call) => client.consumers({ ...call, after }));
     const pages = allPages(read, (consumer) => consumer.name);
-    return printList(flags, pages, { columns: COLUMNS, whenEmpty: "There are no consumers." });
+    const whenEmpty = `There are no consumers${flags.token ? " that this token may use" : ""}.`;
+    return printList(flags, pages, { columns: COLUMNS, whenEmpty });
   });
 }
 

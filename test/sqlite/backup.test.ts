@@ -203,6 +203,13 @@ test("nothing is replaced without --force, and a database is never copied onto i
   expect(filesIn(folder)).toEqual(before);
 });
 
+test("a folder that is not there yet is not taken for the name of a file", async () => {
+  const { folder, db } = await backedUp();
+  const { code, stderr } = await run("backup", "--db", db, join(folder, "monday/"));
+  expect([code, stderr]).toEqual([1, expect.stringContaining("names a folder")]);
+  expect(readdirSync(folder)).toEqual(["backup.db", "log.db"]);
+});
+
 test("a ruined database is set aside with its write-ahead log, and the new one keeps its owner", async () => {
   const { db, file, request } = await backedUp();
   writeFileSync(db, "ruined");
