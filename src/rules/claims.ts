@@ -7,6 +7,8 @@ import type { Tx } from "./tx.js";
 export type Claim =
   | "no consumers"
   | "settled"
+  /** It is one user's, and each consumer takes only another's. So no user's consumer gets it removed unseen. */
+  | "passed over"
   /** It is leased, to be retried, waiting for its key or dead. */
   | "held"
   /** A consumer has not come to it, nor therefore to anything after it. */
@@ -34,6 +36,8 @@ export async function claimsOn(tx: Tx, stubs: readonly Stub[]): Promise<Map<numb
       if (!toCheck.get(consumer)?.push(stub)) toCheck.set(consumer, [stub]);
     }
   }
+  const settled = stubs.filter((stub) => claims.get(stub.id) === "settled");
+  for (const { id } of await passedOver(tx, settled, byTopic)) claims.set(id, "passed over");
   const held = await Promise.all([...toCheck].map(([consumer, its]) => heldBy(tx, consumer, its)));
   for (const id of held.flat()) claims.set(id, "held");
   return claims;
@@ -41,6 +45,21 @@ export async function claimsOn(tx: Tx, stubs: readonly Stub[]): Promise<Map<numb
 
 export function hasHolds({ counts }: ConsumerRow): boolean {
   return counts.dead > 0 || UNSETTLED_STATES.some((state) => counts[state] > 0);
+}
+
+async function passedOver(tx: Tx, stubs: readonly Stub[], byTopic: Map<string, ConsumerRow[]>): Promise<Stub[]> {
+  const usersByTopic = new Map(
+    [...byTopic]
+      .filter(([, consumers]) => consumers.every(({ settings }) => !settings.promiscuous))
+      .map(([topic, consumers]) => [topic, new Set(consumers.map(({ settings }) => settings.user))]),
+  );
+  const doubtful = stubs.filter((stub) => usersByTopic.has(stub.topic));
+  if (doubtful.length === 0) return [];
+  const owners = await tx.owners(doubtful.map((stub) => stub.id));
+  return doubtful.filter(({ id, topic }) => {
+    const owner = owners.get(id) ?? null;
+    return owner !== null && !usersByTopic.get(topic)?.has(owner);
+  });
 }
 
 async function heldBy(tx: Tx, { name, counts }: ConsumerRow, stubs: readonly Stub[]): Promise<number[]> {

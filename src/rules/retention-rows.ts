@@ -93,6 +93,8 @@ export interface RetentionRows extends RetentionReads {
   topicsAfter(name: string, limit: number): Promise<TopicRow[]>;
 
   stubsById(ids: readonly number[]): Promise<Stub[]>;
+  /** By message id. Apart from stubs, since SQLite reads past the payload to find it. */
+  owners(ids: readonly number[]): Promise<Map<number, string | null>>;
   /** Those whose ttl has passed, the earliest first. */
   expiredStubs(now: number, limit: number): Promise<Stub[]>;
   /** For each of these messages, the one before it with the same topic, owner and key, if there is one. */

@@ -118,7 +118,7 @@ class TopicPass {
         this.now + Math.min((this.now - waitingSince) * RETRY_SHARE, LONGEST_RETRY_MS),
       );
     }
-    this.isOver = claim !== "held";
+    this.isOver = claim !== "held" && claim !== "passed over";
     return undefined;
   }
 

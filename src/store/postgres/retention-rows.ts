@@ -1,5 +1,5 @@
 import type { Mark, RetentionRows } from "../../rules/retention-rows.js";
-import { escapeText } from "../columns.js";
+import { escapeText, unescapeText } from "../columns.js";
 import { CLOSINGS, MARKS, TOPICS } from "../retention-columns.js";
 import { insertRows, replacing } from "./bulk.js";
 import {
@@ -33,6 +33,12 @@ export function retentionRows(sql: Sql): RetentionRows {
 
   return {
     ...retentionReads(sql),
+
+    async owners(ids) {
+      const query = "SELECT id, owner FROM messages WHERE id = ANY($1::bigint[])";
+      const rows = await sql.arrays<[number, string | null]>(query, ids);
+      return new Map(rows.map(([id, owner]) => [id, unescapeText(owner)]));
+    },
 
     async savePolicy({ pattern, settings }) {
       const columns = "pattern, settings";

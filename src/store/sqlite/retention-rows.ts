@@ -1,5 +1,5 @@
 import type { Mark, RemovalState, RetentionRows, Stub } from "../../rules/retention-rows.js";
-import { escapeText } from "../columns.js";
+import { escapeText, unescapeText } from "../columns.js";
 import { fromPolicyRow, fromStubRow, MARKS, STUB_COLUMNS, type StubRow, TOPICS } from "../retention-columns.js";
 import { placeholders, type Statements } from "./statements.js";
 import { topicReads } from "./topic-reads.js";
@@ -81,6 +81,12 @@ export function retentionRows(sql: Statements): RetentionRows {
 
     async stubsById(ids) {
       return stubs(`${SELECT_STUBS} WHERE id IN ${LISTED}`, JSON.stringify(ids));
+    },
+
+    async owners(ids) {
+      const query = `SELECT id, owner FROM messages WHERE id IN ${LISTED}`;
+      const rows = sql.arrays<[number, string | null]>(query, JSON.stringify(ids));
+      return new Map(rows.map(([id, owner]) => [id, unescapeText(owner)]));
     },
 
     async expiredStubs(now, limit) {

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { TestClock } from "../../support/clock.js";
+import { DAY, HOUR, NO_TIMED_CLEANUP, retentionApi } from "../../support/retention.js";
 import { startGuarded } from "../../support/tokens.js";
 
 const FORBIDDEN = { code: "FORBIDDEN" };
@@ -32,6 +34,32 @@ test("a consumer that mixes a topic granted whole with one under subscribeOwn is
     message: expect.stringContaining("promiscuous: false"),
   });
   expect(await put(ann, { ...input, promiscuous: false })).toEqual({ promiscuous: false, user: "ann" });
+});
+
+test("under deleteWhenAcked, one user's consumer gets none of another's messages removed", async () => {
+  const clock = new TestClock();
+  const { as, admin, broker } = await startGuarded({ clock, ...NO_TIMED_CLEANUP });
+  const { putPolicy, kept } = retentionApi(admin);
+  const drainAs = async (name: string) => {
+    const user = await as(name, { subscribeOwn: ["t"], consume: [name] });
+    await put(user, { name, topics: ["t"], lastMessageId: "0" });
+    await pull(user, name, "autoAck: true");
+    clock.advance(HOUR);
+    await broker.cleanup.run();
+  };
+  await putPolicy({ pattern: "t", deleteWhenAcked: true });
+  await admin.publishAll([
+    ...["bob", "ann", "cy"].map((owner) => ({ topic: "t", owner, payload: owner })),
+    { topic: "t", public: true, payload: "public" },
+  ]);
+
+  await drainAs("ann");
+  expect(await kept()).toEqual(["bob", "cy"]);
+  await drainAs("bob");
+  expect(await kept()).toEqual(["cy"]);
+  clock.advance(DAY);
+  await broker.cleanup.run();
+  expect(await kept()).toEqual([]);
 });
 
 test("a worker that is waiting is refused once its consumer selects more than it may read, and others get the work", async () => {
