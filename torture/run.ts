@@ -5,6 +5,7 @@ import { seen } from "./actors/actor.js";
 import { PUBLISHERS } from "./actors/publishers.js";
 import { READERS } from "./actors/readers.js";
 import { CONSUMERS, WORKERS } from "./actors/workers.js";
+import { Backlog } from "./backlog.js";
 import { faultsFor, KILLS_ONLY } from "./faults.js";
 import { type Entry, Recorder, type Seen } from "./history.js";
 import { Progress, until } from "./progress.js";
@@ -23,12 +24,16 @@ export interface RunOptions extends WorldOptions {
 }
 
 const ADMIN_TIMEOUT_MS = 60_000;
+const LARGE_BACKLOG = 60;
 
 /** Records one run to `historyPath`. It judges nothing: even a stall is only an entry in the history. */
 export async function run(options: RunOptions): Promise<void> {
   const { seed, store } = options;
   const progress = new Progress();
-  const recorder = new Recorder(options.historyPath, progress.watch);
+  const backlogs = CONSUMERS.map((consumer) => new Backlog(consumer));
+  const recorder = new Recorder(options.historyPath, (entry) => {
+    for (const watcher of [progress, ...backlogs]) watcher.watch(entry);
+  });
   const { record } = recorder;
   const complain = (text: string): void => record({ type: "problem", text });
   const random = new Random(seed, store);
@@ -43,9 +48,15 @@ export async function run(options: RunOptions): Promise<void> {
     admin = createClient({ url: await world.addClientLink(random.fork("admin")) });
     await setUp(admin, record);
 
+    const shared = {
+      record,
+      signal: over.signal,
+      latestClock: () => world.latestClock(),
+      areWorkersBehind: () => backlogs.some(({ size }) => size > LARGE_BACKLOG),
+    };
     for (const [name, act] of Object.entries({ ...READERS, ...WORKERS, ...PUBLISHERS })) {
       const url = await world.addClientLink(random.fork(`${name}'s link`));
-      act({ name, url, random: random.fork(name), record, signal: over.signal, latestClock: () => world.latestClock() })
+      act({ name, url, random: random.fork(name), ...shared })
         .then(() => complain(`${name} ended.`))
         .catch((error: unknown) => complain(`${name} failed: ${inspect(error, { depth: 4 })}`));
     }

@@ -12,6 +12,7 @@ export interface Stage {
   /** Aborts when the run is over. */
   signal: AbortSignal;
   latestClock(): number;
+  areWorkersBehind(): boolean;
 }
 
 /** Goes on until the run is over. Ending sooner, or failing, is a problem. */

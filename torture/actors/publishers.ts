@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ALL, KEPT } from "../topics.js";
+import { ALL, BRIEF, KEPT } from "../topics.js";
 import { type Actor, repeat, type Stage } from "./actor.js";
 import { type Answer, type Call, dataOf, ourClient, overHttp, overSocket, post, stockClient } from "./connections.js";
 
@@ -63,13 +63,17 @@ type Stored = { id: string }[];
 type Publish = (count: number, send: (inputs: Input[]) => Promise<Stored | undefined>) => Promise<void>;
 
 /** Gives a function that makes up the messages of one call, and records what becomes of them. */
-function recording({ name: publisher, random, record }: Stage, promise: { keepsCallOrder: boolean }): Publish {
+function recording(
+  { name: publisher, random, record, areWorkersBehind }: Stage,
+  promise: { keepsCallOrder: boolean },
+): Publish {
   record({ type: "publisher", publisher, ...promise });
   let made = 0;
   return async (count, send) => {
     const messages = Array.from({ length: count }, () => ({
       tag: `${publisher} ${++made}`,
-      topic: random.pick([...KEPT, ...ALL]),
+      // On a slow machine a backlog would grow until it could not be worked off at the end.
+      topic: random.pick(areWorkersBehind() && !random.oneIn(4) ? BRIEF : [...KEPT, ...ALL]),
       key: random.pick(KEYS),
     }));
     record({ type: "sent", publisher, messages });

@@ -57,8 +57,10 @@ export const READERS: Record<string, Actor> = {
 
   ...readers("history polling", { mayRepeat: false }, (stage, topics, take) => {
     const call = overHttp(stage);
-    let after = "0";
+    let after: string | undefined;
     return repeat(stage, 500, async () => {
+      after ??= (await call<{ head: string }>("{ head }", {}))?.head;
+      if (after === undefined) return;
       const data = await call<{ history: Page & { lastMessageId: string } }>(HISTORY, { topics, after });
       if (data === undefined) return;
       take(data.history);
