@@ -69,11 +69,7 @@ const REDELIVERED = "nothing redelivered after its ack";
 test.each([
   ["a confirmed message is not in the log", [LOST], (it) => it.find(END).log.pop()],
   ["an id is used twice", [LOST, "no duplicate"], (it) => Object.assign(it.find(received(2)), { tag: "m1" })],
-  [
-    "a retried publish is stored twice",
-    ["no duplicate"],
-    (it) => it.find(END).log.push({ id: 15, tag: `m${REMOVED}` }),
-  ],
+  ["a retried publish is stored twice", ["no duplicate"], (it) => it.find(END).log.push({ id: 15, tag: "m14" })],
   [
     "a publisher's calls are stored out of order",
     ["order kept"],
