@@ -29,7 +29,7 @@ const config: CodegenConfig = {
         },
         mappers: {
           Consumer: "../../rules/consumer-rows.js#ConsumerRow",
-          DeadLetter: "../../broker/consumers/consumers.js#DeadLetter",
+          DeadLetter: "../../broker/consumers/dead-letters.js#DeadLetter",
           Delivery: "../../broker/consumers/work.js#Delivery",
           MessageAck: "../../rules/ack-message.js#MessageAck",
           PullResult: "../../broker/consumers/work.js#PullResult",

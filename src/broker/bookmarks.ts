@@ -16,8 +16,8 @@ export interface Bookmark {
 
 type Place = Omit<BookmarkRow, "expiresAt">;
 
-interface Mark extends Place {
-  /** A client can return before its old socket is known to be dead, and then both sockets hold the one mark. */
+interface HeldPlace extends Place {
+  /** A client can return before its old socket is known to be dead, and then both sockets hold the one place. */
   holders: number;
 }
 
@@ -33,8 +33,8 @@ const LONGEST_RENEWAL_MS = 3_600_000;
  */
 export class Bookmarks {
   /** Fresher than the store. */
-  readonly #open = new Map<string, Mark>();
-  readonly #unsaved = new Set<Mark>();
+  readonly #open = new Map<string, HeldPlace>();
+  readonly #unsaved = new Set<HeldPlace>();
   readonly #renewalMs: number;
   #cancelSave: CancelTimer | undefined;
   #cancelRenewal: CancelTimer;
@@ -51,11 +51,11 @@ export class Bookmarks {
     const unsavedPosition = this.#open.get(key)?.position;
     const row = this.#toRow({ key, user, position: unsavedPosition ?? position }, this.#renewalMs);
     const stored = await store.run("openBookmark", { row, maxResumeRecords: settings.maxResumeRecords }, clock.now());
-    const mark = this.#open.get(key) ?? { key, user, position: unsavedPosition ?? stored, holders: 0 };
-    mark.position = furthest(mark.position, stored);
-    mark.holders++;
-    this.#open.set(key, mark);
-    return this.#handleFor(mark);
+    const held = this.#open.get(key) ?? { key, user, position: unsavedPosition ?? stored, holders: 0 };
+    held.position = furthest(held.position, stored);
+    held.holders++;
+    this.#open.set(key, held);
+    return this.#handleFor(held);
   }
 
   /** Saves what is unsaved. The store finishes that before it closes. */
@@ -65,52 +65,52 @@ export class Bookmarks {
     this.#isClosed = true;
   }
 
-  #handleFor(mark: Mark): Bookmark {
+  #handleFor(held: HeldPlace): Bookmark {
     let isOpen = true;
     const end = (): void => {
       isOpen = false;
-      if (--mark.holders > 0) return;
-      this.#unsaved.delete(mark);
-      this.#open.delete(mark.key);
+      if (--held.holders > 0) return;
+      this.#unsaved.delete(held);
+      this.#open.delete(held.key);
     };
     return {
       get position() {
-        return mark.position;
+        return held.position;
       },
       confirm: (position) => {
-        if (!isOpen || (position.id <= mark.position.id && position.told <= mark.position.told)) return;
-        mark.position = furthest(mark.position, position);
-        this.#saveSoon(mark);
+        if (!isOpen || (position.id <= held.position.id && position.told <= held.position.told)) return;
+        held.position = furthest(held.position, position);
+        this.#saveSoon(held);
       },
       release: () => {
         if (!isOpen) return;
         end();
-        if (mark.holders === 0) this.#save([this.#toRow(mark, 0)]);
+        if (held.holders === 0) this.#save([this.#toRow(held, 0)]);
       },
       drop: () => {
         if (isOpen) end();
         // Another socket may be using the same id, and it still needs the record.
-        if (!this.#open.has(mark.key)) this.#delete(mark.key);
+        if (!this.#open.has(held.key)) this.#delete(held.key);
       },
     };
   }
 
-  #saveSoon(mark: Mark): void {
-    this.#unsaved.add(mark);
+  #saveSoon(held: HeldPlace): void {
+    this.#unsaved.add(held);
     this.#cancelSave ??= this.runtime.clock.after(SAVE_DELAY_MS, () => this.#saveUnsaved());
   }
 
   #saveUnsaved(): void {
     this.#cancelSave?.();
     this.#cancelSave = undefined;
-    const rows = [...this.#unsaved].map((mark) => this.#toRow(mark, this.#renewalMs));
+    const rows = [...this.#unsaved].map((held) => this.#toRow(held, this.#renewalMs));
     this.#unsaved.clear();
     while (rows.length > 0) this.#save(rows.splice(-ROWS_PER_COMMAND));
   }
 
   #scheduleRenewal(): CancelTimer {
     return this.runtime.clock.after(this.#renewalMs, () => {
-      for (const mark of this.#open.values()) this.#saveSoon(mark);
+      for (const held of this.#open.values()) this.#saveSoon(held);
       this.#cancelRenewal = this.#scheduleRenewal();
     });
   }

@@ -10,7 +10,10 @@ import { Bookmarks } from "./bookmarks.js";
 import { Cleanup } from "./cleanup.js";
 import { type Clock, systemClock } from "./clock.js";
 import { Consumers } from "./consumers/consumers.js";
+import { DeadLetters } from "./consumers/dead-letters.js";
 import { Lines } from "./consumers/lines.js";
+import { Upkeep } from "./consumers/upkeep.js";
+import { Verdicts } from "./consumers/verdicts.js";
 import { Work } from "./consumers/work.js";
 import type { PublishInput } from "./drafts.js";
 import { Log } from "./log.js";
@@ -35,7 +38,9 @@ export interface BrokerOptions extends Partial<BrokerSettings> {
 /** One durable log, with its readers, consumers and topics. It knows nothing of GraphQL or sockets. */
 export class Broker {
   readonly consumers: Consumers;
+  readonly deadLetters: DeadLetters;
   readonly work: Work;
+  readonly verdicts: Verdicts;
   readonly topics: Topics;
   readonly presence: Presence;
   readonly cleanup: Cleanup;
@@ -58,8 +63,10 @@ export class Broker {
     this.#reading = new Reading(runtime, log, this.#bookmarks, this.presence);
     this.#lines = new Lines(runtime, log);
     this.consumers = new Consumers(runtime, log, this.#lines);
-    this.work = new Work(runtime, this.#lines, this.presence);
-    this.cleanup = new Cleanup(runtime, log, this.consumers);
+    this.deadLetters = new DeadLetters(runtime, log, this.#lines);
+    this.verdicts = new Verdicts(runtime, this.#lines);
+    this.work = new Work(runtime, this.#lines, this.presence, this.verdicts);
+    this.cleanup = new Cleanup(runtime, log, new Upkeep(runtime, this.consumers, this.#lines));
     this.monitor = new Monitor(runtime, log, this.presence);
     runtime.store.peers?.onHint((hint) => this.#look(hint));
   }

@@ -1,6 +1,6 @@
 import type { RemovalStep } from "../rules/sweep.js";
 import type { CancelTimer } from "./clock.js";
-import type { Consumers } from "./consumers/consumers.js";
+import type { Upkeep } from "./consumers/upkeep.js";
 import type { Log } from "./log.js";
 import type { Runtime } from "./runtime.js";
 
@@ -19,7 +19,7 @@ export class Cleanup {
   constructor(
     private readonly runtime: Runtime,
     private readonly log: Log,
-    private readonly consumers: Consumers,
+    private readonly upkeep: Upkeep,
   ) {
     this.#cancelTimer = this.#schedule();
   }
@@ -31,7 +31,7 @@ export class Cleanup {
     const removing = async (step: Promise<RemovalStep>): Promise<boolean> => this.log.removed(await step).hasMore;
     // Idle consumers and changed policies come first, since they decide what may go.
     await this.#takeTurns([
-      () => this.consumers.deleteIdle(),
+      () => this.upkeep.deleteIdle(),
       this.#sized((limit) => store.run("rescanTopics", { limit }, clock.now())),
     ]);
     await this.#takeTurns([
@@ -46,7 +46,7 @@ export class Cleanup {
     ]);
     await this.#takeTurns([
       () => store.run("foldMarks", { limit: 1024, keep: settings.maxRemovalMarks }, clock.now()),
-      () => this.consumers.reviewRemovals(),
+      () => this.upkeep.reviewRemovals(),
     ]);
   }
 

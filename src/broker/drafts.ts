@@ -7,7 +7,7 @@ import { DEFAULT_CONTENT_TYPE, NO_HEADERS } from "../model/message.js";
 import { parseId } from "../model/position.js";
 import type { Draft } from "../rules/publish.js";
 import { digestOf } from "./digest.js";
-import { checkOwnTopic } from "./topics.js";
+import { checkWritableTopic } from "./topics.js";
 
 export interface PublishInput {
   topic: string;
@@ -29,7 +29,7 @@ export interface PublishInput {
 
 /** Checks all that can be checked without the log, so that bad input never reaches a commit. */
 export function toDraft(input: PublishInput, caller: Caller, limits: Limits): Draft {
-  checkOwnTopic(input.topic);
+  checkWritableTopic(input.topic);
   if (!isGranted(caller, "publish", input.topic))
     throw forbidden(caller, `publish to ${quote(input.topic)}`, "publish");
   return toDraftOnAnyTopic(input, caller, limits);

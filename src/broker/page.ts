@@ -1,5 +1,3 @@
-import { badInput } from "../model/errors.js";
-import { type Limits, limitExceeded } from "../model/limits.js";
 import { type Message, weightOf } from "../model/message.js";
 import type { Gap, Position } from "../model/position.js";
 import type { Slice } from "../rules/log-reads.js";
@@ -27,17 +25,6 @@ export interface PageSize {
 /** The caller's share of a budget of bytes. */
 export function shareOf(bytes: number, { pageCopies = 1 }: Pick<WaitingCaller, "pageCopies">): number {
   return Math.ceil(bytes / pageCopies);
-}
-
-export function checkLimit(limit: number, limits: Limits, argument = "limit"): number {
-  if (limit < 1) throw badInput(`${argument} is ${limit}. Ask for at least 1.`);
-  if (limit <= limits.maxPageMessages) return limit;
-  throw limitExceeded(limits, "maxPageMessages", `${argument} is ${limit}`, "Ask for fewer at a time.");
-}
-
-export function checkWait(waitMs: number, limits: Limits): number {
-  if (waitMs <= limits.maxWait) return waitMs;
-  throw limitExceeded(limits, "maxWait", `wait is ${waitMs} ms`, "Wait for less, and ask again.");
 }
 
 /** The scan budget of one page, as a number of slices and the most rows in each. */

@@ -3,11 +3,13 @@ import { type Caller, isGranted } from "../model/grants.js";
 import { OLDEST, type Position, positionAfter } from "../model/position.js";
 import { repliedTo } from "../model/replies.js";
 import { type SelectionInput, toSelection } from "../model/selection.js";
+import { stopWithin } from "./abort.js";
+import { checkLimit, checkWait } from "./arguments.js";
 import { readBackwards } from "./backwards.js";
 import type { Bookmark, Bookmarks } from "./bookmarks.js";
 import { digestOf } from "./digest.js";
 import type { Log } from "./log.js";
-import { checkLimit, checkWait, type Page, type PageSize, shareOf } from "./page.js";
+import { type Page, type PageSize, shareOf } from "./page.js";
 import { patiently } from "./patience.js";
 import type { Presence } from "./presence/presence.js";
 import type { Runtime, WaitingCaller } from "./runtime.js";
@@ -121,9 +123,7 @@ export class Reading {
 
   async #readForwards(caller: WaitingCaller, options: TailOptions, size: PageSize, waitMs: number): Promise<Page> {
     const tail = await Tail.open(this.runtime, this.log, options);
-    const stop = (): void => tail.close();
-    const cancelTimer = waitMs > 0 ? this.runtime.clock.after(waitMs, stop) : undefined;
-    caller.signal.addEventListener("abort", stop);
+    const stop = stopWithin(this.runtime.clock, waitMs, caller.signal, () => tail.close());
     try {
       for (;;) {
         const page = await caller.pace(() => tail.read(size));
@@ -133,8 +133,6 @@ export class Reading {
       }
     } finally {
       stop();
-      cancelTimer?.();
-      caller.signal.removeEventListener("abort", stop);
     }
   }
 }

@@ -4,7 +4,7 @@ import { checkPattern, checkTopic, hasWildcard, isBranch, isReserved, PatternSet
 import type { TopicRow } from "../rules/retention-rows.js";
 import type { RangeTotals, TopicTotals } from "../rules/topic-reads.js";
 import { prefixBounds } from "../store/columns.js";
-import { checkLimit } from "./page.js";
+import { checkLimit } from "./arguments.js";
 import type { Runtime } from "./runtime.js";
 import type { Turns } from "./turns.js";
 

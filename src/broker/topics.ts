@@ -5,7 +5,7 @@ import { type Policy, PolicyBook, type PolicySettings } from "../model/policy.js
 import { OLDEST, parseId } from "../model/position.js";
 import { checkPattern, checkTopic, isReserved } from "../model/topics.js";
 import type { TopicRow } from "../rules/retention-rows.js";
-import { checkPositive } from "./consumers/consumer-input.js";
+import { checkPositive } from "./arguments.js";
 import type { Log } from "./log.js";
 import type { Runtime } from "./runtime.js";
 import { TopicBrowser } from "./topic-browser.js";
@@ -41,7 +41,7 @@ export class Topics {
   }
 
   async close(caller: Caller, name: string): Promise<TopicRow> {
-    checkOwnTopic(name);
+    checkWritableTopic(name);
     if (!isGranted(caller, "publish", name)) throw forbidden(caller, `close ${quote(name)}`, "publish");
     const topic = await this.runtime.store.run("closeTopic", { name }, this.runtime.clock.now());
     this.log.window.announceClosed(topic);
@@ -115,8 +115,7 @@ export class Topics {
   }
 }
 
-/** A topic that users may write to. */
-export function checkOwnTopic(topic: string): void {
+export function checkWritableTopic(topic: string): void {
   checkTopic(topic);
   if (isReserved(topic)) throw reserved(topic);
 }

@@ -1,5 +1,6 @@
+import { checkLimit } from "../broker/arguments.js";
 import type { Bookmark } from "../broker/bookmarks.js";
-import { checkLimit, shareOf } from "../broker/page.js";
+import { shareOf } from "../broker/page.js";
 import { hasNews, type ReadRequest, type Subscription } from "../broker/reading.js";
 import { BrokerError } from "../model/errors.js";
 import type { Message } from "../model/message.js";

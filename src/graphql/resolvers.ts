@@ -33,18 +33,18 @@ export const resolvers = {
     deleteConsumer: (_, { name }, context) => context.broker.consumers.delete(context, name),
     seekConsumer: (_, args, context) => context.broker.consumers.seek(context, args),
     redrive: (_, { consumer, messageIds }, context) =>
-      context.broker.consumers.clearDeadLetters(context, "redrive", consumer, messageIds),
+      context.broker.deadLetters.clear(context, "redrive", consumer, messageIds),
     discardDeadLetters: (_, { consumer, messageIds }, context) =>
-      context.broker.consumers.clearDeadLetters(context, "discard", consumer, messageIds),
+      context.broker.deadLetters.clear(context, "discard", consumer, messageIds),
 
     pull: (_, args, context) =>
       context.broker.work.pull(context, { ...args, waitMs: args.wait ?? 0, ack: args.ack ?? [] }),
-    ack: (_, { receipts }, context) => context.broker.work.settle(context, receipts, { kind: "ack" }),
+    ack: (_, { receipts }, context) => context.broker.verdicts.settle(context, receipts, { kind: "ack" }),
     nack: (_, { receipts, delay = null, reason = null, retry }, context) =>
-      context.broker.work.settle(context, receipts, { kind: "nack", delayMs: delay, reason, retry }),
-    release: (_, { receipts }, context) => context.broker.work.settle(context, receipts, { kind: "release" }),
+      context.broker.verdicts.settle(context, receipts, { kind: "nack", delayMs: delay, reason, retry }),
+    release: (_, { receipts }, context) => context.broker.verdicts.settle(context, receipts, { kind: "release" }),
     extend: (_, { receipts, by = null }, context) =>
-      context.broker.work.settle(context, receipts, { kind: "extend", byMs: by }),
+      context.broker.verdicts.settle(context, receipts, { kind: "extend", byMs: by }),
 
     reply: (_, args, context) => context.broker.reply(context, args),
     putPolicy: (_, { input }, context) => context.broker.topics.putPolicy(context, input),
@@ -82,7 +82,7 @@ export const resolvers = {
     waiting: ({ counts }) => counts.delayed + counts.ready + counts.parked,
     deadLetterCount: ({ counts }) => counts.dead,
     deadLetters: (consumer, { first, after }, context) =>
-      context.broker.consumers.deadLetters(context, consumer, first, after),
+      context.broker.deadLetters.list(context, consumer, first, after),
   },
 
   Stats: {

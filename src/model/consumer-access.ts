@@ -1,6 +1,7 @@
 import { quote } from "./errors.js";
 import { type Caller, coversPattern, forbidden, isGranted } from "./grants.js";
 import type { SelectionSpec } from "./selection.js";
+import { checkConsumerName } from "./topics.js";
 
 interface Named {
   name: string;
@@ -9,6 +10,11 @@ interface Named {
 
 export function checkConsumerGrant(caller: Caller, name: string): void {
   if (!isGranted(caller, "consume", name)) throw forbidden(caller, `use the consumer ${quote(name)}`, "consume");
+}
+
+export function checkGrantedName(caller: Caller, name: string): void {
+  checkConsumerName(name);
+  checkConsumerGrant(caller, name);
 }
 
 /** A consumer must not be a way to messages that the caller could not read directly. */

@@ -46,7 +46,7 @@ export interface TopicCounts {
 }
 
 /** Up to here, merging topics' indexes beats walking past other topics' messages. */
-const MAX_TOPICS_BY_INDEX = 128;
+export const MAX_TOPICS_BY_INDEX = 128;
 
 /**
  * The start of a range, on the topics that match `patterns`. The caller has already read `through` from the log,

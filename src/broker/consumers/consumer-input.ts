@@ -5,6 +5,7 @@ import { checkPatterns, toFilterText } from "../../model/selection.js";
 import { isLongerThan } from "../../model/text.js";
 import type { Ordering } from "../../rules/consumer-rows.js";
 import type { PutConsumerRequest } from "../../rules/consumers.js";
+import { checkPositive } from "../arguments.js";
 
 /** An absent setting is kept. So is a null one, except where null has a meaning. Durations are in milliseconds. */
 export interface ConsumerInput {
@@ -57,8 +58,4 @@ export function toChanges(input: ConsumerInput, limits: Limits): PutConsumerRequ
     deleteWhenIdleMs: deleteWhenIdle,
   };
   return Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
-}
-
-export function checkPositive(argument: string, value: number | null | undefined): void {
-  if (value != null && value <= 0) throw badInput(`${argument} is ${value}. It must be more than 0.`);
 }

@@ -1,20 +1,20 @@
-import { checkConsumerGrant, checkMayUseConsumer } from "../../model/consumer-access.js";
-import { ANYONE, type Caller } from "../../model/grants.js";
-import { limitExceeded } from "../../model/limits.js";
+import { checkGrantedName } from "../../model/consumer-access.js";
+import { ANYONE } from "../../model/grants.js";
 import type { Message } from "../../model/message.js";
 import type { Gap } from "../../model/position.js";
-import { parseReceipts, type Receipt, receiptWriter } from "../../model/receipt.js";
+import { parseReceipts, receiptWriter } from "../../model/receipt.js";
 import { checkConsumerName } from "../../model/topics.js";
 import type { Leased, LeaseRequest } from "../../rules/lease.js";
 import { noSuchConsumer } from "../../rules/ledger.js";
-import type { Verdict } from "../../rules/settle.js";
-import { checkLimit, checkWait, shareOf } from "../page.js";
+import { stopWithin } from "../abort.js";
+import { checkLimit, checkWait } from "../arguments.js";
+import { shareOf } from "../page.js";
 import { patiently } from "../patience.js";
 import type { Presence } from "../presence/presence.js";
 import { plainCaller, type Runtime, type WaitingCaller } from "../runtime.js";
-import { checkPositive } from "./consumer-input.js";
 import type { Lines, Member } from "./lines.js";
 import { Prefetch } from "./prefetch.js";
+import { consumersOf, type Settlement, type Verdicts } from "./verdicts.js";
 import { Waiter } from "./waiter.js";
 
 export interface Delivery {
@@ -23,12 +23,6 @@ export interface Delivery {
   attempt: number;
   leaseEndsAt: number;
   gap: Gap | null;
-}
-
-export interface Settlement {
-  receipt: string;
-  ok: boolean;
-  leaseEndsAt: number | null;
 }
 
 export interface PullRequest {
@@ -61,28 +55,25 @@ export interface DeliveryStream {
 
 type LeaseOptions = Omit<LeaseRequest, "maxBlockedKeys">;
 
-/** A longer reason is cut, since refusing the nack would leave the message stuck for the sake of a stack trace. */
-const MAX_REASON_LENGTH = 4096;
 /** Deliveries that are acked as they go out are held back only by the socket. */
 const AUTO_ACK_BATCH = 100;
 
-/** Handing consumers' messages to workers, and taking their verdicts. */
+/** Handing consumers' messages to workers. */
 export class Work {
-  readonly #prefetchByReceipt = new Map<string, Prefetch>();
   readonly #leasesUnderWay = new Set<Promise<unknown>>();
 
   constructor(
     private readonly runtime: Runtime,
     private readonly lines: Lines,
     private readonly presence: Presence,
+    private readonly verdicts: Verdicts,
   ) {}
 
   /** Acks, then leases. Both go into one commit where they can. */
   async pull(caller: WaitingCaller, request: PullRequest): Promise<PullResult> {
     const { store, settings } = this.runtime;
     const { consumer, autoAck } = request;
-    checkConsumerName(consumer);
-    checkConsumerGrant(caller, consumer);
+    checkGrantedName(caller, consumer);
     const maxBytes = shareOf(settings.maxPageBytes, caller);
     const options = {
       consumer,
@@ -93,14 +84,14 @@ export class Work {
       takesBareGap: true,
     };
     const waitMs = checkWait(request.waitMs, settings);
-    const receipts = this.#parse(request.ack);
+    const receipts = this.verdicts.parse(request.ack);
     const acksOthers = receipts.some((receipt) => receipt.lease.consumer !== consumer);
     if (acksOthers && (await store.reads.consumer(consumer)) === undefined) throw noSuchConsumer(consumer);
     if (!caller.grants.admin && (acksOthers || waitMs > 0))
-      await this.#checkAhead(caller, [consumer, ...consumersOf(receipts)]);
+      await this.verdicts.checkAhead(caller, [consumer, ...consumersOf(receipts)]);
 
     const [acked, leased] = await Promise.all([
-      this.#settle(caller, request.ack, receipts, { kind: "ack" }),
+      this.verdicts.apply(caller, request.ack, receipts, { kind: "ack" }),
       waitMs > 0 ? this.#leaseWithin(caller, options, waitMs) : this.#leaseNow(caller, options),
     ]);
     return { acked, deliveries: leased === undefined ? [] : toDeliveries(leased), gap: leased?.gap ?? null };
@@ -109,8 +100,9 @@ export class Work {
   async deliveries(caller: WaitingCaller, request: DeliveriesRequest): Promise<DeliveryStream> {
     const { consumer, prefetch: limit, autoAck } = request;
     checkConsumerName(consumer);
-    if (!caller.grants.admin) await patiently(this.runtime.store, caller, () => this.#checkAhead(caller, [consumer]));
-    const prefetch = new Prefetch(this.runtime, consumer, limit, this.#prefetchByReceipt);
+    if (!caller.grants.admin)
+      await patiently(this.runtime.store, caller, () => this.verdicts.checkAhead(caller, [consumer]));
+    const prefetch = new Prefetch(this.runtime, consumer, limit, this.verdicts.prefetchByReceipt);
     const waiter = this.#waiter(caller, consumer, (ended) => prefetch.doubt(ended));
     return {
       ready: async () => (await prefetch.hasRoom()) && waiter.ready(),
@@ -134,29 +126,9 @@ export class Work {
     };
   }
 
-  /** One settlement for each receipt. If any is not a receipt, nothing is changed. */
-  async settle(caller: Caller, texts: readonly string[], verdict: Verdict): Promise<Settlement[]> {
-    if (verdict.kind === "extend") checkPositive("by", verdict.byMs);
-    const kept =
-      verdict.kind === "nack" ? { ...verdict, reason: verdict.reason?.slice(0, MAX_REASON_LENGTH) ?? null } : verdict;
-    const receipts = this.#parse(texts);
-    const consumers = caller.grants.admin ? [] : consumersOf(receipts);
-    if (consumers.length > 1) await this.#checkAhead(caller, consumers);
-    return this.#settle(caller, texts, receipts, kept);
-  }
-
   /** Resolves once what was leased for callers who have gone has been given back. */
   async drain(): Promise<void> {
     await Promise.allSettled(this.#leasesUnderWay);
-  }
-
-  /** Each command checks for itself. This is so that a refused call neither waits first nor is partly done. */
-  async #checkAhead(caller: Caller, names: readonly string[]): Promise<void> {
-    for (const name of new Set(names)) {
-      checkConsumerGrant(caller, name);
-      const consumer = await this.runtime.store.reads.consumer(name);
-      if (consumer !== undefined) checkMayUseConsumer(caller, consumer);
-    }
   }
 
   #waiter(caller: WaitingCaller, consumer: string, onChange?: Member["onChange"]): Waiter {
@@ -174,9 +146,7 @@ export class Work {
   async #leaseWithin(caller: WaitingCaller, options: LeaseOptions, waitMs: number): Promise<Leased | undefined> {
     const hasGone = (): boolean => caller.signal.aborted;
     const waiter = this.#waiter(caller, options.consumer);
-    const stop = (): void => waiter.close();
-    const cancelTimer = this.runtime.clock.after(waitMs, stop);
-    caller.signal.addEventListener("abort", stop);
+    const stop = stopWithin(this.runtime.clock, waitMs, caller.signal, () => waiter.close());
     let isDry = false;
     try {
       while (!hasGone() && (await waiter.ready())) {
@@ -188,8 +158,6 @@ export class Work {
       }
     } finally {
       stop();
-      cancelTimer();
-      caller.signal.removeEventListener("abort", stop);
     }
     // However short the wait, a pull does no worse than one without it.
     return isDry ? undefined : this.#leaseNow(caller, options);
@@ -222,58 +190,9 @@ export class Work {
     }
     if (options.autoAck || leased.messages.length === 0) return leased;
     const receipts = toDeliveries(leased).map((delivery) => delivery.receipt);
-    await this.#settle(ANYONE, receipts, parseReceipts(receipts), { kind: "release" });
+    await this.verdicts.apply(ANYONE, receipts, parseReceipts(receipts), { kind: "release" });
     return { ...leased, messages: [] };
   }
-
-  #parse(texts: readonly string[]): Receipt[] {
-    const { settings } = this.runtime;
-    if (texts.length <= settings.maxBatchMessages) return parseReceipts(texts);
-    throw limitExceeded(settings, "maxBatchMessages", `The call has ${texts.length} receipts`, "Split it.");
-  }
-
-  async #settle(
-    caller: Caller,
-    texts: readonly string[],
-    receipts: readonly Receipt[],
-    verdict: Verdict,
-  ): Promise<Settlement[]> {
-    const { store, clock } = this.runtime;
-    const settlements = texts.map((receipt): Settlement => ({ receipt, ok: false, leaseEndsAt: null }));
-    const byConsumer = new Map<string, number[]>();
-    for (const [index, { lease }] of receipts.entries()) {
-      if (!byConsumer.get(lease.consumer)?.push(index)) byConsumer.set(lease.consumer, [index]);
-    }
-    for (const consumer of byConsumer.keys()) checkConsumerGrant(caller, consumer);
-    const settleFor = async ([consumer, indexes]: [string, number[]]): Promise<void> => {
-      const request = {
-        consumer,
-        caller: plainCaller(caller),
-        verdict,
-        receipts: indexes.map((index) => receipts[index] as Receipt),
-      };
-      const { oks, leaseEndsAt, isWorthLooking } = await store.run("settle", request, clock.now());
-      for (const [nth, index] of indexes.entries()) {
-        if (oks[nth]) this.#noteSettled(Object.assign(settlements[index] as Settlement, { ok: true, leaseEndsAt }));
-      }
-      if (verdict.kind === "ack") this.runtime.counters.acked += oks.filter(Boolean).length;
-      if (isWorthLooking) this.lines.nudge(consumer);
-    };
-    await Promise.all([...byConsumer].map(settleFor));
-    return settlements;
-  }
-
-  #noteSettled({ receipt: text, leaseEndsAt }: Settlement): void {
-    if (this.#prefetchByReceipt.size === 0) return;
-    const receipt = text.trim();
-    const prefetch = this.#prefetchByReceipt.get(receipt);
-    if (leaseEndsAt === null) prefetch?.free(receipt);
-    else prefetch?.hold(receipt, leaseEndsAt);
-  }
-}
-
-function consumersOf(receipts: readonly Receipt[]): string[] {
-  return [...new Set(receipts.map((receipt) => receipt.lease.consumer))];
 }
 
 function isNews({ messages, gap }: Leased): boolean {

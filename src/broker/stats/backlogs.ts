@@ -1,6 +1,7 @@
 import { PatternIndex } from "../../model/pattern-index.js";
 import type { ConsumerRow } from "../../rules/consumer-rows.js";
 import type { TopicScope } from "../../rules/log-reads.js";
+import { MAX_TOPICS_BY_INDEX } from "../../rules/log-reads.js";
 import type { Reads } from "../../store/store.js";
 
 export interface CountedConsumer extends ConsumerRow {
@@ -21,8 +22,6 @@ interface Group {
 
 const CONSUMERS_PER_READ = 250;
 const TOPICS_PER_READ = 1000;
-/** Up to here, topics' indexes beat a walk past other topics' messages. */
-const MAX_TOPICS_BY_INDEX = 128;
 
 /**
  * Every consumer, with its backlog up to `head`. One walk along the log serves them all, from the place of the one that

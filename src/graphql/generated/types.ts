@@ -1,7 +1,7 @@
 import type { Json } from '../../model/json.js';
 import type { GraphQLResolveInfo, GraphQLScalarType, GraphQLScalarTypeConfig } from 'graphql';
 import type { ConsumerRow as ConsumerRowModel } from '../../rules/consumer-rows.js';
-import type { DeadLetter as DeadLetterModel } from '../../broker/consumers/consumers.js';
+import type { DeadLetter as DeadLetterModel } from '../../broker/consumers/dead-letters.js';
 import type { Delivery as DeliveryModel, PullResult as PullResultModel } from '../../broker/consumers/work.js';
 import type { MessageAck as MessageAckModel } from '../../rules/ack-message.js';
 import type { Gap as GapModel } from '../../model/position.js';

@@ -43,7 +43,8 @@ test.each(RUNS)(
     const someOf = (items) =>
       range(1, items.length === 0 ? 0 : pick([1, 1, 2, 3])).map(() => pick(items.slice(-pick([2, 4, 8, 40]))));
     const settle = async (verdict, texts = someOf(receipts)) => {
-      for (const settlement of await broker.work.settle(caller(), texts, verdict)) model.settled(verdict, settlement);
+      for (const settlement of await broker.verdicts.settle(caller(), texts, verdict))
+        model.settled(verdict, settlement);
     };
     const pull = async (request) => {
       const { acked, deliveries } = await broker.work.pull(caller(), { consumer: NAME, waitMs: 0, ...request });
@@ -54,11 +55,7 @@ test.each(RUNS)(
     };
     const clear = async (action) => {
       const chosen = pick([true, false]) ? someOf(ids) : null;
-      model.cleared(
-        action,
-        chosen,
-        await broker.consumers.clearDeadLetters(caller(), action, NAME, chosen?.map(String)),
-      );
+      model.cleared(action, chosen, await broker.deadLetters.clear(caller(), action, NAME, chosen?.map(String)));
     };
     const advance = (ms) => {
       clock.advance(ms);
@@ -97,7 +94,7 @@ test.each(RUNS)(
       // A step of its own, since looking ends the leases that are due and would hide a command that forgot to.
       async inspect() {
         const consumer = await broker.consumers.get(caller(), NAME);
-        const letters = await broker.consumers.deadLetters(caller(), consumer, 1000, null);
+        const letters = await broker.deadLetters.list(caller(), consumer, 1000, null);
         model.inspected({
           inFlight: consumer.counts.leased,
           deadLetterCount: consumer.counts.dead,

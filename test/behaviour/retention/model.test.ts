@@ -81,7 +81,7 @@ test.each(RUNS)(
     const settle = async (worker, state) => {
       const [{ receipt, message }] = worker.leases.splice(pick([...worker.leases.keys()]), 1);
       const nack = { kind: "nack", delayMs: pick([0, 400]), reason: null, retry: state === "retry" };
-      const [{ ok }] = await broker.work.settle(caller(), [receipt], state === "acked" ? { kind: "ack" } : nack);
+      const [{ ok }] = await broker.verdicts.settle(caller(), [receipt], state === "acked" ? { kind: "ack" } : nack);
       expect(ok).toBe(true);
       worker.model.settled(message.id, state);
     };

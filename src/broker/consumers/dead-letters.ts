@@ -1,0 +1,81 @@
+import { checkGrantedName, checkMayUseConsumer } from "../../model/consumer-access.js";
+import { type Caller, mayRead } from "../../model/grants.js";
+import { limitExceeded } from "../../model/limits.js";
+import { hasExpired, type Message, weightOf } from "../../model/message.js";
+import { OLDEST, parseId } from "../../model/position.js";
+import type { ConsumerRow, Hold } from "../../rules/consumer-rows.js";
+import type { DeadLetterRequest, DeadLetterStep } from "../../rules/dead-letters.js";
+import { checkLimit } from "../arguments.js";
+import type { Log } from "../log.js";
+import { plainCaller, type Runtime } from "../runtime.js";
+import type { Lines } from "./lines.js";
+
+export interface DeadLetter extends Pick<Hold, "attempts" | "reason" | "failedAt"> {
+  message: Message;
+}
+
+/** The messages that consumers have given up on. */
+export class DeadLetters {
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly log: Log,
+    private readonly lines: Lines,
+  ) {}
+
+  /** In order of message id. Fewer than `first` come back if they would pass the size of a page. */
+  async list(
+    caller: Caller,
+    consumer: ConsumerRow,
+    first: number,
+    after: string | null | undefined,
+  ): Promise<DeadLetter[]> {
+    const { store, clock, settings } = this.runtime;
+    const { name } = consumer;
+    // The monitor grant shows consumers that are not the caller's.
+    checkMayUseConsumer(caller, consumer);
+    checkLimit(first, settings, "first");
+    const letters: DeadLetter[] = [];
+    let position = after == null ? OLDEST : parseId(after, "after");
+    for (let bytes = 0; letters.length < first && bytes < settings.maxPageBytes; ) {
+      await this.log.turns.next();
+      const holds = await store.reads.holdsIn(name, ["dead"], position, first - letters.length);
+      const byId = new Map(holds.map((hold) => [hold.messageId, hold]));
+      if (byId.size === 0) break;
+      const { messages, stoppedAt } = await store.reads.messagesById([...byId.keys()], settings.maxPageBytes - bytes);
+      // A dead letter can be from a topic that the consumer no longer selects.
+      for (const message of messages.filter((each) => !hasExpired(each, clock.now()) && mayRead(caller, each))) {
+        letters.push({ ...(byId.get(message.id) as Hold), message });
+        bytes += weightOf(message);
+      }
+      position = stoppedAt ?? Math.max(...byId.keys());
+    }
+    return letters;
+  }
+
+  /** Redrives or discards all dead letters, or those with `messageIds`, and returns their number. */
+  async clear(
+    caller: Caller,
+    action: DeadLetterRequest["action"],
+    consumer: string,
+    ids: readonly string[] | null | undefined,
+  ): Promise<number> {
+    const { store, clock, settings } = this.runtime;
+    checkGrantedName(caller, consumer);
+    if (ids != null && ids.length > settings.maxBatchMessages) {
+      throw limitExceeded(settings, "maxBatchMessages", `messageIds has ${ids.length} ids`, "Split it.");
+    }
+    const messageIds = ids?.map((id) => parseId(id, "messageIds")) ?? null;
+    let total = 0;
+    for (let after: number | null = OLDEST; after !== null; ) {
+      const step: DeadLetterStep = await store.run(
+        "clearDeadLetters",
+        { consumer, caller: plainCaller(caller), action, messageIds, after },
+        clock.now(),
+      );
+      this.lines.changed(consumer);
+      total += step.count;
+      after = step.continueAfter;
+    }
+    return total;
+  }
+}
