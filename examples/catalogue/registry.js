@@ -11,7 +11,7 @@ db.exec(`
   CREATE TABLE IF NOT EXISTS records (id TEXT PRIMARY KEY, version INTEGER NOT NULL, title TEXT NOT NULL);
   CREATE TABLE IF NOT EXISTS tailwater_outbox (
     id INTEGER PRIMARY KEY, uid TEXT NOT NULL DEFAULT (lower(hex(randomblob(16)))),
-    topic TEXT NOT NULL, key TEXT, payload TEXT, headers TEXT, content_type TEXT, failure TEXT
+    topic TEXT NOT NULL, key TEXT, payload TEXT, headers TEXT, content_type TEXT, failure TEXT CHECK (failure <> '')
   );
   CREATE INDEX IF NOT EXISTS tailwater_outbox_waiting ON tailwater_outbox (id) WHERE failure IS NULL;`);
 

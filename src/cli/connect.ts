@@ -13,15 +13,23 @@ const ADVICE = 'Start one with "tailwater serve", or check --url.';
 /** Makes one call, and gives up on it after `--timeout`. */
 export type Ask = <Answer>(call: (options: CallOptions) => Promise<Answer>) => Promise<Answer>;
 
-/** Runs `use` once the broker has answered. Only a broker that was there at first is waited for if it goes away. */
-export async function withBroker(flags: ClientFlags, use: (client: Client, ask: Ask) => Promise<void>): Promise<void> {
+/**
+ * Runs `use` once the broker has answered. One that is away at first ends the command, unless `waitsUntil` is given:
+ * then it is waited for, and nothing is run if that signal comes sooner.
+ */
+export async function withBroker(
+  flags: ClientFlags,
+  use: (client: Client, ask: Ask) => Promise<void>,
+  { waitsUntil }: { waitsUntil?: AbortSignal } = {},
+): Promise<void> {
   // Later it is only retried, since it may be in the middle of being replaced.
   if (flags.tokenFile !== undefined) readToken(flags.tokenFile);
   const client = await openClient(flags);
   const ask: Ask = (call) => answerWithin(flags.timeout, client, call);
   try {
-    await ask((options) => reach(client, options));
-    await use(client, ask);
+    if (waitsUntil === undefined) await ask((options) => reach(client, options));
+    else await waitFor(client, waitsUntil);
+    if (!waitsUntil?.aborted) await use(client, ask);
   } finally {
     await client.close();
   }
@@ -50,12 +58,33 @@ function readToken(path: string): string {
   }
 }
 
-function reach(client: Client, options: CallOptions): Promise<unknown> {
+async function waitFor(client: Client, signal: AbortSignal): Promise<void> {
+  let wasAway = false;
+  const onAway = ({ message }: BrokerError): void => {
+    if (!wasAway) warn(`${message} Waiting for it. ${ADVICE}`);
+    wasAway = true;
+  };
+  try {
+    await reach(client, { signal, retry: true }, onAway);
+    if (wasAway) warn("Connected.");
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  }
+}
+
+/** Without `onAway`, a broker that cannot be reached is a failure. */
+function reach(
+  client: Client,
+  options: CallOptions & { retry?: boolean },
+  onAway?: (error: BrokerError) => void,
+): Promise<unknown> {
   let stopWatching = (): void => {};
   return new Promise((resolve, reject) => {
     stopWatching = client.connection.subscribe(({ error }) => {
-      if (error?.code === "UNAVAILABLE") reject(new BrokerError("UNAVAILABLE", `${error.message} ${ADVICE}`));
-      else if (error !== undefined) reject(error);
+      if (error === undefined) return;
+      if (error.code !== "UNAVAILABLE") reject(error);
+      else if (onAway !== undefined) onAway(error);
+      else reject(new BrokerError("UNAVAILABLE", `${error.message} ${ADVICE}`));
     });
     client.query("{ __typename }", {}, options).then(resolve, reject);
   }).finally(() => stopWatching());

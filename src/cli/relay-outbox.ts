@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { Client } from "../client/index.js";
-import { sleep } from "../client/waiting.js";
+import { onAbort, retryWaitMs, sleep } from "../client/waiting.js";
 import { hasCode } from "../model/errors.js";
 import type { OutboxOptions } from "../relays/outbox/relay.js";
 import { type Row, type Source, SourceError } from "../relays/outbox/source.js";
@@ -42,7 +42,8 @@ async function run(flags: OutboxFlags): Promise<void> {
   stopRequest().then(() => stopping.abort());
   try {
     await prepare(source, flags, stopping.signal);
-    await withBroker(flags, (client) => relay(source, client, flags, stopping.signal));
+    const waitsUntil = flags.untilEmpty ? undefined : stopping.signal;
+    await withBroker(flags, (client) => relay(source, client, flags, stopping.signal), { waitsUntil });
   } finally {
     await source.close();
   }
@@ -55,24 +56,28 @@ const AT_START: Record<Exclude<SourceError["kind"], "busy">, [exitCode: number, 
   unusable: [EXIT_CODES.badInput, "Check --from, and that the table is as docs/relays.md gives it."],
 };
 
-/** As with the broker, only a database that was there at first is waited for if it goes away. */
+/** A sidecar may start before its database does. What is more likely a mistake, such as a missing table, ends it. */
 async function prepare(source: Source, flags: OutboxFlags, signal: AbortSignal): Promise<void> {
-  const report = troubleReporter();
-  while (!signal.aborted) {
+  const report = troubleReporter("The outbox can be read now.");
+  const stopListening = onAbort(signal, () => source.close());
+  for (let failures = 1; !signal.aborted; failures++) {
     try {
       if (flags.createTable) await source.create();
       await source.read(1, 1);
-      return;
+      report(undefined);
+      break;
     } catch (error) {
       if (!(error instanceof SourceError)) throw error;
-      if (error.kind !== "busy") {
+      if (signal.aborted) break;
+      if (error.kind !== "busy" && (error.kind !== "unreachable" || flags.untilEmpty)) {
         const [exitCode, advice] = AT_START[error.kind];
         throw new Failure(exitCode, `${error.message} ${advice}`);
       }
       report(error.message);
-      await sleep(flags.interval, signal);
+      await sleep(retryWaitMs(failures), signal);
     }
   }
+  stopListening();
 }
 
 async function relay(source: Source, first: Client, flags: OutboxFlags, signal: AbortSignal): Promise<void> {
@@ -100,7 +105,7 @@ async function relay(source: Source, first: Client, flags: OutboxFlags, signal: 
     stopsWhenEmpty: flags.untilEmpty,
     signal,
     onSetAside: (row, reason) => reportSetAside(flags, row, reason),
-    onTrouble: troubleReporter(),
+    onTrouble: troubleReporter("Relaying again."),
   });
   tellPerson(`Publishing the rows of ${flags.table}.`);
   const tally = await outbox.run().finally(() => client.close());
@@ -120,10 +125,10 @@ function reportSetAside({ json }: OutboxFlags, { id, uid, topic }: Row, reason: 
 }
 
 /** One line when a trouble begins and one when it ends, however many tries that takes. */
-function troubleReporter(): OutboxOptions["onTrouble"] {
+function troubleReporter(atEnd: string): OutboxOptions["onTrouble"] {
   let current: string | undefined;
   return (trouble) => {
-    if (trouble !== current) warn(trouble === undefined ? "Relaying again." : `${trouble} Retrying.`);
+    if (trouble !== current) warn(trouble === undefined ? atEnd : `${trouble} Retrying.`);
     current = trouble;
   };
 }

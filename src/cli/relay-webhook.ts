@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import type { Client } from "../client/index.js";
 import { action, type ClientFlags, parsedFlag, subcommand, switchFlag, withVariable } from "./client-command.js";
 import { reportOutages, withBroker } from "./connect.js";
 import {
@@ -54,13 +55,13 @@ async function run(flags: WebhookFlags): Promise<void> {
   const endpoint = new Endpoint(flags.to, flags.postTimeout);
   if (signer.hasShortKey) warn(`A secret has fewer than ${SHORTEST_SAFE_KEY_BYTES} bytes. Change to a longer one.`);
 
-  await withBroker(flags, async (client) => {
-    const [stopping, abandoning] = [new AbortController(), new AbortController()];
-    stopRequest().then(() => {
-      stopping.abort();
-      tellPerson("Stopping after the posts under way. Another Ctrl-C cuts them off.");
-      onSecondSignal(() => abandoning.abort());
-    });
+  const [stopping, abandoning] = [new AbortController(), new AbortController()];
+  stopRequest().then(() => {
+    stopping.abort();
+    tellPerson("Stopping after the posts under way. Another Ctrl-C cuts them off.");
+    onSecondSignal(() => abandoning.abort());
+  });
+  const relay = async (client: Client): Promise<void> => {
     reportOutages(client);
     tellPerson(`Posting to ${endpoint.origin}.`);
     await relayWebhooks(client, {
@@ -76,5 +77,6 @@ async function run(flags: WebhookFlags): Promise<void> {
     })
       .catch(explainMissing(flags.consumer))
       .finally(() => endpoint.close());
-  });
+  };
+  await withBroker(flags, relay, { waitsUntil: stopping.signal });
 }

@@ -1,20 +1,27 @@
+import { Socket } from "node:net";
 import pg from "pg";
+import { payloadKindOf } from "../../model/content-type.js";
+import { messageOf } from "../../model/errors.js";
 import { Address } from "../../store/postgres/target.js";
 import { addressReader } from "../../store/postgres/tls.js";
-import { MAX_ROW_BYTES, type Row, type RowName, type Source, SourceError, type TableName } from "./source.js";
+import { checkId, MAX_ROW_BYTES, type Row, type RowName, type Source, SourceError, type TableName } from "./source.js";
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const ANSWER_TIMEOUT_MS = 30_000;
+const CLOSE_TIMEOUT_MS = 500;
 /**
  * Sent in one message with each statement. So a frozen relay holds no lock, a pooler may come between, and under a
  * serializable default the relay's reads cannot make the service's transactions fail.
  */
 const PREAMBLE = `SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-  SET LOCAL lock_timeout = '2s'; SET LOCAL statement_timeout = '20s';`;
+  SET LOCAL lock_timeout = '2s'; SET LOCAL statement_timeout = '20s'; SET LOCAL bytea_output = 'hex';`;
+
+type Stored = Omit<Row, "payload"> & { payload: string | null; payloadType: string };
 
 export class PostgresSource implements Source {
   readonly #address: Address;
   #pool: pg.Pool | undefined;
+  #socket: Socket | undefined;
 
   constructor(
     url: string,
@@ -37,16 +44,17 @@ export class PostgresSource implements Source {
           payload      text,
           headers      text,
           content_type text,
-          failure      text
+          failure      text CHECK (failure <> '')
         );
         CREATE INDEX ${index} ON ${table} (id) WHERE failure IS NULL;
       END IF; END $$`);
   }
 
-  read(maxRows: number, maxBytes: number): Promise<Row[]> {
-    return this.#run<Row>(`
+  async read(maxRows: number, maxBytes: number): Promise<Row[]> {
+    const rows = await this.#run<Stored>(`
       SELECT id::text, uid::text, topic::text, key::text, content_type::text AS "contentType", bytes::float8,
         CASE WHEN bytes <= ${MAX_ROW_BYTES} THEN payload::text END AS payload,
+        pg_typeof(payload)::text AS "payloadType",
         CASE WHEN bytes <= ${MAX_ROW_BYTES} THEN headers::text END AS headers
       FROM (
         SELECT *, sum(bytes) OVER (ORDER BY id) - bytes AS bytes_before FROM (
@@ -55,6 +63,12 @@ export class PostgresSource implements Source {
           FROM ${this.name.table} WHERE failure IS NULL ORDER BY id LIMIT ${maxRows}
         ) AS oldest
       ) AS sized WHERE bytes_before < ${maxBytes} ORDER BY sized.id`);
+    try {
+      rows.forEach(checkId);
+    } catch (error) {
+      throw this.#explain("unusable", error);
+    }
+    return rows.map(toRow);
   }
 
   async remove(rows: readonly RowName[]): Promise<void> {
@@ -68,8 +82,10 @@ export class PostgresSource implements Source {
   }
 
   async close(): Promise<void> {
-    const pool = this.#pool;
+    const [pool, socket] = [this.#pool, this.#socket];
     this.#pool = undefined;
+    // The pool waits for the call under way, and then for the server to hang up.
+    setTimeout(() => socket?.destroy(), CLOSE_TIMEOUT_MS).unref();
     await pool?.end();
   }
 
@@ -78,6 +94,10 @@ export class PostgresSource implements Source {
       this.#pool ??= new pg.Pool({
         ...addressReader(this.#address.url)(),
         max: 1,
+        stream: () => {
+          this.#socket = new Socket();
+          return this.#socket;
+        },
         fallback_application_name: "tailwater relay outbox",
         connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
         query_timeout: ANSWER_TIMEOUT_MS,
@@ -87,10 +107,23 @@ export class PostgresSource implements Source {
       return results.at(-1)?.rows ?? [];
     } catch (error) {
       await this.close();
-      const cause = this.#address.explain(error).replace(/\.$/, "");
-      throw new SourceError(kindOf(error), `Cannot use the outbox in ${this.#address.description}: ${cause}.`);
+      throw this.#explain(kindOf(error), error);
     }
   }
+
+  #explain(kind: SourceError["kind"], error: unknown): SourceError {
+    const cause = this.#address.explain(error).replace(/\.$/, "");
+    return new SourceError(kind, `Cannot use the outbox in ${this.#address.description}: ${cause}.`);
+  }
+}
+
+function toRow({ payloadType, ...row }: Stored): Row {
+  const { payload, contentType } = row;
+  if (payload !== null && payloadType === "bytea") return { ...row, payload: Buffer.from(payload.slice(2), "hex") };
+  // A JSON column can hold text or base64 only as a JSON string, whose quotes are no part of it.
+  const isQuoted = /^jsonb?$/.test(payloadType) && payload?.trimStart().startsWith('"');
+  const isJson = !contentType?.trim() || payloadKindOf(contentType) === "json";
+  return isQuoted && !isJson ? { ...row, payload: JSON.parse(payload as string) } : row;
 }
 
 function among(rows: readonly RowName[]): string {
@@ -100,7 +133,9 @@ function among(rows: readonly RowName[]): string {
 }
 
 function kindOf(error: unknown): SourceError["kind"] {
-  if (!(error instanceof pg.DatabaseError)) return "unreachable";
+  // No wait will bring a missing password or a certificate that is trusted.
+  if (!(error instanceof pg.DatabaseError))
+    return /SASL|SSL|certificate/i.test(messageOf(error)) ? "unusable" : "unreachable";
   const { code = "" } = error;
   // A lock or statement timeout, or a deadlock.
   if (/^(55P03|57014|40)/.test(code)) return "busy";

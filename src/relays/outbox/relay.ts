@@ -1,5 +1,5 @@
 import type { Published, PublishInput } from "../../client/index.js";
-import { retryWaitMs, sleep, withGrace } from "../../client/waiting.js";
+import { onAbort, retryWaitMs, sleep, withGrace } from "../../client/waiting.js";
 import { BrokerError, hasCode } from "../../model/errors.js";
 import { BatchSize } from "./batch-size.js";
 import { askedWaitMs, isFinal, isWorthSplitting } from "./refusals.js";
@@ -57,8 +57,10 @@ export class OutboxRelay {
   }
 
   run(): Promise<OutboxTally> {
-    const { signal, intervalMs, stopsWhenEmpty, onTrouble } = this.options;
+    const { source, signal, intervalMs, stopsWhenEmpty, onTrouble } = this.options;
     return withGrace(signal, STOP_GRACE_MS, async (late) => {
+      // A database that has gone silent would otherwise hold up the stop until its call timed out.
+      onAbort(late, () => source.close());
       let wellAt = performance.now();
       for (let failures = 0; !signal.aborted || (this.#isDeletionOwed && !late.aborted); ) {
         try {
@@ -70,7 +72,7 @@ export class OutboxRelay {
           if (outcome === "empty") await sleep(intervalMs, signal);
           wellAt = performance.now();
         } catch (error) {
-          if (late.aborted && error === late.reason) break;
+          if (late.aborted && (error === late.reason || error instanceof SourceError)) break;
           if (!(error instanceof BrokerError || error instanceof SourceError)) throw error;
           // A rate limit only sets the pace, and a service that writes keeps its database busy now and then.
           const isBriefLock = isBusy(error) && performance.now() - wellAt < QUIETLY_BUSY_MS;

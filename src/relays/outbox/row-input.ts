@@ -18,7 +18,7 @@ export function toInput(row: Row): PublishInput {
   // No grant covers such a topic, so the broker might blame the token, and the row would be retried for ever.
   checkTopic(topic);
   if (isReserved(topic)) throw badInput(`Topic ${quote(topic)} begins with "$", which is for the broker's own.`);
-  const headers = row.headers?.trim() ? readJson("headers", row.headers) : undefined;
+  const headers = row.headers?.trim() ? readJson("headers", row.headers, 'Write {"name": "value"}.') : undefined;
   return {
     topic,
     key,
@@ -40,7 +40,7 @@ function toPayload(stored: Row["payload"], contentType: string): unknown {
   const kind = payloadKindOf(contentType);
   if (kind === "bytes") return typeof stored === "string" ? stored : Buffer.from(stored).toString("base64");
   const text = typeof stored === "string" ? stored : decode(stored);
-  return kind === "text" ? text : readJson("payload", text);
+  return kind === "text" ? text : readJson("payload", text, 'For text, give the content_type "text/plain".');
 }
 
 function decode(bytes: Uint8Array): string {
@@ -51,12 +51,12 @@ function decode(bytes: Uint8Array): string {
   }
 }
 
-function readJson(column: string, stored: string): RawJson {
+function readJson(column: string, stored: string, advice: string): RawJson {
   const text = stored.replace(/^\uFEFF/, "");
   try {
     JSON.parse(text);
     return new RawJson(text);
   } catch (error) {
-    throw badInput(`The ${column} column is not JSON: ${messageOf(error).replace(/\p{Cc}/gu, " ")}`);
+    throw badInput(`The ${column} column is not JSON: ${messageOf(error).replace(/\p{Cc}/gu, " ")}. ${advice}`);
   }
 }

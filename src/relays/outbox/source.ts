@@ -34,7 +34,14 @@ export interface Source {
   remove(rows: readonly RowName[]): Promise<void>;
   /** False if the row was not waiting, as when another relay was first. */
   setAside(row: RowName, reason: string): Promise<boolean>;
+  /** Ends a call under way too, within a moment, even if the database is silent. */
   close(): Promise<void>;
+}
+
+/** With any other id the rows would have no order, and on SQLite could not be deleted. */
+export function checkId({ id }: { id: string | null }): void {
+  if (/^-?\d+$/.test(id ?? "")) return;
+  throw new SourceError("unusable", `a row's id is ${id === null ? "null" : quote(id)}, and must be a rising integer`);
 }
 
 /** Its message holds no password. */

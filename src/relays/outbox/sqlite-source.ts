@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import Database from "better-sqlite3";
 import { messageOf, quote } from "../../model/errors.js";
-import { MAX_ROW_BYTES, type Row, type RowName, type Source, SourceError, type TableName } from "./source.js";
+import { checkId, MAX_ROW_BYTES, type Row, type RowName, type Source, SourceError, type TableName } from "./source.js";
 
 /** Short, since the wait stops this thread, and outside WAL mode a waiting commit keeps the service's readers out. */
 const BUSY_WAIT_MS = 100;
@@ -32,7 +32,7 @@ export class SqliteSource implements Source {
           payload      TEXT,
           headers      TEXT,
           content_type TEXT,
-          failure      TEXT
+          failure      TEXT CHECK (failure <> '')
         );
         CREATE INDEX IF NOT EXISTS ${index} ON ${table} (id) WHERE failure IS NULL;`);
     });
@@ -51,6 +51,7 @@ export class SqliteSource implements Source {
       const rows: Row[] = [];
       let bytes = 0;
       for (const { payload, payloadType, ...row } of waiting.iterate(maxRows)) {
+        checkId(row);
         rows.push({
           ...row,
           payload: payload === null || payloadType === "blob" ? payload : asText(payload, encoding),

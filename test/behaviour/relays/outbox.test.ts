@@ -30,6 +30,21 @@ test("rows become messages, in order and with every digit, and are deleted", asy
   expect(await service.sql("SELECT * FROM tailwater_outbox")).toEqual([]);
 });
 
+test("an empty failure, which would hide its row for ever, is refused by the table", async () => {
+  const [{ url }, documented, created] = [await setUp(), await newService(), await newService({ hasTable: false })];
+  await created.relay(url, "--create-table", "--until-empty").exited;
+  for (const service of [documented, created]) await expect(service.insert({ failure: "" })).rejects.toThrow(/check/i);
+});
+
+test.each([null, "c0ffee"])("a table with the id %j is refused before anything is published", async (id) => {
+  const [{ url, payloads }, service] = [await setUp(), await newService({ hasTable: false })];
+  await service.sql(`CREATE TABLE tailwater_outbox
+    (id text, uid text, topic text, key text, payload text, headers text, content_type text, failure text)`);
+  await service.insert({ id, uid: "u" });
+  const { code, stderr } = await service.relay(url).exited;
+  expect([code, linesOf(stderr), await payloads()]).toEqual([2, [expect.stringContaining("rising integer")], []]);
+});
+
 test("two relays that are killed again and again, and their broker too, lose, repeat and reorder nothing", async () => {
   let broker = await spawnBroker();
   const service = await newService();
@@ -162,7 +177,7 @@ test("rows that can never be published are set aside whole, with their reasons, 
   const text = (length: number) => JSON.stringify("x".repeat(length));
   const bad = [
     [{ payload: "{'it\\s\u001b" }, /payload column is not JSON/],
-    [{ payload: "" }, /payload column is not JSON/],
+    [{ payload: "" }, /payload column is not JSON.*"text\/plain"/],
     [{ topic: "two words" }, /white space/],
     [{ topic: "$replies" }, /broker's own/],
     [{ headers: '{"n": 1}' }, /^The header "n"/],
