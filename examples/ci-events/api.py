@@ -2,16 +2,24 @@
 
 import json
 import os
+import sys
 import urllib.request
+from urllib.error import HTTPError
 
 URL = os.environ.get("CI_URL", "http://127.0.0.1:8001")
+TOKEN = os.environ.get("CI_TOKEN", "none")
 # Longer than the server's 45 seconds of quiet, so that only a dead link times out.
 TIMEOUT_SECONDS = 60
 
 
 def call(method, path, body=None):
-    headers = {"Authorization": f"Bearer {os.environ['CI_TOKEN']}", "Content-Type": "application/json"}
+    headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"}
     data = None if body is None else json.dumps(body).encode()
     request = urllib.request.Request(URL + path, data, headers, method=method)
-    with urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS) as response:
-        return json.load(response)
+    try:
+        with urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS) as response:
+            return json.load(response)
+    except HTTPError as error:
+        if error.code == 401:
+            sys.exit("Set CI_TOKEN to a token from users.json.")
+        raise

@@ -11,10 +11,11 @@ from api import call
 
 
 def events(channel, subscriber_id):
+    path = f"/subscribe/{quote(channel)}?promisc=true&subscriber_id={quote(subscriber_id)}"
     last_id = None
     while True:
         try:
-            subscription = call("POST", f"/subscribe/{channel}?promisc=true&subscriber_id={quote(subscriber_id)}")
+            subscription = call("POST", path)
             print("Subscribed", file=sys.stderr)
             while True:
                 event = json.loads(call("GET", f"/listen/{subscription['id']}")["data"])

@@ -5,7 +5,7 @@ const [verb, task] = process.argv.slice(2);
 if (task === undefined) fail("Usage: command.js hold|release TASK");
 
 const dealer = new Dealer({ receiveTimeout: 30_000, linger: 0 });
-dealer.connect(process.env.ZEROMQ ?? "tcp://127.0.0.1:4011");
+dealer.connect(process.env.ZEROMQ ?? "tcp://127.0.0.1:4021");
 const send = (message) => dealer.send(JSON.stringify(message));
 
 async function run(id, query, variables) {

@@ -7,7 +7,7 @@ import { Scheduler } from "./scheduler.js";
 import { schemaFor } from "./schema.js";
 import { TaskFeed } from "./task-feed.js";
 
-const { DB = "scheduler.db", PORT = "4010", ZEROMQ = "tcp://127.0.0.1:4011", TICK_MS = "2000" } = process.env;
+const { DB = "scheduler.db", PORT = "4020", ZEROMQ = "tcp://127.0.0.1:4021", TICK_MS = "2000" } = process.env;
 
 const broker = await openBroker({ db: DB });
 await broker.putPolicy({ pattern: "tasks", compact: true });

@@ -76,6 +76,16 @@ test("two labs compete for a job over GraphQL, and one wins", async (context) =>
   await expect(graphql.publish({ topic: "ci.jobs" })).rejects.toMatchObject({ code: "FORBIDDEN" });
 });
 
+test("the Python clients end with one line at a wrong token or channel", async (context) => {
+  requireTool(context, "python3", python);
+  const { runPython } = await setUp();
+  const clients = [runPython("nobody", "lab.py"), runPython("dashboard", "listen.py", "two words", "d")];
+  expect(await Promise.all(clients.map(({ exited }) => exited))).toMatchObject([
+    { code: 1, stderr: "Set CI_TOKEN to a token from users.json.\n" },
+    { code: 1, stderr: expect.stringMatching(/^.*A channel's name.*\n$/) },
+  ]);
+});
+
 test("a listen gives one CloudEvent as a string, with every digit, and acks the one before", async () => {
   const { call, as } = await setUp();
   const scheduler = as("scheduler");

@@ -211,9 +211,11 @@ test("a stop waits for the post under way, and a second signal cuts it off at no
   expect([(await patient.exited).code, (await client.consumer("c")).lastMessageId]).toEqual([0, first.id]);
 
   const hurried = relay("--post-timeout", "1h");
-  await posts.next();
+  const cutOff = once((await posts.next()).response, "close");
   const signals = setInterval(() => hurried.child.kill("SIGINT"), 100);
-  expect((await hurried.exited.finally(() => clearInterval(signals))).code).toBe(0);
+  // Not until it has exited: in its last moments Node handles no signal, and would die of one.
+  await cutOff.finally(() => clearInterval(signals));
+  expect((await hurried.exited).code).toBe(0);
   expect(await reasons()).toEqual([]);
   expect((await client.consume("c").next()).value).toMatchObject({ attempt: 1, message: { id: second.id } });
 });
