@@ -20,7 +20,7 @@ const LAYERS = {
 };
 /** Files that may reach further, and what they may reach. */
 const EXCEPTIONS = [
-  [/^cli\/(serve|serve-flags|token|copy|backup)\.ts$/, /^(store|broker|server)\//],
+  [/^cli\/(serve|serve-flags|token|copy|backup|backing-up\/.+)\.ts$/, /^(store|broker|server)\//],
   [/^relays\/outbox\//, /^store\/postgres\/(target|tls)\.ts$/],
 ];
 /** Folders that may not import these packages. */
