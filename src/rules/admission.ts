@@ -1,6 +1,6 @@
 // Whether a topic may take a message.
 import { BrokerError, quote } from "../model/errors.js";
-import type { Policy, PolicyBook } from "../model/policy.js";
+import type { Policy } from "../model/policy.js";
 import type { Draft } from "./publish.js";
 import type { TopicRow } from "./retention-rows.js";
 import type { Tx } from "./tx.js";
@@ -69,9 +69,13 @@ export function admit(
 }
 
 /** The bytes of the stored value that each draft would replace, where that decides whether there is room for it. */
-export async function replacedSizes(tx: Tx, book: PolicyBook, drafts: readonly Draft[]): Promise<Map<Draft, number>> {
+export async function replacedSizes(
+  tx: Tx,
+  drafts: readonly Draft[],
+  policyOf: (topic: string) => Policy,
+): Promise<Map<Draft, number>> {
   const updates = drafts.filter(({ topic, key }) => {
-    const policy = key === null ? undefined : book.policyFor(topic);
+    const policy = key === null ? undefined : policyOf(topic);
     return policy?.compact && policy.whenFull === "REJECT_NEW";
   });
   const sizes = updates.length === 0 ? [] : await tx.latestSizes(updates);

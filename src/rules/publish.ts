@@ -1,5 +1,5 @@
 import { type Message, type MessageContent, toMessage } from "../model/message.js";
-import { exceedsCaps, type Policy, type PolicyBook } from "../model/policy.js";
+import { exceedsCaps, type Policy } from "../model/policy.js";
 import { admit, type Outlook, outlookOf, replacedSizes } from "./admission.js";
 import { type Call, type Command, logLock, type Outcome, oneByOne, refusal } from "./command.js";
 import { policyBook } from "./policies.js";
@@ -59,13 +59,11 @@ const EXTRA_TRIM = 256;
 /** The rows that a group of publishes depends on, changed in memory and written once. */
 class LogTip {
   readonly #messages: Message[] = [];
-  readonly #topics = new Map<string, OpenTopic>();
   readonly #newKeys = new Map<string, DedupeKey>();
 
   private constructor(
     private readonly log: LogState,
-    private readonly book: PolicyBook,
-    private readonly storedTopics: Map<string, TopicRow>,
+    private readonly topics: Map<string, OpenTopic>,
     private readonly storedKeys: Map<string, DedupeKey>,
     private readonly replaced: Map<Draft, number>,
   ) {}
@@ -79,14 +77,17 @@ class LogTip {
         if (draft.dedupeDigest !== null) digests.push(draft.dedupeDigest);
       }
     }
-    const [log, topics, keys] = await Promise.all([tx.logState(), tx.topics([...names]), tx.dedupeKeys(digests)]);
+    const [log, rows, keys] = await Promise.all([tx.logState(), tx.topics([...names]), tx.dedupeKeys(digests)]);
     const book = await policyBook(tx, log);
+    const stored = new Map(rows.map((row) => [row.name, row]));
+    const topics = new Map<string, OpenTopic>();
+    for (const name of names) topics.set(name, { row: stored.get(name), policy: book.policyFor(name), added: 0 });
+    const drafts = book.rows.length === 0 ? [] : calls.flatMap((call) => call.input);
     return new LogTip(
       { ...log },
-      book,
-      new Map(topics.map((topic) => [topic.name, topic])),
+      topics,
       new Map(keys.map((key) => [key.digest, key])),
-      await replacedSizes(tx, book, book.rows.length === 0 ? [] : calls.flatMap((call) => call.input)),
+      await replacedSizes(tx, drafts, (name) => (topics.get(name) as OpenTopic).policy),
     );
   }
 
@@ -121,12 +122,7 @@ class LogTip {
   }
 
   #topic(name: string): OpenTopic {
-    let topic = this.#topics.get(name);
-    if (topic === undefined) {
-      topic = { row: this.storedTopics.get(name), policy: this.book.policyFor(name), added: 0 };
-      this.#topics.set(name, topic);
-    }
-    return topic;
+    return this.topics.get(name) as OpenTopic;
   }
 
   #firstIdOf(digest: string, now: number): number | undefined {
@@ -159,7 +155,7 @@ class LogTip {
     if (this.#messages.length === 0) return undefined;
     const { log } = this;
     const { lastRemoval } = log;
-    const changed = [...this.#topics.values()]
+    const changed = [...this.topics.values()]
       .filter(({ added }) => added > 0)
       .map(({ row, policy, added }) => ({ topic: row as TopicRow, policy, limit: added + EXTRA_TRIM }));
     await tx.insertMessages(this.#messages);
