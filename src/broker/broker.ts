@@ -111,11 +111,6 @@ export class Broker {
     return this.runtime.clock;
   }
 
-  /** The time by its clock. */
-  now(): number {
-    return this.runtime.clock.now();
-  }
-
   /** Whether any reader is attached to the log. */
   get hasReaders(): boolean {
     return this.log.window.isWatched;

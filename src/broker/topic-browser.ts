@@ -3,7 +3,7 @@ import { type Caller, checkMayInspect } from "../model/grants.js";
 import { checkPattern, checkTopic, hasWildcard, isBranch, isReserved, PatternSet, stemOf } from "../model/topics.js";
 import type { TopicRow } from "../rules/retention-rows.js";
 import type { RangeTotals, TopicTotals } from "../rules/topic-reads.js";
-import { prefixBounds } from "../store/columns.js";
+import { ABOVE_ALL_NAMES, prefixBounds } from "../store/columns.js";
 import { checkLimit } from "./arguments.js";
 import type { Runtime } from "./runtime.js";
 import type { Turns } from "./turns.js";
@@ -82,7 +82,7 @@ export class TopicBrowser {
     const prefix = stemOf(branch);
     const { low, high } = prefixBounds(prefix);
     // Above all the names in that branch, and below any that follow them.
-    const start = after && hasWildcard(after) ? stemOf(after) + prefixBounds("").high : (after ?? "");
+    const start = after && hasWildcard(after) ? stemOf(after) + ABOVE_ALL_NAMES : (after ?? "");
     // One more, since the broker's own topics may take a place.
     const range = { after: later(low, start), before: high, limit: first + 1 };
     const names = (await store.reads.topicsOnLevel(prefix, range)).filter((name) => !isReserved(name)).slice(0, first);

@@ -1,4 +1,5 @@
 import { BrokerError } from "../model/errors.js";
+import { gapMessage } from "../model/position.js";
 import { withPayload, withPayloads } from "./fields.js";
 import type { FeedOptions, PageFeed } from "./page-feed.js";
 import type { Gap, Message, Page } from "./types.js";
@@ -77,6 +78,5 @@ function throwGap(gap: Gap): never {
 }
 
 export function gapError(gap: Gap, wayOn: string): BrokerError {
-  const finding = `Messages after ${gap.afterId} and through ${gap.throughId} may be gone (${gap.reason}).`;
-  return new BrokerError("GAP", `${finding} Rebuild what depends on them and ${wayOn}.`, { details: { gap } });
+  return new BrokerError("GAP", gapMessage(gap, wayOn), { details: { gap } });
 }

@@ -4,7 +4,7 @@ import { shareOf } from "../broker/page.js";
 import { hasNews, type ReadRequest, type Subscription } from "../broker/reading.js";
 import { BrokerError } from "../model/errors.js";
 import type { Message } from "../model/message.js";
-import { formatGap, type Gap, type Position } from "../model/position.js";
+import { formatGap, type Gap, gapMessage, type Position } from "../model/position.js";
 import type { Context } from "./context.js";
 import type {
   SubscriptionDeliveriesArgs,
@@ -131,12 +131,7 @@ export function outlastingOutages<Event>(feed: Feed<Event>, context: Context): F
   };
 }
 
-function gapError(gap: Gap): BrokerError {
-  const { afterId, throughId, reason } = gap;
-  return new BrokerError(
-    "GAP",
-    `Messages after ${afterId} and through ${throughId} may be gone (${reason}). ` +
-      `Rebuild what depends on them and subscribe again with lastMessageId "${throughId}", or pass onGap: SKIP.`,
-    { details: { gap: formatGap(gap) } },
-  );
+function gapError(found: Gap): BrokerError {
+  const gap = formatGap(found);
+  return new BrokerError("GAP", gapMessage(gap), { details: { gap } });
 }

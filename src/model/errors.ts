@@ -1,3 +1,5 @@
+import { unicodeEscape } from "./text.js";
+
 export type ErrorCode =
   | "BAD_USER_INPUT"
   | "UNAUTHENTICATED"
@@ -47,13 +49,15 @@ export function messageOf(error: unknown): string {
   }
 }
 
+/** An error's message without the place in a batch that the broker puts before it. */
+export function withoutBatchIndex(message: string): string {
+  return message.replace(/^inputs\[\d+\]: /, "");
+}
+
 const MAX_QUOTED_LENGTH = 200;
 
 /** A user's text for an error message: short, and with nothing that a terminal would obey. */
 export function quote(text: string): string {
   const clipped = text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}…` : text;
-  return JSON.stringify(clipped).replace(
-    /[\p{Cc}\p{Zl}\p{Zp}]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return JSON.stringify(clipped).replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, unicodeEscape);
 }

@@ -71,6 +71,15 @@ export function formatGap({ afterId, throughId, reason }: Gap): Record<keyof Gap
   return { afterId: String(afterId), throughId: String(throughId), reason };
 }
 
+/** The words of a GAP error. `wayOn` ends its advice, which by default is for the `messages` subscription. */
+export function gapMessage(
+  { afterId, throughId, reason }: Record<keyof Gap, string>,
+  wayOn = `subscribe again with lastMessageId "${throughId}", or pass onGap: SKIP`,
+): string {
+  const finding = `Messages after ${afterId} and through ${throughId} may be gone (${reason}).`;
+  return `${finding} Rebuild what depends on them and ${wayOn}.`;
+}
+
 /** One gap that covers both, with the reason of the first. */
 export function joinGaps(first: Gap | null, second: Gap | null): Gap | null {
   if (first === null || second === null) return first ?? second;

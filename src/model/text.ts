@@ -7,3 +7,8 @@ export function isLongerThan(text: string, maxBytes: number): boolean {
 
 /** Names are shown in logs and stored as SQL text, so they hold no white space, controls or half characters. */
 export const NOT_IN_NAMES = /[\s\p{Cc}\p{Cs}]/u;
+
+/** As JSON and regular expressions write one UTF-16 unit. */
+export function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}

@@ -5,7 +5,7 @@ import { Selection } from "../model/selection.js";
 import type { ConsumerRow, Hold, HoldState } from "./consumer-rows.js";
 import type { Tx } from "./tx.js";
 
-export const EXPIRED_REASON = "The lease ended without an ack.";
+const EXPIRED_REASON = "The lease ended without an ack.";
 
 /** One consumer's row and holds, as a command changes them. It keeps the row's counts and next due time true. */
 export class Ledger {

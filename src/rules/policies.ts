@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { BrokerError } from "../model/errors.js";
+import { limitExceeded } from "../model/limits.js";
 import { type Policy, PolicyBook, type PolicySettings } from "../model/policy.js";
 import { hasWildcard } from "../model/topics.js";
 import { type Command, logLock, oneByOne } from "./command.js";
@@ -36,8 +36,7 @@ export const putPolicy: Command<PutPolicyRequest, Policy> = oneByOne(logLock, as
   const { rows } = await policyBook(tx, log);
   const others = rows.filter((row) => row.pattern !== pattern);
   if (others.length === rows.length && rows.length >= maxPolicies) {
-    const message = `There are ${rows.length} policies; the limit is ${maxPolicies} (--max-policies). Use wildcards.`;
-    throw new BrokerError("LIMIT_EXCEEDED", message, { details: { limit: "--max-policies" } });
+    throw limitExceeded(request, "maxPolicies", `There are ${rows.length} policies`, "Use wildcards.");
   }
   const row = { pattern, settings: { ...rows.find((each) => each.pattern === pattern)?.settings, ...changes } };
   await Promise.all([tx.savePolicy(row), noteChange(tx, log, request)]);

@@ -24,7 +24,7 @@ interface Lane {
  * Decides when a request that has arrived whole may be parsed, so that together they fit the heap and leave the event
  * loop to others. Until then a request is bytes outside the heap and holds nothing here, so a slow sender delays nobody.
  */
-export class Intake {
+class Intake {
   readonly #small: Lane;
   readonly #large: Lane;
   readonly #lingeringBudget: number;

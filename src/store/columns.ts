@@ -88,8 +88,11 @@ export function unescapeText(stored: string | null): string | null {
   return stored?.includes("\\") ? JSON.parse(`"${stored}"`) : stored;
 }
 
+/** Above every name in byte order, since it is longer than a name may be. */
+export const ABOVE_ALL_NAMES = "\u{10FFFF}".repeat(129);
+
 /** Bounds, in byte order, on the names that begin with `prefix`, which is empty or ends with a dot. */
 export function prefixBounds(prefix: string): { low: string; high: string } {
-  // "/" follows ".". No name reaches the other bound, which is longer than a name may be.
-  return { low: prefix, high: prefix === "" ? "\u{10FFFF}".repeat(129) : `${prefix.slice(0, -1)}/` };
+  // "/" follows ".".
+  return { low: prefix, high: prefix === "" ? ABOVE_ALL_NAMES : `${prefix.slice(0, -1)}/` };
 }

@@ -11,7 +11,7 @@ export function toConsumerRecord(consumer: ConsumerRow): { record: string; idleA
 }
 
 export function fromConsumerRecord(record: string): ConsumerRow {
-  // Records from before there was retention lack these two.
+  // A record that was written in an earlier format may lack these.
   return { told: 0, heldSince: 0, reviewed: 0, ...JSON.parse(record) };
 }
 

@@ -5,7 +5,7 @@ import { chunksOf, insertRows } from "./postgres/bulk.js";
 import { runLocked } from "./postgres/commit.js";
 import { connect } from "./postgres/connect.js";
 import type { DatabaseOptions } from "./postgres/database.js";
-import { ConnectionLost } from "./postgres/failures.js";
+import { driverError } from "./postgres/failures.js";
 import { UPDATE_LOG } from "./postgres/log-rows.js";
 import type { Sql } from "./postgres/session.js";
 import { isPostgresUrl, looksLikeAddress } from "./postgres/target.js";
@@ -50,7 +50,7 @@ export async function copyToPostgres(options: CopyOptions): Promise<CopyResult> 
       const cause =
         error instanceof BrokerError
           ? "Postgres was lost during the commit, which may have succeeded"
-          : target.explain(error instanceof ConnectionLost ? error.cause : error);
+          : target.explain(driverError(error));
       throw new BrokerError(
         "UNAVAILABLE",
         `The copy failed (${cause}). It is all or nothing, so it is safe to run again.`,

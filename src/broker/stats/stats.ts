@@ -1,7 +1,7 @@
 import { stopping } from "../../model/errors.js";
 import { type Caller, checkGrant } from "../../model/grants.js";
 import type { NameRange, RangeTotals } from "../../rules/topic-reads.js";
-import { prefixBounds } from "../../store/columns.js";
+import { ABOVE_ALL_NAMES } from "../../store/columns.js";
 import { checkLimit } from "../arguments.js";
 import type { Log } from "../log.js";
 import type { Presence } from "../presence/presence.js";
@@ -84,7 +84,7 @@ export class Monitor {
     const [storageBytes, consumerCount] = await Promise.all([reads.storageBytes(), reads.consumerCount()]);
     const sizes = { storageBytes, consumerCount, messageCount: 0, topicCount: 0 };
     for (let after: string | null = ""; after !== null; ) {
-      const range: NameRange = { after, before: prefixBounds("").high, limit: TOPICS_PER_SUM };
+      const range: NameRange = { after, before: ABOVE_ALL_NAMES, limit: TOPICS_PER_SUM };
       const totals: RangeTotals = await (await this.#nextTurn()).topicTotals(range);
       sizes.topicCount += totals.topicCount;
       sizes.messageCount += totals.messageCount;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client, Published, PublishInput } from "../../client/index.js";
-import { BrokerError } from "../../model/errors.js";
+import { BrokerError, withoutBatchIndex } from "../../model/errors.js";
 import { RawJson } from "../../model/json.js";
 import { DEFAULT_LIMITS, flagName } from "../../model/limits.js";
 import type { Ask } from "../connect.js";
@@ -118,6 +118,6 @@ function isRefusal(error: unknown): error is BrokerError {
 }
 
 function placed(error: BrokerError, line: number | null): BrokerError {
-  const message = error.message.replace(/^inputs\[\d+\]: /, "");
+  const message = withoutBatchIndex(error.message);
   return new BrokerError(error.code, line === null ? message : `At line ${line}: ${message}`, { cause: error });
 }

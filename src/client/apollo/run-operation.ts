@@ -1,4 +1,5 @@
 import { type DocumentNode, getOperationAST, print } from "graphql";
+import { gapMessage } from "../../model/position.js";
 import { dataOf, Refusal, type Session } from "../session.js";
 import { readHead, startsFromNow } from "../start-position.js";
 import type { GraphQLResult } from "../transport.js";
@@ -71,9 +72,6 @@ function pageEmitter({ responseKey }: Resumable, emit: Emit): EmitPage {
 
 /** What the broker's own `messages` says at a gap. */
 function gapRefusal(gap: Gap, responseKey: string): Refusal {
-  const message =
-    `Messages after ${gap.afterId} and through ${gap.throughId} may be gone (${gap.reason}). ` +
-    `Rebuild what depends on them and subscribe again with lastMessageId "${gap.throughId}", or pass onGap: SKIP.`;
-  const error = { message, path: [responseKey], extensions: { code: "GAP", gap } };
+  const error = { message: gapMessage(gap), path: [responseKey], extensions: { code: "GAP", gap } };
   return new Refusal([error]);
 }

@@ -6,7 +6,7 @@ import { hasCode } from "../../model/errors.js";
 
 const PREFIX = "tailwater_";
 /** Clients name consumers, and there may be any number. */
-export const MAX_LABELLED_CONSUMERS = 100;
+const MAX_LABELLED_CONSUMERS = 100;
 
 /** One scrape of one broker. The broker keeps plain numbers, and they meet prom-client only here. */
 export async function collect(stats: Stats, isStoreUp: boolean, eventLoopLag: Latencies): Promise<Registry> {

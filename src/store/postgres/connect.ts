@@ -1,6 +1,6 @@
 import { BrokerError } from "../../model/errors.js";
 import { Database, type DatabaseOptions } from "./database.js";
-import { ConnectionLost } from "./failures.js";
+import { ConnectionLost, driverError } from "./failures.js";
 import { migrate } from "./migrations.js";
 import { Target } from "./target.js";
 
@@ -20,7 +20,7 @@ export async function connect(url: string, schema: string, options: DatabaseOpti
     return database;
   } catch (error) {
     await database?.close();
-    const cause = target.explain(error instanceof ConnectionLost ? error.cause : error).replace(/\.$/, "");
+    const cause = target.explain(driverError(error)).replace(/\.$/, "");
     const advice = error instanceof ConnectionLost ? ". Check that Postgres is running, and that the URL is right" : "";
     // The error is not attached, since the driver's may hold the URL.
     throw new BrokerError("UNAVAILABLE", `Cannot open ${target.description}: ${cause}${advice}.`);

@@ -18,6 +18,11 @@ export class ConnectionLost extends Error {
   }
 }
 
+/** The error as pg gave it. */
+export function driverError(error: unknown): unknown {
+  return error instanceof ConnectionLost ? error.cause : error;
+}
+
 export function troubleOf(error: unknown): Trouble {
   if (error instanceof ConnectionLost) return "connection";
   if (!(error instanceof pg.DatabaseError)) return "fault";

@@ -1,5 +1,5 @@
 import type { Database } from "./database.js";
-import { ConnectionLost } from "./failures.js";
+import { driverError } from "./failures.js";
 
 export interface HealthListener {
   /** After each probe that was answered. */
@@ -56,7 +56,7 @@ export class Health {
       );
       return isReadOnly ? "it is read-only" : undefined;
     } catch (error) {
-      return this.database.target.explain(error instanceof ConnectionLost ? error.cause : error);
+      return this.database.target.explain(driverError(error));
     }
   }
 

@@ -8,7 +8,7 @@ import type { Sql } from "./session.js";
  * Changes whenever the database could have lost commits: when it restarts, fails over or is restored. Asking the
  * server is surer than noticing a reconnect, which PgBouncer hides.
  */
-export const INCARNATION = "(extract(epoch FROM pg_postmaster_start_time()) || ' ' || 'log'::regclass::oid)";
+const INCARNATION = "(extract(epoch FROM pg_postmaster_start_time()) || ' ' || 'log'::regclass::oid)";
 export const NEEDS_NEW_RUN = `incarnation IS DISTINCT FROM ${INCARNATION}`;
 
 /** No id may be taken until a new run has been opened. */

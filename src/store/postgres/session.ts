@@ -67,11 +67,6 @@ export class Session implements Sql {
     // Awaited, so that the connection goes back to the pool with nothing under way.
     if (this.#afterCommit !== undefined)
       this.#answers.push(this.client.query(this.#afterCommit).catch(() => undefined));
-    await this.drain();
-  }
-
-  /** Waits for the answers so far, and throws the first error among them. */
-  async drain(): Promise<void> {
     await Promise.all(this.#answers.splice(0));
     if (this.#firstError !== undefined) throw this.#firstError;
   }

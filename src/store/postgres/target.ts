@@ -1,4 +1,5 @@
 import { badInput, messageOf, quote } from "../../model/errors.js";
+import { unicodeEscape } from "../../model/text.js";
 
 export function isPostgresUrl(text: string): boolean {
   return /^postgres(ql)?:/i.test(text);
@@ -68,8 +69,5 @@ function decoded(text: string): string {
 
 /** So that a short password does not take letters out of every word, and thereby give itself away. */
 function wholeWord(text: string): RegExp {
-  return new RegExp(
-    `(?<!\\w)${text.replace(/[^\w]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`)}(?!\\w)`,
-    "g",
-  );
+  return new RegExp(`(?<!\\w)${text.replace(/[^\w]/g, unicodeEscape)}(?!\\w)`, "g");
 }

@@ -1,4 +1,4 @@
-import type { TopicReads, TopicTotals } from "../../rules/topic-reads.js";
+import type { RangeTotals, TopicReads } from "../../rules/topic-reads.js";
 import type { Queries } from "./log-reads.js";
 
 /** The upper bound is tested afterwards: with it, a table without statistics may be read whole and sorted. */
@@ -12,7 +12,7 @@ export function topicReads(sql: Queries): TopicReads {
     },
 
     async topicTotals({ after, before, limit }) {
-      const [totals] = await sql.rows<TopicTotals & { lastName: string | null }>(
+      const [totals] = await sql.rows<RangeTotals>(
         `SELECT count(*) AS "topicCount", coalesce(sum(message_count), 0)::bigint AS "messageCount",
            coalesce(sum(bytes), 0)::bigint AS bytes, max(name) AS "lastName"
          FROM ${rangeOf("name, message_count, bytes")}`,
@@ -20,7 +20,7 @@ export function topicReads(sql: Queries): TopicReads {
         before,
         limit,
       );
-      return totals as TopicTotals & { lastName: string | null };
+      return totals as RangeTotals;
     },
 
     async topicsOnLevel(prefix, { after, before, limit }) {

@@ -62,7 +62,7 @@ function shapeNamed(name = "messages"): Shape {
 
 function toRequest(query: Query, { broker, lastEventId }: Context): SubscribeRequest {
   const [since, until] = ["since", "until"].map((name) => query.one(name) || undefined);
-  const instant = (text: string): number => parseMoment(withPlus(text), broker.now());
+  const instant = (text: string): number => parseMoment(withPlus(text), broker.clock.now());
   const position = lastEventId ?? (query.one("lastMessageId") || undefined);
   // "now" and "10m" would move on each time that an EventSource comes back.
   const usesSince = since !== undefined && !isNow(since) && !(isRelative(since) && lastEventId !== undefined);

@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import type { PublishInput } from "../../../broker/drafts.js";
 import { charsetOf, mediaTypeOf, payloadKindOf } from "../../../model/content-type.js";
 import { parseDuration } from "../../../model/duration.js";
-import { BrokerError, badInput } from "../../../model/errors.js";
+import { BrokerError, badInput, withoutBatchIndex } from "../../../model/errors.js";
 import { JsonSequence, type NumberedValue } from "../../../model/json-sequence.js";
 import { type Limits, limitExceeded } from "../../../model/limits.js";
 import { Claim } from "../../claim.js";
@@ -124,7 +124,7 @@ function toInputs(items: readonly Item[], query: Query, request: IncomingMessage
 
 /** Says where in the request the fault is, in place of the index that a batch gives. */
 function placed(error: BrokerError, place: string | undefined): BrokerError {
-  const message = error.message.replace(/^inputs\[\d+\]: /, "");
+  const message = withoutBatchIndex(error.message);
   return new BrokerError(error.code, place === undefined ? message : `At ${place}: ${message}`, {
     details: error.details,
   });
