@@ -1,9 +1,8 @@
-import { type FieldNode, type FragmentDefinitionNode, Kind, type SelectionSetNode } from "graphql";
+import type { FieldNode, SelectionSetNode } from "graphql";
+import { type Fragments, fieldsOf } from "./fragments.js";
 
 /** The fields of a message that can be large. */
 const CONTENT_FIELDS: readonly string[] = ["payload", "payloadText", "headers", "key"];
-
-export type Fragments = Record<string, FragmentDefinitionNode>;
 
 /**
  * How many pages' worth an operation's result could hold, through aliases or several root fields. Its pages are that
@@ -22,13 +21,4 @@ export function pageCopies(selectionSet: SelectionSetNode, fragments: Fragments)
     1,
     copies.reduce((sum, each) => sum + each, 0),
   );
-}
-
-/** With its fragments spread, and whatever its directives say. */
-export function fieldsOf(set: SelectionSetNode | undefined, fragments: Fragments): FieldNode[] {
-  return (set?.selections ?? []).flatMap((selection) => {
-    if (selection.kind === Kind.FIELD) return [selection];
-    const fragment = selection.kind === Kind.INLINE_FRAGMENT ? selection : fragments[selection.name.value];
-    return fieldsOf(fragment?.selectionSet, fragments);
-  });
 }

@@ -7,6 +7,7 @@ import {
   type SelectionSetNode,
 } from "graphql";
 import { type Limits, limitExceeded } from "../model/limits.js";
+import { fragmentsOf } from "./fragments.js";
 import { placeOf } from "./parser.js";
 
 /**
@@ -87,14 +88,6 @@ export function repeatsTooMuch(limits: Limits): Error {
     "The document repeats too many fields to be checked",
     "Select each once.",
   );
-}
-
-export function fragmentsOf(document: DocumentNode): Record<string, FragmentDefinitionNode> {
-  const fragments: Record<string, FragmentDefinitionNode> = Object.create(null);
-  for (const definition of document.definitions) {
-    if (definition.kind === Kind.FRAGMENT_DEFINITION) fragments[definition.name.value] = definition;
-  }
-  return fragments;
 }
 
 /** One place in a result, and the fields that are merged into it. */

@@ -9,8 +9,8 @@ import {
 } from "graphql";
 import { collectFields } from "graphql/execution/collectFields.js";
 import { compileVariables } from "./coercion.js";
-import { fragmentsOf } from "./document-size.js";
 import { Forecast } from "./forecast.js";
+import { fragmentsOf } from "./fragments.js";
 import { placeOf } from "./parser.js";
 import { compileRenderer, type Renderer } from "./render.js";
 import { schema } from "./schema.js";

@@ -4,7 +4,7 @@ import { createServer as createTlsServer } from "node:https";
 import { BrokerError, messageOf } from "../model/errors.js";
 import { checkAccessSettings, checkMayListenOn } from "./access/check-settings.js";
 import type { ServerSettings } from "./settings.js";
-import { readCredentials } from "./tls.js";
+import { readKeyPair } from "./tls.js";
 
 /** Room for thousands of clients that reconnect at once. The system may allow fewer. */
 const BACKLOG = 8192;
@@ -17,14 +17,14 @@ export async function listen(settings: ServerSettings): Promise<NodeServer> {
   const { host, port, authTimeout } = settings;
   checkAccessSettings(settings);
   checkMayListenOn(host, settings);
-  const credentials = readCredentials(settings);
+  const keyPair = readKeyPair(settings);
   const options = {
     IncomingMessage: WebSocketOnlyUpgrades,
     headersTimeout: authTimeout,
     connectionsCheckingInterval: Math.ceil(authTimeout / 4),
   };
-  const listener = credentials
-    ? createTlsServer({ ...options, ...credentials, handshakeTimeout: authTimeout })
+  const listener = keyPair
+    ? createTlsServer({ ...options, ...keyPair, handshakeTimeout: authTimeout })
     : createServer(options);
   listener.on("connection", (socket) => {
     if (listener.listenerCount("request") === 0) socket.destroy();

@@ -7,7 +7,7 @@ import { badInput } from "../model/errors.js";
 import { isConsoleFile, sendConsoleFile } from "./http/console.js";
 import { pathOf, Routes } from "./routes.js";
 import type { ServerSettings } from "./settings.js";
-import { readCredentials } from "./tls.js";
+import { readKeyPair } from "./tls.js";
 import type { Router } from "./zeromq/router.js";
 
 /** Serves one broker on a listener of its own. */
@@ -46,9 +46,9 @@ export class Server {
 
   /** Reads the certificate and the key again, for new connections. If it throws, the old ones stay in use. */
   reloadTls(): void {
-    const credentials = readCredentials(this.settings);
-    if (credentials === undefined || !(this.listener instanceof TlsServer)) throw badInput("This server has no TLS.");
-    this.listener.setSecureContext(credentials);
+    const keyPair = readKeyPair(this.settings);
+    if (keyPair === undefined || !(this.listener instanceof TlsServer)) throw badInput("This server has no TLS.");
+    this.listener.setSecureContext(keyPair);
   }
 
   /** Answers what is under way, then closes each socket in a way that clients retry. The broker stays open. */

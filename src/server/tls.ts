@@ -4,13 +4,13 @@ import { createSecureContext } from "node:tls";
 import { badInput, messageOf, quote } from "../model/errors.js";
 import type { TlsSettings } from "./settings.js";
 
-export interface Credentials {
+export interface KeyPair {
   cert: string;
   key: string;
 }
 
 /** Undefined for plain HTTP. Throws unless the two can be served together. */
-export function readCredentials({ tlsCert, tlsKey }: TlsSettings): Credentials | undefined {
+export function readKeyPair({ tlsCert, tlsKey }: TlsSettings): KeyPair | undefined {
   if (tlsCert === undefined && tlsKey === undefined) return undefined;
   if (tlsCert === undefined || tlsKey === undefined)
     throw badInput("--tls-cert and --tls-key go together. Give both, or neither.");

@@ -5,7 +5,7 @@ import { get } from "node:https";
 import { connect } from "node:net";
 import { dirname } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { readCredentials } from "../../src/server/tls.js";
+import { readKeyPair } from "../../src/server/tls.js";
 import { fileWith, jsonLines, printed } from "../cli/support.js";
 import { newCertificate } from "../support/certificates.js";
 import { newFile } from "../support/database.js";
@@ -101,10 +101,10 @@ test("bad files are named with their fault, and a key is never shown", (context)
     [{ tlsKey: key.slice(0, 120) }, /^--tls-key is not a private key in PEM form.$/],
     [{ tlsKey: btoa(key) }, /^Cannot read --tls-key: [\w ]{1,30}.$/],
   ]) {
-    expect(() => readCredentials({ ...good, ...change })).toThrow(cause);
+    expect(() => readKeyPair({ ...good, ...change })).toThrow(cause);
   }
 
   const fromWindows = `\uFEFF${(key + readFileSync(good.tlsCert, "utf8")).replaceAll("\n", "\r\n")}`;
   writeFileSync(good.tlsCert, fromWindows);
-  expect(readCredentials({ tlsCert: good.tlsCert, tlsKey: good.tlsCert })).toBeDefined();
+  expect(readKeyPair({ tlsCert: good.tlsCert, tlsKey: good.tlsCert })).toBeDefined();
 });
