@@ -5,10 +5,7 @@ import { credentialsOf } from "../access/credentials.js";
 import type { Pass } from "../access/gate.js";
 import { tooManyBytes, tooSlow } from "../access/strangers.js";
 import type { Services } from "../services.js";
-
-/** graphql-ws clients retry after this code, and after the two of its own that are used here. */
-const TRY_AGAIN_LATER = 1013;
-const MESSAGE_TOO_BIG = 1009;
+import { MESSAGE_TOO_BIG, TRY_AGAIN_LATER } from "./closing.js";
 
 export interface Applicant {
   /** The socket is not let in, and must be closed with `code`. */

@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import type { IncomingMessage } from "node:http";
 import type { GraphQLFormattedError } from "graphql";
 import {
@@ -8,42 +7,32 @@ import {
   MessageType,
   type Server as ProtocolServer,
 } from "graphql-ws";
-import { type BrokerError, hasCode } from "../../model/errors.js";
-import { parseJson } from "../../model/json-parse.js";
+import type { BrokerError } from "../../model/errors.js";
 import { tokenExpired } from "../access/identity.js";
-import { Claim } from "../claim.js";
+import type { Claim } from "../claim.js";
 import { SMALL_REQUEST_BYTES } from "../intake.js";
-import { requestTooLarge } from "../request-size.js";
 import type { Services } from "../services.js";
 import { Admission } from "./admission.js";
-import { Backlog, type Pending } from "./backlog.js";
-import { closeReason } from "./close-reason.js";
+import { closeReason, GOING_AWAY, MESSAGE_TOO_BIG, NORMAL_CLOSURE } from "./closing.js";
 import { Confirmations } from "./confirmations.js";
 import type { Dialect } from "./dialects.js";
 import type { Link } from "./link.js";
 import { findOperationId } from "./operation-id.js";
 import { Operations } from "./operations.js";
 import { Outbox } from "./outbox.js";
+import { Reception } from "./reception.js";
 
-const NORMAL_CLOSURE = 1000;
 /** The older client gives up on a socket that has sent one keep-alive and then none for 30 s. */
 const LONGEST_KEEP_ALIVE_MS = 25_000;
-/** graphql-ws clients retry after this code. */
-const GOING_AWAY = 1001;
-const MESSAGE_TOO_BIG = 1009;
-/** With this much input waiting, the link is paused. */
-const MAX_BACKLOG_BYTES = 256 * 1024;
 /** A silent peer is dropped after this many heartbeats. One that is slow to read gets longer, as ours wait in line. */
 const SILENT_BEATS = { idle: 2, backedUp: 10 };
 /** How long a stop waits for the client to confirm its last results. */
 const LAST_PONG_WAIT_MS = 1000;
 const EXPIRY_GRACE_MS = 5000;
-/** Up to this size a message is parsed as it comes. The limits on its socket are bound enough. */
-const TINY_MESSAGE_BYTES = 1024;
 
 /**
- * The protocol on one link, of any kind. graphql-ws keeps the handshake, pings and protocol errors. Operations are run here,
- * because it would serialise each result for each subscriber and cannot tell a `complete` from a lost link.
+ * The protocol on one link, of any kind. graphql-ws keeps the handshake, pings and protocol errors. Operations are
+ * ours, because it would serialise each result for each subscriber and cannot tell a `complete` from a lost link.
  */
 export class Connection {
   readonly closed: Promise<void>;
@@ -51,9 +40,9 @@ export class Connection {
   readonly #dialect: Dialect;
   readonly #outbox: Outbox;
   readonly #admission: Admission;
+  readonly #reception: Reception;
   /** Once the client has been let in. */
   #operations: Operations | undefined;
-  readonly #backlog = new Backlog({ canHandle: () => this.#canHandle, onTurn: () => this.#proceed() });
   #toProtocol: ((message: string) => Promise<void>) | undefined;
   #handshake: "awaited" | "under way" | "done" | "refused" = "awaited";
   #silentBeats = 0;
@@ -75,6 +64,16 @@ export class Connection {
       { refuse: (code, error) => this.#refuse(code, error), expire: () => this.#expire() },
       request,
     );
+    this.#reception = new Reception(services.broker.settings, link, {
+      canHandle: () => this.#canHandle,
+      isStopping: () => this.#stopping !== undefined,
+      handleAtOnce: (message, bytes) => this.#handleAtOnce(message, bytes),
+      handle: (message, bytes, claim) => this.#handle(message, bytes, claim),
+      onTurn: () => this.#proceed(),
+      onOversized: (data, error) => this.#refuseOversized(data, error),
+      onInvalid: () => this.#close(CloseCode.BadRequest, "Invalid message received"),
+      onGoodbye: () => this.#close(NORMAL_CLOSURE, "Goodbye"),
+    });
     const protocolClosed = protocol.opened(
       {
         protocol: link.protocol,
@@ -108,7 +107,7 @@ export class Connection {
 
   heartbeat(): void {
     // Its pongs are behind a message that we have kept waiting.
-    if (this.#backlog.awaitsTurn) this.#silentBeats = 0;
+    if (this.#reception.awaitsTurn) this.#silentBeats = 0;
     if (this.#silentBeats++ >= (this.#outbox.hasRoom ? SILENT_BEATS.idle : SILENT_BEATS.backedUp)) this.terminate();
     else this.link.ping();
     if (this.#handshake === "done" && this.#outbox.hasRoom) this.#keepAlive();
@@ -156,74 +155,26 @@ export class Connection {
   }
 
   #receive(data: Buffer, isUnchecked: boolean): void {
-    const { settings } = this.services.broker;
     // An answer to our close frame, or a message, can be in the same bytes that got the socket refused.
     if (this.#handshake === "refused") return;
     // The older protocol lets operations come before the handshake, which must then overtake them.
     const mayBeInit = this.#handshake === "awaited" && (this.#dialect.isLenient || data.length <= SMALL_REQUEST_BYTES);
-    if (data.length > settings.maxRequestBytes) this.#refuseOversized(data, requestTooLarge(settings));
-    else if (this.#isTiny(data) || mayBeInit) this.#read(data, isUnchecked, this.#backlog.isEmpty && this.#canHandle);
-    else this.#deferUnread(data, isUnchecked);
+    this.#reception.receive(data, isUnchecked, mayBeInit);
   }
 
-  #isTiny({ length }: Buffer): boolean {
-    return length <= Math.min(TINY_MESSAGE_BYTES, this.services.broker.settings.maxRequestValues);
-  }
-
-  #read(data: Buffer, isUnchecked: boolean, isNext: boolean): void {
-    const bytes = data.length;
-    const claim = this.#isTiny(data) ? undefined : new Claim(bytes, this.services.broker.settings);
-    const message = this.#parse(data, isUnchecked, claim);
-    if (isNext && typeof message === "object" && message.type === MessageType.Subscribe) {
-      this.#handle(message, bytes, claim);
-      return;
-    }
-    claim?.release();
-    if (message === undefined) return;
-    if (message === "goodbye") {
-      this.#close(NORMAL_CLOSURE, "Goodbye");
-    } else if (message.type === MessageType.ConnectionInit && this.#handshake === "awaited") {
-      this.#shakeHands(message, data.length).catch(this.services.report);
+  #handleAtOnce(message: Message, bytes: number): boolean {
+    if (message.type === MessageType.ConnectionInit && this.#handshake === "awaited") {
+      this.#shakeHands(message, bytes).catch(this.services.report);
     } else if (message.type === MessageType.Pong) {
       // This and the next only ever free resources, so they go ahead of whatever is waiting.
       this.#confirmations.pong(message.payload);
       if (this.#confirmations.wantsPing || this.#stopping !== undefined) this.#outbox.flushSoon();
     } else if (message.type === MessageType.Complete && this.#operations?.has(message.id)) {
       this.#operations.cancel(message.id);
-    } else if (isNext) {
-      this.#handle(message, bytes);
-    } else if (claim === undefined) {
-      this.#defer({ bytes, isUnread: false, handle: () => this.#handle(message, bytes) });
     } else {
-      this.#deferUnread(data, isUnchecked);
+      return false;
     }
-  }
-
-  /** Undefined if it has been refused. */
-  #parse(data: Buffer, isUnchecked: boolean, claim: Claim | undefined): Message | "goodbye" | undefined {
-    try {
-      // Decoding would put U+FFFD in a payload without a word.
-      if (isUnchecked && !isUtf8(data)) throw new Error("Not UTF-8");
-      const text = data.toString();
-      claim?.admit(text);
-      return this.#dialect.translate(parseJson(text));
-    } catch (error) {
-      if (hasCode(error, "LIMIT_EXCEEDED")) this.#refuseOversized(data, error);
-      else this.#close(CloseCode.BadRequest, "Invalid message received");
-      return undefined;
-    }
-  }
-
-  /** As bytes it takes no heap, and parsed it could take thirty times its size. */
-  #deferUnread(data: Buffer, isUnchecked: boolean): void {
-    this.#defer({ bytes: data.length, isUnread: true, handle: () => this.#read(data, isUnchecked, true) });
-  }
-
-  #defer(pending: Pending): void {
-    if (this.#stopping !== undefined) return;
-    this.#backlog.push(pending);
-    this.#backlog.drain();
-    if (this.#backlog.bytes > MAX_BACKLOG_BYTES) this.link.pause();
+    return true;
   }
 
   get #canHandle(): boolean {
@@ -278,9 +229,9 @@ export class Connection {
 
   /** Does whatever was waiting for room, or for work to finish. */
   #proceed(): void {
-    this.#backlog.drain();
+    this.#reception.drain();
     const stopping = this.#stopping;
-    const mayRead = stopping || (this.#handshake === "done" && this.#backlog.bytes <= MAX_BACKLOG_BYTES / 2);
+    const mayRead = stopping || (this.#handshake === "done" && this.#reception.hasRoom);
     if (mayRead) this.link.resume();
     const isQuiet = this.#operations?.isQuiet ?? true;
     if (stopping && isQuiet && (this.#confirmations.isSettled || !stopping.waitsForPong)) {

@@ -1,4 +1,5 @@
 import { GRAPHQL_TRANSPORT_WS_PROTOCOL } from "graphql-ws";
+import { NORMAL_CLOSURE, TRY_AGAIN_LATER } from "../protocol/closing.js";
 import { CURRENT, type Dialect } from "../protocol/dialects.js";
 import type { Link, LinkListener, MessageRun } from "../protocol/link.js";
 import { closeMessage, PING, pongPayload } from "./messages.js";
@@ -7,10 +8,8 @@ import type { Router } from "./router.js";
 import { LARGE_BYTES, Sender } from "./sender.js";
 
 const DIALECT: Dialect = { ...CURRENT, transport: "zeromq" };
-const NORMAL_CLOSURE = 1000;
 /** What a WebSocket reports when it ends with no close frame. */
 const DROPPED = 1006;
-const TRY_AGAIN_LATER = 1013;
 /** About what a buffer costs beside its bytes. */
 const BUFFER_OVERHEAD_BYTES = 256;
 

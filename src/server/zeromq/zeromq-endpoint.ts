@@ -1,13 +1,12 @@
 import { setImmediate } from "node:timers/promises";
 import { CloseCode } from "graphql-ws";
+import { SERVICE_RESTART } from "../protocol/closing.js";
 import { Connections } from "../protocol/connections.js";
 import type { Services } from "../services.js";
 import { isInit, PING } from "./messages.js";
 import { PeerLink } from "./peer-link.js";
 import type { Router } from "./router.js";
 
-/** graphql-ws clients retry after this code. */
-const SERVICE_RESTART = 1012;
 /** A new peer sends connection_init at once. One that is silent for this long has probably reconnected unawares. */
 const NUDGE_MS = 500;
 /** libzmq drops the notice of a disconnect if that peer's queue is full, which would leave its closed link here. */
