@@ -14,8 +14,8 @@ const LAYERS = {
   client: ["model"],
   embedded: ["model", "broker", "graphql", "server", "client"],
   relays: ["model", "client"],
-  console: ["model", "client"],
   cli: ["model", "client", "relays"],
+  console: ["model", "client"],
   "index.ts": ["model", "broker", "server", "client", "embedded"],
 };
 /** Files that may reach further, and what they may reach. */
@@ -58,4 +58,10 @@ test("imports point one way", () => {
 
 test("Node, GraphQL, sockets and databases stay in their layers", () => {
   expect(imports.filter((edge) => !edge.isOurs && matchesAny(BANNED_PACKAGES, edge))).toEqual([]);
+});
+
+test("docs/architecture.md lists the same folders, in the same order", () => {
+  const [, layout] = /## Layout\n(.*?)\n##/s.exec(readFileSync("docs/architecture.md", "utf8"));
+  const listed = [...layout.matchAll(/^\| `(\w+)`/gm)].map(([, name]) => name);
+  expect([...listed, "index.ts"]).toEqual(Object.keys(LAYERS));
 });
