@@ -9,7 +9,7 @@ import { bearer, clientsWith } from "../support/tokens.js";
 const MINUTE = 60_000;
 const CLAIMS = { iss: "https://id.example.com/", aud: "tailwater", sub: "ann" };
 
-async function newKey(kid: string, alg = "ES256") {
+async function newKey(kid: string | undefined, alg = "ES256") {
   const { publicKey, privateKey } = await generateKeyPair(alg);
   return {
     publicKey,
@@ -51,6 +51,15 @@ test("tokens pass with any of the issuer's keys, and only with its issuer and au
   const forged = new SignJWT(CLAIMS).setProtectedHeader({ alg: "HS256", kid: "RS256" }).sign(publicKeyAsSecret);
   expect(await outcome(forged)).toBe("UNAUTHENTICATED");
   expect(issuer.fetches).toBe(1);
+});
+
+test("tokens that name no key pass with any that the issuer publishes", async () => {
+  const [first, second, foreign] = await Promise.all([1, 2, 3].map(() => newKey(undefined)));
+  const { outcome } = await setUp(first, second);
+
+  expect([await outcome(first.sign()), await outcome(second.sign())]).toEqual(["in", "in"]);
+  expect(await outcome(second.sign({ aud: "another service" }))).toBe("UNAUTHENTICATED");
+  expect(await outcome(foreign.sign())).toBe("UNAUTHENTICATED");
 });
 
 test("a new key works from its first token, and a withdrawn one stops within minutes", async () => {

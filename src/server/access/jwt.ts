@@ -1,4 +1,12 @@
-import { errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify, SignJWT } from "jose";
+import {
+  errors,
+  type JWTPayload,
+  type JWTVerifyGetKey,
+  type JWTVerifyOptions,
+  type JWTVerifyResult,
+  jwtVerify,
+  SignJWT,
+} from "jose";
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../../broker/clock.js";
 import { BrokerError, messageOf, quote } from "../../model/errors.js";
@@ -34,11 +42,28 @@ export function jwtVerifier(settings: TokenSettings, clock: Clock, report: (erro
     const at = clock.now();
     const known = remembered.get(token);
     if (known !== undefined && Math.abs(at - known.at) < REMEMBER_MS) return known.verified;
-    const { payload } = await jwtVerify(token, keyFor, { ...options, currentDate: new Date(at) }).catch(explain);
+    const { payload } = await verify(token, keyFor, { ...options, currentDate: new Date(at) }).catch(explain);
     const verified = fromClaims(payload);
     remembered.set(token, { verified, at });
     return verified;
   };
+}
+
+/** A token that names no key may be signed with any of those of its kind. */
+async function verify(token: string, keyFor: JWTVerifyGetKey, options: JWTVerifyOptions): Promise<JWTVerifyResult> {
+  try {
+    return await jwtVerify(token, keyFor, options);
+  } catch (error) {
+    if (!(error instanceof errors.JWKSMultipleMatchingKeys)) throw error;
+    for await (const key of error) {
+      try {
+        return await jwtVerify(token, key, options);
+      } catch (failure) {
+        if (!(failure instanceof errors.JWSSignatureVerificationFailed)) throw failure;
+      }
+    }
+    throw error;
+  }
 }
 
 function fromClaims({ sub, exp, tailwater }: JWTPayload): Verified {
