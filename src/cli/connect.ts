@@ -44,7 +44,7 @@ export async function openClient({ url, token: given, tokenFile, timeout }: Clie
     return createClient({ url, token, connectTimeoutMs, maxRetryWaitMs: MAX_RETRY_WAIT_MS });
   } catch (error) {
     if (!hasCode(error, "BAD_USER_INPUT")) throw error;
-    // The client's own message repeats the URL, which may hold a password.
+    // The client's own message names its option, and not the flag.
     throw badInput('--url is not a broker\'s URL. Write it as "http://127.0.0.1:4000".');
   }
 }

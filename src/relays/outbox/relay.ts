@@ -1,6 +1,6 @@
 import type { Published, PublishInput } from "../../client/index.js";
 import { onAbort, retryWaitMs, sleep, withGrace } from "../../client/waiting.js";
-import { BrokerError, hasCode } from "../../model/errors.js";
+import { BrokerError, hasCode, withoutBatchIndex } from "../../model/errors.js";
 import { BatchSize } from "./batch-size.js";
 import { askedWaitMs, isFinal, isWorthSplitting } from "./refusals.js";
 import { idempotencyKeyOf, toInput } from "./row-input.js";
@@ -76,7 +76,7 @@ export class OutboxRelay {
           if (!(error instanceof BrokerError || error instanceof SourceError)) throw error;
           // A rate limit only sets the pace, and a service that writes keeps its database busy now and then.
           const isBriefLock = isBusy(error) && performance.now() - wellAt < QUIETLY_BUSY_MS;
-          if (askedWaitMs(error) === undefined && !isBriefLock) onTrouble(withoutIndex(error.message));
+          if (askedWaitMs(error) === undefined && !isBriefLock) onTrouble(withoutBatchIndex(error.message));
           const waitMs = askedWaitMs(error) ?? retryWaitMs(++failures, MAX_RETRY_WAIT_MS);
           await sleep(waitMs, this.#isDeletionOwed ? late : signal);
         }
@@ -136,7 +136,7 @@ export class OutboxRelay {
   }
 
   async #setAside(row: Row, { message }: BrokerError): Promise<void> {
-    const reason = withoutIndex(message);
+    const reason = withoutBatchIndex(message);
     if (await this.options.source.setAside(row, reason)) {
       this.#tally.setAside++;
       this.options.onSetAside(row, reason);
@@ -165,8 +165,4 @@ export class OutboxRelay {
 
 function isBusy(error: unknown): boolean {
   return error instanceof SourceError && error.kind === "busy";
-}
-
-function withoutIndex(message: string): string {
-  return message.replace(/^inputs\[\d+\]: /, "");
 }
