@@ -2,7 +2,7 @@ import { describe, expect, test, vi } from "vitest";
 import { startBroker } from "../support/broker.js";
 import { TestClock } from "../support/clock.js";
 import { postEvents, untilListeners } from "../support/events.js";
-import { eventually } from "../support/postgres-cluster.js";
+import { eventually } from "../support/eventually.js";
 import { idsOf, numbered, payloadsOf } from "../support/reading.js";
 import { startTap } from "../support/tap.js";
 import { TRANSPORTS } from "../support/transports.js";

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { parse } from "graphql";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { schema } from "../../src/graphql/schema.js";
+import { eventually } from "../support/eventually.js";
 import { Inbox } from "../support/inbox.js";
 import { spawnBroker } from "../support/process.js";
 import { check } from "../support/properties.js";
@@ -13,7 +14,6 @@ const VERSIONS = [
   { version: 3, load: () => import("apollo-client-3/core/index.js") },
   { version: 4, load: () => vi.importActual(CORE) },
 ];
-const eventually = (read) => expect.poll(read, { timeout: 30_000, interval: 10 });
 
 afterEach(() => vi.doUnmock(CORE));
 

@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
 import { startBroker } from "../support/broker.js";
 import { TestClock } from "../support/clock.js";
+import { eventually } from "../support/eventually.js";
 import { runNginx } from "../support/nginx.js";
 import { spawnBroker } from "../support/process.js";
 import { SECRET, startGuarded, tokenFor } from "../support/tokens.js";
-import { eventually, openConsole } from "./support.js";
+import { openConsole } from "./support.js";
 
 test("the files need no token, come under a strict policy, and carry their licences", async () => {
   const { url } = await startGuarded();

@@ -1,15 +1,12 @@
 import { type Browser, chromium } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
-import { requireTool } from "../support/postgres-cluster.js";
-import { findOnPath } from "../support/tools.js";
+import { findOnPath, requireTool } from "../support/tools.js";
 
 const executablePath = findOnPath("chromium", "chromium-browser", "google-chrome");
 const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
 
 let browser: Promise<Browser> | undefined;
 afterAll(async () => (await browser)?.close());
-
-export const eventually = (read) => expect.poll(read, { timeout: 30_000 });
 
 /** The console in a new browser profile. The test fails on a script's error, a CSP violation or a request elsewhere. */
 export async function openConsole(context, address: string, options = {}) {

@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
 import { startBroker } from "../support/broker.js";
 import { range } from "../support/consumers.js";
+import { eventually } from "../support/eventually.js";
 import { spawnBroker } from "../support/process.js";
 import { retentionApi } from "../support/retention.js";
-import { eventually, openConsole } from "./support.js";
+import { openConsole } from "./support.js";
 
 const END = "Nothing earlier is kept.";
 const numbered = (first: number, last: number) => range(first, last).map((payload) => ({ topic: "t", payload }));

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { startBroker } from "../support/broker.js";
 import { consumerApi, range } from "../support/consumers.js";
+import { eventually } from "../support/eventually.js";
 import { retentionApi } from "../support/retention.js";
-import { eventually, openConsole } from "./support.js";
+import { openConsole } from "./support.js";
 
 test("the overview goes from a first message to rates, and says who is behind and what failed", async (context) => {
   const { url, http } = await startBroker();

@@ -9,12 +9,12 @@ import { newCertificate } from "../support/certificates.js";
 import { webSocketClient } from "../support/clients.js";
 import { newFolder } from "../support/database.js";
 import { runNginx } from "../support/nginx.js";
-import { ownPostgres, requireTool } from "../support/postgres-cluster.js";
+import { ownPostgres } from "../support/postgres-cluster.js";
 import { findPostgres } from "../support/postgres-server.js";
 import { spawnProgram } from "../support/process.js";
 import { history, messages } from "../support/reading.js";
 import { bearer, startGuarded } from "../support/tokens.js";
-import { findOnPath } from "../support/tools.js";
+import { findOnPath, requireTool } from "../support/tools.js";
 
 const blocks = [...readFileSync("docs/operations.md", "utf8").matchAll(/^```.*?\n(.*?)^```$/gms)];
 const blockWith = (text: string) => blocks.find(([, code]) => code.includes(text))[1];

@@ -4,7 +4,7 @@ import Database from "better-sqlite3";
 import { expect, test } from "vitest";
 import { connect, upTo } from "../client/support.js";
 import { newFolder } from "../support/database.js";
-import { eventually } from "../support/postgres-cluster.js";
+import { eventually } from "../support/eventually.js";
 import { spawnBroker, spawnCommand } from "../support/process.js";
 import { runExample, serveExample } from "./programs.js";
 

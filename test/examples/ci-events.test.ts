@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { upTo } from "../client/support.js";
 import { httpClient } from "../support/clients.js";
 import { getEvents } from "../support/events.js";
-import { eventually, requireTool } from "../support/postgres-cluster.js";
-import { findOnPath } from "../support/tools.js";
+import { eventually } from "../support/eventually.js";
+import { findOnPath, requireTool } from "../support/tools.js";
 import { runProgram, serveExample } from "./programs.js";
 
 const python = findOnPath("python3");

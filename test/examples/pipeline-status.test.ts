@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { chromium } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
-import { eventually, requireTool } from "../support/postgres-cluster.js";
-import { findOnPath } from "../support/tools.js";
+import { eventually } from "../support/eventually.js";
+import { findOnPath, requireTool } from "../support/tools.js";
 import { runExample, runProgram, serveExample } from "./programs.js";
 
 const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];

@@ -2,8 +2,8 @@ import { createClient } from "graphql-sse";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../client/support.js";
 import { httpClient } from "../support/clients.js";
+import { eventually } from "../support/eventually.js";
 import { Inbox } from "../support/inbox.js";
-import { eventually } from "../support/postgres-cluster.js";
 import { runExample, serveExample } from "./programs.js";
 
 const CYCLE = ["waiting", "running", "succeeded"];

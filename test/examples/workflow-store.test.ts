@@ -4,8 +4,8 @@ import { connect } from "../client/support.js";
 import { startBroker } from "../support/broker.js";
 import { TestClock } from "../support/clock.js";
 import { startOwnServer } from "../support/embedded.js";
+import { eventually } from "../support/eventually.js";
 import { Inbox } from "../support/inbox.js";
-import { eventually } from "../support/postgres-cluster.js";
 import { runExample, serveExample } from "./programs.js";
 
 const YEAR_MS = 365 * 24 * 3_600_000;

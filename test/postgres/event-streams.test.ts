@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { newSchema } from "../support/database.js";
 import { EVENT_SOURCE_PATHS, listenTo, postEvents, untilListeners } from "../support/events.js";
-import { eventually, readiness, spawnNodes } from "../support/postgres-cluster.js";
+import { eventually } from "../support/eventually.js";
+import { readiness, spawnNodes } from "../support/postgres-cluster.js";
 import { startPostgresProxy } from "../support/postgres-proxy.js";
 import { startTap } from "../support/tap.js";
 

@@ -1,16 +1,9 @@
 import { expect, test } from "vitest";
 import { jsonLines } from "../cli/support.js";
 import { newSchema, runSql } from "../support/database.js";
+import { eventually } from "../support/eventually.js";
 import { scrape } from "../support/metrics.js";
-import {
-  ack,
-  deliveries,
-  eventually,
-  ownPostgres,
-  putConsumer,
-  readiness,
-  spawnNodes,
-} from "../support/postgres-cluster.js";
+import { ack, deliveries, ownPostgres, putConsumer, readiness, spawnNodes } from "../support/postgres-cluster.js";
 import { startPostgresProxy } from "../support/postgres-proxy.js";
 import { messages, payloadsOf, subscribed } from "../support/reading.js";
 

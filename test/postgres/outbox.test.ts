@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { linesOf, printed, setUp } from "../cli/support.js";
+import { eventually } from "../support/eventually.js";
 import { numbers, postgresService } from "../support/outbox.js";
-import { eventually, ownPostgres } from "../support/postgres-cluster.js";
+import { ownPostgres } from "../support/postgres-cluster.js";
 import { PASSWORD } from "../support/postgres-server.js";
 import { spawnCommand } from "../support/process.js";
 import { startProxy } from "../support/proxy.js";

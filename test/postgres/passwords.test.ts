@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { openBroker } from "../support/broker.js";
+import { freePort } from "../support/daemons.js";
 import { newFile, newSchema } from "../support/database.js";
 import { ownPostgres, refusalOf } from "../support/postgres-cluster.js";
 import { startPostgresProxy } from "../support/postgres-proxy.js";
-import { freePort } from "../support/postgres-server.js";
 import { spawnCommand } from "../support/process.js";
 
 /** What `serve` and `copy` each say about this URL. */

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { runSql } from "../support/database.js";
+import { eventually } from "../support/eventually.js";
 import { startPgBouncer } from "../support/postgres-bouncer.js";
-import { ack, deliveries, eventually, putConsumer, spawnNodes } from "../support/postgres-cluster.js";
+import { ack, deliveries, putConsumer, spawnNodes } from "../support/postgres-cluster.js";
 import { idsOf, messages, numbered } from "../support/reading.js";
 
 test("nodes share a log and a consumer through PgBouncer in transaction mode, and leave no settings on it", async (context) => {

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { newSchema, runSql } from "../support/database.js";
-import { deliveries, eventually, NEVER_POLL, ownPostgres, spawnNodes } from "../support/postgres-cluster.js";
+import { eventually } from "../support/eventually.js";
+import { deliveries, NEVER_POLL, ownPostgres, spawnNodes } from "../support/postgres-cluster.js";
 import { connections, listeners, watchListeners } from "../support/presence.js";
 import { history, messages } from "../support/reading.js";
 

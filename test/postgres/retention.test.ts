@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import { TestClock } from "../support/clock.js";
 import { consumerApi, range } from "../support/consumers.js";
 import { newFile, newSchema, runSql } from "../support/database.js";
-import { eventually, lockWaiters } from "../support/postgres-cluster.js";
+import { eventually } from "../support/eventually.js";
+import { lockWaiters } from "../support/postgres-cluster.js";
 import { COMMIT, startPostgresProxy } from "../support/postgres-proxy.js";
 import { spawnCommand } from "../support/process.js";
 import {

@@ -3,9 +3,10 @@ import { chownSync, copyFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runSql } from "../support/database.js";
-import { eventually, ownPostgres, refusalOf, requireTool, spawnNodes } from "../support/postgres-cluster.js";
+import { eventually } from "../support/eventually.js";
+import { ownPostgres, refusalOf, spawnNodes } from "../support/postgres-cluster.js";
 import { messages } from "../support/reading.js";
-import { findOnPath } from "../support/tools.js";
+import { findOnPath, requireTool } from "../support/tools.js";
 
 /** A Postgres whose certificate is its own authority, and is made out to `name`. */
 async function setUp(context, name = "IP:127.0.0.1") {

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { newSchema, runSql } from "../support/database.js";
-import { ack, deliveries, eventually, NEVER_POLL, putConsumer, spawnNodes } from "../support/postgres-cluster.js";
+import { eventually } from "../support/eventually.js";
+import { ack, deliveries, NEVER_POLL, putConsumer, spawnNodes } from "../support/postgres-cluster.js";
 import { startPostgresProxy } from "../support/postgres-proxy.js";
 import { idsOf, messages, numbered, subscribed } from "../support/reading.js";
 

@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { commandFor, fileWith, linesOf, printed } from "../cli/support.js";
 import { TestClock } from "../support/clock.js";
+import { freePort } from "../support/daemons.js";
 import { numbers, sqliteService } from "../support/outbox.js";
-import { freePort } from "../support/postgres-server.js";
 import { spawnCommand } from "../support/process.js";
 import { startGuarded, tokenFor } from "../support/tokens.js";
 

@@ -9,9 +9,9 @@ import { retryAfterMs } from "../../src/relays/webhook/retry-after.js";
 import { jsonLines, linesOf, printed } from "../cli/support.js";
 import { connect, inputs, upTo } from "../client/support.js";
 import { startBroker } from "../support/broker.js";
+import { freePort } from "../support/daemons.js";
+import { eventually } from "../support/eventually.js";
 import { Inbox } from "../support/inbox.js";
-import { eventually } from "../support/postgres-cluster.js";
-import { freePort } from "../support/postgres-server.js";
 import { spawnCommand } from "../support/process.js";
 
 const newSecret = () => `whsec_${randomBytes(32).toString("base64")}`;

@@ -4,9 +4,9 @@ import { chromium } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
 import { startBroker } from "../support/broker.js";
 import { EVENT_SOURCE_PATHS, payloadIn } from "../support/events.js";
-import { eventually, requireTool } from "../support/postgres-cluster.js";
+import { eventually } from "../support/eventually.js";
 import { startTap } from "../support/tap.js";
-import { findOnPath } from "../support/tools.js";
+import { findOnPath, requireTool } from "../support/tools.js";
 
 const [OPEN, CLOSED] = [1, 2];
 const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];

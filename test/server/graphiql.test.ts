@@ -1,13 +1,13 @@
 import { chromium } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
 import { startBroker } from "../support/broker.js";
+import { eventually } from "../support/eventually.js";
 import { startGuarded } from "../support/tokens.js";
 import { findOnPath } from "../support/tools.js";
 
 const executablePath = findOnPath("chromium", "chromium-browser", "google-chrome");
 const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
 const TABS = ["Subscribe", "Publish", "History"];
-const eventually = (read) => expect.poll(read, { timeout: 30_000 });
 
 /** One browser tab with GraphiQL in it. */
 async function openGraphiQL(context, url: string) {

@@ -3,11 +3,11 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { logReport, openLogger } from "../../src/cli/logger.js";
 import { redactor } from "../../src/cli/redaction.js";
 import { hasTerminal, jsonLines, linesOf, onTerminal, printed } from "../cli/support.js";
+import { freePort } from "../support/daemons.js";
 import { newFile } from "../support/database.js";
-import { requireTool } from "../support/postgres-cluster.js";
-import { freePort } from "../support/postgres-server.js";
 import { announcedUrl, spawnBroker, spawnCommand } from "../support/process.js";
 import { clientsWith, SECRET, tokenFor } from "../support/tokens.js";
+import { requireTool } from "../support/tools.js";
 
 test("piped, the log is JSON: the start, a fault under the id that its client was given, and the stop", async () => {
   const file = newFile();

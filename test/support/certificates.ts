@@ -1,8 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { newFolder } from "./database.js";
-import { requireTool } from "./postgres-cluster.js";
-import { findOnPath } from "./tools.js";
+import { findOnPath, requireTool } from "./tools.js";
 
 /** The files of a new certificate for 127.0.0.1, which is its own authority. */
 export function newCertificate(context, name = "test") {

@@ -109,9 +109,9 @@ export function watchCommands(broker) {
   const run = store.run.bind(store);
   const started: string[] = [];
   const looks = new Inbox();
-  store.run = (name, input, now) => {
+  store.run = (name, ...rest) => {
     started.push(name);
-    const output = run(name, input, now);
+    const output = run(name, ...rest);
     // A turn later, by when the broker has acted on the answer.
     if (name === "lease")
       output.then(

@@ -1,7 +1,7 @@
 import { EventSource } from "eventsource";
 import { onTestFinished, vi } from "vitest";
+import { eventually } from "./eventually.js";
 import { Inbox } from "./inbox.js";
-import { eventually } from "./postgres-cluster.js";
 
 /** Gives the status, beside the fields of the answer. With bytes for a body, fetch adds no content type of its own. */
 export async function postEvents(url: string, query: string, body: string | Uint8Array, headers = {}) {

@@ -1,10 +1,9 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
+import { freePort, startDaemon } from "./daemons.js";
 import { newFolder } from "./database.js";
-import { requireTool } from "./postgres-cluster.js";
-import { freePort, startDaemon } from "./postgres-server.js";
-import { findOnPath } from "./tools.js";
+import { findOnPath, requireTool } from "./tools.js";
 
 const TEMPORARY = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
 

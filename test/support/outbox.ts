@@ -4,7 +4,7 @@ import Database from "better-sqlite3";
 import pg from "pg";
 import { onTestFinished } from "vitest";
 import { newFolder, newSchema, runSql } from "./database.js";
-import { eventually } from "./postgres-cluster.js";
+import { eventually } from "./eventually.js";
 import { spawnCommand } from "./process.js";
 
 /** The tables that users are told to create. */

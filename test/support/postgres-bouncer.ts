@@ -1,9 +1,10 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { ownPostgres, requireTool } from "./postgres-cluster.js";
-import { folderFor, freePort, PASSWORD, startDaemon } from "./postgres-server.js";
-import { findOnPath } from "./tools.js";
+import { freePort, startDaemon } from "./daemons.js";
+import { ownPostgres } from "./postgres-cluster.js";
+import { folderFor, PASSWORD } from "./postgres-server.js";
+import { findOnPath, requireTool } from "./tools.js";
 
 /** PgBouncer in transaction mode, in front of a Postgres of its own. Its pool is smaller than the brokers' together. */
 export async function startPgBouncer(context) {

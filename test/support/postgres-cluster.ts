@@ -2,6 +2,7 @@ import { expect, onTestFinished } from "vitest";
 import { newSchema, runSql } from "./database.js";
 import { findPostgres, startPostgres } from "./postgres-server.js";
 import { spawnBroker, spawnCommand } from "./process.js";
+import { requireTool } from "./tools.js";
 
 /** So long that within a test only a notification, or a request, makes a broker look. */
 export const NEVER_POLL = { pollInterval: "1h" };
@@ -12,14 +13,6 @@ export function spawnNodes(shared, each = [{}, {}]) {
   return Promise.all(each.map((own) => spawnBroker({ pollInterval: "50ms", ...database, ...shared, ...own })));
 }
 
-/** Skips the test, saying why, unless `found`. CI must run everything, so there it fails. */
-export function requireTool({ skip, task }, name: string, found: unknown) {
-  if (found) return;
-  if (process.env.CI === "true") throw new Error(`CI must run this test, and it needs ${name}.`);
-  console.warn(`SKIPPED: "${task.name}", since it needs ${name} on this machine.`);
-  skip(`needs ${name}`);
-}
-
 /** A Postgres that this test alone uses, and so may stop. */
 export async function ownPostgres(context, settings = {}) {
   requireTool(context, "Postgres's server programs", findPostgres());
@@ -27,9 +20,6 @@ export async function ownPostgres(context, settings = {}) {
   onTestFinished(server.remove);
   return server;
 }
-
-/** For a state that announces itself to nobody. */
-export const eventually = (look) => expect.poll(look, { timeout: 50_000, interval: 20 });
 
 export const readiness = (node) => async () => (await fetch(`${node.url}/readyz`)).status;
 

@@ -1,10 +1,9 @@
-import { execFile, execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
+import { execFile, execFileSync } from "node:child_process";
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { freePort, startDaemon } from "./daemons.js";
 import { findOnPath } from "./tools.js";
 
 const DEBIAN_VERSIONS = "/usr/lib/postgresql";
@@ -21,7 +20,7 @@ export function findPostgres() {
 }
 
 /** Postgres and PgBouncer refuse to run as root. */
-export function unprivilegedUser(): { uid?: number; gid?: number } {
+function unprivilegedUser(): { uid?: number; gid?: number } {
   if (process.getuid?.() !== 0) return {};
   const id = (flag: string) => Number(execFileSync("id", [flag, "nobody"], { encoding: "utf8" }));
   return { uid: id("-u"), gid: id("-g") };
@@ -32,36 +31,6 @@ export function folderFor(user: { uid?: number; gid?: number }) {
   const folder = mkdtempSync(join(tmpdir(), "tailwater-postgres-"));
   if (user.uid !== undefined) chownSync(folder, user.uid, user.gid);
   return folder;
-}
-
-export async function freePort() {
-  const listener = createServer();
-  await once(listener.listen(0, "127.0.0.1"), "listening");
-  const { port } = listener.address();
-  await once(listener.close(), "close");
-  return port;
-}
-
-/** Starts a server program, and resolves once its log has `readyText`. Gives a function that signals it and waits. */
-export async function startDaemon(program: string, args: string[], options, readyText: string) {
-  const child = spawn(program, args, {
-    ...options,
-    env: { ...process.env, LC_ALL: "C" },
-    stdio: ["ignore", "ignore", "pipe"],
-  });
-  const exited = once(child, "exit");
-  await new Promise((resolve, reject) => {
-    let log = "";
-    child.stderr.on("data", (text) => {
-      log = (log + text).slice(-10_000);
-      if (log.includes(readyText)) resolve();
-    });
-    exited.then(() => reject(new Error(`${program} did not start: ${log}`)), reject);
-  });
-  return async (signal: NodeJS.Signals) => {
-    child.kill(signal);
-    await exited;
-  };
 }
 
 /** A throwaway Postgres on a free loopback port. The caller must `remove` it. */

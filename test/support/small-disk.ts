@@ -3,7 +3,7 @@ import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { newFolder } from "./database.js";
-import { requireTool } from "./postgres-cluster.js";
+import { requireTool } from "./tools.js";
 
 /** A real file system of this size, which goes when the test ends. */
 export function smallDisk(context, mebibytes: number) {

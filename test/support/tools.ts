@@ -6,3 +6,11 @@ export function findOnPath(...names: string[]) {
   const folders = (process.env.PATH ?? "").split(delimiter);
   return names.flatMap((name) => folders.map((folder) => join(folder, name))).find((path) => existsSync(path));
 }
+
+/** Skips the test, saying why, unless `found`. CI must run everything, so there it fails. */
+export function requireTool({ skip, task }, name: string, found: unknown) {
+  if (found) return;
+  if (process.env.CI === "true") throw new Error(`CI must run this test, and it needs ${name}.`);
+  console.warn(`SKIPPED: "${task.name}", since it needs ${name} on this machine.`);
+  skip(`needs ${name}`);
+}

@@ -3,8 +3,8 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { freezeTree } from "../../bench/servers/process-tree.js";
-import { requireTool } from "../support/postgres-cluster.js";
 import { findPostgres } from "../support/postgres-server.js";
+import { requireTool } from "../support/tools.js";
 import { spawnTorture } from "./support.js";
 
 const PATIENT = { timeout: 200_000, interval: 50 };

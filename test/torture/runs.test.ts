@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { PLANT_NAMES } from "../../torture/broker/plant-names.js";
-import { requireTool } from "../support/postgres-cluster.js";
 import { findPostgres } from "../support/postgres-server.js";
+import { requireTool } from "../support/tools.js";
 import { spawnTorture } from "./support.js";
 
 vi.setConfig({ testTimeout: 300_000, maxConcurrency: 3 });

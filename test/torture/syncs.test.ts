@@ -5,9 +5,8 @@ import { auditSyncs } from "../../torture/sync/audit.js";
 import { checkSyncs } from "../../torture/sync/check-sync.js";
 import { parseTrace } from "../../torture/sync/system-calls.js";
 import { newFolder } from "../support/database.js";
-import { requireTool } from "../support/postgres-cluster.js";
 import { findPostgres } from "../support/postgres-server.js";
-import { findOnPath } from "../support/tools.js";
+import { findOnPath, requireTool } from "../support/tools.js";
 
 vi.setConfig({ testTimeout: 200_000 });
 /** Three rounds, each with the answers to a publish, a lease and an ack, and a delivery. */

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { TestClock } from "../support/clock.js";
 import { untilListeners } from "../support/events.js";
-import { eventually } from "../support/postgres-cluster.js";
+import { eventually } from "../support/eventually.js";
 import { startTap } from "../support/tap.js";
 import { bearer, startGuarded, tokenFor } from "../support/tokens.js";
 import { rawDealer, WITH_ZEROMQ } from "../support/zeromq.js";

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { startBroker } from "../support/broker.js";
 import { KEEP_RETRYING } from "../support/clients.js";
 import { untilListeners } from "../support/events.js";
-import { eventually } from "../support/postgres-cluster.js";
+import { eventually } from "../support/eventually.js";
 import { spawnBroker } from "../support/process.js";
 import { startProxy } from "../support/proxy.js";
 import { numbered } from "../support/reading.js";

@@ -2,13 +2,13 @@ import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { startBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
+import { eventually } from "../../support/eventually.js";
 import { rawSocket } from "../../support/raw-socket.js";
 import { bearer, startGuarded } from "../../support/tokens.js";
 
 const ALL = { publish: [">"], subscribe: [">"], consume: [">"] };
 const PAGES = 'subscription { pages(topics: ["t"]) { hasMore } }';
 const over = (limit: string) => ({ code: "LIMIT_EXCEEDED", limit, message: expect.stringContaining(limit) });
-const eventually = (read) => expect.poll(read, { timeout: 30_000 });
 
 async function setUp(options) {
   const started = await startGuarded(options);

@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { commandFor, jsonLines, linesOf, printed, setUp } from "../../cli/support.js";
 import { collect, connect } from "../../client/support.js";
 import { TestClock } from "../../support/clock.js";
+import { eventually } from "../../support/eventually.js";
 import { newService, numbers } from "../../support/outbox.js";
-import { eventually } from "../../support/postgres-cluster.js";
 import { spawnBroker } from "../../support/process.js";
 import { startProxy } from "../../support/proxy.js";
 
