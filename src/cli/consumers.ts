@@ -18,6 +18,7 @@ const COLUMNS: Columns<Consumer> = {
   CONSUMER: (consumer) => consumer.name,
   BACKLOG: (consumer) => consumer.backlog,
   "IN FLIGHT": (consumer) => consumer.inFlight,
+  WAITING: (consumer) => consumer.waiting,
   DEAD: (consumer) => consumer.deadLetterCount,
   TOPICS: (consumer) => consumer.topics.join(" "),
 };

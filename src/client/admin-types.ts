@@ -43,6 +43,8 @@ export interface Consumer {
   lastMessageId: string;
   backlog: number;
   inFlight: number;
+  /** Reached and not out with a worker, nearly all for a retry. */
+  waiting: number;
   deadLetterCount: number;
   lastDroppedId: string | null;
   lastGap: Gap | null;

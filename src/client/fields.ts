@@ -10,7 +10,7 @@ export const POLICY = `pattern maxAge keepUnacked deleteWhenAcked compact maxMes
   deleteAfterClose dedupeWindow`;
 export const TOPIC = `name messageCount bytes firstMessageId lastMessageId closedAt policy { ${POLICY} }`;
 export const CONSUMER = `name topics filter promiscuous unackedOnly ordering ackTimeout maxAttempts backoff maxInFlight
-  deleteWhenIdle user createdAt lastPolledAt lastMessageId backlog inFlight deadLetterCount lastDroppedId
+  deleteWhenIdle user createdAt lastPolledAt lastMessageId backlog inFlight waiting deadLetterCount lastDroppedId
   lastGap { ${GAP} }`;
 
 /** The arguments that `history` and `pages` share. */

@@ -20,7 +20,7 @@ const QUERY_LOAD = 32;
 /** For a write whose answer is loaded with a message, however little of it is selected. */
 const TAKING_LOAD = 8;
 /** An operation keeps its request in memory. Up to this size, the number of them is bound enough. */
-const SMALL_REQUEST_BYTES = 16 * 1024;
+const UNCOUNTED_REQUEST_BYTES = 16 * 1024;
 
 interface Lasting {
   /** What it counts towards `#lastingBytes`. */
@@ -67,7 +67,7 @@ export class Operations {
   /** Releases `claim` when the operation is over. */
   start(id: string, request: GraphQLRequest, requestBytes: number, claim: Claim | undefined): void {
     const { broker, executor } = this.services;
-    const heldBytes = requestBytes > SMALL_REQUEST_BYTES ? requestBytes : 0;
+    const heldBytes = requestBytes > UNCOUNTED_REQUEST_BYTES ? requestBytes : 0;
     let operation: Operation;
     let lasting: Lasting | undefined;
     try {
