@@ -67,6 +67,7 @@ export const resolvers = {
   Consumer: {
     topics: ({ settings }) => [...settings.topics],
     filter: ({ settings }) => (settings.filterText === null ? null : new RawJson(settings.filterText)),
+    filterText: ({ settings }) => settings.filterText,
     promiscuous: ({ settings }) => settings.promiscuous,
     unackedOnly: ({ settings }) => settings.unackedOnly,
     ordering: ({ settings }) => settings.ordering,

@@ -25,6 +25,9 @@ export function inField<Value>(field: string, read: () => Value): Value {
   }
 }
 
+/** How long to wait before asking again a broker that is up, but without its database. */
+export const RETRY_MS = 2000;
+
 /** Whether asking again would bring the same refusal. */
 export function isLasting(problem: Problem | undefined): boolean {
   return problem?.code === "FORBIDDEN" || problem?.code === "BAD_USER_INPUT";

@@ -1,10 +1,11 @@
 import type { OperationVariables, TypedDocumentNode } from "@apollo/client";
 import { useQuery } from "@apollo/client/react";
-import { useEffect } from "react";
-import { isLasting, type Problem, problemOf } from "./problem.js";
+import { useEffect, useRef } from "react";
+import { isLasting, type Problem, problemOf, RETRY_MS } from "./problem.js";
 import { UNCACHED } from "./session.js";
 
 export interface Polled<Data> {
+  /** Beside a problem, it is the last answer from before the database went away. */
   data: Data | undefined;
   problem: Problem | undefined;
 }
@@ -15,7 +16,7 @@ export function usePolled<Data, Variables extends OperationVariables>(
   variables: NoInfer<Variables>,
   everyMs = 2000,
 ): Polled<Data> {
-  const { data, error, stopPolling } = useQuery(query as TypedDocumentNode<Data, OperationVariables>, {
+  const { data, error, refetch, stopPolling } = useQuery(query as TypedDocumentNode<Data, OperationVariables>, {
     ...UNCACHED,
     variables,
     pollInterval: everyMs,
@@ -27,7 +28,19 @@ export function usePolled<Data, Variables extends OperationVariables>(
   useEffect(() => {
     if (isOver) stopPolling();
   }, [isOver, stopPolling]);
-  return { data: data as Data | undefined, problem };
+
+  const isUnavailable = problem?.code === "UNAVAILABLE";
+  useEffect(() => {
+    if (!isUnavailable || everyMs > 0) return;
+    const timer = setInterval(() => refetch().catch(() => {}), RETRY_MS);
+    return () => clearInterval(timer);
+  }, [isUnavailable, everyMs, refetch]);
+
+  const asked = JSON.stringify(variables);
+  const last = useRef<{ asked: string; data: unknown }>(undefined);
+  if (problem === undefined) last.current = { asked, data };
+  const isKept = (problem === undefined || isUnavailable) && last.current?.asked === asked;
+  return { data: isKept ? (last.current?.data as Data | undefined) : undefined, problem };
 }
 
 function isHidden(): boolean {

@@ -2,6 +2,7 @@ import { useEffect } from "react";
 import { Signal, useSignal } from "../api/signal.js";
 import type { ConsumerSummaryFragment } from "../generated/operations.js";
 import { type Point, withPoint } from "../ui/samples.js";
+import { useIsCurrent } from "../ui/states.js";
 
 export interface BacklogHistory {
   backlog: Point[];
@@ -14,11 +15,9 @@ const NOTHING: BacklogHistory = { backlog: [], inFlight: [] };
 const histories = new Map<string, BacklogHistory>();
 const changes = new Signal();
 
-/** Notes the consumers as they are now, and again at intervals while `isCurrent`. Gives what is known of each. */
-export function useBacklogs(
-  consumers: readonly ConsumerSummaryFragment[],
-  isCurrent: boolean,
-): (name: string) => BacklogHistory {
+/** Notes the consumers as they are now, and again at intervals while that is known. Gives what is known of each. */
+export function useBacklogs(consumers: readonly ConsumerSummaryFragment[]): (name: string) => BacklogHistory {
+  const isCurrent = useIsCurrent();
   useSignal(changes);
   useEffect(() => {
     if (!isCurrent) return;

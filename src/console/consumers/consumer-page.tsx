@@ -1,5 +1,4 @@
 import { type ReactNode, useMemo, useState } from "react";
-import { useIsDisconnected } from "../api/session.js";
 import { usePolled } from "../api/use-polled.js";
 import { hrefOf } from "../app/route.js";
 import { type ConsumerDetailFragment, ConsumerDocument } from "../generated/operations.js";
@@ -28,7 +27,7 @@ export function ConsumerPage({ name }: { name: string }): ReactNode {
         </h1>
         {topics && (
           <div className="buttons">
-            <a className="button" href={hrefOf("tail", { topics: topics.join(" ") })}>
+            <a className="button" href={hrefOf("tail", { topics: topics.join(", ") })}>
               Tail its topics
             </a>
             <button type="button" onClick={() => setSeeking(true)}>
@@ -52,11 +51,8 @@ export function ConsumerPage({ name }: { name: string }): ReactNode {
 }
 
 function ConsumerState({ consumer }: { consumer: ConsumerDetailFragment }): ReactNode {
-  const { name, lastGap, filter } = consumer;
-  const history = useBacklogs(
-    useMemo(() => [consumer], [consumer]),
-    !useIsDisconnected(),
-  )(name);
+  const { name, lastGap, filterText } = consumer;
+  const history = useBacklogs(useMemo(() => [consumer], [consumer]))(name);
   return (
     <>
       {lastGap && (
@@ -94,7 +90,7 @@ function ConsumerState({ consumer }: { consumer: ConsumerDetailFragment }): Reac
             <Facts
               facts={[
                 ["Topics", <code key="topics">{consumer.topics.join("  ")}</code>],
-                ["Filter", filter === null ? null : <code key="filter">{JSON.stringify(filter)}</code>],
+                ["Filter", filterText === null ? null : <code key="filter">{filterText}</code>],
                 ["Ordering", ORDERINGS[consumer.ordering]],
                 ["Ack timeout", consumer.ackTimeout],
                 ["Attempts", consumer.maxAttempts ?? "No limit"],

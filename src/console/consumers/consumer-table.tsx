@@ -1,5 +1,4 @@
 import type { ReactNode } from "react";
-import { useIsDisconnected } from "../api/session.js";
 import { hrefOf } from "../app/route.js";
 import type { ConsumerSummaryFragment } from "../generated/operations.js";
 import { Ago } from "../ui/ago.js";
@@ -8,7 +7,7 @@ import { formatCount } from "../ui/format.js";
 import { useBacklogs } from "./backlogs.js";
 
 export function ConsumerTable({ consumers }: { consumers: readonly ConsumerSummaryFragment[] }): ReactNode {
-  const historyOf = useBacklogs(consumers, !useIsDisconnected());
+  const historyOf = useBacklogs(consumers);
   return (
     <table>
       <thead>

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import { badInput } from "../../model/errors.js";
 import { parsePosition } from "../../model/position.js";
 import { inField } from "../api/problem.js";
 import { UNCACHED, useSession } from "../api/session.js";
@@ -6,6 +7,7 @@ import { checkReachable } from "../api/use-action.js";
 import { HeadDocument, SeekDocument } from "../generated/operations.js";
 import { Dialog } from "../ui/dialog.js";
 import { Field } from "../ui/form.js";
+import { formatDateTime } from "../ui/format.js";
 import { readMoment } from "../ui/moment.js";
 
 const TARGETS = {
@@ -22,7 +24,7 @@ export function SeekDialog({ name, onClose }: { name: string; onClose(): void })
   const [id, setId] = useState("");
 
   async function place(): Promise<{ since?: string; lastMessageId?: string }> {
-    if (target === "time") return { since: inField("time", () => readMoment(time)) };
+    if (target === "time") return { since: inField("time", () => readPastMoment(time)) };
     if (target === "oldest") return { lastMessageId: "0" };
     if (target === "now") {
       checkReachable(session);
@@ -62,4 +64,11 @@ export function SeekDialog({ name, onClose }: { name: string; onClose(): void })
       {target === "id" && <Field name="id" label="Message id" value={id} onChange={setId} />}
     </Dialog>
   );
+}
+
+/** "23:50", typed just after midnight, is tonight, and would skip the whole backlog. */
+function readPastMoment(typed: string): string {
+  const instant = readMoment(typed);
+  if (Date.parse(instant) <= Date.now()) return instant;
+  throw badInput(`${formatDateTime(instant).slice(0, 19)} is still to come. Write an earlier time, with its date.`);
 }

@@ -10,11 +10,16 @@ const CONTENT_TYPES = { "application/json": "JSON", "text/plain": "Text" };
 
 /** Outlasts the form, so that neither another view nor signing in again loses it. */
 let kept: Draft = { topic: "", key: "", contentType: "application/json", payload: '{\n  "total": 42\n}', headers: "" };
-/** The last topic that a link suggested. The same one again does not replace what was typed since. */
-let suggested: string | undefined;
 
-export function PublishForm({ topic }: { topic: string | undefined }): ReactNode {
-  const [draft, setDraft] = useState(() => (topic === undefined || topic === suggested ? kept : { ...kept, topic }));
+interface Props {
+  /** As the URL has it, which follows what is typed. If it is empty, the last one used stands. */
+  topic: string;
+  onTopicChange(topic: string): void;
+}
+
+export function PublishForm({ topic, onTopicChange }: Props): ReactNode {
+  const [draft, setDraft] = useState(kept);
+  if (topic !== "" && topic !== draft.topic) setDraft({ ...draft, topic });
   const action = useAction();
   const problem = useMemo(
     () => action.problem && { ...action.problem, field: fieldOf(action.problem) },
@@ -23,8 +28,7 @@ export function PublishForm({ topic }: { topic: string | undefined }): ReactNode
   const holder = useRef<HTMLDivElement>(null);
   useEffect(() => {
     kept = draft;
-    suggested = topic;
-  }, [draft, topic]);
+  }, [draft]);
 
   const submit = (): Promise<void> =>
     action.run(async (mutate) => {
@@ -37,7 +41,10 @@ export function PublishForm({ topic }: { topic: string | undefined }): ReactNode
   const bind = (name: keyof Draft) => ({
     name,
     value: draft[name],
-    onChange: (text: string) => setDraft({ ...draft, [name]: text }),
+    onChange: (text: string) => {
+      setDraft({ ...draft, [name]: text });
+      if (name === "topic") onTopicChange(text);
+    },
   });
   return (
     <div ref={holder}>

@@ -1,5 +1,5 @@
 import { parsePosition } from "../../model/position.js";
-import { type Problem, problemOf } from "../api/problem.js";
+import { type Problem, problemOf, RETRY_MS } from "../api/problem.js";
 import { type Session, UNCACHED } from "../api/session.js";
 import { Signal } from "../api/signal.js";
 import { type Filter, HistoryDocument, type PageFragment, PagesDocument } from "../generated/operations.js";
@@ -65,7 +65,7 @@ export class TailFeed {
   pause(): void {
     if (this.state.status !== "live") return;
     this.#halt();
-    this.#change({ status: "paused" });
+    this.#change({ status: "paused", problem: undefined });
   }
 
   resume(): void {
@@ -149,11 +149,17 @@ export class TailFeed {
       const { data } = await this.session.apollo.query({ ...UNCACHED, query: HistoryDocument, variables });
       if (this.#reading !== reading || data === undefined) return;
       this.#reading = undefined;
+      this.state = { ...this.state, problem: undefined };
       take(data.history);
     } catch (error) {
       if (this.#reading !== reading) return;
+      const problem = problemOf(error);
+      if (problem.code === "UNAVAILABLE") {
+        setTimeout(() => this.#reading === reading && this.#read(range, take), RETRY_MS);
+        return this.#change({ problem });
+      }
       this.#halt();
-      this.#change({ status: this.state.status === "opening" ? "opening" : "paused", problem: problemOf(error) });
+      this.#change({ status: this.state.status === "opening" ? "opening" : "paused", problem });
     }
   }
 

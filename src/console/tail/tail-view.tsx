@@ -20,6 +20,7 @@ export function TailView({ params }: { params: URLSearchParams }): ReactNode {
     (name) => params.get(name) ?? undefined,
   );
   const publishTo = params.get("publish");
+  const publish = publishTo === null ? undefined : publishTo || true;
   const texts = useMemo(() => ({ topics, filter, since }), [topics, filter, since]);
   const defaultTopics = useMemo(() => widestPatterns(identity, "subscribe", "subscribeOwn"), [identity]);
   const [restarts, setRestarts] = useState(0);
@@ -36,7 +37,7 @@ export function TailView({ params }: { params: URLSearchParams }): ReactNode {
     <div className="page filled">
       <div className="page-head">
         <h1>Live tail</h1>
-        <button type="button" onClick={() => show({ publish: /^[^\s*>]+$/.test(topics) ? topics : true })}>
+        <button type="button" onClick={() => show({ publish: publish ?? (/^[^\s*>]+$/.test(topics) ? topics : true) })}>
           Publish…
         </button>
       </div>
@@ -44,7 +45,7 @@ export function TailView({ params }: { params: URLSearchParams }): ReactNode {
         applied={texts}
         defaultTopics={defaultTopics}
         onApply={(typed) => {
-          const href = hrefOf("tail", { ...typed, publish: publishTo === null ? undefined : publishTo || true });
+          const href = hrefOf("tail", { ...typed, publish });
           if (href === location.hash) setRestarts(restarts + 1);
           else go(href);
         }}
@@ -60,7 +61,7 @@ export function TailView({ params }: { params: URLSearchParams }): ReactNode {
               selectedId={messageId}
               onSelect={(row) => {
                 setChosen(row);
-                show({ message: row.key });
+                show({ message: row.key, publish });
               }}
             />
           )}
@@ -79,7 +80,7 @@ export function TailView({ params }: { params: URLSearchParams }): ReactNode {
         {messageId === undefined && publishTo !== null && (
           <Card title="Publish a message" className="side" tools={hide}>
             <div className="body">
-              <PublishForm key={publishTo} topic={publishTo || undefined} />
+              <PublishForm topic={publishTo} onTopicChange={(topic) => show({ publish: topic || true })} />
             </div>
           </Card>
         )}

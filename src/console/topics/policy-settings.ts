@@ -38,7 +38,10 @@ export function textsOf(policy: PolicyFragment): PolicyTexts {
 
 /** Only what was changed, so that the rest goes on being inherited. */
 export function changesBetween(before: PolicyTexts, after: PolicyTexts): Omit<PolicyInput, "pattern"> {
-  const entries = SETTING_NAMES.filter((name) => after[name].trim() !== before[name]).map((name) => {
+  const isChanged = (name: SettingName): boolean => after[name].trim() !== before[name];
+  // The default age depends on compact: turning that off would cut "Forever" to a day, unless the age goes with it.
+  const names = SETTING_NAMES.filter((name) => isChanged(name) || (name === "maxAge" && isChanged("compact")));
+  const entries = names.map((name) => {
     const { none, read } = SETTINGS[name];
     const text = after[name].trim();
     const isNone = none !== undefined && (text === "" || text.toLowerCase() === none.toLowerCase());

@@ -15,45 +15,47 @@ export function TopicDetail({ name, onChange }: { name: string; onChange(): void
   return (
     <div className="body">
       <Loaded from={query}>
-        {({ topic, listeners }) =>
-          topic === null ? (
-            <Empty title="There is no such topic">It has had no message, or was deleted.</Empty>
-          ) : (
-            <>
-              <dl className="tiles">
-                <Tile label="Messages">{formatCount(topic.messageCount)}</Tile>
-                <Tile label="Size">{formatBytes(topic.bytes)}</Tile>
-                <Tile label="Listeners">{formatCount(listeners)}</Tile>
-              </dl>
-              <div className="buttons">
-                <a className="button primary" href={hrefOf("tail", { topics: name })}>
-                  Tail
-                </a>
-                {topic.closedAt === null && (
-                  <>
-                    <a className="button" href={hrefOf("tail", { topics: name, publish: name })}>
-                      Publish
-                    </a>
-                    <button type="button" onClick={() => setAsked("close")}>
-                      Close…
-                    </button>
-                  </>
-                )}
-                <button type="button" className="danger" onClick={() => setAsked("delete")}>
-                  Delete…
-                </button>
-              </div>
-              <Facts
-                facts={[
-                  ["State", topic.closedAt === null ? "Open" : `Closed at ${formatDateTime(topic.closedAt)}`],
-                  ["Oldest id", topic.firstMessageId && <code>{topic.firstMessageId}</code>],
-                  ["Last id", topic.lastMessageId && <code>{topic.lastMessageId}</code>],
-                ]}
-              />
-              <PolicySection pattern={name} policy={topic.policy} />
-            </>
-          )
-        }
+        {({ topic, policy, listeners }) => (
+          <>
+            {topic === null ? (
+              <Empty title="There is no such topic">It has had no message, or was deleted.</Empty>
+            ) : (
+              <>
+                <dl className="tiles">
+                  <Tile label="Messages">{formatCount(topic.messageCount)}</Tile>
+                  <Tile label="Size">{formatBytes(topic.bytes)}</Tile>
+                  <Tile label="Listeners">{formatCount(listeners)}</Tile>
+                </dl>
+                <div className="buttons">
+                  <a className="button primary" href={hrefOf("tail", { topics: name })}>
+                    Tail
+                  </a>
+                  {topic.closedAt === null && (
+                    <>
+                      <a className="button" href={hrefOf("tail", { topics: name, publish: name })}>
+                        Publish
+                      </a>
+                      <button type="button" onClick={() => setAsked("close")}>
+                        Close…
+                      </button>
+                    </>
+                  )}
+                  <button type="button" className="danger" onClick={() => setAsked("delete")}>
+                    Delete…
+                  </button>
+                </div>
+                <Facts
+                  facts={[
+                    ["State", topic.closedAt === null ? "Open" : `Closed at ${formatDateTime(topic.closedAt)}`],
+                    ["Oldest id", topic.firstMessageId && <code>{topic.firstMessageId}</code>],
+                    ["Last id", topic.lastMessageId && <code>{topic.lastMessageId}</code>],
+                  ]}
+                />
+              </>
+            )}
+            <PolicySection pattern={name} policy={policy} />
+          </>
+        )}
       </Loaded>
       {asked === "close" && (
         <Dialog

@@ -30,7 +30,8 @@ export function TopicTree({ search, selected, onSelect, revision }: Props): Reac
   const [levels] = useState(
     () => new TopicLevels(apollo, search === "" ? undefined : hasWildcard(search) ? "" : search),
   );
-  const [open, setOpen] = useState(() => new Set([...roots, ...branchesAbove(selected ?? "")]));
+  const [open, setOpen] = useState(() => new Set(roots));
+  useEffect(() => setOpen((names) => new Set([...names, ...branchesAbove(selected ?? "")])), [selected]);
   const [cursorKey, setCursorKey] = useState<string>();
   const version = useSignal(levels.changes);
   // biome-ignore lint/correctness/useExhaustiveDependencies: `version` stands for what is in `levels`.
@@ -44,10 +45,9 @@ export function TopicTree({ search, selected, onSelect, revision }: Props): Reac
   // biome-ignore lint/correctness/useExhaustiveDependencies: a new `revision` is a reason to read at once.
   useEffect(() => {
     function refresh(): void {
+      const places = shown.current.length > 0 ? shown.current : roots.map((parent) => ({ parent, place: 0 }));
       // Of each level's rows only the first is read from, since the level is then busy.
-      for (const { parent, place } of shown.current.length > 0
-        ? shown.current
-        : roots.map((parent) => ({ parent, place: 0 }))) {
+      for (const { parent, place } of places) {
         if (parent !== undefined && !isLasting(levels.get(parent).problem)) levels.read(parent, place);
       }
     }
@@ -111,6 +111,7 @@ export function TopicTree({ search, selected, onSelect, revision }: Props): Reac
         rows={rows}
         rowHeight={32}
         isAnchored
+        revealsSelected
         selectedKey={current?.key}
         renderRow={topicRow}
         attributesOf={({ depth, isOpen }) => ({ "aria-level": depth + 1, "aria-expanded": isOpen })}

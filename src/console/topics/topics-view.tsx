@@ -39,6 +39,11 @@ export function TopicsView({ params }: { params: URLSearchParams }): ReactNode {
               value={typed}
               onChange={({ target }) => setTyped(target.value)}
             />
+            {hasWildcard(search) && (
+              <button type="button" aria-label="Show this pattern's policy" onClick={() => select(search)}>
+                Policy
+              </button>
+            )}
           </header>
           <TopicTree key={search} search={search} selected={name} onSelect={select} revision={revision} />
         </div>

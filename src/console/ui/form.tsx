@@ -27,8 +27,12 @@ export function Form({ problem, onSubmit, className = "form", label, children }:
         event.preventDefault();
         onSubmit();
       }}
-      onKeyDown={({ key, ctrlKey, metaKey }) => {
-        if (key === "Enter" && (ctrlKey || metaKey)) onSubmit();
+      onKeyDown={(event) => {
+        // Not from a button, which may be Cancel.
+        if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.target instanceof HTMLButtonElement)
+          return;
+        event.preventDefault();
+        if (!event.repeat) onSubmit();
       }}
     >
       <ProblemContext value={problem}>{children}</ProblemContext>

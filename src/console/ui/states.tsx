@@ -1,13 +1,30 @@
-import type { ReactNode } from "react";
+import { createContext, type ReactNode, use } from "react";
 import type { Problem } from "../api/problem.js";
 import { useIsDisconnected } from "../api/session.js";
 import type { Polled } from "../api/use-polled.js";
 import { Icon, type IconName } from "./icon.js";
 
-/** A query's data, or why there is none. */
+const StaleContext = createContext(false);
+
+/** A query's data, or why there is none. Old data stays through an outage, and with it any dialog that is open. */
 export function Loaded<Data>({ from, children }: { from: Polled<Data>; children(data: Data): ReactNode }): ReactNode {
-  if (from.problem !== undefined) return <Failed problem={from.problem} />;
-  return from.data === undefined ? <Loading /> : children(from.data);
+  const { data, problem } = from;
+  if (data === undefined) return problem === undefined ? <Loading /> : <Failed problem={problem} />;
+  return (
+    <StaleContext value={problem !== undefined}>
+      {problem !== undefined && (
+        <p className="notice warn" role="alert" title={problem.message}>
+          The broker cannot answer just now, so this may be out of date.
+        </p>
+      )}
+      {children(data)}
+    </StaleContext>
+  );
+}
+
+/** Whether the data of the `Loaded` above is being kept up to date. */
+export function useIsCurrent(): boolean {
+  return !useIsDisconnected() && !use(StaleContext);
 }
 
 export function Loading(): ReactNode {

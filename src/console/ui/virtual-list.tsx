@@ -12,6 +12,8 @@ interface Props<Row> {
   startsAtEnd?: boolean;
   /** Whether the view stays on its rows when others come in above. If not, it stays at the top. */
   isAnchored: boolean;
+  /** Whether a row that is selected from outside, as by a link, is scrolled into view. */
+  revealsSelected?: boolean;
   renderRow(row: Row): ReactNode;
   attributesOf?(row: Row): object;
   onSelect(row: Row, by: "pointer" | "keyboard"): void;
@@ -61,6 +63,18 @@ export function VirtualList<Row extends { key: string }>(props: Props<Row>): Rea
 
   const selected = rows.findIndex(({ key }) => key === selectedKey);
 
+  function reveal(index: number): void {
+    const element = scroller.current as HTMLDivElement;
+    element.scrollTop = Math.min(index * rowHeight, Math.max(element.scrollTop, (index + 1) * rowHeight - height));
+  }
+
+  const revealedKey = useRef<string>(undefined);
+  useLayoutEffect(() => {
+    if (!props.revealsSelected || selected === -1 || height === 0 || revealedKey.current === selectedKey) return;
+    revealedKey.current = selectedKey;
+    reveal(selected);
+  });
+
   function move(event: KeyboardEvent): void {
     const page = Math.max(1, last - first - 1);
     const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, Home: -Infinity, End: Infinity };
@@ -72,8 +86,7 @@ export function VirtualList<Row extends { key: string }>(props: Props<Row>): Rea
     event.preventDefault();
     const wanted = selected === -1 && Math.abs(step) === 1 ? first : selected + step;
     const index = Math.max(0, Math.min(rows.length - 1, wanted));
-    const element = event.currentTarget;
-    element.scrollTop = Math.min(index * rowHeight, Math.max(element.scrollTop, (index + 1) * rowHeight - height));
+    reveal(index);
     if (rows[index] !== undefined) props.onSelect(rows[index], "keyboard");
   }
 

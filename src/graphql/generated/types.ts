@@ -68,6 +68,8 @@ export type Consumer = {
   deleteWhenIdle?: Maybe<Scalars['Duration']['output']>;
   /** Its filter, as it was given. */
   filter?: Maybe<Scalars['JSON']['output']>;
+  /** The filter as JSON text, for clients whose own parser would round large numbers. */
+  filterText?: Maybe<Scalars['String']['output']>;
   /** Messages that are leased now. */
   inFlight: Scalars['Int']['output'];
   /** The highest id of a dead letter that was discarded, or of a message that was removed while dead or due a retry. */
@@ -1032,6 +1034,7 @@ export type ConsumerResolvers<ContextType = Context, ParentType extends Resolver
   deadLetters?: Resolver<Array<ResolversTypes['DeadLetter']>, ParentType, ContextType, RequireFields<ConsumerDeadLettersArgs, 'first'>>;
   deleteWhenIdle?: Resolver<Maybe<ResolversTypes['Duration']>, ParentType, ContextType>;
   filter?: Resolver<Maybe<ResolversTypes['JSON']>, ParentType, ContextType>;
+  filterText?: Resolver<Maybe<ResolversTypes['String']>, ParentType, ContextType>;
   inFlight?: Resolver<ResolversTypes['Int'], ParentType, ContextType>;
   lastDroppedId?: Resolver<Maybe<ResolversTypes['ID']>, ParentType, ContextType>;
   lastGap?: Resolver<Maybe<ResolversTypes['Gap']>, ParentType, ContextType>;
