@@ -62,8 +62,7 @@ test("it holds a bounded stretch, which scrolls through all of the history and b
   };
   expect(await rowsHeld()).toBeLessThanOrEqual(2001);
 
-  await eventually(rowsAt("bottom")).toContain(END);
-  expect((await tailRows()).slice(-3)).toEqual(["2", "1", END]);
+  await eventually(async () => (await rowsAt("bottom")()).slice(-3)).toEqual(["2", "1", END]);
   // Any row lost or repeated at the joint between pages would move this one.
   await page.locator(".virtual-list").evaluate((list) => list.scrollTo(0, 1006 * 30));
   await eventually(async () => (await tailRows())[0]).toBe("1000");
