@@ -79,9 +79,11 @@ export function fromBookmarkValues([key, user, id, told, pin, expiresAt]: Bookma
   return { key, user, position: { id, told, pin }, expiresAt };
 }
 
+const NEEDS_ESCAPE = /["\\\p{Cc}\p{Cs}]/u;
+
 /** SQL text cannot hold every JavaScript string (NUL, lone surrogates), so free text is kept with JSON's escapes. */
 export function escapeText(text: string | null): string | null {
-  return text === null ? null : JSON.stringify(text).slice(1, -1);
+  return text === null || !NEEDS_ESCAPE.test(text) ? text : JSON.stringify(text).slice(1, -1);
 }
 
 export function unescapeText(stored: string | null): string | null {

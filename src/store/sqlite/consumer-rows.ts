@@ -8,14 +8,16 @@ import {
   toConsumerRecord,
   toHoldRow,
 } from "../consumer-columns.js";
-import { placeholders, type Statements } from "./statements.js";
+import { placeholders, type Statements, scanning } from "./statements.js";
 
 const SELECT_HOLDS = `SELECT ${HOLD_COLUMNS} FROM holds`;
 /** Takes the consumer, what the holds have in common, and their ids. */
 const SAVE_HOLDS = `REPLACE INTO holds (consumer, ${HOLD_COLUMNS})
   SELECT ?, ${placeholders(HOLD_COLUMNS).replace("?", "value")} FROM json_each(?)`;
-const HOLDS_BY_ID = `${SELECT_HOLDS}
-  WHERE consumer = ? AND message_id IN (SELECT value FROM json_each(?)) ORDER BY message_id`;
+const HOLDS_BY_ID = scanning(
+  HOLD_COLUMNS,
+  "FROM holds WHERE consumer = ? AND message_id IN (SELECT value FROM json_each(?)) ORDER BY message_id LIMIT -1",
+);
 const HOLDS_IN_STATE = `${SELECT_HOLDS} INDEXED BY holds_by_state
   WHERE consumer = ? AND state = ? AND state != 'leased' AND message_id > ? ORDER BY message_id LIMIT ?`;
 /** Leases come and go with every message and are seldom listed, so they are spared the index by state. */
@@ -79,7 +81,12 @@ export function consumerRows(sql: Statements): ConsumerRows {
     },
 
     async holds(consumer, messageIds) {
-      return holds(HOLDS_BY_ID, consumer, JSON.stringify(messageIds));
+      const found: Hold[] = [];
+      sql.scan<HoldRow>(HOLDS_BY_ID, [consumer, JSON.stringify(messageIds)], (row) => {
+        found.push(fromHoldRow(row));
+        return false;
+      });
+      return found;
     },
 
     async holdsIn(consumer, states, after, limit) {

@@ -18,8 +18,8 @@ import type { WriterRequest } from "./writer-thread.js";
 /** Always the compiled file, since a thread cannot load TypeScript. The path holds from both src and dist. */
 const WRITER_THREAD = new URL("../../../dist/store/sqlite/writer-thread.js", import.meta.url);
 
-/** Sending part of a burst early lets the writer commit it while this thread parses the rest. */
-const POST_AFTER = { calls: 32, ms: 1 };
+/** Sending part of a burst early lets the writer commit it while this thread parses the rest. A publish is 16 values. */
+const POST_AFTER = { values: 512, ms: 1 };
 
 /** Reads run on this thread. Commands run on a writer thread, many to a transaction. */
 export class SqliteStore implements Store {
@@ -32,7 +32,6 @@ export class SqliteStore implements Store {
   /** One for each call that has no outcome yet, in the order of the calls. */
   readonly #waiters: Waiter[] = [];
   #unposted: PackedCalls = [];
-  #unpostedCalls = 0;
   #firstUnpostedAt = 0;
   #closed: Promise<void> | undefined;
 
@@ -71,12 +70,12 @@ export class SqliteStore implements Store {
     if (!this.isAvailable) return Promise.reject(stopping());
     return new Promise((resolve, reject) => {
       this.#waiters.push({ resolve, reject });
-      pack({ name, input, now, sequence }, this.#unposted);
-      const count = ++this.#unpostedCalls;
-      if (count === 1) {
+      if (this.#unposted.length === 0) {
         this.#firstUnpostedAt = performance.now();
         setImmediate(() => this.#post());
-      } else if (count === POST_AFTER.calls || performance.now() - this.#firstUnpostedAt > POST_AFTER.ms) {
+      }
+      pack({ name, input, now, sequence }, this.#unposted);
+      if (this.#unposted.length >= POST_AFTER.values || performance.now() - this.#firstUnpostedAt > POST_AFTER.ms) {
         this.#post();
       }
     });
@@ -99,7 +98,6 @@ export class SqliteStore implements Store {
     if (this.#unposted.length === 0) return;
     this.#writer.postMessage(this.#unposted satisfies WriterRequest);
     this.#unposted = [];
-    this.#unpostedCalls = 0;
   }
 
   #answer(outcomes: Outcome<unknown>[]): void {

@@ -66,7 +66,8 @@ export class Statements {
   prepare(sql: string): Statement {
     let statement = this.#prepared.get(sql);
     if (statement === undefined) {
-      statement = this.db.prepare(sql);
+      // SQLite compiles a statement anew at each run if its LIMIT is a bare parameter.
+      statement = this.db.prepare(sql.replace(/LIMIT (?=[?@])/g, "LIMIT +"));
       this.#prepared.set(sql, statement);
     }
     return statement;
