@@ -49,11 +49,13 @@ export const feeds = {
     const size = { ...MESSAGES_PER_BATCH, maxBytes: shareOf(MESSAGES_PER_BATCH.maxBytes, context) };
     const subscription = await subscribe(args, context);
     const { tail } = subscription;
+    // So that an idle subscription does not keep its arguments.
+    const failsAtGap = args.onGap !== "SKIP";
     return {
       ...feedOf(subscription),
       async take() {
         const { messages, gap, isShared, position } = await tail.read(size);
-        if (gap !== null && args.onGap !== "SKIP") throw gapError(gap);
+        if (gap !== null && failsAtGap) throw gapError(gap);
         const positionAt = (index: number): Position => tail.positionAt((messages[index] as Message).id);
         return { events: messages, isShared, position, positionAt };
       },

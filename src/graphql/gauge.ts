@@ -3,7 +3,7 @@ import { RawJson, stringifyJson } from "../model/json.js";
 import { type Limits, limitExceeded } from "../model/limits.js";
 
 /** Ids, receipts and times are shorter, so they are never left out. */
-const LONG_VALUE_LENGTH = 256;
+export const LONG_VALUE_LENGTH = 256;
 
 /** Keeps one result within `--max-result-bytes` while it is written, so that a larger one is never built. */
 export class Gauge {
@@ -40,6 +40,13 @@ export class Gauge {
       }
     }
     const text = stringifyJson(value);
+    this.#characters += text.length;
+    return text;
+  }
+
+  /** For a value that is known to be short, and is JSON text already. */
+  short(text: string): string {
+    if (this.#characters > this.limits.maxResultBytes && this.whenFull === "fail") this.noteOmission();
     this.#characters += text.length;
     return text;
   }

@@ -2,6 +2,8 @@ import {
   type FieldNode,
   type FragmentDefinitionNode,
   type GraphQLField,
+  GraphQLID,
+  type GraphQLLeafType,
   type GraphQLObjectType,
   type GraphQLOutputType,
   isLeafType,
@@ -12,7 +14,8 @@ import {
 import { collectSubfields } from "graphql/execution/collectFields.js";
 import { stringifyJson } from "../model/json.js";
 import type { Message } from "../model/message.js";
-import type { Gauge } from "./gauge.js";
+import { formatId } from "../model/position.js";
+import { type Gauge, LONG_VALUE_LENGTH } from "./gauge.js";
 import { RenderCache } from "./render-cache.js";
 import { PLAIN_TYPES } from "./resolvers.js";
 import { schema } from "./schema.js";
@@ -53,7 +56,7 @@ export function compileRenderer(
 }
 
 function compilePresent(type: GraphQLOutputType, nodes: readonly FieldNode[], scope: Scope): Renderer | undefined {
-  if (isLeafType(type)) return { signature: "", render: (value, _, gauge) => gauge.leaf(type.serialize(value)) };
+  if (isLeafType(type)) return { signature: "", render: compileLeaf(type) };
   if (isListType(type)) {
     const item = compileRenderer(type.ofType, nodes, scope);
     return (
@@ -66,6 +69,20 @@ function compilePresent(type: GraphQLOutputType, nodes: readonly FieldNode[], sc
   if (!isObjectType(type) || !PLAIN_TYPES.has(type.name)) return undefined;
   const object = compileObject(type, nodes, scope);
   return object && type.name === "Message" ? sharingText(object) : object;
+}
+
+/** Ids are most of the numbers, and neighbours in the log tend to share their topic and their time. */
+function compileLeaf(type: GraphQLLeafType): Renderer["render"] {
+  const isId = type === GraphQLID;
+  let last: { value: unknown; text: string } | undefined;
+  return (value, _, gauge) => {
+    if (isId && typeof value === "number") return gauge.short(`"${formatId(value)}"`);
+    if (last !== undefined && value === last.value) return gauge.short(last.text);
+    const text = gauge.leaf(type.serialize(value));
+    const isShort = typeof value === "number" || (typeof value === "string" && value.length <= LONG_VALUE_LENGTH);
+    if (isShort) last = { value, text };
+    return text;
+  };
 }
 
 function renderList(list: readonly unknown[], { render }: Renderer, isShared: boolean, gauge: Gauge): string {

@@ -64,7 +64,7 @@ function parseGrant(name: string, value: unknown): boolean | string[] {
     throw badInput(`The grant ${name} must be true or false.`);
   }
   // Identity providers tend to write a list of one as its item.
-  const patterns = [value].flat();
+  const patterns: unknown[] = Array.isArray(value) ? value.slice() : [value];
   if (patterns.length > MAX_PATTERNS || !patterns.every((pattern) => typeof pattern === "string")) {
     throw badInput(`The grant ${name} must be a list of at most ${MAX_PATTERNS} patterns.`);
   }

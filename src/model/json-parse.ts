@@ -16,8 +16,11 @@ export function parseJson(text: string): Json {
   return root[0] as Json;
 }
 
-/** A number with a fraction, an exponent, 16 digits or a negative zero. It may also match inside a string. */
-const SUSPECT_NUMBER = /(?:^|[:,[])\s*(-?\d+[.eE][\d.eE+-]*|-?\d{16,}|-0)(?=\s*(?:[,\]}]|$))/g;
+/**
+ * A double keeps 15 digits, and writes them as they came unless they have an exponent, a fraction that ends in zero or
+ * begins with six, or are a negative zero. This finds those others, and may also match inside a string.
+ */
+const SUSPECT_NUMBER = /(?:^|[:,[])\s*(-?(?:[\d.]+[eE][\d+-]+|[\d.]{16,}|\d+\.\d*0|0\.0{6}\d+)|-0)(?=\s*(?:[,\]}]|$))/g;
 
 function mayHoldInexactNumber(text: string): boolean {
   SUSPECT_NUMBER.lastIndex = 0;

@@ -41,6 +41,7 @@ function inspect(value: Json, depthLeft: number): Shape {
   if (depthLeft === 0) return "too deep";
   let shape: Shape = "plain";
   for (const member of Array.isArray(value) ? value : Object.values(value)) {
+    if (typeof member !== "object") continue;
     const memberShape = inspect(member, depthLeft - 1);
     if (memberShape === "too deep") return memberShape;
     if (memberShape !== "plain") shape = memberShape;

@@ -86,3 +86,12 @@ export function joinGaps(first: Gap | null, second: Gap | null): Gap | null {
   const afterId = Math.min(first.afterId, second.afterId);
   return { afterId, throughId: Math.max(first.throughId, second.throughId), reason: first.reason };
 }
+
+const BILLION = 1e9;
+
+/** Equal to `String(id)`, which takes several times as long for a number of 16 digits as for two halves of it. */
+export function formatId(id: number): string {
+  if (id < BILLION) return String(id);
+  const low = id % BILLION;
+  return `${(id - low) / BILLION}${String(BILLION + low).slice(1)}`;
+}

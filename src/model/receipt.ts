@@ -1,4 +1,5 @@
 import { badInput, quote } from "./errors.js";
+import { formatId } from "./position.js";
 
 /** One handing out of messages by one consumer. */
 export interface Lease {
@@ -22,7 +23,7 @@ export function receiptWriter({ consumer, epoch, number }: Lease): (messageId: n
   const leaseText = `${number.toString(36)}_${epoch.toString(36)}_${consumer}`;
   const leaseHash = hash(leaseText, FNV_OFFSET);
   return (messageId) => {
-    const idText = String(messageId);
+    const idText = formatId(messageId);
     return `r${idText}_${hash(idText, leaseHash)}_${leaseText}`;
   };
 }

@@ -1,4 +1,5 @@
 import {
+  type CryptoKey,
   errors,
   type JWTPayload,
   type JWTVerifyGetKey,
@@ -24,10 +25,10 @@ const MAX_REMEMBERED_BYTES = 4 * 1024 * 1024;
 
 export function jwtVerifier(settings: TokenSettings, clock: Clock, report: (error: unknown) => void): Verifier {
   const { jwtSecret, jwksUrl, jwtIssuer: issuer, jwtAudience: audience } = settings;
-  const secret = jwtSecret === undefined ? undefined : Buffer.from(jwtSecret);
-  const keyFor: JWTVerifyGetKey = secret ? () => secret : new RemoteKeys(jwksUrl as string, clock, report).keyFor;
+  const keyFor = jwtSecret ? secretKeys(jwtSecret) : new RemoteKeys(jwksUrl as string, clock, report).keyFor;
   // A key set takes no algorithm with a shared secret, so a public key can never pass for one.
-  const options = { issuer, audience, algorithms: secret && SECRET_ALGORITHMS, clockTolerance: CLOCK_SKEW_SECONDS };
+  const algorithms = jwtSecret ? SECRET_ALGORITHMS : undefined;
+  const options = { issuer, audience, algorithms, clockTolerance: CLOCK_SKEW_SECONDS };
   const remembered = new LRUCache<string, { verified: Verified; at: number }>({
     maxSize: MAX_REMEMBERED_BYTES,
     sizeCalculation: (_, token) => 4 * token.length,
@@ -47,6 +48,16 @@ export function jwtVerifier(settings: TokenSettings, clock: Clock, report: (erro
     remembered.set(token, { verified, at });
     return verified;
   };
+}
+
+/** Given bytes, jose would import the key for each token, which costs as much as checking it. */
+function secretKeys(secret: string): JWTVerifyGetKey {
+  const importFor = (algorithm: string): Promise<CryptoKey> =>
+    crypto.subtle.importKey("raw", Buffer.from(secret), { name: "HMAC", hash: `SHA-${algorithm.slice(2)}` }, false, [
+      "verify",
+    ]);
+  const keys = new Map(SECRET_ALGORITHMS.map((algorithm) => [algorithm, importFor(algorithm)]));
+  return ({ alg }) => keys.get(alg) as Promise<CryptoKey>;
 }
 
 /** A token that names no key may be signed with any of those of its kind. */
