@@ -20,9 +20,11 @@ export function parseJson(text: string): Json {
  * A double keeps 15 digits, and writes them as they came unless they have an exponent, a fraction that ends in zero or
  * begins with six, or are a negative zero. This finds those others, and may also match inside a string.
  */
-const SUSPECT_NUMBER = /(?:^|[:,[])\s*(-?(?:[\d.]+[eE][\d+-]+|[\d.]{16,}|\d+\.\d*0|0\.0{6}\d+)|-0)(?=\s*(?:[,\]}]|$))/g;
+const SUSPECT_NUMBER = /[:,[]\s*(-?(?:[\d.]+[eE][\d+-]+|[\d.]{16,}|\d+\.\d*0|0\.0{6}\d+)|-0)(?=\s*[,\]}])/g;
 
 function mayHoldInexactNumber(text: string): boolean {
+  // Left to the expression, a number that stands alone would halve its speed on everything else.
+  if (/^\s*[-\d]/.test(text)) return true;
   SUSPECT_NUMBER.lastIndex = 0;
   for (let match = SUSPECT_NUMBER.exec(text); match !== null; match = SUSPECT_NUMBER.exec(text)) {
     if (jsonNumber(match[1] as string) instanceof RawJson) return true;
