@@ -1,4 +1,4 @@
-import { getHeapStatistics } from "node:v8";
+import { lastingHeapBytes } from "../broker/heap.js";
 import { Turns } from "../broker/turns.js";
 import { heapExceeded, type Limits } from "../model/limits.js";
 import { lengthOf, resultTooLarge } from "./gauge.js";
@@ -16,7 +16,7 @@ const READS_AT_ONCE = 4;
 const TIME_SLICE_MS = 5;
 
 /** What the results being gathered may hold together, before those that hold more than a page have to stop. */
-const SHARED_BYTES = getHeapStatistics().heap_size_limit / 6;
+const SHARED_BYTES = lastingHeapBytes() / 5;
 
 const BYTES_PER_VALUE = 64;
 

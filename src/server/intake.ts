@@ -1,4 +1,4 @@
-import { getHeapStatistics } from "node:v8";
+import { lastingHeapBytes } from "../broker/heap.js";
 import { heapExceeded } from "../model/limits.js";
 
 /** Up to this size a request has a lane of its own, so that it never waits for the commit of a large one. */
@@ -37,7 +37,7 @@ class Intake {
   constructor(heapBytes: number) {
     this.#small = { waiting: [], budget: heapBytes / 16, held: 0 };
     this.#large = { waiting: [], budget: heapBytes / 16, held: 0 };
-    this.#lingeringBudget = Math.floor(heapBytes / 8);
+    this.#lingeringBudget = Math.floor(heapBytes / 6);
   }
 
   /** Undefined if it may be parsed now. Call `hold` before anything that waits for I/O. */
@@ -135,10 +135,3 @@ class Intake {
 
 /** One for the process, as the heap and the event loop are. */
 export const intake = new Intake(lastingHeapBytes());
-
-/** V8's own figure includes the young generation, which holds nothing for long, and is four times as large on Node 24. */
-function lastingHeapBytes(): number {
-  const options = `${process.env.NODE_OPTIONS ?? ""} ${process.execArgv.join(" ")}`;
-  const mebibytes = Number([...options.matchAll(/--max[-_]old[-_]space[-_]size=(\d+)/g)].at(-1)?.[1]);
-  return Math.min(mebibytes * 2 ** 20 || Number.POSITIVE_INFINITY, getHeapStatistics().heap_size_limit);
-}
