@@ -74,7 +74,7 @@ test.each([
 });
 
 test("a node that stops reading halfway through an answer loses a consumer's lock", async () => {
-  const { proxy, nodes } = await setUp({ dbTimeout: "1s", maxPageBytes: "32MiB" });
+  const { proxy, nodes } = await setUp({ dbTimeout: "1s", maxPageBytes: "32MiB", maxResultBytes: "64MiB" });
   await putConsumer(nodes[1].http, { name: "c", topics: ["t"] });
   // More than the sockets' buffers hold.
   const ids = [];

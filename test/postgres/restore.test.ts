@@ -21,6 +21,8 @@ test("after Postgres is restored under running nodes, no id is reused and reader
   const paged = pages(b.connect(), { lastMessageId: "0" });
   await a.http.publish({ topic: "t", payload: "kept" });
   await whileStopped(() => execFileSync("cp", ["-a", postgres.dataFolder, backup]));
+  // Each node opens a run of ids when Postgres is back. A later one would move the readers on beyond "lost".
+  for (const { http } of nodes) await http.run("{ head }");
   const lost = await a.http.publish({ topic: "t", payload: "lost" });
   expect(payloadsOf(await strict.take(2))).toEqual(["kept", "lost"]);
   await paged.until((items) => messagesOf(items).length === 2);

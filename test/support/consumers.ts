@@ -76,6 +76,9 @@ export function consumerApi(client, consumer = "workers") {
   };
 }
 
+/** Settings for counting looks. On Postgres a poll, which comes by the real clock, brings about one more. */
+export const NO_POLL = { pollInterval: 3_600_000 };
+
 /** A served broker on a test clock, with the consumer "workers" on the topic "jobs". */
 export async function startConsumer(input = {}, settings = {}) {
   const clock = settings.clock ?? new TestClock();

@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { caller } from "../../support/broker.js";
 import { httpClient } from "../../support/clients.js";
-import { consumerApi, DELIVERIES, PULL, startConsumer, watchCommands } from "../../support/consumers.js";
+import { consumerApi, DELIVERIES, NO_POLL, PULL, startConsumer, watchCommands } from "../../support/consumers.js";
 import { spawnBroker } from "../../support/process.js";
 import { rawSocket } from "../../support/raw-socket.js";
 
@@ -30,7 +30,7 @@ test.each([
   ["a subscription that is completed", overSocket(DELIVERIES, { consumer: "workers" }, complete)],
   ["a subscription whose socket closes", overSocket(DELIVERIES, { consumer: "workers" }, cut)],
 ])("%s leases nothing more, and leaves no timer or watch", async (_, startWorker) => {
-  const { broker, url, clock, publish, pull } = await startConsumer({ deleteWhenIdle: "1h" });
+  const { broker, url, clock, publish, pull } = await startConsumer({ deleteWhenIdle: "1h" }, NO_POLL);
   await publish("a lease whose end the worker waits for");
   await pull();
   const timers = clock.timerCount;

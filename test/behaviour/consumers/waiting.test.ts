@@ -1,6 +1,14 @@
 import { describe, expect, test } from "vitest";
 import { caller } from "../../support/broker.js";
-import { consumerApi, DELIVERIES, payloadsOf, range, startConsumer, watchCommands } from "../../support/consumers.js";
+import {
+  consumerApi,
+  DELIVERIES,
+  NO_POLL,
+  payloadsOf,
+  range,
+  startConsumer,
+  watchCommands,
+} from "../../support/consumers.js";
 import { rawSocket } from "../../support/raw-socket.js";
 
 const LONG_PULL = { consumer: "workers", limit: 10, waitMs: 50_000, ack: [], autoAck: false };
@@ -61,7 +69,7 @@ describe.each([
   });
 
   test("does not look again as time passes or other topics are published to", async () => {
-    const api = await startConsumer();
+    const api = await startConsumer({}, NO_POLL);
     const { looks, started } = watchCommands(api.broker);
     const waiting = waitForOne(api);
     await looks.next();
@@ -76,7 +84,7 @@ describe.each([
 });
 
 test("waiting pulls are served in the order that they came, for one look each", async () => {
-  const { broker, publish, pull } = await startConsumer();
+  const { broker, publish, pull } = await startConsumer({}, NO_POLL);
   const { looks, started } = watchCommands(broker);
   const pulls = [];
   for (const _ of range(1, 10)) {
