@@ -1,4 +1,5 @@
 import { isJsonObject, type Json, type JsonObject, jsonNumber, RawJson } from "./json.js";
+import { closingQuote } from "./json-size.js";
 
 /**
  * `JSON.parse` that keeps every digit: a number that a double would write differently becomes `RawJson`.
@@ -43,7 +44,7 @@ function setNumbersAside(text: string, numbers: Json[]): string {
   let copiedTo = 0;
   for (let match = token.exec(text); match !== null; match = token.exec(text)) {
     if (match[0] === '"') {
-      token.lastIndex = endOfString(text, token.lastIndex);
+      token.lastIndex = closingQuote(text, match.index) + 1;
       continue;
     }
     const number = jsonNumber(match[0]);
@@ -53,12 +54,6 @@ function setNumbersAside(text: string, numbers: Json[]): string {
     if (pieces.length >= PIECES_PER_JOIN) rewritten += pieces.splice(0).join("");
   }
   return rewritten + pieces.join("") + text.slice(copiedTo);
-}
-
-function endOfString(text: string, start: number): number {
-  let index = start;
-  while (text[index] !== '"') index += text[index] === "\\" ? 2 : 1;
-  return index + 1;
 }
 
 function restoreNumbers(root: Json[], numbers: readonly Json[]): void {

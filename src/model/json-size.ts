@@ -32,7 +32,8 @@ export function countValues(text: string, most = Number.POSITIVE_INFINITY): numb
   return values;
 }
 
-function closingQuote(text: string, opening: number): number {
+/** Where the string that opens at `opening` ends, or the length of the text if it never does. */
+export function closingQuote(text: string, opening: number): number {
   for (let index = text.indexOf('"', opening + 1); index !== -1; index = text.indexOf('"', index + 1)) {
     let backslashes = 0;
     while (text.charCodeAt(index - 1 - backslashes) === BACKSLASH) backslashes++;

@@ -88,11 +88,11 @@ export class Routes {
     const path = pathOf(request);
     const isPage = path === `${this.base}/graphql` && wantsGraphiQL(request);
     const handler = isPage ? undefined : this.#handlers.get(path);
+    const isPublic = handler === undefined || request.method === "OPTIONS";
+    if (isPublic && gate.checksTokens) discardBody(request, this.settings);
     let exchange: Exchange | undefined;
     try {
       this.#checkOrigin(request);
-      const isPublic = handler === undefined || request.method === "OPTIONS";
-      if (isPublic && gate.checksTokens) discardBody(request, this.settings);
       if (answerCors(request, response)) return;
       if (this.#stopped !== undefined) throw stopping();
       if (handler === undefined) {
@@ -105,7 +105,7 @@ export class Routes {
       if (exchange !== undefined) await handler(exchange);
     } catch (error) {
       const errors = executor.formatErrors(error);
-      if (exchange === undefined && gate.checksTokens) discardBody(request, this.settings);
+      if (!isPublic && exchange === undefined && gate.checksTokens) discardBody(request, this.settings);
       if (response.headersSent) response.destroy();
       else if (exchange === undefined && shouldComeBack(request, errors)) sendEmptyStream(response);
       else sendErrors(response, errors);

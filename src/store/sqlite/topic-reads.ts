@@ -1,4 +1,4 @@
-import type { TopicReads, TopicTotals } from "../../rules/topic-reads.js";
+import type { RangeTotals, TopicReads } from "../../rules/topic-reads.js";
 import type { Statements } from "./statements.js";
 
 const RANGE = "FROM topics WHERE name > @after AND name < @before ORDER BY name LIMIT @limit";
@@ -15,7 +15,7 @@ export function topicReads(sql: Statements): TopicReads {
         `SELECT count(*) AS topicCount, total(message_count) AS messageCount, total(bytes) AS bytes, max(name) AS lastName
          FROM (SELECT name, message_count, bytes ${RANGE})`,
         range,
-      ) as TopicTotals & { lastName: string | null };
+      ) as RangeTotals;
     },
 
     async topicsOnLevel(prefix, range) {
