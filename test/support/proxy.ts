@@ -29,6 +29,11 @@ class Link {
     await this.#swallowed.toClient.until((chunks) => Buffer.concat(chunks).includes(text));
   }
 
+  /** What has vanished on its way to the client so far arrives after all, as over a link that was only slow. */
+  deliverLate() {
+    this.client.write(Buffer.concat(this.#swallowed.toClient.items.splice(0)));
+  }
+
   cut() {
     this.client.destroy();
     this.server.destroy();

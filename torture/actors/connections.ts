@@ -17,6 +17,7 @@ export function ourClient({ url, signal }: Stage): Client {
 
 /** Set up as docs/guarantees.md advises. */
 export function stockClient({ url, signal, random }: Stage): StockClient {
+  let socket: WebSocket | undefined;
   let silence: NodeJS.Timeout | undefined;
   const client = createStockClient({
     url: `${url.replace("http", "ws")}/graphql`,
@@ -26,11 +27,17 @@ export function stockClient({ url, signal, random }: Stage): StockClient {
     retryWait: () => sleep(random.between(100, 700)),
     keepAlive: 1000,
     on: {
+      opened: (opened) => {
+        socket = opened as WebSocket;
+      },
       ping: (received) => {
         if (!received) silence = setTimeout(() => client.terminate(), TIMEOUT_MS);
       },
       pong: (received) => received && clearTimeout(silence),
-      closed: () => clearTimeout(silence),
+      closed: () => {
+        clearTimeout(silence);
+        if (socket !== undefined) socket.onmessage = null;
+      },
     },
   });
   signal.addEventListener("abort", () => Promise.resolve(client.dispose()).catch(() => undefined));
