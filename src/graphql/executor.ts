@@ -1,10 +1,8 @@
 import {
   type ExecutionResult,
   execute,
-  type FieldNode,
   type GraphQLFormattedError,
   type GraphQLResolveInfo,
-  getArgumentValues,
   isNonNullType,
   locatedError,
   type OperationTypeNode,
@@ -158,8 +156,8 @@ export class Operation {
     return this.formatErrors(root === undefined ? error : locatedError(error, root.nodes, [root.responseKey]));
   }
 
-  #resolve({ field, nodes }: CompiledRoot, context: Context): unknown {
-    const args = getArgumentValues(field, nodes[0] as FieldNode, this.variables.coerced);
+  #resolve({ field, nodes, argumentsFrom }: CompiledRoot, context: Context): unknown {
+    const args = argumentsFrom(this.variables.coerced);
     const info: Info = { fieldNodes: nodes, variableValues: this.variables.coerced };
     return field.resolve?.(undefined, args, context, info as GraphQLResolveInfo);
   }

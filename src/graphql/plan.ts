@@ -8,10 +8,11 @@ import {
   visit,
 } from "graphql";
 import { collectFields } from "graphql/execution/collectFields.js";
-import { compileVariables } from "./coercion.js";
+import { compileArguments, compileVariables } from "./coercion.js";
 import { Forecast } from "./forecast.js";
 import { fragmentsOf } from "./fragments.js";
 import { placeOf } from "./parser.js";
+import { takesPayloadTexts } from "./payload-texts.js";
 import { compileRenderer, type Renderer } from "./render.js";
 import { schema } from "./schema.js";
 import type { Variables } from "./variables.js";
@@ -21,6 +22,7 @@ export interface CompiledRoot extends Renderer {
   readonly field: GraphQLField<unknown, unknown>;
   readonly nodes: readonly FieldNode[];
   readonly responseKey: string;
+  readonly argumentsFrom: ReturnType<typeof compileArguments>;
   /** The text of a result, up to the field's value. */
   readonly opening: string;
 }
@@ -37,6 +39,8 @@ export class Plan {
   /** Roughly the memory that it keeps alive, unless it is so short that it is likely to be shared. */
   readonly weight: number;
   readonly coerceVariables: ReturnType<typeof compileVariables>;
+  /** The variables that are no input of a publish. */
+  readonly otherVariables: readonly string[];
   /** Only these change what is selected. Keying on all the variables would give every subscriber its own copy. */
   readonly #conditions: string[];
   readonly #variants = new Map<string, CompiledRoot | undefined>();
@@ -61,7 +65,9 @@ export class Plan {
     }
     this.#conditions = [...conditions];
     this.isLasting = isLasting;
-    this.coerceVariables = compileVariables(operation.variableDefinitions ?? []);
+    const variables = operation.variableDefinitions ?? [];
+    this.coerceVariables = compileVariables(variables);
+    this.otherVariables = variables.filter((each) => !takesPayloadTexts(each)).map((each) => each.variable.name.value);
     this.forecast = new Forecast(operation, fragmentsOf(document));
     this.weight = Math.max(0, placeOf(document).tokens - SHORT_DOCUMENT_TOKENS) * BYTES_PER_TOKEN;
   }
@@ -82,8 +88,11 @@ export class Plan {
     const [first, ...others] = collectFields(schema, fragments, variables, rootType, this.operation.selectionSet);
     if (first === undefined || others.length > 0) return undefined;
     const [responseKey, nodes] = first;
-    const field = rootType.getFields()[(nodes[0] as FieldNode).name.value];
+    const node = nodes[0] as FieldNode;
+    const field = rootType.getFields()[node.name.value];
     const renderer = field && compileRenderer(field.type, nodes, { fragments, variables });
-    return renderer && { ...renderer, field, nodes, responseKey, opening: `{"data":{"${responseKey}":` };
+    if (field === undefined || renderer === undefined) return undefined;
+    const argumentsFrom = compileArguments(field, node);
+    return { ...renderer, field, nodes, responseKey, argumentsFrom, opening: `{"data":{"${responseKey}":` };
   }
 }

@@ -9,6 +9,7 @@ import {
 import type { Filter } from "../model/filter.js";
 import { type Limits, limitExceeded } from "../model/limits.js";
 import { explainOverflow, RequestErrors } from "./errors.js";
+import { parsePayloadTexts } from "./payload-texts.js";
 import type { Plan } from "./plan.js";
 import { schema } from "./schema.js";
 import { FaultFinder } from "./variable-faults.js";
@@ -29,10 +30,13 @@ const VALUES_PER_OBJECT = 20;
 /** Takes `sent` over, and may change it. */
 export function checkVariables(plan: Plan, sent: Variables, limits: Limits): CheckedVariables {
   const maxObjects = Math.max(limits.maxRequestValues / VALUES_PER_OBJECT, limits.maxBatchMessages + 1);
+  for (const name of plan.otherVariables) parsePayloadTexts(sent[name]);
   const coerced = plan.coerceVariables(sent, maxObjects);
   if (coerced !== undefined) return { given: sent, coerced };
 
   const definitions = plan.operation.variableDefinitions ?? [];
+  // So that an error can show them.
+  for (const { variable } of definitions) parsePayloadTexts(sent[variable.name.value]);
   try {
     const given = sent as Record<string, unknown>;
     const finder = new FaultFinder(maxObjects);

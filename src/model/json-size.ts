@@ -49,8 +49,10 @@ export function measureJson(root: unknown): { values: number; bytes: number } {
   for (const pending = [root]; pending.length > 0; values++) {
     const value = pending.pop();
     if (typeof value === "string") bytes += value.length + 2;
-    else if (value instanceof RawJson) bytes += value.text.length;
-    else if (typeof value !== "object" || value === null) bytes += String(value).length;
+    else if (value instanceof RawJson) {
+      bytes += value.text.length;
+      values += countValues(value.text) - 1;
+    } else if (typeof value !== "object" || value === null) bytes += String(value).length;
     else if (Array.isArray(value)) {
       bytes += value.length + 1;
       for (const item of value) pending.push(item);

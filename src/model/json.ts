@@ -3,7 +3,7 @@ export class RawJson {
   constructor(readonly text: string) {}
 }
 
-/** In parsed input, a `RawJson` is always a number. */
+/** In parsed input, a `RawJson` is a number, or the whole payload of a publish. */
 export type Json = null | boolean | number | string | RawJson | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
 

@@ -24,14 +24,18 @@ export class Claim {
 
   /** Call this with each JSON text in the request before parsing it. It throws if they have too many values. */
   admit(json: string): string {
+    this.admitValues(countValues(json, this.limits.maxRequestValues - this.#values));
+    return json;
+  }
+
+  /** The same, for text that has been counted. */
+  admitValues(values: number): void {
     const { limits } = this;
-    const values = countValues(json, limits.maxRequestValues - this.#values);
     this.#values += values;
     if (this.#values > limits.maxRequestValues) {
       throw limitExceeded(limits, "maxRequestValues", "The request has too many JSON values", "Send smaller batches.");
     }
     this.#add(values * WEIGHT_PER_VALUE);
-    return json;
   }
 
   /** Call this before running the operation. It throws if that may linger, and there is no room for it to. */

@@ -1,7 +1,15 @@
 import fc from "fast-check";
-import { getNullableType, getVariableValues, isInputObjectType, isListType, parse, typeFromAST } from "graphql";
+import {
+  getArgumentValues,
+  getNullableType,
+  getVariableValues,
+  isInputObjectType,
+  isListType,
+  parse,
+  typeFromAST,
+} from "graphql";
 import { expect, test } from "vitest";
-import { compileVariables } from "../../src/graphql/coercion.js";
+import { compileArguments, compileVariables } from "../../src/graphql/coercion.js";
 import { schema } from "../../src/graphql/schema.js";
 import { check } from "../support/properties.js";
 
@@ -55,4 +63,30 @@ test.each([
     }),
   );
   expect(outcomes.size).toBe(2);
+});
+
+test.each([
+  "pull(consumer: $a, limit: $b, ack: $c)",
+  "pull(consumer: $a, autoAck: $b)",
+  'pull(consumer: "fixed", limit: $b)',
+  "nack(receipts: $a, retry: $constructor)",
+])("compiled arguments equal graphql-js's, and fail when it does: %s", (call) => {
+  const [node] = parse(`mutation { ${call} }`).definitions[0].selectionSet.selections;
+  const field = schema.getMutationType().getFields()[node.name.value];
+  const argumentsFrom = compileArguments(field, node);
+  const outcomeOf = (run) => {
+    try {
+      return { ...run() };
+    } catch (error) {
+      return error.message;
+    }
+  };
+  const value = fc.constantFrom(null, false, 0, "", ["r"]);
+  check(
+    fc.property(fc.record({ a: value, b: value, c: value }, { requiredKeys: [] }), (variables) => {
+      expect(outcomeOf(() => argumentsFrom(variables))).toStrictEqual(
+        outcomeOf(() => getArgumentValues(field, node, variables)),
+      );
+    }),
+  );
 });

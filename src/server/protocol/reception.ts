@@ -1,6 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { type Message, MessageType } from "graphql-ws";
+import { parseLeavingPayloads } from "../../graphql/payload-texts.js";
 import { type BrokerError, hasCode } from "../../model/errors.js";
+import type { Json } from "../../model/json.js";
 import { parseJson } from "../../model/json-parse.js";
 import type { Limits } from "../../model/limits.js";
 import { Claim } from "../claim.js";
@@ -89,14 +91,23 @@ export class Reception {
     try {
       // Decoding would put U+FFFD in a payload without a word.
       if (isUnchecked && !isUtf8(data)) throw new Error("Not UTF-8");
-      const text = data.toString();
-      claim?.admit(text);
-      return this.link.dialect.translate(parseJson(text));
+      return this.link.dialect.translate(this.#toJson(data, claim));
     } catch (error) {
       if (hasCode(error, "LIMIT_EXCEEDED")) this.owner.onOversized(data, error);
       else this.owner.onInvalid();
       return undefined;
     }
+  }
+
+  #toJson(data: Buffer, claim: Claim | undefined): Json {
+    const publish = parseLeavingPayloads(data, this.limits);
+    if (publish !== undefined) {
+      claim?.admitValues(publish.values);
+      return publish.message;
+    }
+    const text = data.toString();
+    claim?.admit(text);
+    return parseJson(text);
   }
 
   /** As bytes it takes no heap, and parsed it could take thirty times its size. */
