@@ -55,7 +55,7 @@ export class Bookmarks {
     held.position = furthest(held.position, stored);
     held.holders++;
     this.#open.set(key, held);
-    return this.#handleFor(held);
+    return new Bookmarks.#Handle(this, held);
   }
 
   /** Saves what is unsaved. The store finishes that before it closes. */
@@ -65,35 +65,55 @@ export class Bookmarks {
     this.#isClosed = true;
   }
 
-  #handleFor(held: HeldPlace): Bookmark {
-    let isOpen = true;
-    const end = (): void => {
-      isOpen = false;
-      if (--held.holders > 0) return;
-      this.#unsaved.delete(held);
-      this.#open.delete(held.key);
-    };
-    return {
-      get position() {
-        return held.position;
-      },
-      confirm: (position) => {
-        if (!isOpen || (position.id <= held.position.id && position.told <= held.position.told)) return;
-        held.position = furthest(held.position, position);
-        this.#saveSoon(held);
-      },
-      release: () => {
-        if (!isOpen) return;
-        end();
-        if (held.holders === 0) this.#save([this.#toRow(held, 0)]);
-      },
-      drop: () => {
-        if (isOpen) end();
-        // Another socket may be using the same id, and it still needs the record.
-        if (!this.#open.has(held.key)) this.#delete(held.key);
-      },
-    };
+  #confirm(held: HeldPlace, position: Position): void {
+    if (position.id <= held.position.id && position.told <= held.position.told) return;
+    held.position = furthest(held.position, position);
+    this.#saveSoon(held);
   }
+
+  #letGo(held: HeldPlace): void {
+    if (--held.holders > 0) return;
+    this.#unsaved.delete(held);
+    this.#open.delete(held.key);
+  }
+
+  /** One subscription's hold on a place. A class, since closures would cost each idle subscriber most of a kilobyte. */
+  static readonly #Handle = class implements Bookmark {
+    #isOpen = true;
+
+    constructor(
+      private readonly bookmarks: Bookmarks,
+      private readonly held: HeldPlace,
+    ) {}
+
+    get position(): Position {
+      return this.held.position;
+    }
+
+    confirm(position: Position): void {
+      if (this.#isOpen) this.bookmarks.#confirm(this.held, position);
+    }
+
+    release(): void {
+      const { bookmarks, held } = this;
+      if (this.#end() && held.holders === 0) bookmarks.#save([bookmarks.#toRow(held, 0)]);
+    }
+
+    drop(): void {
+      const { bookmarks, held } = this;
+      this.#end();
+      // Another socket may be using the same id, and it still needs the record.
+      if (!bookmarks.#open.has(held.key)) bookmarks.#delete(held.key);
+    }
+
+    /** False if it had ended already. */
+    #end(): boolean {
+      if (!this.#isOpen) return false;
+      this.#isOpen = false;
+      this.bookmarks.#letGo(this.held);
+      return true;
+    }
+  };
 
   #saveSoon(held: HeldPlace): void {
     this.#unsaved.add(held);

@@ -13,7 +13,7 @@ import type { Limits } from "../model/limits.js";
 import type { Message } from "../model/message.js";
 import type { Context } from "./context.js";
 import { errorFormatter, type FormatErrors } from "./errors.js";
-import type { Feed } from "./feeds.js";
+import { type Feed, withTake } from "./feeds.js";
 import { Gauge } from "./gauge.js";
 import type { CompiledRoot, Plan } from "./plan.js";
 import { PlanCache } from "./plan-cache.js";
@@ -134,21 +134,19 @@ export class Operation {
     const signature = root.opening + root.signature;
     const isMessage = root.field.name === "messages";
     const { limits } = this;
-    return {
-      ...feed,
-      async take() {
-        const { events, isShared, position, positionAt } = await feed.take();
-        // If it throws, the subscription ends with that error, and its position stays before these events.
-        const gauge = new Gauge(limits, "fail");
-        const render = (event: unknown, sharesParts: boolean): string =>
-          gauge.finish(`${root.opening}${root.render(event, sharesParts, gauge)}}}`);
-        const encode = (message: Message): Buffer => Buffer.from(render(message, false));
-        const results = events.map((event) =>
-          isShared && isMessage ? messageResults.get(signature, event as Message, encode) : render(event, isShared),
-        );
-        return { events: results, isShared, position, positionAt };
-      },
-    };
+    const { take } = feed;
+    return withTake(feed, async () => {
+      const { events, isShared, position, positionAt } = await take();
+      // If it throws, the subscription ends with that error, and its position stays before these events.
+      const gauge = new Gauge(limits, "fail");
+      const render = (event: unknown, sharesParts: boolean): string =>
+        gauge.finish(`${root.opening}${root.render(event, sharesParts, gauge)}}}`);
+      const encode = (message: Message): Buffer => Buffer.from(render(message, false));
+      const results = events.map((event) =>
+        isShared && isMessage ? messageResults.get(signature, event as Message, encode) : render(event, isShared),
+      );
+      return { events: results, isShared, position, positionAt };
+    });
   }
 
   explain(error: unknown): GraphQLFormattedError[] {

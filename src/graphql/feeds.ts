@@ -51,15 +51,12 @@ export const feeds = {
     const { tail } = subscription;
     // So that an idle subscription does not keep its arguments.
     const failsAtGap = args.onGap !== "SKIP";
-    return {
-      ...feedOf(subscription),
-      async take() {
-        const { messages, gap, isShared, position } = await tail.read(size);
-        if (gap !== null && failsAtGap) throw gapError(gap);
-        const positionAt = (index: number): Position => tail.positionAt((messages[index] as Message).id);
-        return { events: messages, isShared, position, positionAt };
-      },
-    };
+    return withTake(feedOf(subscription), async () => {
+      const { messages, gap, isShared, position } = await tail.read(size);
+      if (gap !== null && failsAtGap) throw gapError(gap);
+      const positionAt = (index: number): Position => tail.positionAt((messages[index] as Message).id);
+      return { events: messages, isShared, position, positionAt };
+    });
   },
 
   async pages(args: WithDefaults<SubscriptionPagesArgs, "limit">, context: Context) {
@@ -68,16 +65,13 @@ export const feeds = {
     const subscription = await subscribe(args, context);
     const { tail } = subscription;
     let clientExpectsMore: boolean | undefined;
-    return {
-      ...feedOf(subscription),
-      async take() {
-        const page = await tail.read(size);
-        // An empty page is news only if it is the first, or says that the reader has caught up.
-        const isNews = hasNews(page) || clientExpectsMore === undefined || (clientExpectsMore && !page.hasMore);
-        if (isNews) clientExpectsMore = page.hasMore;
-        return { events: isNews ? [page] : [], isShared: page.isShared, position: page.position };
-      },
-    };
+    return withTake(feedOf(subscription), async () => {
+      const page = await tail.read(size);
+      // An empty page is news only if it is the first, or says that the reader has caught up.
+      const isNews = hasNews(page) || clientExpectsMore === undefined || (clientExpectsMore && !page.hasMore);
+      if (isNews) clientExpectsMore = page.hasMore;
+      return { events: isNews ? [page] : [], isShared: page.isShared, position: page.position };
+    });
   },
 
   async deliveries(args: WithDefaults<SubscriptionDeliveriesArgs, "prefetch" | "autoAck">, context: Context) {
@@ -88,18 +82,15 @@ export const feeds = {
       await broker.patiently(context, () => broker.consumers.put(context, { name, topics, lastMessageId }, "keep"));
     }
     const stream = await broker.work.deliveries(context, args);
-    return { ...stream, take: async () => ({ events: await stream.take(), isShared: false }) };
+    return withTake(stream, async () => ({ events: await stream.take(), isShared: false }));
   },
 
   async listeners({ topic, exact }: WithDefaults<SubscriptionListenersArgs, "exact">, context: Context) {
     const watch = context.broker.presence.watch(context, topic, exact);
-    return {
-      ...watch,
-      async take() {
-        const count = await watch.take();
-        return { events: count === undefined ? [] : [count], isShared: false };
-      },
-    };
+    return withTake(watch, async () => {
+      const count = await watch.take();
+      return { events: count === undefined ? [] : [count], isShared: false };
+    });
   },
 } satisfies Record<keyof SubscriptionResolvers, (args: never, context: Context) => Promise<Feed<unknown>>>;
 
@@ -113,23 +104,37 @@ export function feedOf({ tail, bookmark }: Subscription): Omit<Feed<unknown>, "t
   return { bookmark, position: tail.position, ready: () => tail.ready(), close: () => tail.close() };
 }
 
+/** Spelled out, since V8 gives each spread copy a hidden class of its own, and there is a feed for each subscriber. */
+export function withTake<Event>(
+  { ready, close, bookmark, position }: Omit<Feed<unknown>, "take">,
+  take: Feed<Event>["take"],
+): Feed<Event> {
+  return { ready, take, close, bookmark, position };
+}
+
 /** Makes a feed wait while the store is away, and not while it has its socket's turn to read. */
 export function outlastingOutages<Event>(feed: Feed<Event>, context: Context): Feed<Event> {
-  const { broker } = context;
+  const { ready, take, close, bookmark, position } = feed;
   let failure: unknown;
+  const readyAgain = async (error: unknown): Promise<boolean> => {
+    await context.broker.outwait(context, error);
+    return context.broker.patiently(context, ready);
+  };
+  const readyToRetake = async (): Promise<boolean> => {
+    await context.broker.outwait(context, failure);
+    failure = undefined;
+    return true;
+  };
   return {
-    ...feed,
-    async ready() {
-      if (failure === undefined) return broker.patiently(context, feed.ready);
-      await broker.outwait(context, failure);
-      failure = undefined;
-      return true;
-    },
+    ready: () => (failure === undefined ? ready().catch(readyAgain) : readyToRetake()),
     take: () =>
-      feed.take().catch((error: unknown) => {
+      take().catch((error: unknown) => {
         failure = error;
         return { events: [], isShared: false };
       }),
+    close,
+    bookmark,
+    position,
   };
 }
 

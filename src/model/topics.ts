@@ -2,6 +2,7 @@ import { badInput, quote } from "./errors.js";
 import { isLongerThan, NOT_IN_NAMES } from "./text.js";
 
 const MAX_NAME_BYTES = 512;
+const NONE: readonly never[] = [];
 
 /** The topics that a reader asked for. */
 export class PatternSet {
@@ -10,21 +11,23 @@ export class PatternSet {
   readonly exactTopics: readonly string[];
   /** What comes before the first wildcard of each pattern that has one. */
   readonly wildcardPrefixes: readonly string[];
-  readonly #exact: Set<string>;
-  readonly #wildcards: string[][];
+  /** Only for several, since each idle subscriber has a `PatternSet` or two. */
+  readonly #exact: ReadonlySet<string> | undefined;
+  readonly #wildcards: readonly string[][];
 
   /** Takes patterns that have passed `checkPattern`. */
   constructor(patterns: readonly string[]) {
     this.patterns = [...new Set(patterns)].sort();
-    this.exactTopics = this.patterns.filter((pattern) => !hasWildcard(pattern));
     const wildcards = this.patterns.filter(hasWildcard);
-    this.wildcardPrefixes = wildcards.map(stemOf);
-    this.#exact = new Set(this.exactTopics);
-    this.#wildcards = wildcards.map((pattern) => pattern.split("."));
+    const isExact = wildcards.length === 0;
+    this.exactTopics = isExact ? this.patterns : this.patterns.filter((pattern) => !hasWildcard(pattern));
+    this.wildcardPrefixes = isExact ? NONE : wildcards.map(stemOf);
+    this.#exact = this.exactTopics.length > 1 ? new Set(this.exactTopics) : undefined;
+    this.#wildcards = isExact ? NONE : wildcards.map((pattern) => pattern.split("."));
   }
 
   matches(topic: string): boolean {
-    if (this.#exact.has(topic)) return true;
+    if (topic === this.exactTopics[0] || this.#exact?.has(topic)) return true;
     return !isReserved(topic) && this.#wildcards.some((segments) => matchesSegments(segments, topic));
   }
 }

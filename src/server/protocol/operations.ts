@@ -158,16 +158,20 @@ export class Operations {
     try {
       const result = await operation.execute(context);
       if (!this.#retire(context)) return;
-      const id = JSON.stringify(context.id);
       this.outbox.send(
-        `{"id":${id},"type":"${this.dialect.resultType}","payload":${result}}`,
-        `{"id":${id},"type":"complete"}`,
+        `${this.#envelope(context)}${result}}`,
+        `{"id":${JSON.stringify(context.id)},"type":"complete"}`,
       );
     } finally {
       this.#addLoad(-load, -bytes);
       // A result can be final while a part still waits, as when a pull's acks fail. That must not lease for nobody.
       context.stop("client");
     }
+  }
+
+  /** The start of a message that holds a result. */
+  #envelope({ id }: OperationContext): string {
+    return `{"id":${JSON.stringify(id)},"type":"${this.dialect.resultType}","payload":`;
   }
 
   #addLoad(load: number, requestBytes: number): void {
@@ -181,8 +185,7 @@ export class Operations {
     let feed: Feed<Result> | undefined;
     try {
       feed = await this.#open(operation, context);
-      const prefix = Buffer.from(`{"id":${JSON.stringify(context.id)},"type":"${this.dialect.resultType}","payload":`);
-      const sendBatch = this.#sendBatch.bind(this, feed, context, prefix);
+      const sendBatch = this.#sendBatch.bind(this, feed, context);
       while ((await feed.ready()) && !this.#isPaused) await this.outbox.pace(sendBatch);
       if (this.#isPaused || !this.#retire(context)) return;
       this.outbox.send(JSON.stringify({ id: context.id, type: "complete" }));
@@ -211,11 +214,12 @@ export class Operations {
     }
   }
 
-  async #sendBatch(feed: Feed<Result>, context: OperationContext, prefix: Buffer): Promise<void> {
+  async #sendBatch(feed: Feed<Result>, context: OperationContext): Promise<void> {
     if (context.stoppedBy !== undefined || this.#isPaused) return;
     const { events, position } = await feed.take();
     if (context.stoppedBy !== undefined) return;
-    if (events.length > 0) this.outbox.sendEach(prefix, events);
+    // Made for each batch, since a small buffer that is kept would keep its whole pool.
+    if (events.length > 0) this.outbox.sendEach(Buffer.from(this.#envelope(context)), events);
     if (feed.bookmark === undefined || position === undefined) return;
     if (events.length > 0) this.confirmations.sent(feed.bookmark, position);
     else this.confirmations.skipped(feed.bookmark, position);

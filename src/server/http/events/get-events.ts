@@ -1,6 +1,6 @@
 import type { SubscribeRequest } from "../../../broker/reading.js";
 import type { Context } from "../../../graphql/context.js";
-import { type Feed, feedOf, MESSAGES_PER_BATCH, outlastingOutages } from "../../../graphql/feeds.js";
+import { type Feed, feedOf, MESSAGES_PER_BATCH, outlastingOutages, withTake } from "../../../graphql/feeds.js";
 import { checkFilterShape } from "../../../graphql/variables.js";
 import { BrokerError, badInput, quote } from "../../../model/errors.js";
 import { parseFilterTerms } from "../../../model/filter-shorthand.js";
@@ -89,17 +89,14 @@ function withPlus(text: string): string {
 async function openEntries(request: SubscribeRequest, shape: Shape, context: Context): Promise<Feed<Entry>> {
   const subscription = await context.broker.subscribe(context, request);
   const { tail } = subscription;
-  return {
-    ...feedOf(subscription),
-    async take() {
-      const { messages, gap, isShared, position } = await tail.read(MESSAGES_PER_BATCH);
-      const gaps = gap === null ? [] : [gapEntry(gap, shape)];
-      return {
-        events: [...gaps, ...messages.map((message) => messageEntry(message, shape, isShared))],
-        isShared,
-        position,
-        positionAt: (index) => tail.positionAt(messages[index - gaps.length]?.id ?? gap?.afterId ?? OLDEST),
-      };
-    },
-  };
+  return withTake(feedOf(subscription), async () => {
+    const { messages, gap, isShared, position } = await tail.read(MESSAGES_PER_BATCH);
+    const gaps = gap === null ? [] : [gapEntry(gap, shape)];
+    return {
+      events: [...gaps, ...messages.map((message) => messageEntry(message, shape, isShared))],
+      isShared,
+      position,
+      positionAt: (index) => tail.positionAt(messages[index - gaps.length]?.id ?? gap?.afterId ?? OLDEST),
+    };
+  });
 }
