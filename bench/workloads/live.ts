@@ -36,8 +36,8 @@ export function fanningOut(events: Events, { subscribers, inFlight, ownFilters }
 /** Times every delivery, from when its publish was due. */
 export function timedDeliveries({ subscribers, perSecond }: { subscribers: number; perSecond: number }): Workload {
   return {
-    // A 99th percentile needs a few hundred publishes.
-    timesAsLong: 3,
+    // A 99th percentile needs about a thousand publishes.
+    timesAsLong: 10,
     async prepare(pool) {
       const audience = await Audience.gather(driverFor(pool), subscribers);
       return async (hasTime) => {
