@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { startBroker } from "../support/broker.js";
 import { eventually } from "../support/eventually.js";
 import { startGuarded } from "../support/tokens.js";
-import { findOnPath } from "../support/tools.js";
+import { findOnPath, requireTool } from "../support/tools.js";
 
 const executablePath = findOnPath("chromium", "chromium-browser", "google-chrome");
 const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
@@ -28,21 +28,17 @@ async function openGraphiQL(context, url: string) {
   };
 }
 
-async function openBrowser(skip) {
-  if (executablePath === undefined) {
-    if (process.env.CI === "true") throw new Error("CI must test GraphiQL, and there is no chromium on PATH.");
-    process.stderr.write("\nSKIPPED the GraphiQL test: there is no chromium on PATH.\n");
-    skip("there is no chromium on PATH");
-  }
+async function openBrowser(testContext) {
+  requireTool(testContext, "chromium", executablePath);
   const browser = await chromium.launch({ executablePath, args: QUIET });
   onTestFinished(() => browser.close());
   return browser.newContext({ viewport: { width: 1280, height: 720 } });
 }
 
-test("GraphiQL's examples work as they say, with no request beyond the broker", { timeout: 120_000 }, async ({
-  skip,
-}) => {
-  const context = await openBrowser(skip);
+test("GraphiQL's examples work as they say, with no request beyond the broker", {
+  timeout: 120_000,
+}, async (testContext) => {
+  const context = await openBrowser(testContext);
   const { url, broker } = await startBroker();
   const problems = [];
   context.on("weberror", (event) => problems.push(event.error()));
@@ -85,10 +81,10 @@ test("GraphiQL's examples work as they say, with no request beyond the broker", 
   expect(problems).toEqual([]);
 });
 
-test("GraphiQL takes a token for HTTP and WebSocket, in its field or in its Headers", { timeout: 120_000 }, async ({
-  skip,
-}) => {
-  const context = await openBrowser(skip);
+test("GraphiQL takes a token for HTTP and WebSocket, in its field or in its Headers", {
+  timeout: 120_000,
+}, async (testContext) => {
+  const context = await openBrowser(testContext);
   const { url, as, admin } = await startGuarded();
   const [ann, bob] = await Promise.all(["ann", "bob"].map((user) => as(user, { publish: [">"], subscribe: [">"] })));
   const sockets = () => admin.run("{ connections { user transport } }");
