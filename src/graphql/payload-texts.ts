@@ -1,13 +1,14 @@
 // A published payload is stored as text, so where a request has it in just that form, it is never parsed.
-import { getNamedType, typeFromAST, type VariableDefinitionNode } from "graphql";
+import { Kind, type OperationDefinitionNode, type TypeNode, visit } from "graphql";
 import { isJsonObject, type Json, type JsonObject, RawJson } from "../model/json.js";
 import { scanCompactJson } from "../model/json-compact.js";
 import { parseJson } from "../model/json-parse.js";
 import type { Limits } from "../model/limits.js";
-import { schema } from "./schema.js";
+import type { Fragments } from "./fragments.js";
 
 /** Below the message, its own payload, and the variables. */
 const PAYLOAD_MEMBERS = { name: Buffer.from("payload"), belowDepth: 3 };
+const INPUT_ARGUMENTS: readonly string[] = ["input", "inputs"];
 
 /**
  * Parses a socket's message that starts an operation, and leaves the `payload` of each input in its variables as
@@ -39,9 +40,27 @@ export function parseLeavingPayloads(data: Buffer, limits: Limits): { message: J
   return next === spans.length ? { message, values } : undefined;
 }
 
-/** Only a publish can take a payload as text. */
-export function takesPayloadTexts({ type }: VariableDefinitionNode): boolean {
-  return getNamedType(typeFromAST(schema, type))?.name === "PublishInput";
+/** The variables that cannot keep their payloads as text: all but those that are used only as a publish's input. */
+export function variablesToParse(operation: OperationDefinitionNode, fragments: Fragments): string[] {
+  // Within a literal for a JSON argument, a variable of any type is valid.
+  const usedElsewhere = new Set<string>();
+  for (const { selectionSet } of [operation, ...Object.values(fragments)]) {
+    visit(selectionSet, {
+      Argument({ name, value }) {
+        const items = value.kind === Kind.LIST ? value.values : [value];
+        const isInput = INPUT_ARGUMENTS.includes(name.value) && items.every(({ kind }) => kind === Kind.VARIABLE);
+        return isInput ? false : undefined;
+      },
+      Variable: ({ name }) => void usedElsewhere.add(name.value),
+    });
+  }
+  return (operation.variableDefinitions ?? [])
+    .filter(({ variable, type }) => usedElsewhere.has(variable.name.value) || nameOf(type) !== "PublishInput")
+    .map(({ variable }) => variable.name.value);
+}
+
+function nameOf(type: TypeNode): string {
+  return type.kind === Kind.NAMED_TYPE ? type.name.value : nameOf(type.type);
 }
 
 /** Parses what `parseLeavingPayloads` left in one variable. */

@@ -12,7 +12,7 @@ import { compileArguments, compileVariables } from "./coercion.js";
 import { Forecast } from "./forecast.js";
 import { fragmentsOf } from "./fragments.js";
 import { placeOf } from "./parser.js";
-import { takesPayloadTexts } from "./payload-texts.js";
+import { variablesToParse } from "./payload-texts.js";
 import { compileRenderer, type Renderer } from "./render.js";
 import { schema } from "./schema.js";
 import type { Variables } from "./variables.js";
@@ -39,8 +39,7 @@ export class Plan {
   /** Roughly the memory that it keeps alive, unless it is so short that it is likely to be shared. */
   readonly weight: number;
   readonly coerceVariables: ReturnType<typeof compileVariables>;
-  /** The variables that are no input of a publish. */
-  readonly otherVariables: readonly string[];
+  readonly variablesToParse: readonly string[];
   /** Only these change what is selected. Keying on all the variables would give every subscriber its own copy. */
   readonly #conditions: string[];
   readonly #variants = new Map<string, CompiledRoot | undefined>();
@@ -65,9 +64,8 @@ export class Plan {
     }
     this.#conditions = [...conditions];
     this.isLasting = isLasting;
-    const variables = operation.variableDefinitions ?? [];
-    this.coerceVariables = compileVariables(variables);
-    this.otherVariables = variables.filter((each) => !takesPayloadTexts(each)).map((each) => each.variable.name.value);
+    this.coerceVariables = compileVariables(operation.variableDefinitions ?? []);
+    this.variablesToParse = variablesToParse(operation, fragmentsOf(document));
     this.forecast = new Forecast(operation, fragmentsOf(document));
     this.weight = Math.max(0, placeOf(document).tokens - SHORT_DOCUMENT_TOKENS) * BYTES_PER_TOKEN;
   }

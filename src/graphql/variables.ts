@@ -30,7 +30,7 @@ const VALUES_PER_OBJECT = 20;
 /** Takes `sent` over, and may change it. */
 export function checkVariables(plan: Plan, sent: Variables, limits: Limits): CheckedVariables {
   const maxObjects = Math.max(limits.maxRequestValues / VALUES_PER_OBJECT, limits.maxBatchMessages + 1);
-  for (const name of plan.otherVariables) parsePayloadTexts(sent[name]);
+  for (const name of plan.variablesToParse) parsePayloadTexts(sent[name]);
   const coerced = plan.coerceVariables(sent, maxObjects);
   if (coerced !== undefined) return { given: sent, coerced };
 

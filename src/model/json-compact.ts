@@ -97,11 +97,11 @@ class Scan {
     do {
       const nameEnd = this.#newName(at + 1, depth, members++);
       if (nameEnd === GIVE_UP || bytes[nameEnd] !== COLON) return GIVE_UP;
+      if (++this.values > this.rules.maxValues) return GIVE_UP;
       const isWanted = mayHaveWanted && nameEnd - at - 3 === name.length && startsWith(bytes, at + 2, name);
       at = isWanted ? this.#span(nameEnd + 1, depth) : this.value(nameEnd + 1, depth, isInSpan);
       if (at === GIVE_UP) return GIVE_UP;
     } while (bytes[at] === COMMA);
-    this.values += members;
     return bytes[at] === CLOSE_OBJECT ? at + 1 : GIVE_UP;
   }
 

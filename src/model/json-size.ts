@@ -42,23 +42,27 @@ export function closingQuote(text: string, opening: number): number {
   return text.length;
 }
 
-/** Counts a parsed value as `countValues` would, with about the least that it would take as text. */
+const MAY_NEED_ESCAPES = /["\\\p{Cc}\p{Cs}]/u;
+
+/** Counts a parsed value as `countValues` would, with the characters that it would take as text. */
 export function measureJson(root: unknown): { values: number; bytes: number } {
   let values = 0;
   let bytes = 0;
   for (const pending = [root]; pending.length > 0; values++) {
     const value = pending.pop();
-    if (typeof value === "string") bytes += value.length + 2;
+    if (typeof value === "string")
+      bytes += MAY_NEED_ESCAPES.test(value) ? JSON.stringify(value).length : value.length + 2;
     else if (value instanceof RawJson) {
       bytes += value.text.length;
       values += countValues(value.text) - 1;
     } else if (typeof value !== "object" || value === null) bytes += String(value).length;
     else if (Array.isArray(value)) {
-      bytes += value.length + 1;
+      bytes += Math.max(value.length + 1, 2);
       for (const item of value) pending.push(item);
     } else {
-      bytes += 2;
-      for (const [name, member] of Object.entries(value)) pending.push(name, member);
+      const members = Object.entries(value);
+      bytes += Math.max(2 * members.length + 1, 2);
+      for (const [name, member] of members) pending.push(name, member);
     }
   }
   return { values, bytes };

@@ -77,6 +77,21 @@ test("only the outermost wanted members below the given depth are found", () => 
   expect([0, 2].map((index) => bytes.toString("utf8", spans[index], spans[index + 1]))).toEqual(['{"p":1}', "[]"]);
 });
 
+test.each([
+  ["an array", `[${Array(200).fill(0)}]`],
+  ["an object", `{${Array.from({ length: 200 }, (_, index) => `"n${index}":0`)}}`],
+])("past the limit on values it reads no further in %s", (_, text) => {
+  let furthest = 0;
+  const bytes = new Proxy([...Buffer.from(text)], {
+    get(target, key) {
+      furthest = Math.max(furthest, Number(key) || 0);
+      return target[key];
+    },
+  });
+  expect(scanCompactJson(bytes, { ...RULES, maxValues: 10 })).toBeUndefined();
+  expect(furthest).toBeLessThan(60);
+});
+
 test("it gives up just past each limit, and at any depth without overflowing the stack", () => {
   expect([3, 2].map((maxDepth) => scan("[[[]]]", { maxDepth })?.values)).toEqual([3, undefined]);
   expect([4, 3].map((maxValues) => scan('{"a":[1]}', { maxValues })?.values)).toEqual([4, undefined]);

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compileFilter } from "../../src/model/filter.js";
+import { RawJson } from "../../src/model/json.js";
 import { countValues, measureJson } from "../../src/model/json-size.js";
 import { TextSearch } from "../../src/model/text-search.js";
 import { check } from "../support/properties.js";
@@ -12,13 +13,15 @@ const valuesIn = (value) => {
 };
 
 test("values are counted alike in text, however it is laid out, and once parsed", () => {
-  const awkward = fc.array(fc.string({ unit: fc.constantFrom(...'\\"[]{},: é') }));
+  const awkward = fc.array(fc.string({ unit: fc.constantFrom(...'\\"[]{},: é\n\0\ud800') }));
   check(
     fc.property(fc.oneof(fc.jsonValue(), awkward), fc.constantFrom("", "\t", "\r\n"), (value, indent) => {
       const text = JSON.stringify(value, null, indent);
       expect(countValues(text)).toBe(valuesIn(value));
       expect(countValues(`${text}\n${text}`)).toBe(2 * valuesIn(value));
-      expect(measureJson(value).values).toBe(valuesIn(value));
+      const compact = JSON.stringify(value);
+      for (const form of [value, new RawJson(compact)])
+        expect(measureJson(form)).toEqual({ values: valuesIn(value), bytes: compact.length });
     }),
   );
 });

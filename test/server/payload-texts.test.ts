@@ -1,6 +1,8 @@
 // A compact request keeps its payloads as text, and one with white space is parsed whole. Nothing may tell them apart.
+import { parse } from "graphql";
 import { expect, test } from "vitest";
-import { parseLeavingPayloads } from "../../src/graphql/payload-texts.js";
+import { fragmentsOf } from "../../src/graphql/fragments.js";
+import { parseLeavingPayloads, variablesToParse } from "../../src/graphql/payload-texts.js";
 import { startBroker } from "../support/broker.js";
 import { rawSocket } from "../support/raw-socket.js";
 
@@ -9,6 +11,8 @@ const PUBLISH = `mutation ($v: PublishInput!) { publish(input: $v) ${SHOWN} }`;
 const BATCH = `mutation ($v: [PublishInput!]!) { publishBatch(inputs: $v) ${SHOWN} }`;
 const AS_PAYLOAD = `mutation ($v: JSON) { publish(input: { topic: "t", payload: $v }) ${SHOWN} }`;
 const TWICE = `mutation ($v: PublishInput!) { a: publish(input: $v) ${SHOWN} b: publish(input: $v) ${SHOWN} }`;
+const WRAPPED = `mutation ($v: PublishInput) { publish(input: { topic: "t", payload: { a: [[[[$v]]]] } }) ${SHOWN} }`;
+const LISTED = `mutation ($v: PublishInput!) { publishBatch(inputs: [$v]) ${SHOWN} }`;
 const FILTERED = `query ($v: JSON) {
   history(topics: ["seed"], lastMessageId: "0", filter: { path: "payload", eq: $v }) { messages { payloadText } }
 }`;
@@ -23,6 +27,9 @@ const cases = [
   ["one input for a list", true, BATCH, input("[1]"), '"[1]"'],
   ["two fields", true, TWICE, input("[1]"), '"b":{"message"'],
   ["a JSON variable", true, AS_PAYLOAD, input("[1.0]"), "[1.0]}"],
+  ["an input in a list", true, LISTED, input("[1]"), '"[1]"'],
+  ["an input inside a payload, too deep", true, WRAPPED, input(nested(7)), "nests too deep"],
+  ["an input inside a payload", true, WRAPPED, input(nested(6)), nested(6)],
   ["a filter", true, FILTERED, '{"payload":{"b":2,"a":1.0}}', '{\\"a\\":1,\\"b\\":2}'],
   ["an unknown field", true, PUBLISH, input('{"a":1}', '"nope":1,'), "payload: { a:"],
   ["an Int written as a fraction", true, PUBLISH, input("[1]", '"ttl":1000.0,'), '"[1]"'],
@@ -66,4 +73,17 @@ test("a ping's payload comes back whole, whatever it looks like", async () => {
   const payload = { variables: { input: { payload: { a: 1 } } } };
   client.send({ type: "ping", payload });
   expect(await client.frames.next()).toEqual({ type: "pong", payload });
+});
+
+test.each([
+  ["publish(input: $v) { id }", []],
+  ["publishBatch(inputs: [$v, $v]) { id }", []],
+  ['publishBatch(inputs: [$v, { topic: "t", payload: [$v] }]) { id }', ["v"]],
+  ['reply(to: "1", payload: [$v]) { id }', ["v"]],
+  ['putConsumer(input: { name: "c", filter: { path: "payload", eq: { x: $v } } }) { name }', ["v"]],
+  ["publish(input: $v) { id } ...elsewhere", ["v"]],
+])("in %s, the variables to parse are %j", (fields, names) => {
+  const fragment = 'fragment elsewhere on Mutation { reply(to: "1", headers: { x: $v }) { id } }';
+  const document = parse(`mutation ($v: PublishInput!) { ${fields} } ${fields.includes("...") ? fragment : ""}`);
+  expect(variablesToParse(document.definitions[0], fragmentsOf(document))).toEqual(names);
 });
