@@ -16,7 +16,7 @@ function run(command) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
-// The lockfile holds better-sqlite3 12, since 13 crashes on Node 20. But 12 aborts on Node 24.19 and later.
+// The lockfile holds better-sqlite3 12, since 13 crashes on Node 20. But 12 is reported to abort on Node 24.19 and later.
 const needsSqlite13 = majorOf(process.versions.node) >= 22;
 // There is no point in compiling a 12 that is about to be replaced.
 const options = needsSqlite13 ? "--include=dev --ignore-scripts" : "--include=dev";

@@ -34,7 +34,7 @@ export const postgres: Scenario[] = [
 
 function latency(order: "rising" | "any"): Workload {
   return {
-    timesAsLong: 2,
+    timesAsLong: 5,
     async prepare(pool) {
       // The pool gives each connection to the next node.
       const publisher = await pool.connect();
