@@ -79,12 +79,12 @@ export class Reading {
     const { lastMessageId, resumeId, latestPerKey, since = null, until = null } = request;
     const whenThere = <Result>(step: () => Promise<Result>): Promise<Result> => patiently(runtime.store, caller, step);
     const selection = toSelection(request, caller, runtime.settings);
-    await whenThere(async () => this.#checkReplies(caller, request));
     const isFromNow = lastMessageId == null && since === null && !latestPerKey;
+    // Asked before anything is awaited, or a publish that came right behind could overtake it.
     // In an outage, now is the last head seen. That can be early, but a later one could miss messages.
-    const start = isFromNow
-      ? positionAfter(await log.now().catch(() => log.head))
-      : await whenThere(() => log.requested(lastMessageId, since));
+    const now = isFromNow ? log.now().catch(() => log.head) : undefined;
+    await whenThere(async () => this.#checkReplies(caller, request));
+    const start = now ? positionAfter(await now) : await whenThere(() => log.requested(lastMessageId, since));
     const latest = this.#latestFor(request, start);
 
     const identity = [selection.identity, since, until, ...(latest ? ["latest"] : [])];
