@@ -9,12 +9,17 @@ const REWRITE_EVERY_MS = 150;
 
 const changes = new Signal();
 let current = location.hash;
+let isAddressBehind = false;
 let rewriteTimer: ReturnType<typeof setTimeout> | undefined;
 
-addEventListener("hashchange", () => {
+// Not `hashchange`, which comes a task later: a timer in between would write the old view over the new address.
+addEventListener("popstate", () => {
   current = location.hash;
+  isAddressBehind = false;
   changes.announce();
 });
+// The click may follow a link, and Back should return to all that was typed.
+addEventListener("click", rewriteAddress, { capture: true });
 
 /** Views live in the fragment, which no proxy sees and no prefix changes. */
 export function hrefOf(view: View, params: Params = {}): string {
@@ -24,24 +29,26 @@ export function hrefOf(view: View, params: Params = {}): string {
 }
 
 export function go(href: string): void {
+  rewriteAddress();
   location.hash = href;
 }
 
 /** For a change too small for the Back button. */
 export function replace(href: string): void {
   current = href;
-  if (rewriteTimer === undefined) rewriteAddress();
+  isAddressBehind = true;
+  if (rewriteTimer === undefined) rewriteAndRest();
   changes.announce();
 }
 
+function rewriteAndRest(): void {
+  rewriteTimer = isAddressBehind ? setTimeout(rewriteAndRest, REWRITE_EVERY_MS) : undefined;
+  rewriteAddress();
+}
+
 function rewriteAddress(): void {
-  const written = current;
-  history.replaceState(null, "", written);
-  rewriteTimer = setTimeout(() => {
-    rewriteTimer = undefined;
-    // Unless a link has been followed since.
-    if (current !== written && location.hash === written) rewriteAddress();
-  }, REWRITE_EVERY_MS);
+  if (isAddressBehind) history.replaceState(null, "", current);
+  isAddressBehind = false;
 }
 
 export function useRoute(): { view: string; params: URLSearchParams } {
