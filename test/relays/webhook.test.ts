@@ -9,6 +9,7 @@ import { retryAfterMs } from "../../src/relays/webhook/retry-after.js";
 import { jsonLines, linesOf, printed } from "../cli/support.js";
 import { connect, inputs, upTo } from "../client/support.js";
 import { startBroker } from "../support/broker.js";
+import { outlastLease } from "../support/consumers.js";
 import { freePort } from "../support/daemons.js";
 import { eventually } from "../support/eventually.js";
 import { Inbox } from "../support/inbox.js";
@@ -35,6 +36,7 @@ async function setUp(answer = (response) => response.end(), settings = {}) {
   const command = (flags: string[], options = {}) =>
     spawnCommand(["relay", "webhook", "--url", url, "--consumer", "c", ...flags], options);
   return {
+    url,
     client,
     posts,
     to,
@@ -180,11 +182,11 @@ test.each([
 });
 
 test("relays share a consumer, and a post that outlasts its lease is not made twice", async () => {
-  const { client, posts, relay, settled } = await setUp(() => {}, { ackTimeout: "900ms" });
+  const { client, posts, relay, settled, url } = await setUp(() => {}, { ackTimeout: "3s", backoff: ["1ms"] });
   const sent = await client.publishBatch(inputs([1, 2]));
   for (const _ of upTo(3)) relay();
   const held = await posts.take(2);
-  await new Promise((resolve) => setTimeout(resolve, 2000));
+  await outlastLease(url, "3s");
   for (const { response } of held) response.end();
   await settled(sent[1]);
   expect(posts.items).toHaveLength(2);

@@ -1,5 +1,7 @@
 import { caller, startBroker } from "./broker.js";
+import { httpClient } from "./clients.js";
 import { TestClock } from "./clock.js";
+import { eventually } from "./eventually.js";
 import { Inbox } from "./inbox.js";
 
 const GAP = "gap { afterId throughId reason }";
@@ -124,4 +126,13 @@ export function watchCommands(broker) {
     return output;
   };
   return { started, looks };
+}
+
+/** Resolves when a lease of this length, taken now, has lapsed. So would any earlier one that nobody extended. */
+export async function outlastLease(url: string, ackTimeout: string) {
+  const witness = consumerApi(httpClient(url), "witness");
+  await witness.put({ topics: [">"], lastMessageId: "0", ackTimeout, maxInFlight: 1, backoff: ["1ms"] });
+  const [{ message }] = await witness.pull({ limit: 1 });
+  const isBack = async () => (await witness.pull({ limit: 1, wait: "10s" }))[0]?.message.id === message.id;
+  await eventually(isBack).toBe(true);
 }

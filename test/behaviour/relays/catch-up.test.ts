@@ -4,6 +4,7 @@ import { deferred } from "../../../src/client/waiting.js";
 import { printed } from "../../cli/support.js";
 import { connect, setUp, upTo } from "../../client/support.js";
 import { TestClock } from "../../support/clock.js";
+import { outlastLease } from "../../support/consumers.js";
 import { eventually } from "../../support/eventually.js";
 import { spawnProgram } from "../../support/process.js";
 
@@ -40,13 +41,13 @@ test("workers that all start it at once share one crawl, and each hears that it 
 });
 
 test("later pages go on while an early one is processed, on an extended lease, and it is not done until that is", async () => {
-  const { client, direct } = await setUp();
+  const { url, client, direct } = await setUp();
   const firstPage = deferred();
   const pages = [];
   const process = (_, { page }) => pages.push(page) && page === 1 && firstPage.promise;
-  const done = client.catchUp("c").work(crawler(9, { process, concurrency: 3, ackTimeout: "600ms" }));
+  const done = client.catchUp("c").work(crawler(9, { process, concurrency: 3, ackTimeout: "3s" }));
   await eventually(() => sorted(pages)).toEqual([1, 2, 3]);
-  await new Promise((resolve) => setTimeout(resolve, 1300));
+  await outlastLease(url, "3s");
   expect((await direct.catchUp("c").status()).state).toBe("running");
   expect(await direct.catchUp("c").restart()).toBe(false);
   firstPage.resolve();
@@ -63,7 +64,7 @@ const DYING_WORKER = `
   const publishBatch = client.publishBatch.bind(client);
   client.publishBatch = (inputs) => publishBatch(inputs).finally(() => dieAt("after recording", inputs[0].payload?.page));
   await client.catchUp("c").work({
-    ackTimeout: "500ms",
+    ackTimeout: "2s",
     fetch: (from = 0, { page }) => dieAt("before recording", page) || { items: [from, from + 1], next: from + 2 },
     process: (items, { page }) => dieAt("while processing", page) || console.log(items.join("\\n")),
   });`;
