@@ -54,6 +54,15 @@ export function withoutBatchIndex(message: string): string {
   return message.replace(/^inputs\[\d+\]: /, "");
 }
 
+/** Says where in a request or a file the fault is, such as "line 3", in place of the index that a batch gives. */
+export function placed(error: BrokerError, place: string | undefined): BrokerError {
+  const message = withoutBatchIndex(error.message);
+  return new BrokerError(error.code, place === undefined ? message : `At ${place}: ${message}`, {
+    details: error.details,
+    cause: error,
+  });
+}
+
 const MAX_QUOTED_LENGTH = 200;
 
 /** A user's text for an error message: short, and with nothing that a terminal would obey. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client, Published, PublishInput } from "../../client/index.js";
-import { BrokerError, withoutBatchIndex } from "../../model/errors.js";
+import { BrokerError, placed } from "../../model/errors.js";
 import { RawJson } from "../../model/json.js";
 import { DEFAULT_LIMITS, flagName } from "../../model/limits.js";
 import type { Ask } from "../connect.js";
@@ -79,7 +79,7 @@ export class Upload {
         await sleep(retryAfterMs, undefined, { signal: this.interruption }).catch(() => {});
         return this.#sendOrSplit(batch);
       }
-      if (batch.length === 1) throw placed(error, firstLine);
+      if (batch.length === 1) throw placed(error, firstLine === null ? undefined : `line ${firstLine}`);
       // A batch is stored whole or not at all, so halving it finds the message at fault, if any one is.
       const half = Math.ceil(batch.length / 2);
       if (error.details.limit === flagName("maxBatchMessages")) this.#maxMessages = half;
@@ -115,9 +115,4 @@ export class Upload {
 /** Whether it is certain that nothing was stored. */
 function isRefusal(error: unknown): error is BrokerError {
   return error instanceof BrokerError && !["UNAVAILABLE", "UNAUTHENTICATED", "INTERNAL"].includes(error.code);
-}
-
-function placed(error: BrokerError, line: number | null): BrokerError {
-  const message = withoutBatchIndex(error.message);
-  return new BrokerError(error.code, line === null ? message : `At line ${line}: ${message}`, { cause: error });
 }

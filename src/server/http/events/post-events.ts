@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import type { PublishInput } from "../../../broker/drafts.js";
 import { charsetOf, mediaTypeOf, payloadKindOf } from "../../../model/content-type.js";
 import { parseDuration } from "../../../model/duration.js";
-import { BrokerError, badInput, withoutBatchIndex } from "../../../model/errors.js";
+import { BrokerError, badInput, placed } from "../../../model/errors.js";
 import { JsonSequence, type NumberedValue } from "../../../model/json-sequence.js";
 import { type Limits, limitExceeded } from "../../../model/limits.js";
 import { Claim } from "../../claim.js";
@@ -119,13 +119,5 @@ function toInputs(items: readonly Item[], query: Query, request: IncomingMessage
       expectedLastId: index === 0 ? query.one("expectedLastId") : undefined,
       close: index === items.length - 1 && query.flag("close"),
     };
-  });
-}
-
-/** Says where in the request the fault is, in place of the index that a batch gives. */
-function placed(error: BrokerError, place: string | undefined): BrokerError {
-  const message = withoutBatchIndex(error.message);
-  return new BrokerError(error.code, place === undefined ? message : `At ${place}: ${message}`, {
-    details: error.details,
   });
 }
