@@ -1,26 +1,12 @@
 import { once } from "node:events";
-import { connect } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { createClient } from "../../src/client/index.js";
 import { rawSocket } from "../support/raw-socket.js";
+import { openTcp } from "../support/tcp.js";
 import { bearer, startGuarded } from "../support/tokens.js";
 
 const KiB = 1024;
 const closeOf = ({ socket }) => once(socket, "close").then(([code, reason]) => `${code} ${reason}`);
-
-/** A bare TCP connection. `ended` gives all that the broker said, once the broker has hung up. */
-async function openTcp(url: string) {
-  const socket = connect(Number(new URL(url).port), "127.0.0.1");
-  onTestFinished(() => void socket.destroy());
-  let text = "";
-  socket
-    .on("error", () => {})
-    .on("data", (chunk) => {
-      text += chunk;
-    });
-  await once(socket, "connect");
-  return { socket, ended: new Promise<string>((resolve) => socket.on("close", () => resolve(text))) };
-}
 
 test("a connection that does not say who it is in time is dropped, however far it got", async () => {
   const { url, admin } = await startGuarded({ authTimeout: 500 });
@@ -32,8 +18,8 @@ test("a connection that does not say who it is in time is dropped, however far i
   onTestFinished(() => clearInterval(trickle));
 
   expect(await closeOf(await rawSocket(url, { init: false }))).toMatch(/^4408 LIMIT_EXCEEDED: .*--auth-timeout/);
-  expect(await silent.ended).toMatch(/^HTTP\/1.1 408/);
-  expect(await halfHeaders.ended).toMatch(/^HTTP\/1.1 408/);
+  expect(await silent.ended).toMatch(/^HTTP\/1.1 408.*--auth-timeout.*LIMIT_EXCEEDED/s);
+  expect(await halfHeaders.ended).toMatch(/^HTTP\/1.1 408.*--auth-timeout.*LIMIT_EXCEEDED/s);
   expect(await halfBody.ended).toMatch(/^HTTP\/1.1 401/);
   await settled.roundTrip();
 });

@@ -36,11 +36,15 @@ export function sendErrors(response: ServerResponse, errors: Errors, status = st
 }
 
 export function refuseUpgrade(socket: Duplex, errors: Errors): void {
-  const status = statusOf(errors);
+  socket.on("error", () => socket.destroy());
+  socket.end(closingResponse(statusOf(errors), errors), () => socket.destroy());
+}
+
+/** The whole text of a refusal, for a socket that has no `ServerResponse`. */
+export function closingResponse(status: number, errors: Errors): string {
   const body = JSON.stringify({ errors });
   const headers = `Connection: close\r\nContent-Type: ${JSON_TYPE}\r\nContent-Length: ${Buffer.byteLength(body)}`;
-  socket.on("error", () => socket.destroy());
-  socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${body}`, () => socket.destroy());
+  return `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${body}`;
 }
 
 /** Whether a stream that ends so is worth opening again: the fault is the broker's, or the token has expired. */
