@@ -8,11 +8,15 @@ if (!hasPostgres) {
   console.warn(`\nSKIPPED: all the tests on Postgres, since there is none on this machine. ${advice}\n`);
 }
 
-const sqlite = { name: "sqlite", include: ["test/**/*.test.ts"], exclude: ["test/package/**", "test/postgres/**"] };
+const sqlite = {
+  name: "sqlite",
+  include: ["test/**/*.test.ts"],
+  exclude: ["test/package/**", "test/store/postgres/**"],
+};
 const postgres = {
   name: "postgres",
   // What the broker promises is tested on both stores, by the same files.
-  include: ["test/behaviour/**/*.test.ts", "test/postgres/**/*.test.ts"],
+  include: ["test/behaviour/**/*.test.ts", "test/store/postgres/**/*.test.ts"],
   env: { TAILWATER_TEST_STORE: "postgres" },
   globalSetup: ["test/support/postgres-setup.ts"],
 };

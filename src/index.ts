@@ -1,4 +1,3 @@
-export type { Clock } from "./broker/clock.js";
 export * from "./client/index.js";
 export {
   type BrokerOptions,
@@ -9,5 +8,6 @@ export {
 } from "./embedded/embedded-broker.js";
 export type { PubSub, PubSubEvents, PubSubOptions } from "./embedded/pub-sub.js";
 export type { GrantList } from "./model/grants.js";
+export type { Clock } from "./runtime/clock.js";
 export type { Credentials } from "./server/access/credentials.js";
 export type { Authenticate, Identity } from "./server/access/identity.js";

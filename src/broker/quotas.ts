@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { BrokerError, quote } from "../model/errors.js";
 import { limitExceeded } from "../model/limits.js";
-import type { Draft } from "../rules/publish.js";
-import type { Runtime } from "./runtime.js";
+import type { Draft } from "../rules/publish/publish.js";
+import type { Runtime } from "./deps.js";
 
 type Held = "maxConnectionsPerUser" | "maxOperationsPerUser";
 type Rate = "maxPublishRate" | "maxPublishByteRate";

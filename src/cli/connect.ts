@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import type { CallOptions, Client } from "../client/index.js";
 import { onAbort } from "../client/waiting.js";
-import { formatDuration } from "../model/duration.js";
 import { BrokerError, badInput, hasCode, messageOf } from "../model/errors.js";
-import type { ClientFlags } from "./client-command.js";
-import { warn } from "./output.js";
+import { formatDuration } from "../model/time/duration.js";
+import type { ClientFlags } from "./options/client-command.js";
+import { warn } from "./output/output.js";
 
 const MAX_CONNECT_WAIT_MS = 5000;
 const MAX_RETRY_WAIT_MS = 2000;

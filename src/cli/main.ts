@@ -2,18 +2,18 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { BrokerError } from "../model/errors.js";
-import { backupCommand, restoreCommand } from "./backup.js";
-import { consumeCommand } from "./consume.js";
-import { consumersCommand } from "./consumers.js";
-import { copyCommand } from "./copy.js";
-import { policyCommand } from "./policy.js";
-import { publishCommand } from "./publish.js";
-import { relayCommand } from "./relay.js";
-import { serveCommand } from "./serve.js";
-import { dropServiceAddresses } from "./stray-variables.js";
-import { tailCommand } from "./tail.js";
-import { tokenCommand } from "./token.js";
-import { topicsCommand } from "./topics.js";
+import { backupCommand, restoreCommand } from "./commands/backup/backup.js";
+import { consumeCommand } from "./commands/consume/consume.js";
+import { consumersCommand } from "./commands/consumers.js";
+import { copyCommand } from "./commands/copy.js";
+import { policyCommand } from "./commands/policy.js";
+import { publishCommand } from "./commands/publish/publish.js";
+import { relayCommand } from "./commands/relay/relay.js";
+import { serveCommand } from "./commands/serve/serve.js";
+import { tailCommand } from "./commands/tail.js";
+import { tokenCommand } from "./commands/token.js";
+import { topicsCommand } from "./commands/topics.js";
+import { dropServiceAddresses } from "./options/stray-variables.js";
 
 // graphql-js reads this as it loads, and in any other mode slows every type check down to look for copies of itself.
 process.env.NODE_ENV ??= "production";

@@ -1,4 +1,4 @@
-import { Admin } from "./admin.js";
+import { Admin } from "./admin/admin.js";
 import { Crawl } from "./catch-up/crawl.js";
 import { type Connection, ConnectionMonitor } from "./connection-state.js";
 import type {
@@ -9,15 +9,15 @@ import type {
   PullOptions,
   PullResult,
   Worker,
-} from "./consume/types.js";
-import { Workers } from "./consume/workers.js";
+} from "./consumers/types.js";
+import { Workers } from "./consumers/workers.js";
 import { documentFor, MESSAGE, PAGE, PULLED, READ_ARGUMENTS, toList, withPayload, withPayloads } from "./fields.js";
-import { LISTENERS_ARGUMENTS, listenerCounts } from "./listener-counts.js";
-import { PageFeed } from "./page-feed.js";
 import { Publisher } from "./publisher.js";
 import { Session } from "./session.js";
-import { readHead } from "./start-position.js";
-import { messagesOf, pagesOf, type SubscribeOptions, type Subscription } from "./subscription.js";
+import { LISTENERS_ARGUMENTS, listenerCounts } from "./subscribe/listener-counts.js";
+import { PageFeed } from "./subscribe/page-feed.js";
+import { readHead } from "./subscribe/start-position.js";
+import { messagesOf, pagesOf, type SubscribeOptions, type Subscription } from "./subscribe/subscription.js";
 import type { Transport } from "./transport.js";
 import type { CallOptions, HistoryOptions, Message, Page, Published, PublishInput, Topics } from "./types.js";
 import { snapshot } from "./variables.js";

@@ -8,17 +8,17 @@ export function createClient(options: SocketOptions = {}): Client {
 }
 
 export { BrokerError, type ErrorCode } from "../model/errors.js";
-export { RawJson } from "../model/json.js";
-export { parseJson } from "../model/json-parse.js";
-export type * from "./admin-types.js";
+export { RawJson } from "../model/json/json.js";
+export { parseJson } from "../model/json/parse.js";
+export type * from "./admin/types.js";
 export type { Crawl } from "./catch-up/crawl.js";
 export type { CrawlOptions, CrawlStatus, DeadPage, FetchedPage, PageContext } from "./catch-up/types.js";
 export { Client, type QueryOptions } from "./client.js";
 export type { Connection, ConnectionState } from "./connection-state.js";
-export type * from "./consume/types.js";
+export type * from "./consumers/types.js";
 export { codegenScalars } from "./scalars.js";
 export type { SocketOptions as ClientOptions } from "./socket/socket-transport.js";
-export type { SubscribeOptions, Subscription } from "./subscription.js";
+export type { SubscribeOptions, Subscription } from "./subscribe/subscription.js";
 export type * from "./transport.js";
 export type * from "./types.js";
 export { variablesToJson } from "./variables.js";

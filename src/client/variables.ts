@@ -1,5 +1,5 @@
 import { BrokerError, messageOf } from "../model/errors.js";
-import { RawJson } from "../model/json.js";
+import { RawJson } from "../model/json/json.js";
 import { randomText } from "./random.js";
 
 /** Text that was written here, and so needs no check. */

@@ -1,10 +1,10 @@
 import type { Server as NodeServer } from "node:http";
 import { Broker } from "../broker/broker.js";
-import type { Clock } from "../broker/clock.js";
 import { type BrokerSettings, DEFAULT_BROKER_SETTINGS } from "../broker/settings.js";
 import { Client } from "../client/client.js";
-import { Executor } from "../graphql/executor.js";
+import { Executor } from "../graphql/execute/executor.js";
 import { badInput, quote, stopping } from "../model/errors.js";
+import type { Clock } from "../runtime/clock.js";
 import { checkAccessSettings } from "../server/access/check-settings.js";
 import { parseOrigin } from "../server/access/origins.js";
 import { mountOn } from "../server/mount.js";

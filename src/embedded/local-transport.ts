@@ -1,12 +1,12 @@
-import { operationController } from "../broker/abort.js";
 import type { Broker } from "../broker/broker.js";
 import type { GraphQLOperation, GraphQLResult, ResultSink, Transport } from "../client/transport.js";
 import { variablesToJson } from "../client/variables.js";
 import type { Context } from "../graphql/context.js";
-import type { Executor, Operation } from "../graphql/executor.js";
-import type { Variables } from "../graphql/variables.js";
+import type { Executor, Operation } from "../graphql/execute/executor.js";
+import type { Variables } from "../graphql/execute/variables.js";
 import { ANYONE } from "../model/grants.js";
-import { parseJson } from "../model/json-parse.js";
+import { parseJson } from "../model/json/parse.js";
+import { operationController } from "../runtime/abort.js";
 
 /**
  * Runs a client's operations in the broker's own process. They take the same way as those from a socket, JSON

@@ -1,5 +1,5 @@
-import { formatDuration, parseDuration } from "../model/duration.js";
 import { badInput, quote } from "../model/errors.js";
+import { formatDuration, parseDuration } from "../model/time/duration.js";
 import { DURATION_RANGES, NUMBER_RANGES, type Range } from "../server/setting-ranges.js";
 
 /** The settings that are lengths of time, and so may also be given as text such as "10s". */

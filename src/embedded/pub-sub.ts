@@ -1,5 +1,5 @@
 import type { Client } from "../client/client.js";
-import type { SubscribeOptions, Subscription } from "../client/subscription.js";
+import type { SubscribeOptions, Subscription } from "../client/subscribe/subscription.js";
 import type { Message, Published } from "../client/types.js";
 
 /** What `publish` takes after each topic, as for Yoga's `createPubSub`: nothing, a payload, or an id and a payload. */

@@ -1,5 +1,5 @@
 import type { Broker } from "../broker/broker.js";
-import type { WaitingCaller } from "../broker/runtime.js";
+import type { WaitingCaller } from "../broker/deps.js";
 
 /** What a transport tells the resolvers about one operation. */
 export interface Context extends WaitingCaller {

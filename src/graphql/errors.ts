@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { GraphQLError, type GraphQLFormattedError } from "graphql";
 import { BrokerError } from "../model/errors.js";
-import { placeOf } from "./parser.js";
+import { placeOf } from "./execute/parser.js";
 
 /** An operation that cannot start, because of its document or its variables. */
 export class RequestErrors extends Error {

@@ -1,6 +1,6 @@
 import { BrokerError, badInput, messageOf, quote } from "./errors.js";
 import type { Message } from "./message.js";
-import { checkPattern, isReserved, liesWithin, PatternSet } from "./topics.js";
+import { checkPattern, isReserved, liesWithin, PatternSet } from "./topics/topics.js";
 
 /** The `tailwater` claim of a token. What is left out is not granted. */
 export interface GrantList {

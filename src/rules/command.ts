@@ -1,5 +1,5 @@
 import { BrokerError, type ErrorCode } from "../model/errors.js";
-import type { Tx } from "./tx.js";
+import type { Tx } from "./ports/tx.js";
 
 /**
  * A write: load, decide, write. It does bounded work, takes and gives plain data, and is told the time.

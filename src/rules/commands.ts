@@ -1,18 +1,18 @@
-import { ackMessage } from "./ack-message.js";
-import { dropBookmarks, openBookmark, saveBookmarks, sweepBookmarks } from "./bookmarks.js";
 import type { Command } from "./command.js";
-import { deleteConsumer, putConsumer, retellGap, seekConsumer, touchConsumer } from "./consumers.js";
-import { clearDeadLetters } from "./dead-letters.js";
-import { deleteMessage, sweepExpired } from "./expiry.js";
-import { foldMarks } from "./fold-marks.js";
-import { reviewConsumer } from "./lapse.js";
-import { lease } from "./lease.js";
-import { openRun, readHead, sealTime } from "./log.js";
-import { deletePolicy, putPolicy, rescanTopics } from "./policies.js";
-import { publish, sweepDedupeKeys } from "./publish.js";
-import { settle } from "./settle.js";
-import { sweepTopics } from "./sweep.js";
-import { closeTopic, deleteTopic } from "./topics.js";
+import { deleteConsumer, putConsumer, retellGap, seekConsumer, touchConsumer } from "./consumers/consumers.js";
+import { clearDeadLetters } from "./consumers/dead-letters.js";
+import { reviewConsumer } from "./consumers/lapse.js";
+import { lease } from "./consumers/lease.js";
+import { settle } from "./consumers/settle.js";
+import { ackMessage } from "./log/ack-message.js";
+import { openRun, readHead, sealTime } from "./log/runs.js";
+import { closeTopic, deleteTopic } from "./log/topics.js";
+import { publish, sweepDedupeKeys } from "./publish/publish.js";
+import { dropBookmarks, openBookmark, saveBookmarks, sweepBookmarks } from "./resume/resume-records.js";
+import { deleteMessage, sweepExpired } from "./retention/expiry.js";
+import { foldMarks } from "./retention/fold-marks.js";
+import { deletePolicy, putPolicy, rescanTopics } from "./retention/policies.js";
+import { sweepTopics } from "./retention/topic-cleanup.js";
 
 /** Every write that the broker makes. */
 export const commands = {

@@ -1,5 +1,5 @@
-import { lastingHeapBytes } from "../broker/heap.js";
 import { heapExceeded } from "../model/limits.js";
+import { lastingHeapBytes } from "../runtime/heap.js";
 
 /** Up to this size a request has a lane of its own, so that it never waits for the commit of a large one. */
 export const SMALL_REQUEST_BYTES = 64 * 1024;

@@ -3,9 +3,9 @@ import { createServer, IncomingMessage, type Server as NodeServer } from "node:h
 import { createServer as createTlsServer } from "node:https";
 import { BrokerError, messageOf } from "../model/errors.js";
 import { checkAccessSettings, checkMayListenOn } from "./access/check-settings.js";
-import { explainUnreadableRequests } from "./http/unreadable.js";
 import type { ServerSettings } from "./settings.js";
 import { readKeyPair } from "./tls.js";
+import { explainUnreadableRequests } from "./transports/http/unreadable.js";
 
 /** Room for thousands of clients that reconnect at once. The system may allow fewer. */
 const BACKLOG = 8192;

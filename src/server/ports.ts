@@ -1,7 +1,7 @@
 import type { Server as NodeServer } from "node:http";
 import { listen } from "./listener.js";
 import type { ServerSettings } from "./settings.js";
-import { bindRouter, type Router } from "./zeromq/router.js";
+import { bindRouter, type Router } from "./transports/zeromq/router.js";
 
 export interface Ports {
   readonly listener: NodeServer;

@@ -2,13 +2,13 @@ import type { Server as NodeServer } from "node:http";
 import { type AddressInfo, isIPv6, type Socket } from "node:net";
 import { Server as TlsServer } from "node:tls";
 import type { Broker } from "../broker/broker.js";
-import { Executor } from "../graphql/executor.js";
+import { Executor } from "../graphql/execute/executor.js";
 import { badInput } from "../model/errors.js";
-import { isConsoleFile, sendConsoleFile } from "./http/console.js";
 import { pathOf, Routes } from "./routes.js";
 import type { ServerSettings } from "./settings.js";
 import { readKeyPair } from "./tls.js";
-import type { Router } from "./zeromq/router.js";
+import { isConsoleFile, sendConsoleFile } from "./transports/http/pages/console.js";
+import type { Router } from "./transports/zeromq/router.js";
 
 /** Serves one broker on a listener of its own. */
 export class Server {

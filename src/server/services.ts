@@ -1,6 +1,6 @@
 import type { Broker } from "../broker/broker.js";
-import type { Executor } from "../graphql/executor.js";
-import type { Gate } from "./access/gate.js";
+import type { Executor } from "../graphql/execute/executor.js";
+import type { Gate } from "./access/authenticator.js";
 
 /** What every transport works with. */
 export interface Services {

@@ -1,7 +1,7 @@
 import { BrokerError } from "../model/errors.js";
 import type { Call, Outcome } from "../rules/command.js";
 import { type CommandName, commandNamed } from "../rules/commands.js";
-import type { Tx } from "../rules/tx.js";
+import type { Tx } from "../rules/ports/tx.js";
 
 export interface NamedCall extends Call<unknown> {
   name: CommandName;

@@ -1,5 +1,5 @@
 import { badInput } from "../model/errors.js";
-import { isPostgresUrl, looksLikeAddress } from "./postgres/target.js";
+import { isPostgresUrl, looksLikeAddress } from "./postgres/connection/target.js";
 import type { Store } from "./store.js";
 
 export interface StoreOptions {

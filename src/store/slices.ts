@@ -1,7 +1,7 @@
 // What both stores do alike when they read the log.
 import { weightOf } from "../model/message.js";
-import type { Range, Slice } from "../rules/log-reads.js";
-import { fromMessageRow, type MessageRow } from "./columns.js";
+import type { Range, Slice } from "../rules/ports/log-reads.js";
+import { fromMessageRow, type MessageRow } from "./columns/columns.js";
 
 /** How many ids one walk along the log may cover. */
 const WALK_LENGTH = 4096;

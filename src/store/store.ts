@@ -1,8 +1,8 @@
 import type { CommandName, InputOf, OutputOf } from "../rules/commands.js";
-import type { ConsumerReads } from "../rules/consumer-rows.js";
-import type { LogReads } from "../rules/log-reads.js";
-import type { Closing, Mark, RetentionReads } from "../rules/retention-rows.js";
-import type { AckRow, LogState } from "../rules/tx.js";
+import type { ConsumerReads } from "../rules/ports/consumer-rows.js";
+import type { LogReads } from "../rules/ports/log-reads.js";
+import type { Closing, Mark, RetentionReads } from "../rules/ports/retention-rows.js";
+import type { AckRow, LogState } from "../rules/ports/tx.js";
 
 /** The boundary between the rules and a database. It holds no policy. */
 export interface Store {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { parse } from "graphql";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { schema } from "../../src/graphql/schema.js";
+import { schema } from "../../src/graphql/schema/schema.js";
 import { eventually } from "../support/eventually.js";
 import { Inbox } from "../support/inbox.js";
 import { spawnBroker } from "../support/process.js";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { NO_AUTH_VARIABLE, serveFlags } from "../../src/cli/serve-flags.js";
+import { NO_AUTH_VARIABLE, serveFlags } from "../../src/cli/commands/serve/serve-flags.js";
 
 test("docs/settings.md lists each flag of serve, with its variable and its default", () => {
   const documented = readFileSync("docs/settings.md", "utf8")

@@ -9,8 +9,8 @@ import {
   typeFromAST,
 } from "graphql";
 import { expect, test } from "vitest";
-import { compileArguments, compileVariables } from "../../src/graphql/coercion.js";
-import { schema } from "../../src/graphql/schema.js";
+import { compileArguments, compileVariables } from "../../src/graphql/execute/coercion.js";
+import { schema } from "../../src/graphql/schema/schema.js";
 import { check } from "../support/properties.js";
 
 const LEAVES = {

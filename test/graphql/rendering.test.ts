@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { execute, GraphQLSchema, parse } from "graphql";
 import { expect, onTestFinished, test } from "vitest";
-import { Executor } from "../../src/graphql/executor.js";
-import { schema } from "../../src/graphql/schema.js";
-import { stringifyJson } from "../../src/model/json.js";
-import { parseJson } from "../../src/model/json-parse.js";
+import { Executor } from "../../src/graphql/execute/executor.js";
+import { schema } from "../../src/graphql/schema/schema.js";
+import { stringifyJson } from "../../src/model/json/json.js";
+import { parseJson } from "../../src/model/json/parse.js";
 import { caller, openBroker } from "../support/broker.js";
 import { TestClock } from "../support/clock.js";
 import { check } from "../support/properties.js";

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { mayUseConsumer } from "../../src/model/consumer-access.js";
+import { mayUseConsumer } from "../../src/model/consumers/access.js";
+import { toSelection } from "../../src/model/filter/selection.js";
 import { parseGrants } from "../../src/model/grants.js";
 import { DEFAULT_LIMITS } from "../../src/model/limits.js";
-import { toSelection } from "../../src/model/selection.js";
-import { liesWithin } from "../../src/model/topics.js";
+import { liesWithin } from "../../src/model/topics/topics.js";
 import { check, naiveMatch } from "../support/properties.js";
 
 const pattern = fc

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compileFilter } from "../../src/model/filter.js";
-import { RawJson } from "../../src/model/json.js";
-import { countValues, measureJson } from "../../src/model/json-size.js";
-import { TextSearch } from "../../src/model/text-search.js";
+import { compileFilter } from "../../src/model/filter/filter.js";
+import { TextSearch } from "../../src/model/filter/text-search.js";
+import { RawJson } from "../../src/model/json/json.js";
+import { countValues, measureJson } from "../../src/model/json/size.js";
 import { check } from "../support/properties.js";
 
 const valuesIn = (value) => {

@@ -6,27 +6,28 @@ import { expect, test } from "vitest";
 /** Each folder of src, with the others that it may import. One may name only those before it. */
 const LAYERS = {
   model: [],
+  runtime: ["model"],
   rules: ["model"],
   store: ["model", "rules"],
-  broker: ["model", "rules", "store"],
-  graphql: ["model", "rules", "broker"],
-  server: ["model", "broker", "graphql"],
+  broker: ["model", "runtime", "rules", "store"],
+  graphql: ["model", "runtime", "rules", "broker"],
+  server: ["model", "runtime", "broker", "graphql"],
   client: ["model"],
-  embedded: ["model", "broker", "graphql", "server", "client"],
+  embedded: ["model", "runtime", "broker", "graphql", "server", "client"],
   relays: ["model", "client"],
   cli: ["model", "client", "relays"],
   console: ["model", "client"],
-  "index.ts": ["model", "broker", "server", "client", "embedded"],
+  "index.ts": ["model", "runtime", "broker", "server", "client", "embedded"],
 };
 /** Files that may reach further, and what they may reach. */
 const EXCEPTIONS = [
-  [/^cli\/(serve|serve-flags|token|copy|backup|backing-up\/.+)\.ts$/, /^(store|broker|server)\//],
-  [/^relays\/outbox\//, /^store\/postgres\/(target|tls)\.ts$/],
+  [/^cli\/commands\/(serve\/.+|token|copy|backup\/.+)\.ts$/, /^(store|broker|server)\//],
+  [/^relays\/outbox\//, /^store\/postgres\/connection\/(target|tls)\.ts$/],
 ];
 /** Folders that may not import these packages. */
 const BANNED_PACKAGES = [
   [/^(model|rules|console|client(?!\/socket\/node\.ts))\//, /^(node:|ws$)/],
-  [/^(model|rules|store|broker)\//, /^(graphql|ws$|node:(http|net)$)/],
+  [/^(model|runtime|rules|store|broker)\//, /^(graphql|ws$|node:(http|net)$)/],
   [/^(?!store\/|relays\/)/, /^(pg|better-sqlite3)$/],
 ];
 

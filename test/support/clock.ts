@@ -1,4 +1,4 @@
-import type { Clock } from "../../src/broker/clock.js";
+import type { Clock } from "../../src/runtime/clock.js";
 
 /** A clock that moves only when the test moves it. */
 export class TestClock implements Clock {

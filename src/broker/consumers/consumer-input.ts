@@ -1,10 +1,10 @@
 import { badInput } from "../../model/errors.js";
-import type { Filter } from "../../model/filter.js";
+import type { Filter } from "../../model/filter/filter.js";
+import { checkPatterns, toFilterText } from "../../model/filter/selection.js";
 import { type Limits, limitExceeded } from "../../model/limits.js";
-import { checkPatterns, toFilterText } from "../../model/selection.js";
 import { isLongerThan } from "../../model/text.js";
-import type { Ordering } from "../../rules/consumer-rows.js";
-import type { PutConsumerRequest } from "../../rules/consumers.js";
+import type { PutConsumerRequest } from "../../rules/consumers/consumers.js";
+import type { Ordering } from "../../rules/ports/consumer-rows.js";
 import { checkPositive } from "../arguments.js";
 
 /** An absent setting is kept. So is a null one, except where null has a meaning. Durations are in milliseconds. */

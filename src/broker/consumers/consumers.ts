@@ -1,19 +1,19 @@
 import { randomInt } from "node:crypto";
-import { checkGrantedName, checkMayUseConsumer, mayUseConsumer } from "../../model/consumer-access.js";
+import { checkGrantedName, checkMayUseConsumer, mayUseConsumer } from "../../model/consumers/access.js";
 import { badInput, hasCode } from "../../model/errors.js";
 import { type Caller, forbidden } from "../../model/grants.js";
 import { limitExceeded } from "../../model/limits.js";
 import { OLDEST } from "../../model/position.js";
-import { checkConsumerName, PatternSet } from "../../model/topics.js";
-import { hasHolds } from "../../rules/claims.js";
-import { type ConsumerRow, UNSETTLED_STATES } from "../../rules/consumer-rows.js";
-import type { Placement } from "../../rules/consumers.js";
-import type { RemovalState } from "../../rules/retention-rows.js";
+import { checkConsumerName, PatternSet } from "../../model/topics/topics.js";
+import type { Placement } from "../../rules/consumers/consumers.js";
+import { type ConsumerRow, UNSETTLED_STATES } from "../../rules/ports/consumer-rows.js";
+import type { RemovalState } from "../../rules/ports/retention-rows.js";
+import { hasHolds } from "../../rules/retention/delivery-status.js";
 import { checkLimit } from "../arguments.js";
-import type { Log, Start } from "../log.js";
-import { plainCaller, type Runtime } from "../runtime.js";
+import { plainCaller, type Runtime } from "../deps.js";
+import type { Log, Start } from "../log/log.js";
 import { type ConsumerInput, toChanges } from "./consumer-input.js";
-import type { Lines } from "./lines.js";
+import type { Lines } from "./wait-queues.js";
 
 export interface SeekRequest {
   name: string;

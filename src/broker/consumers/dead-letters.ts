@@ -1,14 +1,14 @@
-import { checkGrantedName, checkMayUseConsumer } from "../../model/consumer-access.js";
+import { checkGrantedName, checkMayUseConsumer } from "../../model/consumers/access.js";
 import { type Caller, mayRead } from "../../model/grants.js";
 import { limitExceeded } from "../../model/limits.js";
 import { hasExpired, type Message, weightOf } from "../../model/message.js";
 import { OLDEST, parseId } from "../../model/position.js";
-import type { ConsumerRow, Hold } from "../../rules/consumer-rows.js";
-import type { DeadLetterRequest, DeadLetterStep } from "../../rules/dead-letters.js";
+import type { DeadLetterRequest, DeadLetterStep } from "../../rules/consumers/dead-letters.js";
+import type { ConsumerRow, Hold } from "../../rules/ports/consumer-rows.js";
 import { checkLimit } from "../arguments.js";
-import type { Log } from "../log.js";
-import { plainCaller, type Runtime } from "../runtime.js";
-import type { Lines } from "./lines.js";
+import { plainCaller, type Runtime } from "../deps.js";
+import type { Log } from "../log/log.js";
+import type { Lines } from "./wait-queues.js";
 
 export interface DeadLetter extends Pick<Hold, "attempts" | "reason" | "failedAt"> {
   message: Message;

@@ -1,7 +1,7 @@
-import { messageIdOf, parseReceipts } from "../../model/receipt.js";
-import { atInstant, type CancelTimer } from "../clock.js";
-import { Doorbell } from "../doorbell.js";
-import type { Runtime } from "../runtime.js";
+import { messageIdOf, parseReceipts } from "../../model/consumers/receipt.js";
+import { atInstant, type CancelTimer } from "../../runtime/clock.js";
+import { Doorbell } from "../../runtime/wake-signal.js";
+import type { Runtime } from "../deps.js";
 
 /** The leases that one subscription has out, which may be settled over any connection. */
 export class Prefetch {

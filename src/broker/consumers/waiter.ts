@@ -1,8 +1,8 @@
-import type { PatternSet } from "../../model/topics.js";
-import type { Leased } from "../../rules/lease.js";
-import { Doorbell } from "../doorbell.js";
-import type { Line, Place } from "./line.js";
-import type { Lines, Member } from "./lines.js";
+import type { PatternSet } from "../../model/topics/topics.js";
+import type { Leased } from "../../rules/consumers/lease.js";
+import { Doorbell } from "../../runtime/wake-signal.js";
+import type { Line, Place } from "./wait-queue.js";
+import type { Lines, Member } from "./wait-queues.js";
 
 /** A pull or a subscription that waits its turn for a consumer's work. Call `ready` and `look` in turn, then `close`. */
 export class Waiter {

@@ -1,15 +1,15 @@
 import { randomBytes } from "node:crypto";
 import { badInput, quote } from "../../model/errors.js";
 import { type Caller, checkGrant, checkMayInspect } from "../../model/grants.js";
-import { checkTopic, type PatternSet } from "../../model/topics.js";
+import { checkTopic, type PatternSet } from "../../model/topics/topics.js";
+import { Doorbell } from "../../runtime/wake-signal.js";
 import type { ConnectionRecord } from "../../store/store.js";
 import { checkLimit } from "../arguments.js";
+import { Announcer } from "../cluster/announcer.js";
+import type { Runtime, WaitingCaller } from "../deps.js";
 import { digestOf } from "../digest.js";
-import { Doorbell } from "../doorbell.js";
-import type { Runtime, WaitingCaller } from "../runtime.js";
-import { Announcer } from "./announcer.js";
-import { Attendee, type Listening } from "./attendee.js";
-import { Roster } from "./roster.js";
+import { Attendee, type Listening } from "./connected-client.js";
+import { Roster } from "./listener-index.js";
 
 /** The number of listeners on one topic, now and whenever it changes. Call `ready` and `take` in turn, then `close`. */
 export interface ListenerWatch {

@@ -1,7 +1,7 @@
-import { PatternIndex } from "../../model/pattern-index.js";
-import type { ConsumerRow } from "../../rules/consumer-rows.js";
-import type { TopicScope } from "../../rules/log-reads.js";
-import { MAX_TOPICS_BY_INDEX } from "../../rules/log-reads.js";
+import { PatternIndex } from "../../model/topics/pattern-index.js";
+import type { ConsumerRow } from "../../rules/ports/consumer-rows.js";
+import type { TopicScope } from "../../rules/ports/log-reads.js";
+import { MAX_TOPICS_BY_INDEX } from "../../rules/ports/log-reads.js";
 import type { Reads } from "../../store/store.js";
 
 export interface CountedConsumer extends ConsumerRow {

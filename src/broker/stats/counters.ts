@@ -1,4 +1,4 @@
-import type { Page } from "../page.js";
+import type { Page } from "../subscribe/page.js";
 import { Latencies } from "./latencies.js";
 
 /** What one broker has done since it opened. Plain numbers, added to once for each batch. */

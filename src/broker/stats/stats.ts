@@ -1,11 +1,11 @@
 import { stopping } from "../../model/errors.js";
 import { type Caller, checkGrant } from "../../model/grants.js";
-import type { NameRange, RangeTotals } from "../../rules/topic-reads.js";
-import { ABOVE_ALL_NAMES } from "../../store/columns.js";
+import type { NameRange, RangeTotals } from "../../rules/ports/topic-reads.js";
+import { ABOVE_ALL_NAMES } from "../../store/columns/columns.js";
 import { checkLimit } from "../arguments.js";
-import type { Log } from "../log.js";
+import type { Runtime } from "../deps.js";
+import type { Log } from "../log/log.js";
 import type { Presence } from "../presence/presence.js";
-import type { Runtime } from "../runtime.js";
 import { VERSION } from "../version.js";
 import { type CountedConsumer, countBacklogs, type NextTurn } from "./backlogs.js";
 import type { Counters } from "./counters.js";

@@ -1,7 +1,7 @@
 import { type DocumentNode, getOperationAST, print } from "graphql";
 import { gapMessage } from "../../model/position.js";
 import { dataOf, Refusal, type Session } from "../session.js";
-import { readHead, startsFromNow } from "../start-position.js";
+import { readHead, startsFromNow } from "../subscribe/start-position.js";
 import type { GraphQLResult } from "../transport.js";
 import type { Gap } from "../types.js";
 import { snapshot } from "../variables.js";

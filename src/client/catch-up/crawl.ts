@@ -1,7 +1,7 @@
 import { BrokerError, badInput, hasCode } from "../../model/errors.js";
-import { parseJson } from "../../model/json-parse.js";
+import { parseJson } from "../../model/json/parse.js";
 import type { Client } from "../client.js";
-import type { Delivery } from "../consume/types.js";
+import type { Delivery } from "../consumers/types.js";
 import { clientClosed } from "../session.js";
 import type { CallOptions } from "../types.js";
 import { onAbort, sleep, withGrace } from "../waiting.js";

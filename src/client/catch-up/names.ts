@@ -1,4 +1,4 @@
-import { checkConsumerName } from "../../model/topics.js";
+import { checkConsumerName } from "../../model/topics/topics.js";
 
 /** Where a crawl is kept. Of `starts` and `ends` only the last id matters, which outlives its message. */
 export interface CrawlNames {

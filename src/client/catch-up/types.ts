@@ -1,5 +1,5 @@
-import type { ConsumerInput } from "../admin-types.js";
-import type { HandlerOptions } from "../consume/types.js";
+import type { ConsumerInput } from "../admin/types.js";
+import type { HandlerOptions } from "../consumers/types.js";
 
 export interface FetchedPage<Item, Token> {
   /** They are kept in the broker until they are processed, so they must be JSON. */

@@ -1,7 +1,7 @@
 import { payloadKindOf } from "../../model/content-type.js";
 import { badInput, quote } from "../../model/errors.js";
-import { RawJson } from "../../model/json.js";
-import { checkTopic, isReserved } from "../../model/topics.js";
+import { RawJson } from "../../model/json/json.js";
+import { checkTopic, isReserved } from "../../model/topics/topics.js";
 import { inField } from "../api/problem.js";
 import type { PublishInput } from "../generated/operations.js";
 import { findJsonMistake } from "./json-mistake.js";

@@ -1,5 +1,5 @@
-import { parseFilterTerms } from "../../model/filter-shorthand.js";
-import { checkPattern } from "../../model/topics.js";
+import { parseFilterTerms } from "../../model/filter/shorthand.js";
+import { checkPattern } from "../../model/topics/topics.js";
 import { inField } from "../api/problem.js";
 import type { Filter } from "../generated/operations.js";
 import { readMoment } from "../ui/moment.js";

@@ -1,5 +1,5 @@
-import { formatDuration, parseDuration } from "../../model/duration.js";
 import { badInput, quote } from "../../model/errors.js";
+import { formatDuration, parseDuration } from "../../model/time/duration.js";
 import { inField } from "../api/problem.js";
 import type { PolicyFragment, PolicyInput } from "../generated/operations.js";
 

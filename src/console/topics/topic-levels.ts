@@ -1,5 +1,5 @@
 import type { ApolloClient } from "@apollo/client";
-import { isBranch } from "../../model/topics.js";
+import { isBranch } from "../../model/topics/topics.js";
 import { type Problem, problemOf } from "../api/problem.js";
 import { UNCACHED } from "../api/session.js";
 import { Signal } from "../api/signal.js";

@@ -1,5 +1,5 @@
 import { type KeyboardEvent, type ReactNode, useEffect, useMemo, useRef, useState } from "react";
-import { hasWildcard } from "../../model/topics.js";
+import { hasWildcard } from "../../model/topics/topics.js";
 import { widestPatterns } from "../api/identity.js";
 import { isLasting } from "../api/problem.js";
 import { useSession } from "../api/session.js";

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useState } from "react";
-import { hasWildcard } from "../../model/topics.js";
+import { hasWildcard } from "../../model/topics/topics.js";
 import { hrefOf, replace } from "../app/route.js";
 import { Icon } from "../ui/icon.js";
 import { Card } from "../ui/layout.js";

@@ -1,4 +1,4 @@
-import { hasWildcard, isBranch, stemOf } from "../../model/topics.js";
+import { hasWildcard, isBranch, stemOf } from "../../model/topics/topics.js";
 import type { TopicLevels, TopicNode } from "./topic-levels.js";
 
 export interface TreeRow {

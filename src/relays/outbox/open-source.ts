@@ -1,5 +1,5 @@
 import { badInput } from "../../model/errors.js";
-import { isPostgresUrl, looksLikeAddress } from "../../store/postgres/target.js";
+import { isPostgresUrl, looksLikeAddress } from "../../store/postgres/connection/target.js";
 import { readTableName, type Source } from "./source.js";
 
 /** From a SQLite file's path or a postgres:// URL. Only the driver that is needed is loaded. */

@@ -2,8 +2,8 @@ import { Socket } from "node:net";
 import pg from "pg";
 import { payloadKindOf } from "../../model/content-type.js";
 import { messageOf } from "../../model/errors.js";
-import { Address } from "../../store/postgres/target.js";
-import { addressReader } from "../../store/postgres/tls.js";
+import { Address } from "../../store/postgres/connection/target.js";
+import { addressReader } from "../../store/postgres/connection/tls.js";
 import { checkId, MAX_ROW_BYTES, type Row, type RowName, type Source, SourceError, type TableName } from "./source.js";
 
 const CONNECT_TIMEOUT_MS = 10_000;

@@ -1,8 +1,8 @@
 import type { PublishInput } from "../../client/index.js";
 import { payloadKindOf } from "../../model/content-type.js";
 import { badInput, messageOf, quote } from "../../model/errors.js";
-import { RawJson } from "../../model/json.js";
-import { checkTopic, isReserved } from "../../model/topics.js";
+import { RawJson } from "../../model/json/json.js";
+import { checkTopic, isReserved } from "../../model/topics/topics.js";
 import { MAX_ROW_BYTES, type Row, type RowName } from "./source.js";
 
 /** Throws BAD_USER_INPUT for a row that makes no message. */

@@ -1,8 +1,8 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { unescape as percentDecode } from "node:querystring";
-import { formatDuration } from "../../model/duration.js";
 import { badInput, messageOf } from "../../model/errors.js";
+import { formatDuration } from "../../model/time/duration.js";
 import type { WebhookRequest } from "./request.js";
 import { retryAfterMs } from "./retry-after.js";
 

@@ -2,7 +2,7 @@ import { Webhook } from "standardwebhooks";
 import type { Message } from "../../client/index.js";
 import { charsetOf, mediaTypeOf, payloadKindOf } from "../../model/content-type.js";
 import { badInput } from "../../model/errors.js";
-import { RawJson, stringifyJson } from "../../model/json.js";
+import { RawJson, stringifyJson } from "../../model/json/json.js";
 
 export interface WebhookRequest {
   headers: Record<string, string>;

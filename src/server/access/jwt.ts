@@ -9,9 +9,9 @@ import {
   SignJWT,
 } from "jose";
 import { LRUCache } from "lru-cache";
-import type { Clock } from "../../broker/clock.js";
 import { BrokerError, messageOf, quote } from "../../model/errors.js";
 import { type GrantList, parseGrants } from "../../model/grants.js";
+import type { Clock } from "../../runtime/clock.js";
 import type { TokenSettings } from "../settings.js";
 import { checkUser, tokenExpired, unauthenticated, type Verified, type Verifier } from "./identity.js";
 import { RemoteKeys } from "./remote-keys.js";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createLocalJWKSet, createRemoteJWKSet, errors, type JSONWebKeySet, type JWTVerifyGetKey } from "jose";
-import type { Clock } from "../../broker/clock.js";
 import { BrokerError, messageOf } from "../../model/errors.js";
+import type { Clock } from "../../runtime/clock.js";
 
 const REFRESH_AFTER_MS = 5 * 60_000;
 /** While the issuer cannot be reached, the keys that it last gave are trusted for this long. */

@@ -1,6 +1,6 @@
 import type { Broker } from "../../broker/broker.js";
 import { Latencies } from "../../broker/stats/latencies.js";
-import type { Exchange } from "../http/exchange.js";
+import type { Exchange } from "../transports/http/exchange.js";
 
 const LAG_PROBE_MS = 100;
 

@@ -2,15 +2,15 @@ import { BrokerError } from "../../model/errors.js";
 import { type Lock, type Outcome, refusal } from "../../rules/command.js";
 import { type NamedCall, runGroup } from "../group.js";
 import type { Hint } from "../store.js";
-import { bookmarkRows } from "./bookmark-rows.js";
-import { consumerRows } from "./consumer-rows.js";
-import type { Database } from "./database.js";
-import { toBrokerError } from "./failures.js";
-import type { Hints } from "./hints.js";
-import { logReads } from "./log-reads.js";
-import { logRows, RunIsStale } from "./log-rows.js";
-import { retentionRows } from "./retention-rows.js";
-import type { Sql } from "./session.js";
+import type { Hints } from "./cluster/hints.js";
+import type { Database } from "./connection/database.js";
+import { toBrokerError } from "./connection/failures.js";
+import type { Sql } from "./connection/session.js";
+import { consumerRows } from "./rows/consumer-rows.js";
+import { logReads } from "./rows/log-reads.js";
+import { logRows, RunIsStale } from "./rows/log-rows.js";
+import { bookmarkRows } from "./rows/resume-rows.js";
+import { retentionRows } from "./rows/retention-rows.js";
 
 /** Runs calls in one transaction under `lock`. If one is at fault, each gets its own, so that only that one fails. */
 export async function commitGroup(

@@ -1,5 +1,5 @@
 import pg from "pg";
-import type { Sql } from "./session.js";
+import type { Sql } from "./connection/session.js";
 
 /**
  * Step N takes a schema from format N - 1 to N. A step never changes once it is on main. Every table and column of the

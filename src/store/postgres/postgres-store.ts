@@ -5,20 +5,20 @@ import type { NamedCall } from "../group.js";
 import type { StoreOptions } from "../open-store.js";
 import { Sequences } from "../sequences.js";
 import type { Hint, Peers, Reads, Store } from "../store.js";
+import { Hints } from "./cluster/hints.js";
+import { peerReads } from "./cluster/peers.js";
+import { presenceBoard } from "./cluster/presence.js";
 import { commitGroup } from "./commit.js";
-import { connect } from "./connect.js";
-import { consumerReads } from "./consumer-reads.js";
-import type { Database } from "./database.js";
-import { toBrokerError, unavailable } from "./failures.js";
-import { Health } from "./health.js";
-import { Hints } from "./hints.js";
-import { Lanes } from "./lanes.js";
-import { logReads, type Queries } from "./log-reads.js";
-import { peerReads } from "./peers.js";
-import { presenceBoard } from "./presence.js";
-import { retentionReads } from "./retention-reads.js";
-import type { Sql } from "./session.js";
-import { sizeReads } from "./size-reads.js";
+import { connect } from "./connection/connect.js";
+import type { Database } from "./connection/database.js";
+import { toBrokerError, unavailable } from "./connection/failures.js";
+import { Health } from "./connection/health.js";
+import type { Sql } from "./connection/session.js";
+import { Lanes } from "./lock-queues.js";
+import { consumerReads } from "./rows/consumer-reads.js";
+import { logReads, type Queries } from "./rows/log-reads.js";
+import { retentionReads } from "./rows/retention-reads.js";
+import { sizeReads } from "./rows/size-reads.js";
 
 /** Commands run in this process, under the locks that they name, beside those of other brokers. */
 export class PostgresStore implements Store {

@@ -1,15 +1,15 @@
 import Database from "better-sqlite3";
 import type { Failure, Outcome } from "../../rules/command.js";
 import { commandNamed } from "../../rules/commands.js";
-import type { Tx } from "../../rules/tx.js";
+import type { Tx } from "../../rules/ports/tx.js";
 import { type NamedCall, runGroup } from "../group.js";
 import { Sequences } from "../sequences.js";
-import { bookmarkRows } from "./bookmark-rows.js";
-import { consumerRows } from "./consumer-rows.js";
 import { BUSY_TIMEOUT_MS, Disk, MAX_WAL_BYTES } from "./disk.js";
-import { logReads } from "./log-reads.js";
-import { logRows } from "./log-rows.js";
-import { retentionRows } from "./retention-rows.js";
+import { consumerRows } from "./rows/consumer-rows.js";
+import { logReads } from "./rows/log-reads.js";
+import { logRows } from "./rows/log-rows.js";
+import { bookmarkRows } from "./rows/resume-rows.js";
+import { retentionRows } from "./rows/retention-rows.js";
 import { Statements } from "./statements.js";
 
 const DISK_FULL: Failure = {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { Executor } from "../../../src/graphql/executor.js";
-import { schema } from "../../../src/graphql/schema.js";
+import { Executor } from "../../../src/graphql/execute/executor.js";
+import { schema } from "../../../src/graphql/schema/schema.js";
 import { Routes } from "../../../src/server/routes.js";
 import { DEFAULT_ACCESS_SETTINGS } from "../../../src/server/settings.js";
 import { TOKEN_TRANSPORTS } from "../../support/access-transports.js";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { DEFAULT_BROKER_SETTINGS } from "../../../src/broker/settings.js";
-import { serveFlags } from "../../../src/cli/serve-flags.js";
-import { countValues } from "../../../src/model/json-size.js";
+import { serveFlags } from "../../../src/cli/commands/serve/serve-flags.js";
+import { countValues } from "../../../src/model/json/size.js";
 import { flagName } from "../../../src/model/limits.js";
 import { weightOf } from "../../../src/model/message.js";
 import { DEFAULT_SERVER_SETTINGS } from "../../../src/server/settings.js";

@@ -1,0 +1,114 @@
+import type { RemovalState } from "../../rules/ports/retention-rows.js";
+import type { Peers } from "../../store/store.js";
+import type { Runtime } from "../deps.js";
+import type { Window } from "../log/message-window.js";
+
+const SLICE = { limit: 4096, maxBytes: 4 * 1024 * 1024 };
+const ROWS_PER_READ = 1000;
+
+export interface LogListener {
+  onRemovals(state: RemovalState): void;
+  /** `wasReplaced` says that some of what this broker had seen is no longer in the log. */
+  onNewRun(runStart: number, wasReplaced: boolean): void;
+}
+
+/** Brings what other brokers have written into this one's window. */
+export class Follower {
+  #current: Promise<void> | undefined;
+  #next: Promise<void> | undefined;
+  #lastAck = 0;
+  #lastClose = 0;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly peers: Peers,
+    private readonly window: Window,
+    private runStart: number,
+    private readonly listener: LogListener,
+  ) {}
+
+  /** Resolves once the window has all that was committed before this call. Callers share the reads. */
+  catchUp(): Promise<void> {
+    if (this.#current === undefined) {
+      this.#current = this.#follow().finally(() => {
+        this.#current = undefined;
+      });
+      return this.#current;
+    }
+    // The read under way may have begun too early for this caller.
+    const again = (): Promise<void> => {
+      this.#next = undefined;
+      return this.catchUp();
+    };
+    this.#next ??= this.#current.then(again, again);
+    return this.#next;
+  }
+
+  async #follow(): Promise<void> {
+    const { store, clock } = this.runtime;
+    let status = await this.peers.logStatus();
+    if (status.needsNewRun) {
+      await store.run("openRun", null, clock.now());
+      status = await this.peers.logStatus();
+    }
+    if (status.runStart !== this.runStart) {
+      const wasReplaced = (await store.reads.runAfterHole(this.window.head)) !== undefined;
+      this.runStart = status.runStart;
+      this.listener.onNewRun(status.runStart, wasReplaced);
+      if (wasReplaced) this.window.skipTo(status.head);
+    }
+    this.listener.onRemovals(status);
+    await this.#readMessages(status.head);
+    await this.#readAcks(status.lastAck);
+    await this.#readClosings(status.lastClose);
+  }
+
+  async #readMessages(head: number): Promise<void> {
+    const { window } = this;
+    const { store, settings } = this.runtime;
+    for (let slices = 0; window.head < head; slices++) {
+      // More than the window can hold would only pass through it. Readers get that from the store.
+      if (!window.isWatched || slices * SLICE.maxBytes > settings.windowBytes) {
+        window.skipTo(head);
+        return;
+      }
+      const range = { scope: { prefix: "" }, after: window.head, through: head, newestFirst: false, ...SLICE };
+      const { messages, stoppedAt = head } = await store.reads.messagesIn(range);
+      // Ids are consecutive within a run, so marks need to be read only where some are missing.
+      if (messages.length < stoppedAt - range.after) await this.#noteMissed(range.after, head);
+      // This broker's own commits may have moved the head meanwhile.
+      if (stoppedAt > window.head)
+        window.append(
+          messages.filter((message) => message.id > window.head),
+          stoppedAt,
+        );
+    }
+  }
+
+  async #noteMissed(after: number, head: number): Promise<void> {
+    const marks = await this.peers.marksAbove(after, ROWS_PER_READ);
+    if (marks.length === ROWS_PER_READ || marks.some((mark) => mark.fromId === 0)) {
+      this.window.skipTo(Math.max(head, this.window.head));
+    } else {
+      for (const { topic, throughId } of marks) this.window.noteMissed(topic, throughId);
+    }
+  }
+
+  async #readClosings(lastClose: number): Promise<void> {
+    for (let after = this.#lastClose; after < lastClose && this.window.isWatched; ) {
+      const topics = await this.peers.closings(after, lastClose, ROWS_PER_READ);
+      for (const topic of topics) this.window.announceClosed(topic);
+      after = topics[ROWS_PER_READ - 1]?.closeNumber ?? lastClose;
+    }
+    this.#lastClose = lastClose;
+  }
+
+  async #readAcks(lastAck: number): Promise<void> {
+    for (let after = this.#lastAck; after < lastAck && !this.window.isEmpty; ) {
+      const acks = await this.peers.acks(after, lastAck, ROWS_PER_READ);
+      for (const { messageId, at, by } of acks) this.window.markAcked(messageId, at, by);
+      after = acks[ROWS_PER_READ - 1]?.number ?? lastAck;
+    }
+    this.#lastAck = lastAck;
+  }
+}

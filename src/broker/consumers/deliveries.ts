@@ -1,0 +1,211 @@
+import { checkGrantedName } from "../../model/consumers/access.js";
+import { parseReceipts, receiptWriter } from "../../model/consumers/receipt.js";
+import { ANYONE } from "../../model/grants.js";
+import type { Message } from "../../model/message.js";
+import type { Gap } from "../../model/position.js";
+import { checkConsumerName } from "../../model/topics/topics.js";
+import { noSuchConsumer } from "../../rules/consumers/consumer-state.js";
+import type { Leased, LeaseRequest } from "../../rules/consumers/lease.js";
+import { stopWithin } from "../../runtime/abort.js";
+import { checkLimit, checkWait } from "../arguments.js";
+import { plainCaller, type Runtime, type WaitingCaller } from "../deps.js";
+import { patiently } from "../outages.js";
+import type { Presence } from "../presence/presence.js";
+import { shareOf } from "../subscribe/page.js";
+import { Prefetch } from "./prefetch.js";
+import { consumersOf, type Settlement, type Verdicts } from "./settlements.js";
+import type { Lines, Member } from "./wait-queues.js";
+import { Waiter } from "./waiter.js";
+
+export interface Delivery {
+  receipt: string;
+  message: Message;
+  attempt: number;
+  leaseEndsAt: number;
+  gap: Gap | null;
+}
+
+export interface PullRequest {
+  consumer: string;
+  limit: number;
+  waitMs: number;
+  ack: readonly string[];
+  autoAck: boolean;
+}
+
+export interface PullResult {
+  deliveries: Delivery[];
+  acked: Settlement[];
+  gap: Gap | null;
+}
+
+export interface DeliveriesRequest {
+  consumer: string;
+  prefetch: number;
+  autoAck: boolean;
+}
+
+/** Call `ready` and `take` in turn, and `close` at the end. Leases that were taken outlast it. */
+export interface DeliveryStream {
+  /** Waits until there may be work, and room for it. False once closed. */
+  ready(): Promise<boolean>;
+  take(): Promise<Delivery[]>;
+  close(): void;
+}
+
+type LeaseOptions = Omit<LeaseRequest, "maxBlockedKeys">;
+
+/** Deliveries that are acked as they go out are held back only by the socket. */
+const AUTO_ACK_BATCH = 100;
+
+/** Handing consumers' messages to workers. */
+export class Work {
+  readonly #leasesUnderWay = new Set<Promise<unknown>>();
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly lines: Lines,
+    private readonly presence: Presence,
+    private readonly verdicts: Verdicts,
+  ) {}
+
+  /** Acks, then leases. Both go into one commit where they can. */
+  async pull(caller: WaitingCaller, request: PullRequest): Promise<PullResult> {
+    const { store, settings } = this.runtime;
+    const { consumer, autoAck } = request;
+    checkGrantedName(caller, consumer);
+    const maxBytes = shareOf(settings.maxPageBytes, caller);
+    const options = {
+      consumer,
+      caller: plainCaller(caller),
+      autoAck,
+      limit: checkLimit(request.limit, settings),
+      maxBytes,
+      takesBareGap: true,
+    };
+    const waitMs = checkWait(request.waitMs, settings);
+    const receipts = this.verdicts.parse(request.ack);
+    const acksOthers = receipts.some((receipt) => receipt.lease.consumer !== consumer);
+    if (acksOthers && (await store.reads.consumer(consumer)) === undefined) throw noSuchConsumer(consumer);
+    if (!caller.grants.admin && (acksOthers || waitMs > 0))
+      await this.verdicts.checkAhead(caller, [consumer, ...consumersOf(receipts)]);
+
+    const [acked, leased] = await Promise.all([
+      this.verdicts.apply(caller, request.ack, receipts, { kind: "ack" }),
+      waitMs > 0 ? this.#leaseWithin(caller, options, waitMs) : this.#leaseNow(caller, options),
+    ]);
+    return { acked, deliveries: leased === undefined ? [] : toDeliveries(leased), gap: leased?.gap ?? null };
+  }
+
+  async deliveries(caller: WaitingCaller, request: DeliveriesRequest): Promise<DeliveryStream> {
+    const { consumer, prefetch: limit, autoAck } = request;
+    checkConsumerName(consumer);
+    if (!caller.grants.admin)
+      await patiently(this.runtime.store, caller, () => this.verdicts.checkAhead(caller, [consumer]));
+    const prefetch = new Prefetch(this.runtime, consumer, limit, this.verdicts.prefetchByReceipt);
+    const waiter = this.#waiter(caller, consumer, (ended) => prefetch.doubt(ended));
+    return {
+      ready: async () => (await prefetch.hasRoom()) && waiter.ready(),
+      take: async () => {
+        const options = {
+          consumer,
+          caller: plainCaller(caller),
+          autoAck,
+          takesBareGap: false,
+          maxBytes: shareOf(this.runtime.settings.maxPageBytes, caller),
+          limit: autoAck ? Math.max(limit, AUTO_ACK_BATCH) : prefetch.room,
+        };
+        const deliveries = toDeliveries(await waiter.look(() => this.#lease(options, () => waiter.isClosed)));
+        if (!autoAck) for (const { receipt, leaseEndsAt } of deliveries) prefetch.hold(receipt, leaseEndsAt);
+        return deliveries;
+      },
+      close() {
+        prefetch.close();
+        waiter.close();
+      },
+    };
+  }
+
+  /** Resolves once what was leased for callers who have gone has been given back. */
+  async drain(): Promise<void> {
+    await Promise.allSettled(this.#leasesUnderWay);
+  }
+
+  #waiter(caller: WaitingCaller, consumer: string, onChange?: Member["onChange"]): Waiter {
+    return new Waiter(this.lines, consumer, (patterns) => this.presence.listen(caller, patterns, consumer), onChange);
+  }
+
+  async #leaseNow(caller: WaitingCaller, options: LeaseOptions): Promise<Leased | undefined> {
+    const hasGone = (): boolean => caller.signal.aborted;
+    for (;;) {
+      const leased = await caller.pace(async () => (hasGone() ? undefined : this.#lease(options, hasGone)));
+      if (leased === undefined || leased.ending !== "unfinished" || isNews(leased)) return leased;
+    }
+  }
+
+  async #leaseWithin(caller: WaitingCaller, options: LeaseOptions, waitMs: number): Promise<Leased | undefined> {
+    const hasGone = (): boolean => caller.signal.aborted;
+    const waiter = this.#waiter(caller, options.consumer);
+    const stop = stopWithin(this.runtime.clock, waitMs, caller.signal, () => waiter.close());
+    let isDry = false;
+    try {
+      while (!hasGone() && (await waiter.ready())) {
+        const leased = await caller.pace(async () =>
+          hasGone() ? undefined : waiter.look(() => this.#lease(options, hasGone)),
+        );
+        if (leased === undefined || isNews(leased)) return leased;
+        isDry = leased.ending === "dry";
+      }
+    } finally {
+      stop();
+    }
+    // However short the wait, a pull does no worse than one without it.
+    return isDry ? undefined : this.#leaseNow(caller, options);
+  }
+
+  async #lease(options: LeaseOptions, hasGone: () => boolean): Promise<Leased> {
+    const leasing = this.#leaseUnlessGone(options, hasGone);
+    this.#leasesUnderWay.add(leasing);
+    try {
+      return await leasing;
+    } finally {
+      this.#leasesUnderWay.delete(leasing);
+    }
+  }
+
+  /** A caller can leave during the commit. Its messages are then given back, and not left until their lease ends. */
+  async #leaseUnlessGone(options: LeaseOptions, hasGone: () => boolean): Promise<Leased> {
+    const { store, clock, settings, counters } = this.runtime;
+    const { maxBlockedKeys } = settings;
+    const leased = await store.run("lease", { ...options, maxBlockedKeys }, clock.now());
+    if (!hasGone()) {
+      counters.countPage(leased);
+      if (options.autoAck) counters.acked += leased.messages.length;
+      return leased;
+    }
+    const { lease, gap } = leased;
+    if (gap !== null) {
+      await store.run("retellGap", { consumer: lease.consumer, epoch: lease.epoch, gap }, clock.now());
+      this.lines.nudge(lease.consumer);
+    }
+    if (options.autoAck || leased.messages.length === 0) return leased;
+    const receipts = toDeliveries(leased).map((delivery) => delivery.receipt);
+    await this.verdicts.apply(ANYONE, receipts, parseReceipts(receipts), { kind: "release" });
+    return { ...leased, messages: [] };
+  }
+}
+
+function isNews({ messages, gap }: Leased): boolean {
+  return messages.length > 0 || gap !== null;
+}
+
+function toDeliveries({ lease, messages, attempts, endsAt, gap }: Leased): Delivery[] {
+  const receiptFor = receiptWriter(lease);
+  return messages.map((message, index) => ({
+    receipt: receiptFor(message.id),
+    message,
+    attempt: attempts[index] as number,
+    leaseEndsAt: endsAt,
+    gap: index === 0 ? gap : null,
+  }));
+}

@@ -1,0 +1,98 @@
+import { checkConsumerGrant, checkMayUseConsumer } from "../../model/consumers/access.js";
+import { parseReceipts, type Receipt } from "../../model/consumers/receipt.js";
+import type { Caller } from "../../model/grants.js";
+import { limitExceeded } from "../../model/limits.js";
+import type { Verdict } from "../../rules/consumers/settle.js";
+import { checkPositive } from "../arguments.js";
+import { plainCaller, type Runtime } from "../deps.js";
+import type { Prefetch } from "./prefetch.js";
+import type { Lines } from "./wait-queues.js";
+
+export interface Settlement {
+  receipt: string;
+  ok: boolean;
+  leaseEndsAt: number | null;
+}
+
+/** A longer reason is cut, since refusing the nack would leave the message stuck for the sake of a stack trace. */
+const MAX_REASON_LENGTH = 4096;
+/** Takes workers' acks, nacks, releases and extensions, which may be for any number of consumers at once. */
+export class Verdicts {
+  /** So that a verdict makes room in the subscription that holds its lease, whatever connection it came over. */
+  readonly prefetchByReceipt = new Map<string, Prefetch>();
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly lines: Lines,
+  ) {}
+
+  /** One settlement for each receipt. If any is not a receipt, nothing is changed. */
+  async settle(caller: Caller, texts: readonly string[], verdict: Verdict): Promise<Settlement[]> {
+    if (verdict.kind === "extend") checkPositive("by", verdict.byMs);
+    const kept =
+      verdict.kind === "nack" ? { ...verdict, reason: verdict.reason?.slice(0, MAX_REASON_LENGTH) ?? null } : verdict;
+    const receipts = this.parse(texts);
+    const consumers = caller.grants.admin ? [] : consumersOf(receipts);
+    if (consumers.length > 1) await this.checkAhead(caller, consumers);
+    return this.apply(caller, texts, receipts, kept);
+  }
+
+  /** Each command checks for itself. This is so that a refused call neither waits first nor is partly done. */
+  async checkAhead(caller: Caller, names: readonly string[]): Promise<void> {
+    for (const name of new Set(names)) {
+      checkConsumerGrant(caller, name);
+      const consumer = await this.runtime.store.reads.consumer(name);
+      if (consumer !== undefined) checkMayUseConsumer(caller, consumer);
+    }
+  }
+
+  parse(texts: readonly string[]): Receipt[] {
+    const { settings } = this.runtime;
+    if (texts.length <= settings.maxBatchMessages) return parseReceipts(texts);
+    throw limitExceeded(settings, "maxBatchMessages", `The call has ${texts.length} receipts`, "Split it.");
+  }
+
+  /** `receipts` are `texts`, parsed. */
+  async apply(
+    caller: Caller,
+    texts: readonly string[],
+    receipts: readonly Receipt[],
+    verdict: Verdict,
+  ): Promise<Settlement[]> {
+    const { store, clock } = this.runtime;
+    const settlements = texts.map((receipt): Settlement => ({ receipt, ok: false, leaseEndsAt: null }));
+    const byConsumer = new Map<string, number[]>();
+    for (const [index, { lease }] of receipts.entries()) {
+      if (!byConsumer.get(lease.consumer)?.push(index)) byConsumer.set(lease.consumer, [index]);
+    }
+    for (const consumer of byConsumer.keys()) checkConsumerGrant(caller, consumer);
+    const settleFor = async ([consumer, indexes]: [string, number[]]): Promise<void> => {
+      const request = {
+        consumer,
+        caller: plainCaller(caller),
+        verdict,
+        receipts: indexes.map((index) => receipts[index] as Receipt),
+      };
+      const { oks, leaseEndsAt, isWorthLooking } = await store.run("settle", request, clock.now());
+      for (const [nth, index] of indexes.entries()) {
+        if (oks[nth]) this.#noteSettled(Object.assign(settlements[index] as Settlement, { ok: true, leaseEndsAt }));
+      }
+      if (verdict.kind === "ack") this.runtime.counters.acked += oks.filter(Boolean).length;
+      if (isWorthLooking) this.lines.nudge(consumer);
+    };
+    await Promise.all([...byConsumer].map(settleFor));
+    return settlements;
+  }
+
+  #noteSettled({ receipt: text, leaseEndsAt }: Settlement): void {
+    if (this.prefetchByReceipt.size === 0) return;
+    const receipt = text.trim();
+    const prefetch = this.prefetchByReceipt.get(receipt);
+    if (leaseEndsAt === null) prefetch?.free(receipt);
+    else prefetch?.hold(receipt, leaseEndsAt);
+  }
+}
+
+export function consumersOf(receipts: readonly Receipt[]): string[] {
+  return [...new Set(receipts.map((receipt) => receipt.lease.consumer))];
+}

@@ -1,0 +1,175 @@
+import { type Message, weightOf } from "../../model/message.js";
+import { PatternIndex } from "../../model/topics/pattern-index.js";
+import type { PatternSet } from "../../model/topics/topics.js";
+import type { Range, Slice } from "../../rules/ports/log-reads.js";
+import type { TopicRow } from "../../rules/ports/retention-rows.js";
+import { IdQueue } from "./id-queue.js";
+
+export interface Watch {
+  /** Like a read of the store, oldest first. Undefined if the range starts before what the window holds. */
+  read(range: WindowRange): Slice | undefined;
+  close(): void;
+}
+
+type ClosedTopic = Pick<TopicRow, "name" | "lastMessageId">;
+/** A hint that a read is worthwhile. It must not read there and then. */
+type Listener = (closed?: ClosedTopic) => void;
+
+type WindowRange = Pick<Range, "after" | "through" | "limit" | "maxBytes">;
+
+/** The recent messages that match one pattern, and who waits for the next. */
+interface Lane {
+  readonly pattern: string;
+  readonly messages: IdQueue<Message>;
+  readonly listeners: Set<Listener>;
+  /** The lane holds every matching message above this id. */
+  floor: number;
+}
+
+interface Entry {
+  readonly id: number;
+  readonly weight: number;
+  readonly lanes: readonly Lane[];
+}
+
+/**
+ * The newest messages, shared by all readers at the head.
+ *
+ * They are filed by the patterns being watched. So a reader never steps over other topics' messages, a reader of a
+ * quiet topic never falls out of the window, and a message that nobody watches is not kept.
+ */
+export class Window {
+  readonly #lanes = new PatternIndex<Lane>();
+  readonly #entries = new IdQueue<Entry>();
+  readonly #touched = new Set<Lane>();
+  #bytes = 0;
+
+  constructor(
+    /** Every message up to here has passed through. */
+    public head: number,
+    private readonly maxBytes: number,
+  ) {}
+
+  get isWatched(): boolean {
+    return !this.#lanes.isEmpty;
+  }
+
+  get isEmpty(): boolean {
+    return this.#bytes === 0;
+  }
+
+  watch({ patterns }: PatternSet, onMatch: Listener): Watch {
+    const lanes = patterns.map((pattern) => this.#lanes.get(pattern) ?? this.#openLane(pattern));
+    for (const lane of lanes) lane.listeners.add(onMatch);
+    // A lane that nobody watches is no longer filled, so a closed watch cannot vouch for anything.
+    let isOpen = true;
+    return {
+      read: (range) => (isOpen && lanes.every((lane) => lane.floor <= range.after) ? merge(lanes, range) : undefined),
+      close: () => {
+        isOpen = false;
+        for (const lane of lanes) {
+          if (lane.listeners.delete(onMatch) && lane.listeners.size === 0) this.#lanes.delete(lane.pattern);
+        }
+      },
+    };
+  }
+
+  /** Takes all the messages above the head and up to `newHead`. */
+  append(messages: readonly Message[], newHead: number): void {
+    this.head = newHead;
+    if (!this.isWatched) return;
+    for (const message of messages) {
+      const lanes = this.#lanes.matching(message.topic);
+      if (lanes.length === 0) continue;
+      for (const lane of lanes) {
+        lane.messages.push(message);
+        this.#touch(lane);
+      }
+      const weight = weightOf(message);
+      this.#entries.push({ id: message.id, weight, lanes });
+      this.#bytes += weight;
+    }
+    while (this.#bytes > this.maxBytes) this.#evictOldest();
+  }
+
+  /** Moves the head over messages that were not seen. Readers are woken, to get them from the store. */
+  skipTo(newHead: number): void {
+    this.head = newHead;
+    while (!this.isEmpty) this.#evictOldest();
+    for (const lane of this.#lanes.values()) {
+      lane.floor = newHead;
+      this.#touch(lane);
+    }
+  }
+
+  /** Some of these are gone from the log. Whoever has yet to read them goes to the store, and is told of any gap. */
+  evictThrough(id: number): void {
+    while ((this.#entries.at(0)?.id ?? Number.POSITIVE_INFINITY) <= id) this.#evictOldest();
+  }
+
+  /** Messages on `topic` up to `id` were removed before they could pass through. */
+  noteMissed(topic: string, id: number): void {
+    for (const lane of this.#lanes.matching(topic)) {
+      lane.floor = Math.max(lane.floor, id);
+      this.#touch(lane);
+    }
+  }
+
+  announceClosed(topic: ClosedTopic): void {
+    for (const listener of this.#lanes.get(topic.name)?.listeners ?? []) listener(topic);
+  }
+
+  markAcked(id: number, ackedAt: number, ackedBy: string | null): void {
+    let acked: Message | undefined;
+    for (const { messages } of this.#entries.find(id)?.lanes ?? []) {
+      acked ??= { ...(messages.find(id) as Message), ackedAt, ackedBy };
+      messages.replace(acked);
+    }
+  }
+
+  /** A commit arrives as many calls, so listeners hear once it has all been filed, and not once for each call. */
+  #touch(lane: Lane): void {
+    if (this.#touched.size === 0) queueMicrotask(() => this.#notify());
+    this.#touched.add(lane);
+  }
+
+  #notify(): void {
+    for (const lane of this.#touched) for (const listener of lane.listeners) listener();
+    this.#touched.clear();
+  }
+
+  #openLane(pattern: string): Lane {
+    const lane: Lane = { pattern, messages: new IdQueue(), listeners: new Set(), floor: this.head };
+    this.#lanes.set(pattern, lane);
+    return lane;
+  }
+
+  #evictOldest(): void {
+    const { id, weight, lanes } = this.#entries.shift() as Entry;
+    this.#bytes -= weight;
+    for (const lane of lanes) {
+      lane.messages.shift();
+      lane.floor = Math.max(lane.floor, id);
+    }
+  }
+}
+
+/** In id order, and once each where patterns overlap. */
+function merge(lanes: readonly Lane[], { after, through, limit, maxBytes }: WindowRange): Slice {
+  const cursors = lanes
+    .map(({ messages }) => ({ queue: messages, index: messages.indexAfter(after) }))
+    .filter(({ queue, index }) => queue.at(index) !== undefined);
+  const messages: Message[] = [];
+  for (let bytes = 0; ; ) {
+    let next: Message | undefined;
+    for (const { queue, index } of cursors) {
+      const candidate = queue.at(index);
+      if (candidate !== undefined && (next === undefined || candidate.id < next.id)) next = candidate;
+    }
+    if (next === undefined || next.id > through) return { messages, stoppedAt: undefined };
+    if (messages.length === limit || bytes >= maxBytes) return { messages, stoppedAt: messages.at(-1)?.id };
+    for (const cursor of cursors) if (cursor.queue.at(cursor.index) === next) cursor.index++;
+    messages.push(next);
+    bytes += weightOf(next);
+  }
+}

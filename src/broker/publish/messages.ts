@@ -1,0 +1,158 @@
+import { looksLikeReceipt } from "../../model/consumers/receipt.js";
+import { BrokerError, badInput } from "../../model/errors.js";
+import { type Caller, forbidden, mayHandle, mayRead } from "../../model/grants.js";
+import type { Json } from "../../model/json/json.js";
+import { hasExpired, type Message, toMessage, weightOf } from "../../model/message.js";
+import { parseId } from "../../model/position.js";
+import { replyTopic } from "../../model/topics/replies.js";
+import type { OutputOf } from "../../rules/commands.js";
+import { type MessageAck, noSuchMessage } from "../../rules/log/ack-message.js";
+import type { Draft } from "../../rules/publish/publish.js";
+import type { Runtime } from "../deps.js";
+import { digestOf } from "../digest.js";
+import type { Log } from "../log/log.js";
+import type { Quotas } from "../quotas.js";
+import { DiskWatch } from "./disk-watch.js";
+import { type PublishInput, toDraft, toDraftOnAnyTopic, toDrafts } from "./drafts.js";
+
+export interface PublishResult {
+  id: number;
+  duplicate: boolean;
+  /** Null only for a duplicate whose first message is gone. */
+  message: Message | null;
+}
+
+export interface ReplyInput {
+  to: string;
+  payload?: Json;
+  headers?: Json;
+}
+
+const MAX_SEQUENCE_LENGTH = 64;
+
+/** Writing messages, and finding them by id. */
+export class Messages {
+  readonly #diskWatch: DiskWatch;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly log: Log,
+    private readonly quotas: Quotas,
+  ) {
+    this.#diskWatch = new DiskWatch(runtime);
+  }
+
+  async publish(caller: Caller, input: PublishInput, sequence?: string | null): Promise<PublishResult> {
+    const [result] = await this.#append(caller, [toDraft(input, caller, this.runtime.settings)], sequence);
+    return result as PublishResult;
+  }
+
+  async publishBatch(
+    caller: Caller,
+    inputs: readonly PublishInput[],
+    sequence?: string | null,
+  ): Promise<PublishResult[]> {
+    return this.#append(caller, toDrafts(inputs, caller, this.runtime.settings), sequence);
+  }
+
+  async reply(caller: Caller, { to, payload, headers }: ReplyInput): Promise<PublishResult> {
+    const id = parseId(to, "to");
+    const draft = toDraftOnAnyTopic({ topic: replyTopic(id), payload, headers }, caller, this.runtime.settings);
+    // A command whose ttl has passed while it was being handled still has a result.
+    const request = await this.#findToHandle(caller, id, "reply to");
+    if (request === undefined) {
+      throw new BrokerError(
+        "NOT_FOUND",
+        `There is no message ${id} to reply to. Its id may be wrong, or it may be gone.`,
+      );
+    }
+    const [result] = await this.#append(caller, [{ ...draft, requester: request.requester }]);
+    return result as PublishResult;
+  }
+
+  async find(caller: Caller, id: string): Promise<Message | null> {
+    const [message] = (await this.#findMessages([parseId(id, "id")], 1)).values();
+    if (message === undefined || mayRead(caller, message)) return message ?? null;
+    throw forbidden(caller, `read the message ${message.id}`, "subscribe");
+  }
+
+  /** Marks a message as handled. The first caller wins, and wins again if it repeats the call with the same `callId`. */
+  async ack(caller: Caller, id: string, callId?: string): Promise<MessageAck> {
+    if (looksLikeReceipt(id)) throw badInput("ackMessage takes a message id, and this is a receipt. Pass it to ack.");
+    const callDigest = callId === undefined ? null : digestOf(caller.user, callId);
+    const request = { messageId: parseId(id, "id"), user: caller.user, callDigest };
+    // A message's topic and owner never change. One that is not there yet must not be acked unchecked.
+    if (!caller.grants.admin && (await this.#findToHandle(caller, request.messageId, "ack")) === undefined) {
+      throw noSuchMessage(request.messageId);
+    }
+    const ack = await this.runtime.store.run("ackMessage", request, this.runtime.clock.now());
+    if (ack.won) {
+      this.log.window.markAcked(ack.message.id, ack.message.ackedAt as number, ack.message.ackedBy);
+      this.runtime.counters.acked++;
+    }
+    return ack;
+  }
+
+  async #findToHandle(caller: Caller, id: number, action: string): Promise<Message | undefined> {
+    const [message] = (await this.runtime.store.reads.messagesById([id], 1)).messages;
+    if (message === undefined || mayHandle(caller, message)) return message;
+    throw forbidden(caller, `${action} the message ${id}`, "subscribe");
+  }
+
+  async #append({ user }: Caller, drafts: readonly Draft[], sequence?: string | null): Promise<PublishResult[]> {
+    const ownSequence = sequence == null ? undefined : sequenceOf(user, sequence);
+    this.quotas.spendOnPublish(user, drafts);
+    const { store, clock, counters } = this.runtime;
+    const startedAt = performance.now();
+    let stored: OutputOf<"publish">;
+    try {
+      stored = await store.run("publish", drafts, clock.now(), ownSequence);
+    } catch (error) {
+      this.#diskWatch.failed(error);
+      throw error;
+    }
+    counters.commits.add(performance.now() - startedAt);
+    const { after, createdAt, ids, removals } = stored;
+    const appended: Message[] = [];
+    const results = drafts.map((draft, index): PublishResult => {
+      const id = ids[index] as number;
+      if (id <= after + appended.length) return { id, duplicate: true, message: null };
+      const message = toMessage(draft, id, createdAt, draft.ttlMs);
+      appended.push(message);
+      return { id, duplicate: false, message };
+    });
+    const { log } = this;
+    log.committed(after, appended);
+    counters.published += appended.length;
+    if (appended.length > 0) this.#diskWatch.stored();
+    for (const { topic, id, closesTopic } of appended)
+      if (closesTopic) log.window.announceClosed({ name: topic, lastMessageId: id });
+    // Readers that are keeping up get a moment to take messages which a cap dropped in the same commit.
+    if (removals !== undefined) setImmediate(() => log.removed(removals));
+    if (appended.length < results.length) await this.#addFirstMessages(results, drafts);
+    return results;
+  }
+
+  async #addFirstMessages(results: readonly PublishResult[], drafts: readonly Draft[]): Promise<void> {
+    const duplicates = results.filter((result) => result.duplicate);
+    // A retried batch weighs what it first did. Small requests must not load large messages by the hundred, or all at once.
+    const maxBytes = drafts.reduce((sum, draft) => sum + weightOf(draft), this.runtime.settings.maxPageBytes);
+    await this.log.turns.next();
+    // The new messages beside them are stored, so a failure to read must not make the publish look failed.
+    const ids = duplicates.map((duplicate) => duplicate.id);
+    const messages = await this.#findMessages(ids, maxBytes).catch(this.runtime.report);
+    for (const duplicate of duplicates) duplicate.message = messages?.get(duplicate.id) ?? null;
+  }
+
+  async #findMessages(ids: number[], maxBytes: number): Promise<Map<number, Message>> {
+    const { messages } = await this.runtime.store.reads.messagesById(ids, maxBytes);
+    const now = this.runtime.clock.now();
+    return new Map(messages.filter((message) => !hasExpired(message, now)).map((message) => [message.id, message]));
+  }
+}
+
+/** Each user has sequences of their own, so that nobody can break another's. */
+function sequenceOf(user: string | null, sequence: string): string {
+  if (sequence.length <= MAX_SEQUENCE_LENGTH) return JSON.stringify([user, sequence]);
+  throw badInput(`sequence has ${sequence.length} characters. Give at most ${MAX_SEQUENCE_LENGTH}.`);
+}

@@ -1,0 +1,158 @@
+import type { Position } from "../../model/position.js";
+import type { BookmarkRow } from "../../rules/ports/tx.js";
+import type { CancelTimer } from "../../runtime/clock.js";
+import type { Runtime } from "../deps.js";
+
+/** How far one subscription's client is known to have got. End it with `release` or `drop`. */
+export interface Bookmark {
+  readonly position: Position;
+  /** The client has everything up to `position`. Having been written to a socket is not enough. */
+  confirm(position: Position): void;
+  /** The client may come back, so the position is kept for the resume window. */
+  release(): void;
+  /** The client has finished, and will not come back. */
+  drop(): void;
+}
+
+type Place = Omit<BookmarkRow, "expiresAt">;
+
+interface HeldPlace extends Place {
+  /** A client can return before its old socket is known to be dead, and then both sockets hold the one place. */
+  holders: number;
+}
+
+const SAVE_DELAY_MS = 1000;
+const ROWS_PER_COMMAND = 1000;
+/** A killed broker cannot note when its clients left, so open bookmarks are renewed, this often in each window. */
+const RENEWALS_PER_WINDOW = 24;
+const LONGEST_RENEWAL_MS = 3_600_000;
+
+/**
+ * Remembers positions for clients that reconnect without one. The start is stored before anything is sent. Later
+ * positions are stored lazily, because a stale one costs duplicates and never a loss.
+ */
+export class Bookmarks {
+  /** Fresher than the store. */
+  readonly #open = new Map<string, HeldPlace>();
+  readonly #unsaved = new Set<HeldPlace>();
+  readonly #renewalMs: number;
+  #cancelSave: CancelTimer | undefined;
+  #cancelRenewal: CancelTimer;
+  #isClosed = false;
+
+  constructor(private readonly runtime: Runtime) {
+    this.#renewalMs = Math.min(Math.ceil(runtime.settings.resumeWindow / RENEWALS_PER_WINDOW), LONGEST_RENEWAL_MS);
+    this.#cancelRenewal = this.#scheduleRenewal();
+  }
+
+  /** The bookmark under `key`, which is made at `position` if there is none. */
+  async open(key: string, user: string | null, position: Position): Promise<Bookmark> {
+    const { store, clock, settings } = this.runtime;
+    const unsavedPosition = this.#open.get(key)?.position;
+    const row = this.#toRow({ key, user, position: unsavedPosition ?? position }, this.#renewalMs);
+    const stored = await store.run("openBookmark", { row, maxResumeRecords: settings.maxResumeRecords }, clock.now());
+    const held = this.#open.get(key) ?? { key, user, position: unsavedPosition ?? stored, holders: 0 };
+    held.position = furthest(held.position, stored);
+    held.holders++;
+    this.#open.set(key, held);
+    return new Bookmarks.#Handle(this, held);
+  }
+
+  /** Saves what is unsaved. The store finishes that before it closes. */
+  close(): void {
+    this.#cancelRenewal();
+    this.#saveUnsaved();
+    this.#isClosed = true;
+  }
+
+  #confirm(held: HeldPlace, position: Position): void {
+    if (position.id <= held.position.id && position.told <= held.position.told) return;
+    held.position = furthest(held.position, position);
+    this.#saveSoon(held);
+  }
+
+  #letGo(held: HeldPlace): void {
+    if (--held.holders > 0) return;
+    this.#unsaved.delete(held);
+    this.#open.delete(held.key);
+  }
+
+  /** One subscription's hold on a place. A class, since closures would cost each idle subscriber most of a kilobyte. */
+  static readonly #Handle = class implements Bookmark {
+    #isOpen = true;
+
+    constructor(
+      private readonly bookmarks: Bookmarks,
+      private readonly held: HeldPlace,
+    ) {}
+
+    get position(): Position {
+      return this.held.position;
+    }
+
+    confirm(position: Position): void {
+      if (this.#isOpen) this.bookmarks.#confirm(this.held, position);
+    }
+
+    release(): void {
+      const { bookmarks, held } = this;
+      if (this.#end() && held.holders === 0) bookmarks.#save([bookmarks.#toRow(held, 0)]);
+    }
+
+    drop(): void {
+      const { bookmarks, held } = this;
+      this.#end();
+      // Another socket may be using the same id, and it still needs the record.
+      if (!bookmarks.#open.has(held.key)) bookmarks.#delete(held.key);
+    }
+
+    /** False if it had ended already. */
+    #end(): boolean {
+      if (!this.#isOpen) return false;
+      this.#isOpen = false;
+      this.bookmarks.#letGo(this.held);
+      return true;
+    }
+  };
+
+  #saveSoon(held: HeldPlace): void {
+    this.#unsaved.add(held);
+    this.#cancelSave ??= this.runtime.clock.after(SAVE_DELAY_MS, () => this.#saveUnsaved());
+  }
+
+  #saveUnsaved(): void {
+    this.#cancelSave?.();
+    this.#cancelSave = undefined;
+    const rows = [...this.#unsaved].map((held) => this.#toRow(held, this.#renewalMs));
+    this.#unsaved.clear();
+    while (rows.length > 0) this.#save(rows.splice(-ROWS_PER_COMMAND));
+  }
+
+  #scheduleRenewal(): CancelTimer {
+    return this.runtime.clock.after(this.#renewalMs, () => {
+      for (const held of this.#open.values()) this.#saveSoon(held);
+      this.#cancelRenewal = this.#scheduleRenewal();
+    });
+  }
+
+  #toRow({ key, user, position }: Place, slackMs: number): BookmarkRow {
+    const { clock, settings } = this.runtime;
+    return { key, user, position, expiresAt: clock.now() + settings.resumeWindow + slackMs };
+  }
+
+  #save(rows: BookmarkRow[]): void {
+    const { store, clock, report } = this.runtime;
+    // A subscription that was still opening at the stop ends after it, and its start is stored already.
+    if (!this.#isClosed) store.run("saveBookmarks", rows, clock.now()).catch(report);
+  }
+
+  #delete(key: string): void {
+    const { store, clock, report } = this.runtime;
+    if (!this.#isClosed) store.run("dropBookmarks", [key], clock.now()).catch(report);
+  }
+}
+
+/** The pin is the one that the subscription began with, for as long as it lasts. */
+function furthest(known: Position, other: Position): Position {
+  return { id: Math.max(known.id, other.id), told: Math.max(known.told, other.told), pin: known.pin };
+}

@@ -1,0 +1,84 @@
+import type { RemovalStep } from "../../rules/retention/topic-cleanup.js";
+import type { CancelTimer } from "../../runtime/clock.js";
+import type { Runtime } from "../deps.js";
+import type { Log } from "../log/log.js";
+import type { Upkeep } from "./consumer-cleanup.js";
+
+/** Does a little work, and says whether there may be more. */
+type Step = () => Promise<boolean>;
+
+/** The least is small enough that a publish which shares a commit with a step hardly notices. */
+const ROWS_PER_STEP = { least: 128, most: 8192 };
+
+/** Removes what has expired, in short steps, for as long as the broker runs. Any number of brokers may do so at once. */
+export class Cleanup {
+  #cancelTimer: CancelTimer;
+  #running: Promise<void> | undefined;
+  #isStopped = false;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly log: Log,
+    private readonly upkeep: Upkeep,
+  ) {
+    this.#cancelTimer = this.#schedule();
+  }
+
+  /** Resolves once all that was due when it began has been removed. */
+  async run(): Promise<void> {
+    const { store, clock, settings } = this.runtime;
+    const dueBy = clock.now();
+    const removing = async (step: Promise<RemovalStep>): Promise<boolean> => this.log.removed(await step).hasMore;
+    // Idle consumers and changed policies come first, since they decide what may go.
+    await this.#takeTurns([
+      () => this.upkeep.deleteIdle(),
+      this.#sized((limit) => store.run("rescanTopics", { limit }, clock.now())),
+    ]);
+    await this.#takeTurns([
+      this.#sized((limit) =>
+        removing(store.run("sweepTopics", { limit, dueBy, maxHoldMs: settings.maxHold }, clock.now())),
+      ),
+      this.#sized((limit) => removing(store.run("sweepExpired", { limit }, clock.now()))),
+      this.#sized((limit) => store.run("sweepDedupeKeys", { limit }, clock.now())),
+      this.#sized((limit) =>
+        store.run("sweepBookmarks", { limit, keepPerUser: settings.maxResumeRecords }, clock.now()),
+      ),
+    ]);
+    await this.#takeTurns([
+      () => store.run("foldMarks", { limit: 1024, keep: settings.maxRemovalMarks }, clock.now()),
+      () => this.upkeep.reviewRemovals(),
+    ]);
+  }
+
+  /** Resolves once the step under way has finished. */
+  async stop(): Promise<void> {
+    this.#isStopped = true;
+    this.#cancelTimer();
+    await this.#running;
+  }
+
+  /** So that a long job does not hold up the others. */
+  async #takeTurns(pending: Step[]): Promise<void> {
+    for (let step = pending.shift(); step !== undefined && !this.#isStopped; step = pending.shift()) {
+      if (await step().catch(this.runtime.report)) pending.push(step);
+    }
+  }
+
+  /** A step takes twice as many rows as were published since its last, so that no rate of publishing can outrun it. */
+  #sized(step: (limit: number) => Promise<boolean>): Step {
+    let lastHead = this.log.head;
+    return () => {
+      const published = this.log.head - lastHead;
+      lastHead = this.log.head;
+      return step(Math.min(Math.max(2 * published, ROWS_PER_STEP.least), ROWS_PER_STEP.most));
+    };
+  }
+
+  #schedule(): CancelTimer {
+    return this.runtime.clock.after(this.runtime.settings.cleanupInterval, async () => {
+      this.#running = this.run();
+      await this.#running;
+      if (!this.#isStopped) this.#cancelTimer = this.#schedule();
+    });
+  }
+}

@@ -1,0 +1,142 @@
+import { BrokerError, badInput } from "../../model/errors.js";
+import { type SelectionInput, toSelection } from "../../model/filter/selection.js";
+import { type Caller, isGranted } from "../../model/grants.js";
+import { OLDEST, type Position, positionAfter } from "../../model/position.js";
+import { repliedTo } from "../../model/topics/replies.js";
+import { stopWithin } from "../../runtime/abort.js";
+import { checkLimit, checkWait } from "../arguments.js";
+import type { Runtime, WaitingCaller } from "../deps.js";
+import { digestOf } from "../digest.js";
+import type { Log } from "../log/log.js";
+import { patiently } from "../outages.js";
+import type { Presence } from "../presence/presence.js";
+import type { Bookmark, Bookmarks } from "../resume/resume-records.js";
+import { readBackwards } from "./backwards.js";
+import { type Page, type PageSize, shareOf } from "./page.js";
+import type { Latest } from "./page-filter.js";
+import { Tail, type TailOptions } from "./tail.js";
+
+/** What every reader of the log may ask for. Times are epoch milliseconds. */
+export interface ReadRequest extends SelectionInput {
+  lastMessageId?: string | null;
+  since?: number | null;
+  until?: number | null;
+  latestPerKey?: boolean | null;
+}
+
+export interface HistoryRequest extends ReadRequest {
+  before?: string | null;
+  newestFirst: boolean;
+  limit: number;
+  waitMs: number;
+}
+
+export interface SubscribeRequest extends ReadRequest {
+  /** If given, a later request with the same id, user and selection goes on from the last confirmed position. */
+  resumeId?: string;
+  /** Completes at the head that the log has when it starts. */
+  endsAtHead?: boolean;
+}
+
+export interface Subscription {
+  tail: Tail;
+  bookmark: Bookmark | undefined;
+}
+
+/** Turns readers' requests into pages and tails of the log. */
+export class Reading {
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly log: Log,
+    private readonly bookmarks: Bookmarks,
+    private readonly presence: Presence,
+  ) {}
+
+  async history(caller: WaitingCaller, request: HistoryRequest): Promise<Page> {
+    const { runtime, log } = this;
+    const { before, since = null, until = null } = request;
+    const size = {
+      limit: checkLimit(request.limit, runtime.settings),
+      maxBytes: shareOf(runtime.settings.maxPageBytes, caller),
+    };
+    const waitMs = checkWait(request.waitMs, runtime.settings);
+    const selection = toSelection(request, caller, runtime.settings);
+    await this.#checkReplies(caller, request);
+    const after = await log.requested(request.lastMessageId, since);
+    const through = before == null ? undefined : await log.justBefore(log.parsePosition(before, "before").id);
+    const options: TailOptions = { selection, after, through, since, until, latest: this.#latestFor(request, after) };
+    if (!request.newestFirst) return this.#readForwards(caller, options, size, waitMs);
+    if (waitMs > 0) throw badInput("wait cannot go with newestFirst, which reads away from new messages. Drop one.");
+    return caller.pace(() => readBackwards(runtime, log, options, size));
+  }
+
+  /**
+   * Starts from now, unless the request says otherwise, and waits for the store if that is away. The caller closes the
+   * tail and ends the bookmark.
+   */
+  async subscribe(caller: WaitingCaller, request: SubscribeRequest): Promise<Subscription> {
+    const { runtime, log } = this;
+    const { lastMessageId, resumeId, latestPerKey, since = null, until = null } = request;
+    const whenThere = <Result>(step: () => Promise<Result>): Promise<Result> => patiently(runtime.store, caller, step);
+    const selection = toSelection(request, caller, runtime.settings);
+    const isFromNow = lastMessageId == null && since === null && !latestPerKey;
+    // Asked before anything is awaited, or a publish that came right behind could overtake it.
+    // In an outage, now is the last head seen. That can be early, but a later one could miss messages.
+    const now = isFromNow ? log.now().catch(() => log.head) : undefined;
+    await whenThere(async () => this.#checkReplies(caller, request));
+    const start = now ? positionAfter(await now) : await whenThere(() => log.requested(lastMessageId, since));
+    const latest = this.#latestFor(request, start);
+
+    const identity = [selection.identity, since, until, ...(latest ? ["latest"] : [])];
+    const key = resumeId === undefined ? undefined : digestOf(caller.user, resumeId, ...identity);
+    const pinned = { ...start, pin: latest?.pin ?? 0 };
+    const bookmark =
+      key === undefined ? undefined : await whenThere(() => this.bookmarks.open(key, caller.user, pinned));
+    const after =
+      bookmark !== undefined && (isFromNow || bookmark.position.id >= start.id) ? bookmark.position : pinned;
+    const through = request.endsAtHead ? log.head : undefined;
+    const options = { selection, after, through, since, until, latest: latest && { ...latest, pin: after.pin } };
+    try {
+      const tail = await whenThere(() => Tail.open(runtime, log, options));
+      tail.onClose = this.presence.listen(caller, selection.patterns);
+      return { tail, bookmark };
+    } catch (error) {
+      bookmark?.release();
+      throw error;
+    }
+  }
+
+  /** Only for the sake of a clear answer. What keeps replies private, also once their message is gone, is `mayRead`. */
+  async #checkReplies(caller: Caller, { topics }: ReadRequest): Promise<void> {
+    for (const topic of topics) {
+      const id = isGranted(caller, "subscribe", topic) ? undefined : repliedTo(topic);
+      const [request] = id === undefined ? [] : (await this.runtime.store.reads.messagesById([id], 1)).messages;
+      if (request === undefined || request.requester === caller.user) continue;
+      throw new BrokerError("FORBIDDEN", `Only the publisher of the message ${id}, or an admin, may read its replies.`);
+    }
+  }
+
+  /** A position with a pin comes from the middle of a first read of the current state, which goes on as it began. */
+  #latestFor({ latestPerKey }: ReadRequest, { id, pin }: Position): Latest | undefined {
+    return latestPerKey ? { pin: pin || this.log.head, isFresh: id === OLDEST || pin !== 0 } : undefined;
+  }
+
+  async #readForwards(caller: WaitingCaller, options: TailOptions, size: PageSize, waitMs: number): Promise<Page> {
+    const tail = await Tail.open(this.runtime, this.log, options);
+    const stop = stopWithin(this.runtime.clock, waitMs, caller.signal, () => tail.close());
+    try {
+      for (;;) {
+        const page = await caller.pace(() => tail.read(size));
+        if (hasNews(page) || waitMs === 0 || caller.signal.aborted) return page;
+        tail.onClose ??= this.presence.listen(caller, options.selection.patterns);
+        if (!(await tail.ready())) return page;
+      }
+    } finally {
+      stop();
+    }
+  }
+}
+
+export function hasNews({ messages, removed, gap }: Page): boolean {
+  return messages.length > 0 || removed.length > 0 || gap !== null;
+}

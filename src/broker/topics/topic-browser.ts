@@ -1,0 +1,149 @@
+import { badInput, quote } from "../../model/errors.js";
+import { type Caller, checkMayInspect } from "../../model/grants.js";
+import {
+  checkPattern,
+  checkTopic,
+  hasWildcard,
+  isBranch,
+  isReserved,
+  PatternSet,
+  stemOf,
+} from "../../model/topics/topics.js";
+import type { TopicRow } from "../../rules/ports/retention-rows.js";
+import type { RangeTotals, TopicTotals } from "../../rules/ports/topic-reads.js";
+import type { Turns } from "../../runtime/scheduler.js";
+import { ABOVE_ALL_NAMES, prefixBounds } from "../../store/columns/columns.js";
+import { checkLimit } from "../arguments.js";
+import type { Runtime } from "../deps.js";
+
+export interface TopicsRequest {
+  pattern: string;
+  contains?: string | null;
+  closed?: boolean | null;
+  first: number;
+  after?: string | null;
+}
+
+export interface LevelRequest {
+  branch: string;
+  first: number;
+  after?: string | null;
+}
+
+/** A topic, or a branch such as "orders.>", whose `topic` is null. */
+export interface TopicNode {
+  name: string;
+  topic: TopicRow | null;
+}
+
+/** A few milliseconds' worth. Other work gets a turn between steps. */
+const TOPICS_PER_STEP = 2000;
+
+/** Finds, lists and adds up topics in short steps, so that no number of them holds up the broker. */
+export class TopicBrowser {
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly turns: Turns,
+  ) {}
+
+  /** In order of name. */
+  async find(caller: Caller, { pattern, contains, closed = null, first, after }: TopicsRequest): Promise<TopicRow[]> {
+    const { store, settings } = this.runtime;
+    checkPattern(pattern);
+    checkMayInspect(caller, pattern);
+    if (after) checkTopic(after);
+    checkLimit(first, settings, "first");
+    const patterns = new PatternSet([pattern]);
+    const text = contains ? foldCase(contains) : "";
+    const isWanted = (name: string, closedAt: number | null): boolean =>
+      (closed === null || closed === (closedAt !== null)) &&
+      (text === "" || foldCase(name).includes(text)) &&
+      patterns.matches(name);
+
+    if (!hasWildcard(pattern)) {
+      const topics = compareNames(pattern, after ?? "") > 0 ? await store.reads.topics([pattern]) : [];
+      return topics.filter(({ name, closedAt }) => isWanted(name, closedAt));
+    }
+    const { low, high } = prefixBounds(stemOf(pattern));
+    const found: TopicRow[] = [];
+    for (let position = later(low, after ?? ""), limit = first; ; limit = TOPICS_PER_STEP) {
+      const stretch = await store.reads.topicNames({ after: position, before: high, limit });
+      const names = stretch.filter((row) => isWanted(...row)).map(([name]) => name);
+      // A topic can go between the two reads, and a short page would pass for the last.
+      while (names.length > 0 && found.length < first) {
+        found.push(...(await this.#rowsOf(names.splice(0, first - found.length))));
+      }
+      const last = stretch[limit - 1];
+      if (last === undefined || found.length === first) return found;
+      [position] = last;
+      await this.turns.next();
+    }
+  }
+
+  /** The topics and branches directly under a branch, in order of name. */
+  async level(caller: Caller, { branch, first, after }: LevelRequest): Promise<TopicNode[]> {
+    const { store, settings } = this.runtime;
+    checkBranch(branch);
+    checkMayInspect(caller, branch);
+    if (after) (hasWildcard(after) ? checkBranch : checkTopic)(after);
+    checkLimit(first, settings, "first");
+    const prefix = stemOf(branch);
+    const { low, high } = prefixBounds(prefix);
+    // Above all the names in that branch, and below any that follow them.
+    const start = after && hasWildcard(after) ? stemOf(after) + ABOVE_ALL_NAMES : (after ?? "");
+    // One more, since the broker's own topics may take a place.
+    const range = { after: later(low, start), before: high, limit: first + 1 };
+    const names = (await store.reads.topicsOnLevel(prefix, range)).filter((name) => !isReserved(name)).slice(0, first);
+    const rows = new Map((await store.reads.topics(names)).map((topic) => [topic.name, topic]));
+    const nodes = names.flatMap((name): TopicNode[] => {
+      const dot = name.indexOf(".", prefix.length);
+      if (dot !== -1) return [{ name: `${name.slice(0, dot)}.>`, topic: null }];
+      const topic = rows.get(name);
+      return topic === undefined ? [] : [{ name, topic }];
+    });
+    // A topic went between the two reads, and a short page would pass for the last.
+    return nodes.length < names.length ? this.level(caller, { branch, first, after }) : nodes;
+  }
+
+  async totalsOf({ name, topic }: TopicNode): Promise<TopicTotals> {
+    if (topic !== null) return { topicCount: 1, messageCount: topic.messageCount, bytes: topic.bytes };
+    const { low, high } = prefixBounds(stemOf(name));
+    const totals = { topicCount: 0, messageCount: 0, bytes: 0 };
+    for (let after: string | null = low; after !== null; ) {
+      await this.turns.next();
+      const step: RangeTotals = await this.runtime.store.reads.topicTotals({
+        after,
+        before: high,
+        limit: TOPICS_PER_STEP,
+      });
+      totals.topicCount += step.topicCount;
+      totals.messageCount += step.messageCount;
+      totals.bytes += step.bytes;
+      after = step.topicCount === TOPICS_PER_STEP ? step.lastName : null;
+    }
+    return totals;
+  }
+
+  async #rowsOf(names: readonly string[]): Promise<TopicRow[]> {
+    const rows = new Map((await this.runtime.store.reads.topics(names)).map((topic) => [topic.name, topic]));
+    return names.flatMap((name) => rows.get(name) ?? []);
+  }
+}
+
+function checkBranch(branch: string): void {
+  checkPattern(branch);
+  if (!isBranch(branch)) throw badInput(`${quote(branch)} is not a branch. Write ">", or one such as "orders.>".`);
+}
+
+/** Upper case, since lower case spells a Greek sigma by its place in the word. */
+function foldCase(text: string): string {
+  return text.toUpperCase();
+}
+
+function compareNames(one: string, other: string): number {
+  return Buffer.compare(Buffer.from(one), Buffer.from(other));
+}
+
+function later(one: string, other: string): string {
+  return compareNames(one, other) > 0 ? one : other;
+}

@@ -1,0 +1,125 @@
+import { randomUUID } from "node:crypto";
+import { badInput, quote } from "../../model/errors.js";
+import { type Caller, checkGrant, checkMayInspect, forbidden, isGranted } from "../../model/grants.js";
+import { OLDEST, parseId } from "../../model/position.js";
+import { type Policy, PolicyBook, type PolicySettings } from "../../model/topics/policy.js";
+import { checkPattern, checkTopic, isReserved } from "../../model/topics/topics.js";
+import type { TopicRow } from "../../rules/ports/retention-rows.js";
+import { checkPositive } from "../arguments.js";
+import type { Runtime } from "../deps.js";
+import type { Log } from "../log/log.js";
+import { TopicBrowser } from "./topic-browser.js";
+
+/** An absent setting is kept. So is a null one, except where null means no limit or never. */
+export type PolicyInput = { pattern: string } & { [Name in keyof PolicySettings]?: PolicySettings[Name] | null };
+
+const CAN_BE_NULL: readonly string[] = ["maxAge", "maxMessages", "maxBytes", "deleteAfterClose"];
+const MESSAGES_PER_DELETION_STEP = 1000;
+
+/** Looking after topics: their policies, and their end. */
+export class Topics {
+  readonly browser: TopicBrowser;
+  /** Shared by the topics of one answer. */
+  #loadingBook: Promise<PolicyBook> | undefined;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly log: Log,
+  ) {
+    this.browser = new TopicBrowser(runtime, log.turns);
+  }
+
+  async get(caller: Caller, name: string): Promise<TopicRow | undefined> {
+    checkTopic(name);
+    checkMayInspect(caller, name);
+    return (await this.runtime.store.reads.topics([name]))[0];
+  }
+
+  async firstMessageId({ name }: TopicRow): Promise<number | null> {
+    const [first] = await this.runtime.store.reads.stubsOnTopics([{ topic: name, after: OLDEST, limit: 1 }]);
+    return first?.id ?? null;
+  }
+
+  async close(caller: Caller, name: string): Promise<TopicRow> {
+    checkWritableTopic(name);
+    if (!isGranted(caller, "publish", name)) throw forbidden(caller, `close ${quote(name)}`, "publish");
+    const topic = await this.runtime.store.run("closeTopic", { name }, this.runtime.clock.now());
+    this.log.window.announceClosed(topic);
+    return topic;
+  }
+
+  /** Resolves once the topic and the messages that it had are gone. False if there was none. */
+  async delete(caller: Caller, name: string): Promise<boolean> {
+    const { store, clock, settings } = this.runtime;
+    checkGrant(caller, "admin", "delete topics");
+    checkTopic(name);
+    const request = { name, limit: MESSAGES_PER_DELETION_STEP, dueBy: clock.now(), maxHoldMs: settings.maxHold };
+    for (let isFirstStep = true; ; isFirstStep = false) {
+      const step = await store.run("deleteTopic", { ...request, isFirstStep }, clock.now());
+      if (step === null) return !isFirstStep;
+      this.log.removed(step);
+      if (!step.hasMore) return true;
+    }
+  }
+
+  /** False if there was none. */
+  async deleteMessage(caller: Caller, id: string): Promise<boolean> {
+    checkGrant(caller, "admin", "delete messages");
+    const step = await this.runtime.store.run("deleteMessage", { id: parseId(id, "id") }, this.runtime.clock.now());
+    if (step !== null) this.log.removed(step);
+    return step !== null;
+  }
+
+  /** The settings in force for each pattern that has a policy, in order of pattern. */
+  async policies(caller: Caller): Promise<Policy[]> {
+    checkGrant(caller, "admin", "list policies");
+    const book = new PolicyBook(await this.runtime.store.reads.policies());
+    return book.rows.map((row) => book.policyFor(row.pattern));
+  }
+
+  /** The settings in force for a topic, or for all the topics of a pattern. */
+  policy(caller: Caller, pattern: string): Promise<Policy> {
+    checkPattern(pattern);
+    checkMayInspect(caller, pattern);
+    return this.policyOf({ name: pattern });
+  }
+
+  async policyOf({ name }: Pick<TopicRow, "name">): Promise<Policy> {
+    // Read a moment from now, so that it is not older than any of the calls that share it.
+    this.#loadingBook ??= new Promise(setImmediate).then(async () => {
+      this.#loadingBook = undefined;
+      return new PolicyBook(await this.runtime.store.reads.policies());
+    });
+    return (await this.#loadingBook).policyFor(name);
+  }
+
+  /** Creates a policy, or changes the settings given. */
+  putPolicy(caller: Caller, { pattern, ...given }: PolicyInput): Promise<Policy> {
+    const { store, clock, settings } = this.runtime;
+    checkGrant(caller, "admin", "change policies");
+    checkPattern(pattern);
+    if (isReserved(pattern)) throw reserved(pattern);
+    for (const name of ["maxAge", "maxMessages", "maxBytes", "dedupeWindow"] as const) checkPositive(name, given[name]);
+    const changes = Object.fromEntries(
+      Object.entries(given).filter(([name, value]) => value != null || (value === null && CAN_BE_NULL.includes(name))),
+    );
+    const request = { pattern, changes, revision: randomUUID(), maxPolicies: settings.maxPolicies };
+    return store.run("putPolicy", request, clock.now());
+  }
+
+  /** False if there was none. */
+  deletePolicy(caller: Caller, pattern: string): Promise<boolean> {
+    checkGrant(caller, "admin", "delete policies");
+    checkPattern(pattern);
+    return this.runtime.store.run("deletePolicy", { pattern, revision: randomUUID() }, this.runtime.clock.now());
+  }
+}
+
+export function checkWritableTopic(topic: string): void {
+  checkTopic(topic);
+  if (isReserved(topic)) throw reserved(topic);
+}
+
+function reserved(name: string): Error {
+  return badInput(`Topic ${quote(name)} begins with "$", which is reserved. Choose another.`);
+}

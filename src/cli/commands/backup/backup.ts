@@ -1,0 +1,63 @@
+import { Command } from "commander";
+import { DEFAULT_BROKER_SETTINGS } from "../../../broker/settings.js";
+import { badInput, quote } from "../../../model/errors.js";
+import type { Contents } from "../../../store/backup/snapshot.js";
+import { looksLikeAddress } from "../../../store/postgres/connection/target.js";
+import { flag, isSwitchedOn, text, variableName } from "../../options/flags.js";
+import { counted, printResult } from "../../output/output.js";
+
+interface FileFlags {
+  db: string;
+  force?: boolean;
+  json?: boolean;
+}
+
+export function backupCommand(): Command {
+  return fileCommand("backup", "replace the file if it exists")
+    .description("copy a SQLite log to one checked file, while its broker runs or not")
+    .argument("<file>", "the file to write")
+    .addHelpText("after", "\nExample:\n  tailwater backup --db ./tailwater.db /backups/monday.db")
+    .action(async (file: string, flags: FileFlags) => {
+      const { json, ...request } = readFlags(file, flags, "pg_dump");
+      const { runJob } = await import("./run-job.js");
+      const contents = await runJob({ kind: "backup", ...request });
+      await printResult({ json }, contents, `Backed up ${summary(contents)} to ${quote(file)}.`);
+    });
+}
+
+export function restoreCommand(): Command {
+  return fileCommand("restore", "replace a database that is there, and keep it under another name")
+    .description("check a backup, and put it in the place of a stopped broker's SQLite log")
+    .argument("<file>", "the backup, which is left as it is")
+    .addHelpText("after", "\nExample:\n  tailwater restore --db ./tailwater.db --force /backups/monday.db")
+    .action(async (file: string, flags: FileFlags) => {
+      const { json, ...request } = readFlags(file, flags, "pg_restore");
+      const { runJob } = await import("./run-job.js");
+      const restored = await runJob({ kind: "restore", ...request, now: Date.now() });
+      const kept = restored.keptAs === null ? [] : [`The database that was there is now ${quote(restored.keptAs)}.`];
+      await printResult({ json }, restored, `Restored ${summary(restored)} to ${quote(flags.db)}.`, ...kept);
+    });
+}
+
+/** `--force` has no variable, so that nothing is replaced for one that was left set. */
+function fileCommand(name: string, whatForceDoes: string): Command {
+  return new Command(name)
+    .addOption(flag("db", text("path"), DEFAULT_BROKER_SETTINGS.db, "the broker's SQLite file"))
+    .option("--force", whatForceDoes)
+    .option("--json", `print the result as JSON (env: ${variableName("json")})`);
+}
+
+function readFlags(file: string, flags: FileFlags, postgresTool: string): Required<FileFlags> & { file: string } {
+  const { db, force = false, json = isSwitchedOn(variableName("json")) } = flags;
+  // Neither is repeated, since it may hold a password.
+  if (looksLikeAddress(db) || looksLikeAddress(file)) {
+    throw badInput(`This works on SQLite files only. For Postgres use ${postgresTool}, as docs/operations.md shows.`);
+  }
+  if (file === "" || file === "-") throw badInput("Give the name of a file. A backup cannot go through a pipe.");
+  if (file.endsWith("/")) throw badInput(`${quote(file)} names a folder. Give the name of a file.`);
+  return { file, db, force, json };
+}
+
+function summary({ messages, head }: Contents): string {
+  return `${counted(messages, "message")}, up to position ${head},`;
+}

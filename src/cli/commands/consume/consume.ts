@@ -1,0 +1,81 @@
+import type { Command } from "commander";
+import type { Delivery } from "../../../client/index.js";
+import { reportOutages, withBroker } from "../../connect.js";
+import { action, type ClientFlags, clientCommand, switchFlag } from "../../options/client-command.js";
+import { flag, wholeNumber } from "../../options/flags.js";
+import { counted, warn } from "../../output/output.js";
+import { stopRequest } from "../../stop-request.js";
+import { inputFor, variablesFor } from "./handover.js";
+import { Program } from "./program.js";
+import {
+  explainMissing,
+  onSecondSignal,
+  reportLostAck,
+  reportNack,
+  type WorkerFlags,
+  withCreationFlags,
+  workerOptions,
+} from "./worker.js";
+
+interface ConsumeFlags extends ClientFlags, WorkerFlags {
+  payload: boolean;
+}
+
+export function consumeCommand(): Command {
+  const command = clientCommand(
+    "consume",
+    "run a command on each of a consumer's messages; exit status 0 acks it, and any other nacks it",
+    "tailwater consume invoicing --topics 'orders.>' --concurrency 4 -- ./send-invoice.sh",
+  )
+    .usage("[options] <name> -- <command...>")
+    .argument("<name>", "the consumer")
+    .argument("<command...>", "run without a shell, with the message on its stdin as one line of JSON");
+  return withCreationFlags(command)
+    .addOption(flag("concurrency", wholeNumber(1, 1000), 1, "how many commands may run at once"))
+    .addOption(switchFlag("--payload", "give the command only the payload: JSON, text or bytes"))
+    .action(action(consume));
+}
+
+function consume(flags: ConsumeFlags, name: string, [file = "", ...args]: string[]): Promise<void> {
+  return withBroker(flags, async (client) => {
+    const stopping = new AbortController();
+    let fault: unknown;
+    const stopFor = (error: unknown): void => {
+      fault ??= error;
+      stopping.abort();
+    };
+    const program = new Program(file, args, stopFor);
+
+    async function handle(delivery: Delivery): Promise<void> {
+      const variables = { ...variablesFor(name, delivery), TAILWATER_URL: flags.url };
+      const outcome = await program.run(inputFor(delivery.message, flags.payload), variables);
+      if (outcome.kind === "succeeded") {
+        if (!(await delivery.ack())) reportLostAck(delivery);
+      } else if (
+        outcome.kind === "not started" ||
+        fault !== undefined ||
+        (outcome.wasKilled && stopping.signal.aborted)
+      ) {
+        // None of these is the message's fault, so it keeps its attempt.
+        await delivery.release();
+      } else {
+        await delivery.nack({ reason: outcome.reason });
+        reportNack(flags, delivery, outcome.reason);
+      }
+    }
+
+    stopRequest().then(() => {
+      stopping.abort();
+      waitOrKill(program);
+    });
+    reportOutages(client);
+    await client.consume(name, handle, workerOptions(flags, stopping.signal)).catch(explainMissing(name));
+    if (fault !== undefined) throw fault;
+  });
+}
+
+function waitOrKill(program: Program): void {
+  if (program.running === 0) return;
+  warn(`Waiting for ${counted(program.running, "running command")}. Another Ctrl-C kills what is running.`);
+  onSecondSignal(() => program.killAll());
+}

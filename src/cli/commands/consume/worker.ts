@@ -1,0 +1,64 @@
+// What the commands that work on a consumer share.
+import type { Command } from "commander";
+import type { Delivery, HandlerOptions } from "../../../client/index.js";
+import { BrokerError, hasCode, messageOf, quote } from "../../../model/errors.js";
+import { parsedFlag, switchFlag, withVariable } from "../../options/client-command.js";
+import { toJsonLine } from "../../output/escape.js";
+import { describeGap } from "../../output/message-format.js";
+import { warn } from "../../output/output.js";
+
+export interface WorkerFlags {
+  topics?: string[];
+  fromStart: boolean;
+  concurrency: number;
+}
+
+/** npm and the terminal each pass one Ctrl-C on, so a signal this soon after the first is the same one. */
+const SAME_SIGNAL_MS = 500;
+
+export function withCreationFlags(command: Command): Command {
+  const topics = "create the consumer on these if it is missing; repeat it, or use commas";
+  return command
+    .addOption(withVariable(parsedFlag("--topics <patterns>", topics, listOf)))
+    .addOption(switchFlag("--from-start", "a consumer that this creates starts at the oldest message, not now"));
+}
+
+/** Reads a flag that may be repeated, or hold several values. */
+export function listOf(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.trim().split(/[\s,]+/)];
+}
+
+export function workerOptions({ topics, fromStart, concurrency }: WorkerFlags, signal: AbortSignal): HandlerOptions {
+  return {
+    signal,
+    topics,
+    lastMessageId: fromStart ? "0" : undefined,
+    concurrency,
+    onGap: (gap) => warn(describeGap(gap)),
+    onError: (error) => warn(messageOf(error)),
+  };
+}
+
+export function explainMissing(consumer: string): (error: unknown) => never {
+  return (error) => {
+    if (!hasCode(error, "NOT_FOUND")) throw error;
+    throw new BrokerError("NOT_FOUND", `There is no consumer ${quote(consumer)}. Create it with --topics.`);
+  };
+}
+
+export function reportNack({ json }: { json: boolean }, { message, attempt }: Delivery, reason: string): void {
+  const { id, topic } = message;
+  if (json) process.stderr.write(`${toJsonLine({ id, topic, attempt, reason })}\n`);
+  else warn(`Message ${id} on ${topic} failed, at attempt ${attempt}: ${reason}`);
+}
+
+export function reportLostAck({ message }: Delivery): void {
+  warn(`The broker did not take the ack of message ${message.id}, so it may be handled again.`);
+}
+
+/** Call it at the first. */
+export function onSecondSignal(listener: () => void): void {
+  setTimeout(() => {
+    for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, listener);
+  }, SAME_SIGNAL_MS).unref();
+}

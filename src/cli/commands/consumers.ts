@@ -1,0 +1,133 @@
+import { type Command, Option } from "commander";
+import type { Consumer, DeadLetter } from "../../client/index.js";
+import { BrokerError, badInput, quote } from "../../model/errors.js";
+import { withBroker } from "../connect.js";
+import { action, type ClientFlags, clientCommand, momentFlag, subcommand } from "../options/client-command.js";
+import { exactMessage } from "../output/message-format.js";
+import { counted, printResult } from "../output/output.js";
+import { aligned, type Columns, type Listing, printList } from "../output/table.js";
+import { allPages } from "../paging.js";
+
+interface SeekFlags extends ClientFlags {
+  since?: number;
+  lastMessageId?: string;
+  fromStart?: true;
+}
+
+const COLUMNS: Columns<Consumer> = {
+  CONSUMER: (consumer) => consumer.name,
+  BACKLOG: (consumer) => consumer.backlog,
+  "IN FLIGHT": (consumer) => consumer.inFlight,
+  WAITING: (consumer) => consumer.waiting,
+  DEAD: (consumer) => consumer.deadLetterCount,
+  TOPICS: (consumer) => consumer.topics.join(" "),
+};
+
+const DEAD_LETTERS: Listing<DeadLetter> = {
+  columns: {
+    ID: (letter) => letter.message.id,
+    TOPIC: (letter) => letter.message.topic,
+    ATTEMPTS: (letter) => letter.attempts,
+    FAILED: (letter) => letter.failedAt,
+    REASON: (letter) => letter.reason,
+  },
+  whenEmpty: "It has no dead letters.",
+  toJson: (letter) => ({ ...letter, message: exactMessage(letter.message) }),
+};
+
+export function consumersCommand(): Command {
+  const consumers = clientCommand(
+    "consumers",
+    "inspect, move and delete consumers, and deal with their dead letters",
+    "tailwater consumers",
+    "tailwater consumers dead-letters invoicing",
+  );
+  const add = (usage: string, description: string, example: string): Command =>
+    subcommand(consumers, usage, description, `tailwater consumers ${example}`);
+  add("list", "list consumers (the default)", "list --json").action(action(list));
+  add("show <name>", "show a consumer's settings and state", "show invoicing").action(action(show));
+  add("dead-letters <name>", "list what it has given up on", "dead-letters invoicing").action(action(deadLetters));
+  add("redrive <name> [id...]", "retry dead letters: these, or all", "redrive invoicing").action(action(redrive));
+  add("discard <name> [id...]", "forget dead letters", "discard invoicing --all")
+    .option("--all", "forget all of them")
+    .action(action(discard));
+  add("seek <name>", "move a consumer, and void its leases and retries", "seek invoicing --since 1h")
+    .addOption(momentFlag("--since <time>", "go on from a time ago such as 1h, a date, or now"))
+    .option("--last-message-id <id>", "go on after this message")
+    .addOption(new Option("--from-start", "go on from the oldest message").conflicts(["since", "lastMessageId"]))
+    .action(action(seek));
+  add("delete <name>", "delete a consumer; its messages stay", "delete invoicing").action(action(remove));
+  return consumers;
+}
+
+function list(flags: ClientFlags): Promise<void> {
+  return withBroker(flags, (client, ask) => {
+    const read = (after?: string): Promise<Consumer[]> => ask((call) => client.consumers({ ...call, after }));
+    const pages = allPages(read, (consumer) => consumer.name);
+    const whenEmpty = `There are no consumers${flags.token ? " that this token may use" : ""}.`;
+    return printList(flags, pages, { columns: COLUMNS, whenEmpty });
+  });
+}
+
+function show(flags: ClientFlags, name: string): Promise<void> {
+  return withBroker(flags, async (client, ask) => {
+    const consumer = await ask((call) => client.consumer(name, call));
+    if (consumer === null) throw noSuchConsumer(name);
+    const rows = Object.entries(consumer).map(([field, value]) => [field, describeValue(value)]);
+    await printResult(flags, consumer, ...aligned(rows));
+  });
+}
+
+function describeValue(value: unknown): string {
+  if (value === null) return "-";
+  if (Array.isArray(value)) return value.join(" ");
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}
+
+function deadLetters(flags: ClientFlags, name: string): Promise<void> {
+  return withBroker(flags, (client, ask) => {
+    const read = (after?: string): Promise<DeadLetter[]> => ask((call) => client.deadLetters(name, { ...call, after }));
+    const pages = allPages(read, (letter) => letter.message.id);
+    return printList(flags, pages, DEAD_LETTERS);
+  });
+}
+
+function redrive(flags: ClientFlags, name: string, ids: string[]): Promise<void> {
+  const messageIds = ids.length > 0 ? ids : undefined;
+  return withBroker(flags, async (client, ask) => {
+    const redriven = await ask((call) => client.redrive(name, { ...call, messageIds }));
+    await printResult(flags, { redriven }, `Redrove ${counted(redriven, "dead letter")}.`);
+  });
+}
+
+function discard(flags: ClientFlags & { all?: true }, name: string, ids: string[]): Promise<void> {
+  const messageIds = ids.length > 0 ? ids : undefined;
+  // A script whose list of ids came out empty must not discard everything.
+  if (Boolean(flags.all) === Boolean(messageIds)) throw badInput("Give either the ids to discard, or --all.");
+  return withBroker(flags, async (client, ask) => {
+    const discarded = await ask((call) => client.discardDeadLetters(name, { ...call, messageIds }));
+    await printResult(flags, { discarded }, `Discarded ${counted(discarded, "dead letter")}.`);
+  });
+}
+
+function seek(flags: SeekFlags, name: string): Promise<void> {
+  const { since, lastMessageId = flags.fromStart && "0" } = flags;
+  if (since === undefined && lastMessageId === undefined) {
+    throw badInput("Say where to, with --since, --last-message-id or --from-start.");
+  }
+  return withBroker(flags, async (client, ask) => {
+    const consumer = await ask((call) => client.seekConsumer(name, { ...call, since, lastMessageId }));
+    await printResult(flags, consumer, `Moved ${name}. Its backlog is ${counted(consumer.backlog, "message")}.`);
+  });
+}
+
+function remove(flags: ClientFlags, name: string): Promise<void> {
+  return withBroker(flags, async (client, ask) => {
+    if (!(await ask((call) => client.deleteConsumer(name, call)))) throw noSuchConsumer(name);
+    await printResult(flags, { deleted: name }, `Deleted the consumer ${name}.`);
+  });
+}
+
+function noSuchConsumer(name: string): BrokerError {
+  return new BrokerError("NOT_FOUND", `There is no consumer ${quote(name)}. List them with "tailwater consumers".`);
+}

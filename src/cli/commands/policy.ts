@@ -1,0 +1,91 @@
+import type { Command, Option } from "commander";
+import type { Policy, PolicyInput } from "../../client/index.js";
+import { BrokerError, badInput, quote } from "../../model/errors.js";
+import { parseDuration } from "../../model/time/duration.js";
+import { withBroker } from "../connect.js";
+import { action, type ClientFlags, clientCommand, parsedFlag, subcommand } from "../options/client-command.js";
+import { bytes, wholeNumber } from "../options/flags.js";
+import { printResult } from "../output/output.js";
+import { type Listing, printList } from "../output/table.js";
+
+const LISTING: Listing<Policy> = {
+  columns: {
+    PATTERN: (policy) => policy.pattern,
+    "MAX AGE": (policy) => policy.maxAge ?? "forever",
+    "MAX MESSAGES": (policy) => policy.maxMessages,
+    "MAX BYTES": (policy) => (policy.maxBytes === null ? null : bytes.show(policy.maxBytes)),
+    "WHEN FULL": (policy) => policy.whenFull.toLowerCase().replace("_", "-"),
+    "AFTER CLOSE": (policy) => policy.deleteAfterClose,
+    DEDUPE: (policy) => policy.dedupeWindow,
+    SWITCHES: ({ keepUnacked, deleteWhenAcked, compact }) =>
+      [keepUnacked && "keep-unacked", deleteWhenAcked && "delete-when-acked", compact && "compact"]
+        .filter(Boolean)
+        .join(" ") || null,
+  },
+  whenEmpty: "No policy has been set, so every topic goes by the defaults.",
+};
+
+/** Stands for null, which commander would turn into empty text. */
+const NO_LIMIT = Symbol("no limit");
+
+export function policyCommand(): Command {
+  const example = "tailwater policy set 'orders.>' --max-age 7d --max-bytes 1GiB";
+  const policy = clientCommand("policy", "list, set and delete the rules for keeping messages", example);
+  const messageCount = wholeNumber(1, Number.MAX_SAFE_INTEGER);
+  subcommand(policy, "list", "list policies (the default)", "tailwater policy list --json").action(action(list));
+  subcommand(policy, "set <pattern>", "create a policy, or change the settings given and keep the rest", example)
+    .addOption(limitFlag("--max-age <duration>", "how long a message is kept, or forever", parseDuration))
+    .addOption(
+      limitFlag("--max-messages <number>", "the most in each topic, or none", (text) => messageCount.parse(text, 0)),
+    )
+    .addOption(limitFlag("--max-bytes <bytes>", "the most in each topic, or none", (text) => bytes.parse(text, 0)))
+    .addOption(parsedFlag("--when-full <choice>", "drop-oldest or reject-new", parseWhenFull))
+    .addOption(limitFlag("--delete-after-close <duration>", "when a closed topic goes, or never", parseDuration))
+    .addOption(parsedFlag("--dedupe-window <duration>", "how long an idempotency key is remembered", parseDuration))
+    .option("--keep-unacked", "hold what a consumer still needs past its age")
+    .option("--no-keep-unacked", "let it go")
+    .option("--delete-when-acked", "remove a message once all its topic's consumers have settled it")
+    .option("--no-delete-when-acked", "keep it")
+    .option("--compact", "keep only the latest message of each key")
+    .option("--no-compact", "keep them all")
+    .action(action(set));
+  subcommand(policy, "delete <pattern>", "delete a policy", "tailwater policy delete 'orders.>'").action(
+    action(remove),
+  );
+  return policy;
+}
+
+function limitFlag(flags: string, description: string, parse: (text: string) => number): Option {
+  return parsedFlag(flags, description, (text) => (/^(none|never|forever)$/i.test(text) ? NO_LIMIT : parse(text)));
+}
+
+function parseWhenFull(text: string): Policy["whenFull"] {
+  const choice = text.toUpperCase().replace("-", "_");
+  if (choice === "DROP_OLDEST" || choice === "REJECT_NEW") return choice;
+  throw badInput("Give drop-oldest or reject-new.");
+}
+
+function list(flags: ClientFlags): Promise<void> {
+  return withBroker(flags, async (client, ask) => {
+    await printList(flags, [await ask((call) => client.policies(call))], LISTING);
+  });
+}
+
+function set(flags: ClientFlags, pattern: string): Promise<void> {
+  const { url: _url, token: _token, tokenFile: _tokenFile, json: _json, timeout: _timeout, ...given } = flags;
+  const settings = Object.entries(given).map(([name, value]) => [name, value === NO_LIMIT ? null : value]);
+  if (settings.length === 0) throw badInput("Give a setting to change, such as --max-age 7d.");
+  const input: PolicyInput = { ...Object.fromEntries(settings), pattern };
+  return withBroker(flags, async (client, ask) => {
+    await printList(flags, [[await ask((call) => client.putPolicy(input, call))]], LISTING);
+  });
+}
+
+function remove(flags: ClientFlags, pattern: string): Promise<void> {
+  return withBroker(flags, async (client, ask) => {
+    if (!(await ask((call) => client.deletePolicy(pattern, call)))) {
+      throw new BrokerError("NOT_FOUND", `There is no policy ${quote(pattern)}. List them with "tailwater policy".`);
+    }
+    await printResult(flags, { deleted: pattern }, `Deleted the policy ${pattern}.`);
+  });
+}

@@ -1,0 +1,112 @@
+import { addAbortSignal, Readable } from "node:stream";
+import { type Command, Option } from "commander";
+import { badInput } from "../../../model/errors.js";
+import { parseDuration } from "../../../model/time/duration.js";
+import { checkTopic } from "../../../model/topics/topics.js";
+import { reportOutages, withBroker } from "../../connect.js";
+import { action, type ClientFlags, clientCommand, parsedFlag, withVariable } from "../../options/client-command.js";
+import { EXIT_CODES, Failure, toFailure } from "../../output/exit-codes.js";
+import { printResult, warn } from "../../output/output.js";
+import { stopRequest } from "../../stop-request.js";
+import { closingWithLast } from "./closing.js";
+import { readPayloads } from "./payloads.js";
+import { Progress } from "./progress.js";
+import { openSource, type Source } from "./source.js";
+import { describeTally } from "./tally.js";
+import { Upload } from "./upload.js";
+
+interface PublishFlags extends ClientFlags {
+  file?: string;
+  key?: string;
+  header?: Record<string, string>;
+  ttl?: number;
+  contentType?: string;
+  idempotencyKey?: string;
+  close?: true;
+}
+
+const ARRAY_NOTICE = "The array became one message. For one message per item, pipe it through jq -c '.[]'.";
+
+export function publishCommand(): Command {
+  return clientCommand(
+    "publish",
+    "publish one message, or one for each JSON value in a file or stdin",
+    `tailwater publish orders.created '{"total": 42}' --key order-41`,
+    "tailwater publish orders.created --file orders.ndjson --idempotency-key import-7",
+  )
+    .argument("<topic>", "the topic's name")
+    .argument("[json]", "the payload; without it, --file or stdin is read")
+    .option("-f, --file <path>", "a file of JSON or NDJSON")
+    .addOption(withVariable(new Option("--key <key>", "what the messages are about")))
+    .addOption(withVariable(parsedFlag("--header <name=value>", "a header; repeat it for more", addHeader)))
+    .addOption(withVariable(parsedFlag("--ttl <duration>", "deliver to nobody after this long", parseDuration)))
+    .addOption(withVariable(new Option("--content-type <type>", "unless it is JSON, the input is one message")))
+    .option("--idempotency-key <key>", "makes a second run with the same input store only what the first did not")
+    .option("--close", "close the topic once all of the input is published")
+    .action(action(publish));
+}
+
+function addHeader(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, value = ""] = /^([^=:]+)(?:=|: *)(.*)$/s.exec(text) ?? [];
+  if (name === undefined) throw badInput("Write it as name=value.");
+  return { ...earlier, [name]: value };
+}
+
+async function publish(flags: PublishFlags, topic: string, argument?: string): Promise<void> {
+  checkTopic(topic);
+  if (flags.idempotencyKey === "") throw badInput("--idempotency-key is empty. Give one, or leave it out.");
+  const source = await chooseSource(flags, argument);
+  try {
+    await withBroker(flags, async (client, ask) => {
+      const { key, header: headers, ttl, idempotencyKey } = flags;
+      const interruption = abortOnStopRequest();
+      const progress = new Progress(source.size);
+      const shared = { topic, key, headers, ttl, idempotencyKey };
+      const upload = new Upload(client, ask, shared, interruption, (tally) => progress.show(tally));
+      let beginsWithRecords: boolean | undefined;
+      reportOutages(client);
+      try {
+        const chunks = progress.counting(addAbortSignal(interruption, source.stream));
+        const groups = readPayloads(chunks, flags.contentType);
+        const canCloseWithLast = flags.close && source.size !== undefined;
+        for await (const payloads of canCloseWithLast ? closingWithLast(groups) : groups) {
+          beginsWithRecords ??= payloads[0]?.text.startsWith("[{");
+          await upload.send(payloads);
+        }
+        // An empty pipe is a filter that matched nothing, but an empty file is more often an export that failed.
+        if (flags.file !== undefined && source.size !== undefined && upload.tally.published === 0) {
+          throw badInput("The file holds no JSON.");
+        }
+        if (flags.close) await upload.closeTopic();
+      } catch (error) {
+        progress.clear();
+        const { exitCode, message } = toFailure(isAbort(error) ? interruption.reason : error);
+        if (flags.json) await printResult(flags, upload.tally).catch(() => {});
+        throw new Failure(exitCode, `${message} ${describeTally(upload.tally, "partial")}`);
+      }
+      progress.clear();
+      if (beginsWithRecords && argument === undefined && upload.tally.published === 1) warn(ARRAY_NOTICE);
+      await printResult(flags, upload.tally, describeTally(upload.tally, "whole"));
+    });
+  } finally {
+    source.stream.destroy();
+  }
+}
+
+async function chooseSource({ file }: PublishFlags, argument: string | undefined): Promise<Source> {
+  if (argument !== undefined && file !== undefined) throw badInput("Give either a payload or --file, not both.");
+  if (argument === undefined || argument === "-") return openSource(file);
+  if (argument.trim() === "") throw badInput("The payload is empty. For a message without one, give null.");
+  const bytes = Buffer.from(argument);
+  return { stream: Readable.from([bytes]), size: bytes.length };
+}
+
+function abortOnStopRequest(): AbortSignal {
+  const controller = new AbortController();
+  stopRequest().then(() => controller.abort(new Failure(EXIT_CODES.interrupted, "Interrupted.")));
+  return controller.signal;
+}
+
+function isAbort(error: unknown): boolean {
+  return error instanceof Error && error.name === "AbortError";
+}

@@ -1,0 +1,38 @@
+import { createReadStream, fstatSync, openSync, type Stats } from "node:fs";
+import { Socket } from "node:net";
+import type { Readable } from "node:stream";
+import { badInput, quote } from "../../../model/errors.js";
+import { tellPerson } from "../../output/output.js";
+
+export interface Source {
+  stream: Readable;
+  /** In bytes, where it is known. */
+  size?: number;
+}
+
+const STDIN = 0;
+const FILE_CHUNK_BYTES = 1024 * 1024;
+
+/** A file, or stdin if there is none or it is "-". */
+export function openSource(path = "-"): Source {
+  const fd = path === "-" ? STDIN : openFile(path);
+  const stats: Stats = fstatSync(fd);
+  if (stats.isDirectory()) throw badInput(`${quote(path)} is a folder. Name a file.`);
+  if (stats.isFile())
+    return { stream: createReadStream("", { fd, highWaterMark: FILE_CHUNK_BYTES }), size: stats.size };
+  if (fd === STDIN) {
+    if (process.stdin.isTTY) tellPerson("Reading from the terminal. End with Ctrl-D.");
+    return { stream: process.stdin };
+  }
+  // A file stream's read of a quiet pipe cannot be cancelled, and would keep the process from ending.
+  return { stream: stats.isFIFO() ? new Socket({ fd, writable: false }) : createReadStream("", { fd }) };
+}
+
+function openFile(path: string): number {
+  try {
+    return openSync(path, "r");
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw badInput(`Cannot read ${quote(path)}: ${code === "ENOENT" ? "there is no such file" : code}.`);
+  }
+}

@@ -1,0 +1,118 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Client, Published, PublishInput } from "../../../client/index.js";
+import { BrokerError, placed } from "../../../model/errors.js";
+import { RawJson } from "../../../model/json/json.js";
+import { DEFAULT_LIMITS, flagName } from "../../../model/limits.js";
+import type { Ask } from "../../connect.js";
+import type { Payload } from "./payloads.js";
+import type { Tally } from "./tally.js";
+
+type Shared = Pick<PublishInput, "topic" | "key" | "headers" | "ttl" | "idempotencyKey">;
+
+const FIRST_BATCH_BYTES = 1024 * 1024;
+/** For the names of a message's fields, and its idempotency key. */
+const ENVELOPE_BYTES = 100;
+
+/** Publishes payloads in order. One batch is out at a time, or a later one could be stored after a refusal. */
+export class Upload {
+  readonly tally: Tally;
+  readonly #sharedBytes: number;
+  /** The broker does not announce its limits, so these shrink when it refuses a batch for its size. */
+  #maxMessages = DEFAULT_LIMITS.maxBatchMessages;
+  #maxBytes = FIRST_BATCH_BYTES;
+
+  constructor(
+    private readonly client: Client,
+    private readonly ask: Ask,
+    private readonly shared: Shared,
+    /** Stops it between batches, so that the tally is exact. */
+    private readonly interruption: AbortSignal,
+    private readonly onProgress: (tally: Tally) => void,
+  ) {
+    this.#sharedBytes = ENVELOPE_BYTES + Buffer.byteLength(JSON.stringify(shared));
+    const nothing = { published: 0, duplicates: 0, firstId: null, lastId: null, lastLine: null, unconfirmed: null };
+    this.tally = { topic: shared.topic, ...nothing, closed: false };
+  }
+
+  /** Throws at the first payload that the broker refuses, having published all before it. */
+  async send(payloads: readonly Payload[]): Promise<void> {
+    for (let from = 0; from < payloads.length; ) {
+      const batch = this.#fitting(payloads.slice(from, from + this.#maxMessages));
+      await this.#sendOrSplit(batch);
+      from += batch.length;
+    }
+  }
+
+  async closeTopic(): Promise<void> {
+    if (this.tally.closed) return;
+    this.interruption.throwIfAborted();
+    await this.ask((call) => this.client.closeTopic(this.shared.topic, call));
+    this.tally.closed = true;
+  }
+
+  #fitting(payloads: Payload[]): Payload[] {
+    let bytes = 0;
+    return payloads.filter((payload, index) => {
+      bytes += this.#bytesOf(payload);
+      return index === 0 || bytes <= this.#maxBytes;
+    });
+  }
+
+  #bytesOf({ text }: Payload): number {
+    return this.#sharedBytes + Buffer.byteLength(text);
+  }
+
+  async #sendOrSplit(batch: Payload[]): Promise<void> {
+    this.interruption.throwIfAborted();
+    const inputs = batch.map((payload, index) => this.#toInput(payload, this.tally.published + index));
+    const [firstLine = null, lastLine = null] = [batch[0]?.line, batch.at(-1)?.line];
+    try {
+      this.#count(await this.ask((call) => this.client.publishBatch(inputs, call)), batch.at(-1) as Payload);
+    } catch (error) {
+      if (!isRefusal(error)) {
+        this.tally.unconfirmed = { count: batch.length, firstLine, lastLine };
+        throw error;
+      }
+      const { retryAfterMs } = error.details;
+      if (typeof retryAfterMs === "number") {
+        // An interruption ends the wait early, and the next attempt reports it.
+        await sleep(retryAfterMs, undefined, { signal: this.interruption }).catch(() => {});
+        return this.#sendOrSplit(batch);
+      }
+      if (batch.length === 1) throw placed(error, firstLine === null ? undefined : `line ${firstLine}`);
+      // A batch is stored whole or not at all, so halving it finds the message at fault, if any one is.
+      const half = Math.ceil(batch.length / 2);
+      if (error.details.limit === flagName("maxBatchMessages")) this.#maxMessages = half;
+      if (error.details.limit === flagName("maxRequestBytes")) {
+        this.#maxBytes = batch.reduce((bytes, payload) => bytes + this.#bytesOf(payload), 0) / 2;
+      }
+      await this.send(batch.slice(0, half));
+      await this.send(batch.slice(half));
+    }
+  }
+
+  #toInput({ text, contentType, closesTopic }: Payload, index: number): PublishInput {
+    const { idempotencyKey: key } = this.shared;
+    // The same keys as POST /events makes, so that either can repeat the other.
+    const idempotencyKey = key === undefined || index === 0 ? key : `${key}\n${index}`;
+    return { ...this.shared, payload: new RawJson(text), contentType, idempotencyKey, close: closesTopic };
+  }
+
+  #count(results: Published[], last: Payload): void {
+    const { tally } = this;
+    for (const { id, duplicate } of results) {
+      tally.published++;
+      if (duplicate) tally.duplicates++;
+      tally.firstId ??= id;
+      tally.lastId = id;
+    }
+    tally.lastLine = last.line;
+    tally.closed = last.closesTopic === true && results.at(-1)?.duplicate === false;
+    this.onProgress(tally);
+  }
+}
+
+/** Whether it is certain that nothing was stored. */
+function isRefusal(error: unknown): error is BrokerError {
+  return error instanceof BrokerError && !["UNAVAILABLE", "UNAUTHENTICATED", "INTERNAL"].includes(error.code);
+}

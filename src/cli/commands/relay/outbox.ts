@@ -1,0 +1,134 @@
+import { type Command, Option } from "commander";
+import type { Client } from "../../../client/index.js";
+import { onAbort, retryWaitMs, sleep } from "../../../client/waiting.js";
+import { hasCode } from "../../../model/errors.js";
+import type { OutboxOptions } from "../../../relays/outbox/relay.js";
+import { type Row, type Source, SourceError } from "../../../relays/outbox/source.js";
+import { answerWithin, openClient, reportOutages, withBroker } from "../../connect.js";
+import { action, type ClientFlags, subcommand, switchFlag, withVariable } from "../../options/client-command.js";
+import { duration, flag, text, wholeNumber } from "../../options/flags.js";
+import { toJsonLine } from "../../output/escape.js";
+import { EXIT_CODES, Failure } from "../../output/exit-codes.js";
+import { counted, printResult, tellPerson, warn } from "../../output/output.js";
+import { stopRequest } from "../../stop-request.js";
+
+interface OutboxFlags extends ClientFlags {
+  from: string;
+  table: string;
+  createTable: boolean;
+  batch: number;
+  interval: number;
+  untilEmpty: boolean;
+}
+
+export const OUTBOX_EXAMPLE = "tailwater relay outbox --from ./shop.db";
+
+export function addOutboxCommand(relay: Command): void {
+  const from = new Option("--from <database>", "the service's SQLite file, or its postgres:// URL");
+  subcommand(relay, "outbox", "publish the rows of a service's outbox table in order, and delete them", OUTBOX_EXAMPLE)
+    .addOption(withVariable(from).makeOptionMandatory())
+    .addOption(flag("table", text("name"), "tailwater_outbox", "the table, which on Postgres may be schema.table"))
+    .addOption(switchFlag("--create-table", "create the table if it is missing"))
+    .addOption(flag("batch", wholeNumber(1, 1000), 500, "the most rows to publish at once"))
+    .addOption(flag("interval", duration(1, 3_600_000), 100, "how often to look at an empty table"))
+    .addOption(switchFlag("--until-empty", "stop once no row is waiting"))
+    .action(action(run));
+}
+
+async function run(flags: OutboxFlags): Promise<void> {
+  const { openSource } = await import("../../../relays/outbox/open-source.js");
+  const source = await openSource(flags.from.trim(), flags.table);
+  const stopping = new AbortController();
+  stopRequest().then(() => stopping.abort());
+  try {
+    await prepare(source, flags, stopping.signal);
+    const waitsUntil = flags.untilEmpty ? undefined : stopping.signal;
+    await withBroker(flags, (client) => relay(source, client, flags, stopping.signal), { waitsUntil });
+  } finally {
+    await source.close();
+  }
+}
+
+const AT_START: Record<Exclude<SourceError["kind"], "busy">, [exitCode: number, advice: string]> = {
+  unreachable: [EXIT_CODES.unreachable, "Check that it is running, and check --from."],
+  "no database": [EXIT_CODES.notFound, "Check --from."],
+  "no table": [EXIT_CODES.notFound, "Check --table, or pass --create-table."],
+  unusable: [EXIT_CODES.badInput, "Check --from, and that the table is as docs/relays.md gives it."],
+};
+
+/** A sidecar may start before its database does. What is more likely a mistake, such as a missing table, ends it. */
+async function prepare(source: Source, flags: OutboxFlags, signal: AbortSignal): Promise<void> {
+  const report = troubleReporter("The outbox can be read now.");
+  const stopListening = onAbort(signal, () => source.close());
+  for (let failures = 1; !signal.aborted; failures++) {
+    try {
+      if (flags.createTable) await source.create();
+      await source.read(1, 1);
+      report(undefined);
+      break;
+    } catch (error) {
+      if (!(error instanceof SourceError)) throw error;
+      if (signal.aborted) break;
+      if (error.kind !== "busy" && (error.kind !== "unreachable" || flags.untilEmpty)) {
+        const [exitCode, advice] = AT_START[error.kind];
+        throw new Failure(exitCode, `${error.message} ${advice}`);
+      }
+      report(error.message);
+      await sleep(retryWaitMs(failures), signal);
+    }
+  }
+  stopListening();
+}
+
+async function relay(source: Source, first: Client, flags: OutboxFlags, signal: AbortSignal): Promise<void> {
+  const { OutboxRelay } = await import("../../../relays/outbox/relay.js");
+  let client = first;
+  reportOutages(client);
+  const publish: OutboxOptions["publish"] = async (inputs, late) => {
+    try {
+      return await answerWithin(flags.timeout, client, (call) => client.publishBatch(inputs, call), late);
+    } catch (error) {
+      // A link keeps the grants that it began with, and the file may hold a better token by now.
+      if (hasCode(error, "FORBIDDEN") && flags.tokenFile !== undefined) {
+        await client.close();
+        client = await openClient(flags);
+        reportOutages(client);
+      }
+      throw error;
+    }
+  };
+  const outbox = new OutboxRelay({
+    source,
+    publish,
+    maxBatchRows: flags.batch,
+    intervalMs: flags.interval,
+    stopsWhenEmpty: flags.untilEmpty,
+    signal,
+    onSetAside: (row, reason) => reportSetAside(flags, row, reason),
+    onTrouble: troubleReporter("Relaying again."),
+  });
+  tellPerson(`Publishing the rows of ${flags.table}.`);
+  const tally = await outbox.run().finally(() => client.close());
+  if (outbox.undeleted > 0) {
+    warn(
+      `Stopped with ${counted(outbox.undeleted, "published row")} not deleted. Start again within the dedupeWindow.`,
+    );
+  }
+  const repeats = tally.duplicates > 0 ? `, found ${tally.duplicates} published already` : "";
+  const summary = `Published ${counted(tally.published, "row")}${repeats}, and set ${tally.setAside} aside.`;
+  await printResult(flags, tally, summary);
+}
+
+function reportSetAside({ json }: OutboxFlags, { id, uid, topic }: Row, reason: string): void {
+  if (json) process.stderr.write(`${toJsonLine({ id, uid, topic, reason })}\n`);
+  else warn(`Row ${id} is set aside: ${reason}`);
+}
+
+/** One line when a trouble begins and one when it ends, however many tries that takes. */
+function troubleReporter(atEnd: string): OutboxOptions["onTrouble"] {
+  let current: string | undefined;
+  return (trouble) => {
+    if (trouble !== current) warn(trouble === undefined ? atEnd : `${trouble} Retrying.`);
+    current = trouble;
+  };
+}

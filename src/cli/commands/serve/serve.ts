@@ -1,0 +1,69 @@
+import type { AddressInfo } from "node:net";
+import { Command } from "commander";
+import type { Logger } from "pino";
+import { messageOf } from "../../../model/errors.js";
+import { ANYONE } from "../../../model/grants.js";
+import { takePorts } from "../../../server/ports.js";
+import type { Server } from "../../../server/server.js";
+import { describeMistake } from "../../options/client-command.js";
+import { isSwitchedOn } from "../../options/flags.js";
+import { checkVariables } from "../../options/stray-variables.js";
+import { warn } from "../../output/output.js";
+import { stopRequest } from "../../stop-request.js";
+import { NO_AUTH_VARIABLE, type ServeSettings, serveFlags } from "./serve-flags.js";
+
+export function serveCommand(): Command {
+  const command = new Command("serve")
+    .description("run the broker")
+    .addHelpText("after", "\nExample:\n  tailwater serve --port 4000 --db ./events.db")
+    .configureOutput({ outputError: (text) => warn(describeMistake(text)) })
+    .action(serve);
+  for (const option of serveFlags()) command.addOption(option);
+  return command;
+}
+
+async function serve(flags: ServeSettings, command: Command): Promise<void> {
+  const stopRequested = stopRequest();
+  const warnings = checkVariables(command, process.env);
+  const settings = { ...flags, auth: flags.auth && !isSwitchedOn(NO_AUTH_VARIABLE) };
+  // Loaded here, so that the help and a mistyped flag do not wait for GraphQL and SQLite.
+  const [{ Broker }, { Server }, { openLogger, logReport, exitOnFault }] = await Promise.all([
+    import("../../../broker/broker.js"),
+    import("../../../server/server.js"),
+    import("../../output/logger.js"),
+  ]);
+  const logger = await openLogger(settings, [settings.jwtSecret ?? ""]);
+  exitOnFault(logger);
+  for (const warning of warnings) logger.warn("%s", warning);
+
+  const { listener, router, release } = await takePorts(settings, settings);
+  const report = (reported: unknown): void => logReport(logger, reported);
+  const broker = await Broker.open({ ...settings, report }).catch((error: unknown) => {
+    release();
+    throw error;
+  });
+  const server = new Server(listener, broker, settings, router);
+  const alsoZeroMQ = server.zeromq === undefined ? "" : ` ZeroMQ is at ${server.zeromq}.`;
+  if (settings.tlsCert !== undefined) process.on("SIGHUP", () => reloadTls(server, logger));
+  const { version, store } = broker.monitor.stats(ANYONE);
+  logger.info(
+    { version, store, port: (listener.address() as AddressInfo).port },
+    "%s",
+    `Tailwater is ready: open ${server.url} in a browser. The API is at ${server.url}/graphql.${alsoZeroMQ} The log is in ${broker.location}.`,
+  );
+
+  await stopRequested;
+  logger.info("Tailwater is stopping.");
+  await server.stop();
+  await broker.close();
+  logger.info("Tailwater has stopped.");
+}
+
+function reloadTls(server: Server, logger: Logger): void {
+  try {
+    server.reloadTls();
+    logger.info("The certificate was reloaded.");
+  } catch (error) {
+    logger.warn("The old certificate stays in use. %s", messageOf(error));
+  }
+}

@@ -1,0 +1,70 @@
+import { type Command, Option } from "commander";
+import type { Filter, Gap } from "../../client/index.js";
+import { parseFilterTerms } from "../../model/filter/shorthand.js";
+import { reportOutages, withBroker } from "../connect.js";
+import {
+  action,
+  type ClientFlags,
+  clientCommand,
+  momentFlag,
+  parsedFlag,
+  switchFlag,
+  withVariable,
+} from "../options/client-command.js";
+import { toJsonLine } from "../output/escape.js";
+import { EXIT_CODES } from "../output/exit-codes.js";
+import { describeGap, describeMessage, exactMessage } from "../output/message-format.js";
+import { printLines, tellPerson, warn } from "../output/output.js";
+
+interface TailFlags extends ClientFlags {
+  since?: number;
+  until?: number;
+  lastMessageId?: string;
+  fromStart: boolean;
+  filter?: string[];
+  latestPerKey: boolean;
+}
+
+export function tailCommand(): Command {
+  const addTerm = (term: string, earlier: string[] = []): string[] => [...earlier, term];
+  return clientCommand(
+    "tail",
+    "print messages as they come, from now unless told otherwise",
+    "tailwater tail 'orders.>' --since 10m --filter payload.state=done",
+    "tailwater tail '>' --until now --json > everything.ndjson",
+  )
+    .argument("<pattern...>", "topics or patterns, in quotes: * is one segment and a final > is one or more")
+    .addOption(withVariable(momentFlag("--since <time>", "start at a time ago such as 10m, or at a date")))
+    .addOption(withVariable(momentFlag("--until <time>", "end at this time: now, 10m ago, +10m ahead, or a date")))
+    .addOption(new Option("--last-message-id <id>", "start after this message"))
+    .addOption(switchFlag("--from-start", "start at the oldest message that is kept"))
+    .addOption(withVariable(parsedFlag("--filter <test>", "such as payload.state=done; repeat it for more", addTerm)))
+    .addOption(switchFlag("--latest-per-key", "begin with the newest message of each key"))
+    .action(action(tail));
+}
+
+async function tail(flags: TailFlags, patterns: string[]): Promise<void> {
+  const { since, until, latestPerKey } = flags;
+  const filter: Filter | undefined = parseFilterTerms(flags.filter ?? []);
+  const read = { since, until, latestPerKey, filter, lastMessageId: startOf(flags), onGap: reportGap };
+  await withBroker(flags, async (client) => {
+    reportOutages(client);
+    let isFirst = true;
+    for await (const { messages, hasMore } of client.pages(patterns, read)) {
+      if (isFirst && messages.length === 0 && !hasMore && until === undefined) tellPerson("Waiting for messages.");
+      isFirst = false;
+      await printLines(messages.map((each) => (flags.json ? toJsonLine(exactMessage(each)) : describeMessage(each))));
+    }
+  });
+}
+
+function startOf({ lastMessageId, fromStart, since, until }: TailFlags): string | undefined {
+  // From now until a time that has passed would always be nothing.
+  const isOfThePast = since === undefined && until !== undefined && until <= Date.now();
+  return lastMessageId ?? (fromStart || isOfThePast ? "0" : undefined);
+}
+
+function reportGap(gap: Gap): void {
+  warn(describeGap(gap));
+  process.exitCode = EXIT_CODES.gap;
+}

@@ -1,0 +1,87 @@
+import { type Command, Option } from "commander";
+import { badInput, quote } from "../../model/errors.js";
+import type { GrantList, PatternGrant } from "../../model/grants.js";
+import { weakSecretWarning } from "../../server/access/check-settings.js";
+import type { TokenSettings } from "../../server/settings.js";
+import { action, parsedFlag, plainCommand, switchFlag, withVariable } from "../options/client-command.js";
+import { duration, flag, type ValueKind } from "../options/flags.js";
+import { printResult, warn } from "../output/output.js";
+import { settingFlag } from "./serve/serve-flags.js";
+
+interface TokenFlags extends TokenSettings, GrantList {
+  sub: string;
+  /** In milliseconds. */
+  expiresIn: number;
+  json: boolean;
+}
+
+const DAY_MS = 86_400_000;
+const NEVER = Number.POSITIVE_INFINITY;
+const finite = duration(1000, 36_500 * DAY_MS);
+const lifetime: ValueKind<number> = {
+  ...finite,
+  parse(text) {
+    // JWT libraries take a bare number for seconds, and our other durations for milliseconds.
+    if (/^\d+$/.test(text)) throw badInput(`Give a unit, such as ${text}s or ${text}d.`);
+    return text.toLowerCase() === "never" ? NEVER : finite.parse(text, 0);
+  },
+};
+
+export function tokenCommand(): Command {
+  const patterns = (flags: string, description: string): Option =>
+    withVariable(
+      parsedFlag<string[]>(flags, `${description}; repeat it, or use spaces`, (text, earlier = []) => [
+        ...earlier,
+        ...text.trim().split(/\s+/),
+      ]),
+    );
+  return plainCommand(
+    "token",
+    "make a token for a broker that has --jwt-secret",
+    "tailwater token --sub billing --subscribe 'orders.>' --consume 'billing.*' --expires-in 60d",
+    "tailwater token --sub ops --admin",
+  )
+    .addOption(withVariable(new Option("--sub <user>", "the user").makeOptionMandatory()))
+    .addOption(patterns("--publish <pattern>", "topics to publish to"))
+    .addOption(patterns("--subscribe <pattern>", "topics to read"))
+    .addOption(patterns("--subscribe-own <pattern>", "topics on which to read only the user's own and public messages"))
+    .addOption(patterns("--consume <pattern>", "names of consumers to use"))
+    .addOption(switchFlag("--set-owner", "may publish messages that are someone else's, or public"))
+    .addOption(switchFlag("--monitor", "may read /metrics and stats"))
+    .addOption(switchFlag("--admin", "may do everything"))
+    .addOption(flag("expiresIn", lifetime, DAY_MS, 'how long it lasts, or "never"'))
+    .addOption(Object.assign(settingFlag("jwtSecret"), { description: "the broker's secret; prefer the variable" }))
+    .addOption(settingFlag("jwtIssuer"))
+    .addOption(settingFlag("jwtAudience"))
+    .addOption(switchFlag("--json", "print the token with its user, grants and expiry"))
+    .action(action(mint));
+}
+
+async function mint(flags: TokenFlags): Promise<void> {
+  const { jwtSecret, sub: user, expiresIn } = flags;
+  if (jwtSecret === undefined) throw badInput("Give the broker's secret, in TAILWATER_JWT_SECRET or --jwt-secret.");
+  const { signToken } = await import("../../server/access/jwt.js");
+  const grants = grantsIn(flags);
+  // A token counts in whole seconds.
+  const expiresAt = expiresIn === NEVER ? null : new Date(Math.ceil((Date.now() + expiresIn) / 1000) * 1000);
+  const token = await signToken({ ...flags, jwtSecret, user, grants, expiresAt });
+  for (const warning of [weakSecretWarning(flags), likelyMistakeIn(grants)]) if (warning) warn(warning);
+  await printResult(flags, { token, user, grants, expiresAt: expiresAt?.toISOString() ?? null }, token);
+}
+
+function grantsIn({ publish, subscribe, subscribeOwn, consume, setOwner, monitor, admin }: GrantList): GrantList {
+  const all = { publish, subscribe, subscribeOwn, consume, setOwner, monitor, admin };
+  return Object.fromEntries(Object.entries(all).filter(([, value]) => value));
+}
+
+function likelyMistakeIn(grants: GrantList): string | undefined {
+  const has = (...names: (PatternGrant | "admin")[]): boolean => names.some((name) => name in grants);
+  if (Object.keys(grants).length === 0) return "This token grants nothing. See tailwater token --help.";
+  const listed = Object.values(grants)
+    .flat()
+    .find((pattern) => String(pattern).includes(","));
+  if (listed !== undefined)
+    return `${quote(listed)} is one pattern, since a name may hold commas. Use spaces between several.`;
+  if (!has("consume") || has("subscribe", "subscribeOwn", "admin")) return undefined;
+  return "--consume is of no use alone. Add --subscribe for the consumers' topics.";
+}

@@ -1,0 +1,116 @@
+import { InvalidArgumentError, Option } from "commander";
+import { badInput, messageOf } from "../../model/errors.js";
+import { flagName } from "../../model/limits.js";
+import { formatDuration, parseDuration } from "../../model/time/duration.js";
+
+/** How one kind of value is read from a flag or a variable, and shown in the help. */
+export interface ValueKind<Value> {
+  placeholder: string;
+  parse(text: string, earlier: Value): Value;
+  show(value: Value): string;
+}
+
+/** A flag named after `setting`, which a `TAILWATER_*` variable can also give. */
+export function flag<Value>(setting: string, kind: ValueKind<Value>, initial: Value, description: string): Option {
+  return new Option(`${flagName(setting)} <${kind.placeholder}>`, description)
+    .env(variableName(setting))
+    .default(initial, kind.show(initial))
+    .argParser((text: string, earlier: Value) => {
+      try {
+        return kind.parse(text.trim(), earlier);
+      } catch (error) {
+        throw new InvalidArgumentError(messageOf(error));
+      }
+    });
+}
+
+export function variableName(setting: string): string {
+  return `TAILWATER${flagName(setting).slice(1).replaceAll("-", "_").toUpperCase()}`;
+}
+
+/** Commander would take any value of a switch's variable as yes, "false" included. */
+export function isSwitchedOn(variable: string): boolean {
+  const value = (process.env[variable] ?? "").trim();
+  if (/^(1|true|yes|on)$/i.test(value)) return true;
+  if (/^(|0|false|no|off)$/i.test(value)) return false;
+  throw badInput(`${variable} must be true or false.`);
+}
+
+export function text(placeholder: string): ValueKind<string> {
+  return {
+    placeholder,
+    show: String,
+    parse(given) {
+      if (given === "") throw badInput("It is empty.");
+      return given;
+    },
+  };
+}
+
+/** An empty value is refused, since an unset variable in a script must not pass for a choice. */
+export function optionalText(placeholder: string): ValueKind<string | undefined> {
+  return { placeholder, show: () => "none", parse: (given) => text(placeholder).parse(given, "") };
+}
+
+/** For a limit that can be lifted, which is stored as 0. */
+export function orNone(kind: ValueKind<number>): ValueKind<number> {
+  return {
+    placeholder: kind.placeholder,
+    show: (value) => (value === 0 ? "none" : kind.show(value)),
+    parse: (given, earlier) => (/^(0|none)$/i.test(given) ? 0 : kind.parse(given, earlier)),
+  };
+}
+
+export function oneOf<Word extends string>(placeholder: string, words: readonly Word[]): ValueKind<Word> {
+  return {
+    placeholder,
+    show: String,
+    parse(given) {
+      const word = words.find((each) => each === given.toLowerCase());
+      if (word === undefined) throw badInput(`Give one of ${words.join(", ")}.`);
+      return word;
+    },
+  };
+}
+
+export function wholeNumber(min: number, max: number): ValueKind<number> {
+  return {
+    placeholder: "number",
+    show: String,
+    parse(given) {
+      if (/^\d+$/.test(given) && Number(given) >= min && Number(given) <= max) return Number(given);
+      throw badInput(`Give a whole number from ${min} to ${max}.`);
+    },
+  };
+}
+
+export const count: ValueKind<number> = wholeNumber(1, 2 ** 31 - 1);
+
+const BYTE_UNITS = { GiB: 2 ** 30, MiB: 2 ** 20, KiB: 2 ** 10, GB: 1e9, MB: 1e6, kB: 1e3, B: 1 };
+
+export const bytes: ValueKind<number> = {
+  placeholder: "bytes",
+  show(value) {
+    const [unit, size] = Object.entries(BYTE_UNITS).find(([, each]) => value % each === 0) ?? ["B", 1];
+    return `${value / size}${unit}`;
+  },
+  parse(given) {
+    const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?([a-z]*)$/i.exec(given) ?? [];
+    const size = Object.entries(BYTE_UNITS).find(([name]) => name.toLowerCase() === (unit.toLowerCase() || "b"))?.[1];
+    const value = Math.floor(Number(amount) * (size ?? Number.NaN));
+    if (Number.isSafeInteger(value) && value >= 1) return value;
+    throw badInput("Give a number of bytes above zero, or a size such as 512KiB or 2MiB.");
+  },
+};
+
+export function duration(minMs: number, maxMs: number): ValueKind<number> {
+  return {
+    placeholder: "duration",
+    show: formatDuration,
+    parse(given) {
+      const ms = parseDuration(given);
+      if (ms >= minMs && ms <= maxMs) return ms;
+      throw badInput(`Give a duration from ${formatDuration(minMs)} to ${formatDuration(maxMs)}.`);
+    },
+  };
+}

@@ -1,0 +1,56 @@
+import type { Command } from "commander";
+import { badInput, quote } from "../../model/errors.js";
+
+const PREFIX = "TAILWATER_";
+/** Those of the tests, those that `consume` gives its program, and those that Kubernetes and Docker give for a service. */
+const NOT_FOR_FLAGS = /^TAILWATER_(TEST_|MESSAGE_|CONSUMER$|(\w+_)?(SERVICE_(HOST|PORT)|PORT_\d+_(TCP|UDP|SCTP)))/;
+const SERVICE_ADDRESS = /^(tcp|udp|sctp):\/\//;
+
+/** Kubernetes sets TAILWATER_PORT to tcp://10.0.0.1:4000 wherever there is a service named tailwater. */
+export function dropServiceAddresses(variables: NodeJS.ProcessEnv): void {
+  for (const [name, value = ""] of Object.entries(variables)) {
+    if (/^TAILWATER_(\w+_)?PORT$/.test(name) && SERVICE_ADDRESS.test(value)) delete variables[name];
+  }
+}
+
+/**
+ * Gives a warning for each TAILWATER_* variable that no command reads. One that is a slip of the finger away from one of
+ * `command`'s is refused, since the broker would run without a setting that was meant for it. Values are never shown.
+ */
+export function checkVariables(command: Command, variables: NodeJS.ProcessEnv): string[] {
+  const known = new Set(variablesBelow(command.parent ?? command));
+  const own = variablesBelow(command);
+  const strays = Object.keys(variables).filter(
+    (name) => name.toUpperCase().startsWith(PREFIX) && !known.has(name) && !NOT_FOR_FLAGS.test(name),
+  );
+  return strays.map((name) => {
+    const given = name.toUpperCase();
+    const [nearest = ""] = own.toSorted((a, b) => slipsBetween(given, a) - slipsBetween(given, b));
+    if (slipsBetween(given, nearest) <= (nearest.length - PREFIX.length > 5 ? 2 : 1)) {
+      throw badInput(`The variable ${quote(name)} is not a setting. Did you mean ${nearest}? Rename it, or unset it.`);
+    }
+    const longer = own.find((each) => each.startsWith(`${given}_`) || given.startsWith(`${each}_`));
+    return `The variable ${quote(name)} is not a setting, and is ignored.${longer ? ` Did you mean ${longer}?` : ""}`;
+  });
+}
+
+function variablesBelow(command: Command): string[] {
+  const own = command.options.map(
+    (option) => option.envVar ?? PREFIX + option.name().replaceAll("-", "_").toUpperCase(),
+  );
+  return [...own, ...command.commands.flatMap(variablesBelow)];
+}
+
+/** How many characters must be added, dropped, changed or swapped with a neighbour. */
+function slipsBetween(a: string, b: string): number {
+  const table = Array.from({ length: a.length + 1 }, (_, i) => Array.from({ length: b.length + 1 }, (_, j) => i + j));
+  const at = (i: number, j: number): number => table[i]?.[j] ?? Number.POSITIVE_INFINITY;
+  for (let i = 1; i <= a.length; i++) {
+    for (let j = 1; j <= b.length; j++) {
+      const changed = at(i - 1, j - 1) + (a[i - 1] === b[j - 1] ? 0 : 1);
+      const swapped = a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1] ? at(i - 2, j - 2) + 1 : changed;
+      (table[i] as number[])[j] = Math.min(at(i - 1, j) + 1, at(i, j - 1) + 1, changed, swapped);
+    }
+  }
+  return at(a.length, b.length);
+}

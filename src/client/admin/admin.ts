@@ -1,0 +1,115 @@
+import { noSuchConsumer } from "../consumers/consumer-settings.js";
+import { CONSUMER, documentFor, MESSAGE, POLICY, TOPIC, withPayload } from "../fields.js";
+import type { Session } from "../session.js";
+import type { CallOptions, Instant } from "../types.js";
+import type * as Types from "./types.js";
+
+const NAME = { name: "String!" };
+const BY_NAME = { first: "Int", after: "String" };
+const LETTERS = { consumer: "String!", messageIds: "[ID!]" };
+const DEAD_LETTERS = `query ($name: String!, $first: Int, $after: ID) { consumer(name: $name) {
+  deadLetters(first: $first, after: $after) { attempts reason failedAt message { ${MESSAGE} } } } }`;
+
+interface LetterOptions extends CallOptions {
+  /** Default: all of them. */
+  messageIds?: readonly string[];
+}
+
+/**
+ * The calls on consumers, topics and policies. Reads, puts and `closeTopic` are retried. The others could undo later
+ * work if repeated, so they fail with UNAVAILABLE if the link breaks before their answer.
+ */
+export class Admin {
+  constructor(protected readonly session: Session) {}
+
+  consumer(name: string, { signal }: CallOptions = {}): Promise<Types.Consumer | null> {
+    return this.session.repeatable(documentFor("query", "consumer", NAME, CONSUMER), { name }, signal);
+  }
+
+  consumers({ signal, ...page }: Types.ListOptions = {}): Promise<Types.Consumer[]> {
+    return this.session.repeatable(documentFor("query", "consumers", BY_NAME, CONSUMER), page, signal);
+  }
+
+  /** Creates a consumer, or changes the settings given and keeps the rest. */
+  putConsumer(input: Types.ConsumerInput, { signal }: CallOptions = {}): Promise<Types.Consumer> {
+    const query = documentFor("mutation", "putConsumer", { input: "ConsumerInput!" }, CONSUMER);
+    return this.session.repeatable(query, { input }, signal);
+  }
+
+  deleteConsumer(name: string, { signal }: CallOptions = {}): Promise<boolean> {
+    return this.session.once(documentFor("mutation", "deleteConsumer", NAME), { name }, signal);
+  }
+
+  seekConsumer(
+    name: string,
+    { signal, ...to }: CallOptions & { lastMessageId?: string; since?: Instant },
+  ): Promise<Types.Consumer> {
+    const query = documentFor(
+      "mutation",
+      "seekConsumer",
+      { ...NAME, lastMessageId: "ID", since: "DateTime" },
+      CONSUMER,
+    );
+    return this.session.once(query, { ...to, name }, signal);
+  }
+
+  async deadLetters<Payload = unknown>(
+    name: string,
+    { signal, ...page }: Types.ListOptions = {},
+  ): Promise<Types.DeadLetter<Payload>[]> {
+    type Found = { deadLetters: Types.DeadLetter[] } | null;
+    const found = await this.session.repeatable<Found>(DEAD_LETTERS, { ...page, name }, signal);
+    if (found === null) throw noSuchConsumer(name);
+    return found.deadLetters.map((letter) => ({ ...letter, message: withPayload<Payload>(letter.message) }));
+  }
+
+  /** Retries dead letters, and gives their number. */
+  redrive(consumer: string, { signal, messageIds }: LetterOptions = {}): Promise<number> {
+    return this.session.once(documentFor("mutation", "redrive", LETTERS), { consumer, messageIds }, signal);
+  }
+
+  discardDeadLetters(consumer: string, { signal, messageIds }: LetterOptions = {}): Promise<number> {
+    return this.session.once(documentFor("mutation", "discardDeadLetters", LETTERS), { consumer, messageIds }, signal);
+  }
+
+  topic(name: string, { signal }: CallOptions = {}): Promise<Types.Topic | null> {
+    return this.session.repeatable(documentFor("query", "topic", NAME, TOPIC), { name }, signal);
+  }
+
+  topics({ signal, ...page }: Types.ListOptions & { pattern?: string; closed?: boolean } = {}): Promise<Types.Topic[]> {
+    const query = documentFor("query", "topics", { ...BY_NAME, pattern: "String", closed: "Boolean" }, TOPIC);
+    return this.session.repeatable(query, page, signal);
+  }
+
+  closeTopic(name: string, { signal }: CallOptions = {}): Promise<Types.Topic> {
+    return this.session.repeatable(documentFor("mutation", "closeTopic", NAME, TOPIC), { name }, signal);
+  }
+
+  deleteTopic(name: string, { signal }: CallOptions = {}): Promise<boolean> {
+    return this.session.once(documentFor("mutation", "deleteTopic", NAME), { name }, signal);
+  }
+
+  deleteMessage(id: string, { signal }: CallOptions = {}): Promise<boolean> {
+    return this.session.once(documentFor("mutation", "deleteMessage", { id: "ID!" }), { id }, signal);
+  }
+
+  policies({ signal }: CallOptions = {}): Promise<Types.Policy[]> {
+    return this.session.repeatable(documentFor("query", "policies", {}, POLICY), {}, signal);
+  }
+
+  /** Creates a policy, or changes the settings given and keeps the rest. */
+  putPolicy(input: Types.PolicyInput, { signal }: CallOptions = {}): Promise<Types.Policy> {
+    const query = documentFor("mutation", "putPolicy", { input: "PolicyInput!" }, POLICY);
+    return this.session.repeatable(query, { input }, signal);
+  }
+
+  deletePolicy(pattern: string, { signal }: CallOptions = {}): Promise<boolean> {
+    return this.session.once(documentFor("mutation", "deletePolicy", { pattern: "String!" }), { pattern }, signal);
+  }
+
+  connections({ signal, ...page }: Types.ListOptions = {}): Promise<Types.ConnectedClient[]> {
+    const fields = "id user transport connectedAt topics consumers";
+    const query = documentFor("query", "connections", { first: "Int", after: "ID" }, fields);
+    return this.session.repeatable(query, page, signal);
+  }
+}

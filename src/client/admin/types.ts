@@ -1,0 +1,93 @@
+/** What the client takes and gives for consumers, topics and policies. schema.graphql describes each field. */
+import type { CallOptions, Duration, Filter, Gap, Message } from "../types.js";
+
+export interface ListOptions extends CallOptions {
+  /** The most to return. Default 100. */
+  first?: number;
+  /** The name or id of the last one on the page before. */
+  after?: string;
+}
+
+export type Ordering = "NONE" | "KEY" | "ALL";
+
+export interface ConsumerInput {
+  name: string;
+  topics?: readonly string[];
+  filter?: Filter | null;
+  promiscuous?: boolean;
+  unackedOnly?: boolean;
+  lastMessageId?: string;
+  ordering?: Ordering;
+  ackTimeout?: Duration;
+  maxAttempts?: number | null;
+  backoff?: readonly Duration[];
+  maxInFlight?: number;
+  deleteWhenIdle?: Duration | null;
+}
+
+export interface Consumer {
+  name: string;
+  topics: string[];
+  filter: Filter | null;
+  promiscuous: boolean;
+  unackedOnly: boolean;
+  ordering: Ordering;
+  ackTimeout: string;
+  maxAttempts: number | null;
+  backoff: string[];
+  maxInFlight: number;
+  deleteWhenIdle: string | null;
+  user: string | null;
+  createdAt: string;
+  lastPolledAt: string | null;
+  lastMessageId: string;
+  backlog: number;
+  inFlight: number;
+  /** Reached and not out with a worker, nearly all for a retry. */
+  waiting: number;
+  deadLetterCount: number;
+  lastDroppedId: string | null;
+  lastGap: Gap | null;
+}
+
+export interface DeadLetter<Payload = unknown> {
+  message: Message<Payload>;
+  attempts: number;
+  reason: string | null;
+  failedAt: string;
+}
+
+export interface Topic {
+  name: string;
+  messageCount: number;
+  bytes: number;
+  firstMessageId: string | null;
+  lastMessageId: string | null;
+  closedAt: string | null;
+  policy: Policy;
+}
+
+export interface Policy<Length = string> {
+  pattern: string;
+  maxAge: Length | null;
+  keepUnacked: boolean;
+  deleteWhenAcked: boolean;
+  compact: boolean;
+  maxMessages: number | null;
+  maxBytes: number | null;
+  whenFull: "DROP_OLDEST" | "REJECT_NEW";
+  deleteAfterClose: Length | null;
+  dedupeWindow: Length;
+}
+
+export type PolicyInput = Partial<Policy<Duration>> & { pattern: string };
+
+/** A client that is connected to the broker. */
+export interface ConnectedClient {
+  id: string;
+  user: string | null;
+  transport: string;
+  connectedAt: string;
+  topics: string[];
+  consumers: string[];
+}

@@ -1,0 +1,46 @@
+import { BrokerError, quote } from "../../model/errors.js";
+import { parseDuration } from "../../model/time/duration.js";
+import type { Consumer } from "../admin/types.js";
+import { documentFor, toList } from "../fields.js";
+import type { Session } from "../session.js";
+import type { ConsumeOptions } from "./types.js";
+
+const FIELDS = "topics ackTimeout ordering";
+const READ = documentFor("query", "consumer", { name: "String!" }, FIELDS);
+const CREATE = documentFor("mutation", "putConsumer", { input: "ConsumerInput!" }, FIELDS);
+
+type Found = Pick<Consumer, "topics" | "ackTimeout" | "ordering">;
+
+/** What a worker must know of its consumer. */
+export interface ConsumerSettings {
+  leaseMs: number;
+  isOneAtATime: boolean;
+}
+
+/** With `topics`, it creates a missing consumer and refuses one that has others. */
+export async function readSettings(
+  session: Session,
+  name: string,
+  signal: AbortSignal,
+  { topics, lastMessageId }: ConsumeOptions = {},
+): Promise<ConsumerSettings> {
+  let found = await session.repeatable<Found | null>(READ, { name }, signal);
+  if (topics !== undefined) {
+    const input = { name, topics: toList(topics), lastMessageId };
+    found ??= await session.repeatable<Found>(CREATE, { input }, signal);
+    if (asText(found.topics) !== asText(input.topics)) {
+      const message = `Consumer ${quote(name)} exists with the topics ${quote(asText(found.topics))}.`;
+      throw new BrokerError("CONFLICT", `${message} Change them with putConsumer, or use another name.`);
+    }
+  }
+  if (found === null) throw noSuchConsumer(name);
+  return { leaseMs: parseDuration(found.ackTimeout), isOneAtATime: found.ordering === "ALL" };
+}
+
+export function noSuchConsumer(name: string): BrokerError {
+  return new BrokerError("NOT_FOUND", `There is no consumer ${quote(name)}. Create it by giving its topics.`);
+}
+
+function asText(topics: readonly string[]): string {
+  return [...new Set(topics)].sort().join(" ");
+}

@@ -1,0 +1,128 @@
+import { BrokerError } from "../../model/errors.js";
+import { documentFor, PAGE, READ_ARGUMENTS } from "../fields.js";
+import { dataOf, type Session } from "../session.js";
+import type { Page, ReadOptions } from "../types.js";
+import { snapshot } from "../variables.js";
+import { Changes, deferred, onAbort } from "../waiting.js";
+import { readHead, startsFromNow } from "./start-position.js";
+
+const PAGES = documentFor("subscription", "pages", READ_ARGUMENTS, PAGE);
+const DEFAULT_MAX_BUFFERED_BYTES = 8 * 1024 * 1024;
+const OVERHEAD_BYTES = 256;
+const BUFFER_FULL = Symbol("buffer full");
+
+export interface FeedOptions extends ReadOptions {
+  /** Roughly how much may wait for a slow loop, beyond one page. Past it the rest stays on the broker. Default 8 MiB. */
+  maxBufferedBytes?: number;
+}
+
+/** The pages of one subscription, each once and in order, across any number of links. It starts at once. */
+export class PageFeed {
+  /** Where it began, once that is known. */
+  start: string | undefined;
+  readonly #live = deferred<void>();
+  readonly #stopping = new AbortController();
+  readonly #stopListening: (() => void)[] = [];
+  readonly #changes = new Changes();
+  readonly #maxBytes: number;
+  readonly #buffer: { page: Page; bytes: number }[] = [];
+  #bytes = 0;
+  #end: { kind: "complete" } | { kind: "failed"; error: unknown } | undefined;
+
+  constructor(
+    private readonly session: Session,
+    topics: readonly string[],
+    { signal, maxBufferedBytes = DEFAULT_MAX_BUFFERED_BYTES, ...read }: FeedOptions,
+  ) {
+    this.start = read.lastMessageId;
+    // Each new start brings a page, if only an empty one. With no room for that, it would start again for ever.
+    this.#maxBytes = Math.max(maxBufferedBytes, 2 * OVERHEAD_BYTES);
+    // The loop gets the same error, and most callers never look here.
+    this.live.catch(() => {});
+    for (const each of [signal, session.closed]) this.#stopListening.push(onAbort(each, () => this.stop(each?.reason)));
+    this.#follow({ ...read, topics }).then(
+      () => this.#finish({ kind: "complete" }),
+      (error: unknown) => this.#finish({ kind: "failed", error }),
+    );
+  }
+
+  get live(): Promise<void> {
+    return this.#live.promise;
+  }
+
+  get isStopped(): boolean {
+    return this.#stopping.signal.aborted;
+  }
+
+  /** Undefined at the end. A failure is thrown only after the pages that came before it. */
+  async take(): Promise<Page | undefined> {
+    while (!this.isStopped) {
+      const first = this.#buffer.shift();
+      if (first !== undefined) {
+        this.#bytes -= first.bytes;
+        this.#changes.announce();
+        return first.page;
+      }
+      if (this.#end?.kind === "failed") throw this.#end.error;
+      if (this.#end !== undefined) break;
+      await this.#changes.next();
+    }
+    return undefined;
+  }
+
+  stop(reason: unknown = new BrokerError("UNAVAILABLE", "The subscription was ended before it was live.")): void {
+    this.#stopping.abort(reason);
+    for (const stop of this.#stopListening) stop();
+    this.#buffer.length = 0;
+    this.#changes.announce();
+  }
+
+  async #follow(read: ReadOptions & { topics: readonly string[] }): Promise<void> {
+    const { signal } = this.#stopping;
+    const variables = snapshot({ ...read });
+    if (startsFromNow(read)) this.start = await readHead(this.session, signal);
+    let lastMessageId = this.start;
+    for (;;) {
+      try {
+        return await this.session.retrying(signal, (madeProgress) =>
+          this.session.stream({ query: PAGES, variables: { ...variables, lastMessageId } }, signal, (result) => {
+            const page = dataOf(result).pages as Page;
+            lastMessageId = page.lastMessageId;
+            madeProgress();
+            this.#add(page);
+            // A WebSocket cannot be paused, so the subscription is ended and later made again.
+            if (this.#bytes > this.#maxBytes) throw BUFFER_FULL;
+          }),
+        );
+      } catch (error) {
+        if (error !== BUFFER_FULL) throw error;
+      }
+      while (this.#bytes > this.#maxBytes / 2 && this.#buffer.length > 0) await this.#changes.next();
+    }
+  }
+
+  #add(page: Page): void {
+    const bytes = weightOf(page);
+    this.#buffer.push({ page, bytes });
+    this.#bytes += bytes;
+    this.#live.resolve();
+    this.#changes.announce();
+  }
+
+  #finish(end: { kind: "complete" } | { kind: "failed"; error: unknown }): void {
+    this.#end = end;
+    if (end.kind === "failed") this.#live.reject(end.error);
+    else this.#live.resolve();
+    this.#changes.announce();
+  }
+}
+
+function weightOf({ messages, removed }: Page): number {
+  let bytes = OVERHEAD_BYTES;
+  for (const { payloadText, topic, key, headers } of messages) {
+    bytes += OVERHEAD_BYTES + payloadText.length + topic.length + (key?.length ?? 0);
+    for (const name in headers) bytes += name.length + (headers[name]?.length ?? 0);
+  }
+  for (const { topic, key } of removed) bytes += OVERHEAD_BYTES + topic.length + key.length;
+  return bytes;
+}

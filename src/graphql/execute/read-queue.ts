@@ -1,0 +1,90 @@
+import { heapExceeded, type Limits } from "../../model/limits.js";
+import { lastingHeapBytes } from "../../runtime/heap.js";
+import { Turns } from "../../runtime/scheduler.js";
+import { lengthOf, resultTooLarge } from "../limits/result-size.js";
+
+/** The fields below the root that read the store, once for each item of a list. */
+export const NESTED_READS: ReadonlySet<string> = new Set([
+  "Consumer.backlog",
+  "Consumer.deadLetters",
+  "Consumer.lastMessageId",
+  "Topic.firstMessageId",
+]);
+
+/** Enough to overlap round trips to Postgres, and to leave most of its connections to others. */
+const READS_AT_ONCE = 4;
+const TIME_SLICE_MS = 5;
+
+/** What the results being gathered may hold together, before those that hold more than a page have to stop. */
+const SHARED_BYTES = lastingHeapBytes() / 5;
+
+const BYTES_PER_VALUE = 64;
+
+const turns = new Turns();
+let heldByAll = 0;
+
+/**
+ * The reads of one operation that graphql-js runs. It would start them all at once, and hold all that they load.
+ * Here they go a few at a time, let other clients in between, and stop once the result is too large to be sent.
+ */
+export class ReadQueue {
+  readonly #waiting: (() => void)[] = [];
+  #running = 0;
+  #characters = 0;
+  #held = 0;
+  #sliceStart = performance.now();
+  #isClosed = false;
+  /** Why a read was left undone, if one was. */
+  refusal: Error | undefined;
+
+  constructor(
+    private readonly limits: Limits,
+    /** An error would stop the writes that follow, and hide those that came before. */
+    private readonly isMutation: boolean,
+  ) {}
+
+  /** Notes a value that the result holds. */
+  keep<Value>(value: Value): Value {
+    if (this.#isClosed) return value;
+    const length = lengthOf(value);
+    this.#characters += length;
+    this.#held += length + BYTES_PER_VALUE;
+    heldByAll += length + BYTES_PER_VALUE;
+    return value;
+  }
+
+  /** The result has been written, or given up. */
+  close(): void {
+    this.#isClosed = true;
+    heldByAll -= this.#held;
+  }
+
+  async run(read: () => unknown, givesList: boolean): Promise<unknown> {
+    if (this.#running < READS_AT_ONCE) this.#running++;
+    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
+    try {
+      if (performance.now() - this.#sliceStart > TIME_SLICE_MS) {
+        await turns.next();
+        this.#sliceStart = performance.now();
+      }
+      // graphql-js gives up at the first error in a non-null field, and would drop what these find.
+      if (this.#isClosed) return null;
+      if (this.isMutation && !givesList) return await read();
+      this.refusal ??= this.#findRefusal();
+      if (this.refusal === undefined) return await read();
+      if (this.isMutation) return [];
+      throw this.refusal;
+    } finally {
+      const next = this.#waiting.shift();
+      if (next === undefined) this.#running--;
+      else next();
+    }
+  }
+
+  #findRefusal(): Error | undefined {
+    const { limits } = this;
+    if (this.#characters > limits.maxResultBytes) return resultTooLarge(limits);
+    if (heldByAll <= SHARED_BYTES || this.#held <= limits.maxPageBytes) return undefined;
+    return heapExceeded("Too many large results are being read at once", SHARED_BYTES, "Ask for less at a time.");
+  }
+}

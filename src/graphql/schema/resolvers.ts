@@ -1,0 +1,118 @@
+import { RawJson } from "../../model/json/json.js";
+import { formatPosition, OLDEST } from "../../model/position.js";
+import type { Resolvers } from "../generated/types.js";
+import { scalars } from "./scalars.js";
+
+/** Translation only: the broker decides. Subscriptions are in feeds.ts. */
+export const resolvers = {
+  ...scalars,
+
+  Query: {
+    head: (_, __, { broker }) => broker.head(),
+    message: (_, { id }, context) => context.broker.message(context, id),
+    history: (_, args, context) => context.broker.history(context, { ...args, waitMs: args.wait ?? 0 }),
+    consumer: async (_, { name }, context) => (await context.broker.consumers.get(context, name)) ?? null,
+    consumers: (_, { first, after }, context) => context.broker.consumers.list(context, first, after),
+    topic: async (_, { name }, context) => (await context.broker.topics.get(context, name)) ?? null,
+    topics: (_, args, context) => context.broker.topics.browser.find(context, args),
+    topicTree: (_, args, context) => context.broker.topics.browser.level(context, args),
+    policy: (_, { pattern }, context) => context.broker.topics.policy(context, pattern),
+    policies: (_, __, context) => context.broker.topics.policies(context),
+    replyTo: (_, { id, wait }, context) => context.broker.replyTo(context, id, wait ?? 0),
+    listeners: (_, { topic, exact }, context) => context.broker.presence.listeners(context, topic, exact),
+    connections: (_, { first, after }, context) => context.broker.presence.connections(context, first, after),
+    stats: (_, __, context) => context.broker.monitor.stats(context),
+  },
+
+  Mutation: {
+    publish: (_, { input, sequence }, context) => context.broker.publish(context, input, sequence),
+    publishBatch: (_, { inputs, sequence }, context) => context.broker.publishBatch(context, inputs, sequence),
+    ackMessage: (_, { id }, context) => context.broker.ackMessage(context, id, context.resumeId),
+
+    putConsumer: (_, { input }, context) => context.broker.consumers.put(context, input),
+    deleteConsumer: (_, { name }, context) => context.broker.consumers.delete(context, name),
+    seekConsumer: (_, args, context) => context.broker.consumers.seek(context, args),
+    redrive: (_, { consumer, messageIds }, context) =>
+      context.broker.deadLetters.clear(context, "redrive", consumer, messageIds),
+    discardDeadLetters: (_, { consumer, messageIds }, context) =>
+      context.broker.deadLetters.clear(context, "discard", consumer, messageIds),
+
+    pull: (_, args, context) =>
+      context.broker.work.pull(context, { ...args, waitMs: args.wait ?? 0, ack: args.ack ?? [] }),
+    ack: (_, { receipts }, context) => context.broker.verdicts.settle(context, receipts, { kind: "ack" }),
+    nack: (_, { receipts, delay = null, reason = null, retry }, context) =>
+      context.broker.verdicts.settle(context, receipts, { kind: "nack", delayMs: delay, reason, retry }),
+    release: (_, { receipts }, context) => context.broker.verdicts.settle(context, receipts, { kind: "release" }),
+    extend: (_, { receipts, by = null }, context) =>
+      context.broker.verdicts.settle(context, receipts, { kind: "extend", byMs: by }),
+
+    reply: (_, args, context) => context.broker.reply(context, args),
+    putPolicy: (_, { input }, context) => context.broker.topics.putPolicy(context, input),
+    deletePolicy: (_, { pattern }, context) => context.broker.topics.deletePolicy(context, pattern),
+    closeTopic: (_, { name }, context) => context.broker.topics.close(context, name),
+    deleteTopic: (_, { name }, context) => context.broker.topics.delete(context, name),
+    deleteMessage: (_, { id }, context) => context.broker.topics.deleteMessage(context, id),
+  },
+
+  Topic: {
+    firstMessageId: (topic, _, { broker }) => broker.topics.firstMessageId(topic),
+    lastMessageId: ({ lastMessageId }) => (lastMessageId === OLDEST ? null : lastMessageId),
+    policy: (topic, _, { broker }) => broker.topics.policyOf(topic),
+  },
+
+  TopicNode: {
+    totals: (node, _, { broker }) => broker.topics.browser.totalsOf(node),
+  },
+
+  Consumer: {
+    topics: ({ settings }) => [...settings.topics],
+    filter: ({ settings }) => (settings.filterText === null ? null : new RawJson(settings.filterText)),
+    filterText: ({ settings }) => settings.filterText,
+    promiscuous: ({ settings }) => settings.promiscuous,
+    unackedOnly: ({ settings }) => settings.unackedOnly,
+    ordering: ({ settings }) => settings.ordering,
+    ackTimeout: ({ settings }) => settings.ackTimeoutMs,
+    maxAttempts: ({ settings }) => settings.maxAttempts,
+    backoff: ({ settings }) => [...settings.backoffMs],
+    maxInFlight: ({ settings }) => settings.maxInFlight,
+    deleteWhenIdle: ({ settings }) => settings.deleteWhenIdleMs,
+    user: ({ settings }) => settings.user,
+    lastMessageId: (consumer, _, { broker }) => broker.consumers.settledThrough(consumer),
+    backlog: (consumer, _, { broker }) => broker.consumers.backlog(consumer),
+    inFlight: ({ counts }) => counts.leased,
+    waiting: ({ counts }) => counts.delayed + counts.ready + counts.parked,
+    deadLetterCount: ({ counts }) => counts.dead,
+    deadLetters: (consumer, { first, after }, context) =>
+      context.broker.deadLetters.list(context, consumer, first, after),
+  },
+
+  Stats: {
+    storageBytes: async (stats) => (await stats.sizes()).storageBytes,
+    messageCount: async (stats) => (await stats.sizes()).messageCount,
+    topicCount: async (stats) => (await stats.sizes()).topicCount,
+    consumerCount: async (stats) => (await stats.sizes()).consumerCount,
+    furthestBehind: (stats, { first }) => stats.furthestBehind(first),
+  },
+
+  Message: {
+    payload: (message) => new RawJson(message.payloadText),
+    headers: (message) => new RawJson(message.headersText),
+  },
+
+  Page: {
+    lastMessageId: (page) => formatPosition(page.position),
+  },
+} satisfies Resolvers;
+
+/** Types whose fields take no arguments and resolve at once from the value alone, so that they can be compiled. */
+export const PLAIN_TYPES: ReadonlySet<string> = new Set([
+  "Delivery",
+  "Gap",
+  "Message",
+  "MessageAck",
+  "Page",
+  "PublishResult",
+  "PullResult",
+  "RemovedKey",
+  "Settlement",
+]);

@@ -1,0 +1,64 @@
+import { GraphQLError, GraphQLScalarType, Kind, type ValueNode } from "graphql";
+import { badInput } from "../../model/errors.js";
+import { type Json, type JsonObject, jsonNumber, RawJson } from "../../model/json/json.js";
+import { formatDateTime, parseDateTime } from "../../model/time/date-time.js";
+import { formatDuration, parseDuration } from "../../model/time/duration.js";
+
+type Variables = Readonly<Record<string, unknown>> | null | undefined;
+
+/** Results may hold `RawJson`, so they are written by `stringifyJson`. */
+const json = new GraphQLScalarType({ name: "JSON", parseValue: (value) => value, parseLiteral: literalToJson });
+
+export const scalars = {
+  JSON: json,
+  Long: numberScalar("Long", parseLong, (value) => value),
+  DateTime: numberScalar("DateTime", parseDateTime, formatDateTime),
+  Duration: numberScalar("Duration", parseDuration, formatDuration),
+};
+
+function numberScalar(
+  name: string,
+  parse: (value: unknown) => number,
+  format: (value: number) => string | number,
+): GraphQLScalarType {
+  const parseValue = (value: unknown): number => parse(value instanceof RawJson ? Number(value.text) : value);
+  return new GraphQLScalarType({
+    name,
+    serialize: (value) => format(value as number),
+    parseValue,
+    parseLiteral: (node) => parseValue(literalToJson(node, undefined)),
+  });
+}
+
+/** Clients whose own numbers stop short of 2^53 send these as text. */
+function parseLong(value: unknown): number {
+  const number = typeof value === "string" && /^-?\d+$/.test(value) ? Number(value) : value;
+  if (Number.isSafeInteger(number)) return number as number;
+  throw badInput("A Long is a whole number below 2^53.");
+}
+
+function literalToJson(node: ValueNode, variables: Variables): Json {
+  switch (node.kind) {
+    case Kind.NULL:
+      return null;
+    case Kind.INT:
+    case Kind.FLOAT:
+      return jsonNumber(node.value);
+    case Kind.STRING:
+    case Kind.BOOLEAN:
+      return node.value;
+    case Kind.ENUM:
+      throw new GraphQLError(`${node.value} is not JSON. Put it in double quotes.`, { nodes: node });
+    case Kind.LIST:
+      return node.values.map((item) => literalToJson(item, variables));
+    case Kind.OBJECT:
+      // fromEntries defines its keys, so one named __proto__ survives.
+      return Object.fromEntries(
+        node.fields.map((field) => [field.name.value, literalToJson(field.value, variables)]),
+      ) as JsonObject;
+    case Kind.VARIABLE:
+      return variables != null && Object.hasOwn(variables, node.name.value)
+        ? ((variables[node.name.value] ?? null) as Json)
+        : null;
+  }
+}

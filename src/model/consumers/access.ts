@@ -1,0 +1,38 @@
+import { quote } from "../errors.js";
+import type { SelectionSpec } from "../filter/selection.js";
+import { type Caller, coversPattern, forbidden, isGranted } from "../grants.js";
+import { checkConsumerName } from "../topics/topics.js";
+
+interface Named {
+  name: string;
+  settings: SelectionSpec;
+}
+
+export function checkConsumerGrant(caller: Caller, name: string): void {
+  if (!isGranted(caller, "consume", name)) throw forbidden(caller, `use the consumer ${quote(name)}`, "consume");
+}
+
+export function checkGrantedName(caller: Caller, name: string): void {
+  checkConsumerName(name);
+  checkConsumerGrant(caller, name);
+}
+
+/** A consumer must not be a way to messages that the caller could not read directly. */
+export function mayUseConsumer(caller: Caller, { name, settings }: Named): boolean {
+  if (caller.grants.admin) return true;
+  const isOwnOnly = !settings.promiscuous && (settings.user === null || settings.user === caller.user);
+  const mayReadAll = (pattern: string): boolean =>
+    coversPattern(caller, "subscribe", pattern) || (isOwnOnly && coversPattern(caller, "subscribeOwn", pattern));
+  return isGranted(caller, "consume", name) && settings.topics.every(mayReadAll);
+}
+
+export function checkMayUseConsumer(caller: Caller, consumer: Named): void {
+  if (mayUseConsumer(caller, consumer)) return;
+  checkConsumerGrant(caller, consumer.name);
+  const mayUseNarrowed = mayUseConsumer(caller, {
+    ...consumer,
+    settings: { ...consumer.settings, promiscuous: false },
+  });
+  const advice = mayUseNarrowed ? " A consumer with promiscuous: false needs only subscribeOwn." : "";
+  throw forbidden(caller, `read all that the consumer ${quote(consumer.name)} selects`, "subscribe", advice);
+}

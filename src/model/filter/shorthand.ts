@@ -1,0 +1,73 @@
+import { badInput, messageOf, quote } from "../errors.js";
+import { isJsonObject, type Json } from "../json/json.js";
+import { parseJson } from "../json/parse.js";
+import type { Filter } from "./filter.js";
+import { compilePath } from "./path.js";
+
+const OPERATORS: Record<string, (path: string, text: string) => Filter> = {
+  "=": (path, text) => ({ path, eq: toValue(path, text) }),
+  "==": (path, text) => ({ path, eq: toValue(path, text) }),
+  "!=": (path, text) => ({ not: { path, eq: toValue(path, text) } }),
+  ">=": (path, text) => ({ path, gte: toBound(path, text) }),
+  "<=": (path, text) => ({ path, lte: toBound(path, text) }),
+  ">": (path, text) => ({ path, gt: toBound(path, text) }),
+  "<": (path, text) => ({ path, lt: toBound(path, text) }),
+  "^=": (path, text) => ({ path, prefix: unquoted(text) }),
+  "*=": (path, text) => ({
+    or: [unquoted(text), toValue(path, text) ?? text].map((contains) => ({ path, contains })),
+  }),
+};
+
+/** The path runs to the first operator that is not inside a quoted name. */
+const COMPARISON = /^((?:\["(?:[^"\\]|\\.)*"\]|[^=!<>^*[]|\[(?!"))+?)\s*(==|[!<>^*]=|[=<>])\s*(.*)$/s;
+/** Other languages' operators, which would read as one of ours and a value that matches nothing. */
+const FOREIGN_OPERATOR = /^\s*(===|!==|=>|=<(?=[\s\d-])|<>)/;
+const MAX_SHORTHAND_LENGTH = 4096;
+
+/**
+ * A filter for a command line or a URL, where all the terms must hold. Each is a `Filter` as JSON, a comparison such
+ * as `payload.state=done`, or a bare path, which must exist. The shape of the JSON is left for the API to check.
+ */
+export function parseFilterTerms(terms: readonly string[]): Filter | undefined {
+  const filters = terms.map((term) => parseTerm(term.trim()));
+  return filters.length > 1 ? { and: filters } : filters[0];
+}
+
+function parseTerm(term: string): Filter {
+  if (term.startsWith("{")) {
+    try {
+      return parseJson(term) as Filter;
+    } catch (error) {
+      throw badInput(`The filter ${quote(term)} is not valid JSON: ${quote(messageOf(error))}.`);
+    }
+  }
+  if (term.length > MAX_SHORTHAND_LENGTH) throw badInput(`The filter ${quote(term)} is too long. Write it as JSON.`);
+  const [, path = term, operator = "", text = ""] = COMPARISON.exec(term) ?? [];
+  compilePath(path);
+  const foreign = FOREIGN_OPERATOR.exec(term.slice(path.length))?.[1];
+  if (foreign !== undefined) {
+    throw badInput(`The filter ${quote(term)} uses ${foreign}. Use =, !=, <, <=, >, >=, ^= or *=, or quote the value.`);
+  }
+  return OPERATORS[operator]?.(path, text) ?? { path, exists: true };
+}
+
+/** JSON if it reads as JSON, and text otherwise. Outside the payload everything is text. */
+function toValue(path: string, text: string): Json {
+  if (!path.startsWith("payload")) return unquoted(text);
+  try {
+    return parseJson(text);
+  } catch {
+    return /^'(.*)'$/s.exec(text)?.[1] ?? text;
+  }
+}
+
+/** Only numbers and text have an order. */
+function toBound(path: string, text: string): Json {
+  const value = toValue(path, text);
+  return value === null || typeof value === "boolean" || Array.isArray(value) || isJsonObject(value) ? text : value;
+}
+
+function unquoted(text: string): string {
+  const value = toValue("payload", text);
+  return typeof value === "string" ? value : text;
+}

@@ -1,0 +1,107 @@
+import { BrokerError, messageOf } from "../errors.js";
+import type { Json } from "./json.js";
+import { parseJson } from "./parse.js";
+
+export interface NumberedValue {
+  value: Json;
+  /** Where it begins, counted from 1. */
+  line: number;
+}
+
+/**
+ * Reads JSON values one after another, from text that comes in pieces. That covers one document however it is laid
+ * out, NDJSON, the output of jq, and NDJSON whose line breaks `curl -d` has taken out. It only finds where each value
+ * ends. `parseJson` judges it.
+ */
+export class JsonSequence {
+  /** The value so far. */
+  #text = "";
+  #startLine = 0;
+  #line = 1;
+  #depth = 0;
+  #inString = false;
+  #isEscaped = false;
+  #previous = "";
+  /** The last character outside strings that is not white space. */
+  #lastToken = "";
+
+  /** A value longer than `maxLength` is refused before it has all been read. */
+  constructor(private readonly maxLength: number) {}
+
+  /** Gives the values that end in this piece, and throws on coming to one that is not JSON. */
+  *read(piece: string, isLast = false): Generator<NumberedValue> {
+    let from = 0;
+    for (let index = 0; index < piece.length; index++) {
+      const character = piece[index] as string;
+      const isBreak = character === "\n" || character === "\r";
+      if (this.#startLine !== 0 && this.#endsBefore(character, isBreak)) yield this.#finish(piece.slice(from, index));
+      if (this.#startLine === 0 && !isBreak && !SPACE.includes(character)) {
+        this.#startLine = this.#line;
+        from = index;
+      }
+      if (isBreak && !(character === "\n" && this.#previous === "\r")) this.#line++;
+      this.#previous = character;
+      if (this.#startLine !== 0 && this.#closes(character)) yield this.#finish(piece.slice(from, index + 1));
+    }
+    if (this.#startLine === 0) return;
+    if (isLast) yield this.#finish(piece.slice(from));
+    else this.#text += piece.slice(from);
+    this.#checkLength(this.#text);
+  }
+
+  #checkLength(text: string): void {
+    if (text.length <= this.maxLength) return;
+    const message = `The value that begins on line ${this.#startLine} is over ${this.maxLength} characters long.`;
+    throw new BrokerError("LIMIT_EXCEEDED", message, { details: { line: this.#startLine } });
+  }
+
+  /** A broken line must be blamed by its own number, and not swallow the good ones after it. */
+  #endsBefore(character: string, isBreak: boolean): boolean {
+    if (isBreak) return this.#inString || this.#depth === 0;
+    const beginsLine = this.#previous === "\n" || this.#previous === "\r";
+    return beginsLine && (character === "{" || character === "[") && !"[,:".includes(this.#lastToken);
+  }
+
+  /** Takes in one character of the value. True if it closes the outermost array or object. */
+  #closes(character: string): boolean {
+    if (this.#inString) {
+      this.#inString = this.#isEscaped || character !== '"';
+      this.#isEscaped = !this.#isEscaped && character === "\\";
+      return false;
+    }
+    if (character > " ") this.#lastToken = character;
+    if (character === '"') this.#inString = true;
+    else if (character === "{" || character === "[") this.#depth++;
+    else if (character === "}" || character === "]") return --this.#depth <= 0;
+    return false;
+  }
+
+  #finish(rest: string): NumberedValue {
+    const text = this.#text + rest;
+    this.#checkLength(text);
+    const line = this.#startLine;
+    this.#text = "";
+    this.#startLine = 0;
+    this.#depth = 0;
+    this.#inString = false;
+    this.#isEscaped = false;
+    try {
+      return { value: parseJson(text), line };
+    } catch (error) {
+      throw notJson(text, line, messageOf(error));
+    }
+  }
+}
+
+/** With the byte order mark, which stands in the middle of files that were joined. */
+const SPACE = " \t\uFEFF";
+
+function notJson(text: string, line: number, reason: string): BrokerError {
+  const position = Number(/ at position (\d+)/.exec(reason)?.[1] ?? Number.POSITIVE_INFINITY);
+  // In a document of many lines, the line of the mistake helps more than that of the beginning.
+  const breaks = position < text.trimEnd().length ? (text.slice(0, position).match(/\r\n?|\n/g)?.length ?? 0) : 0;
+  const cause = reason.replace(/( in JSON)? at position .*|, .* is not valid JSON$/s, "").replace(/\p{Cc}/gu, "?");
+  const place = breaks === 0 ? "" : `, on line ${line + breaks}`;
+  const message = `The value that begins on line ${line} is not valid JSON: ${cause}${place}.`;
+  return new BrokerError("BAD_USER_INPUT", message, { details: { line } });
+}

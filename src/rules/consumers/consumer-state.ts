@@ -1,0 +1,134 @@
+import { checkMayUseConsumer } from "../../model/consumers/access.js";
+import { BrokerError, quote } from "../../model/errors.js";
+import { Selection } from "../../model/filter/selection.js";
+import type { Caller } from "../../model/grants.js";
+import type { ConsumerRow, Hold, HoldState } from "../ports/consumer-rows.js";
+import type { Tx } from "../ports/tx.js";
+
+const EXPIRED_REASON = "The lease ended without an ack.";
+
+/** One consumer's row and holds, as a command changes them. It keeps the row's counts and next due time true. */
+export class Ledger {
+  /** Keys whose holder has let go, so that the next message with each may be able to go. */
+  readonly freedKeys = new Set<string>();
+  /** Null for a hold to delete. */
+  readonly #unsaved = new Map<number, Hold | null>();
+  #selection: Selection | undefined;
+  #hasChanged = false;
+
+  constructor(
+    readonly tx: Tx,
+    readonly consumer: ConsumerRow,
+  ) {}
+
+  /** Grants are checked here, under the consumer's lock, since its topics can change while a worker waits. */
+  static async open(tx: Tx, name: string, caller: Caller): Promise<Ledger> {
+    const consumer = await tx.consumer(name);
+    if (consumer === undefined) throw noSuchConsumer(name);
+    checkMayUseConsumer(caller, consumer);
+    return new Ledger(tx, consumer);
+  }
+
+  get selection(): Selection {
+    this.#selection ??= new Selection(this.consumer.settings);
+    return this.#selection;
+  }
+
+  update(changes: Partial<ConsumerRow>): void {
+    Object.assign(this.consumer, changes);
+    this.#hasChanged = true;
+  }
+
+  add(messageId: number, key: string | null, state: "ready" | "blocked"): Hold {
+    const hold: Hold = {
+      messageId,
+      key,
+      state,
+      attempts: 0,
+      lease: 0,
+      isGivenBack: false,
+      dueAt: null,
+      reason: null,
+      failedAt: null,
+    };
+    this.consumer.counts[state]++;
+    this.#write(messageId, hold);
+    return hold;
+  }
+
+  /** Also saves whatever else the caller has changed in the hold. */
+  move(hold: Hold, state: HoldState, dueAt: number | null = null): void {
+    const { consumer } = this;
+    // A parked message waits only for the lease, and may be earlier than the one that is now to be retried.
+    const freesKey = state === "dead" || (hold.state === "leased" && state !== "leased" && consumer.counts.parked > 0);
+    consumer.counts[hold.state]--;
+    consumer.counts[state]++;
+    hold.state = state;
+    hold.dueAt = dueAt;
+    if (dueAt !== null) consumer.nextDueAt = Math.min(consumer.nextDueAt ?? dueAt, dueAt);
+    // A review passes over leases, so this one's message may be gone already.
+    if (state === "dead") consumer.reviewed = 0;
+    if (freesKey && hold.key !== null) this.freedKeys.add(hold.key);
+    this.#write(hold.messageId, hold);
+  }
+
+  remove(hold: Hold): void {
+    this.consumer.counts[hold.state]--;
+    if (hold.key !== null) this.freedKeys.add(hold.key);
+    this.#write(hold.messageId, null);
+  }
+
+  /** Removes a hold that nobody has acked, and leaves word of that, since it may be no gap. */
+  drop(hold: Hold): void {
+    this.remove(hold);
+    this.consumer.lastDroppedId = Math.max(this.consumer.lastDroppedId ?? 0, hold.messageId);
+  }
+
+  /** Ends a failed attempt: with a retry after `delayMs`, or with a dead letter if that is null or none is left. */
+  fail(hold: Hold, failure: { at: number; reason: string | null; delayMs: number | null }): void {
+    const { maxAttempts } = this.consumer.settings;
+    hold.reason = failure.reason;
+    hold.failedAt = failure.at;
+    if (failure.delayMs === null || (maxAttempts !== null && hold.attempts >= maxAttempts)) this.move(hold, "dead");
+    else if (failure.delayMs === 0) this.move(hold, "ready");
+    else this.move(hold, "delayed", failure.at + failure.delayMs);
+  }
+
+  /** Brings a hold up to date with the time. An expired lease is retried at once. */
+  lapse(hold: Hold, now: number): void {
+    if (hold.dueAt === null || hold.dueAt > now) return;
+    if (hold.state === "delayed") this.move(hold, "ready");
+    else this.fail(hold, { at: hold.dueAt, reason: EXPIRED_REASON, delayMs: 0 });
+  }
+
+  /** Call this before a query that must see the changes so far. */
+  async flush(): Promise<void> {
+    if (this.#unsaved.size === 0) return;
+    const saved: Hold[] = [];
+    const deleted: number[] = [];
+    for (const [messageId, hold] of this.#unsaved) {
+      if (hold === null) deleted.push(messageId);
+      else saved.push(hold);
+    }
+    this.#unsaved.clear();
+    const { name } = this.consumer;
+    await Promise.all([this.tx.deleteHolds(name, deleted), this.tx.saveHolds(name, saved)]);
+  }
+
+  /** Writes nothing if nothing has changed, so that an empty pull costs no sync. */
+  async save(): Promise<void> {
+    const { consumer } = this;
+    if (consumer.counts.leased + consumer.counts.delayed === 0) consumer.nextDueAt = null;
+    await this.flush();
+    if (this.#hasChanged) await this.tx.saveConsumer(consumer);
+  }
+
+  #write(messageId: number, hold: Hold | null): void {
+    this.#unsaved.set(messageId, hold);
+    this.#hasChanged = true;
+  }
+}
+
+export function noSuchConsumer(name: string): BrokerError {
+  return new BrokerError("NOT_FOUND", `There is no consumer named ${quote(name)}. Create it with putConsumer.`);
+}

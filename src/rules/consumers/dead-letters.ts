@@ -1,0 +1,46 @@
+import type { Caller } from "../../model/grants.js";
+import { type Command, consumerLock, oneByOne } from "../command.js";
+import { Ledger } from "./consumer-state.js";
+import { review } from "./lapse.js";
+
+export interface DeadLetterRequest {
+  consumer: string;
+  caller: Caller;
+  action: "redrive" | "discard";
+  /** Null for all of them. */
+  messageIds: readonly number[] | null;
+  /** Where the last step stopped, so that a message which dies again meanwhile is not taken twice. */
+  after: number;
+}
+
+export interface DeadLetterStep {
+  count: number;
+  /** The next step's `after`, or null at the end. */
+  continueAfter: number | null;
+}
+
+const LETTERS_PER_STEP = 1000;
+
+export const clearDeadLetters: Command<DeadLetterRequest, DeadLetterStep> = oneByOne(
+  consumerLock,
+  async (tx, { consumer, caller, action, messageIds, after }, now) => {
+    const ledger = await Ledger.open(tx, consumer, caller);
+    if (await review(ledger, now)) {
+      await ledger.save();
+      return { count: 0, continueAfter: after };
+    }
+    const letters =
+      messageIds === null
+        ? await tx.holdsIn(consumer, ["dead"], after, LETTERS_PER_STEP)
+        : (await tx.holds(consumer, messageIds)).filter((hold) => hold.state === "dead");
+    for (const letter of letters) {
+      // A redriven message starts afresh, so its last worker has no more say in it.
+      if (action === "redrive") ledger.move(Object.assign(letter, { attempts: 0, lease: 0 }), "ready");
+      else ledger.drop(letter);
+    }
+    ledger.update({ lastUsedAt: now });
+    await ledger.save();
+    const mayHaveMore = messageIds === null && letters.length === LETTERS_PER_STEP;
+    return { count: letters.length, continueAfter: mayHaveMore ? (letters.at(-1)?.messageId ?? null) : null };
+  },
+);

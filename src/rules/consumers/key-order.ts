@@ -1,0 +1,71 @@
+// How a consumer keeps the messages of one key in order, without a row for each message that waits.
+import type { Hold, HoldState } from "../ports/consumer-rows.js";
+import type { Ledger } from "./consumer-state.js";
+import { noteUnreadLosses } from "./removed-messages.js";
+
+/** The first hold of one key in each state. */
+export type KeyHolds = Partial<Record<HoldState, Hold>>;
+
+/** Every key given has an entry. */
+export async function holdsByKey(ledger: Ledger, keys: Iterable<string | null>): Promise<Map<string, KeyHolds>> {
+  const byKey = new Map<string, KeyHolds>();
+  for (const key of keys) if (key !== null) byKey.set(key, {});
+  if (byKey.size === 0) return byKey;
+  await ledger.flush();
+  for (const hold of await ledger.tx.firstHoldsOfKeys(ledger.consumer.name, [...byKey.keys()])) {
+    (byKey.get(hold.key as string) as KeyHolds)[hold.state] = hold;
+  }
+  return byKey;
+}
+
+/** Whether a new message with this key would have to wait. */
+export function isKeyTaken(holds: KeyHolds): boolean {
+  return (holds.leased ?? holds.delayed ?? holds.ready ?? holds.parked) !== undefined;
+}
+
+/**
+ * Makes the next message ready for each key that was freed. That message may turn out not to be wanted. Then it is
+ * dropped, and with `lookAhead` the search for the one after it passes over others like it.
+ */
+export async function passKeysOn(ledger: Ledger, lookAhead?: { now: number }): Promise<void> {
+  const { counts } = ledger.consumer;
+  const keys = [...ledger.freedKeys];
+  ledger.freedKeys.clear();
+  if (counts.blocked + counts.parked === 0) return;
+
+  const unblocked: { key: string; after: number }[] = [];
+  for (const [key, holds] of await holdsByKey(ledger, keys)) {
+    if (holds.leased !== undefined) continue;
+    if (holds.parked !== undefined) {
+      ledger.move(holds.parked, "ready");
+    } else if (holds.blocked !== undefined && !isKeyTaken(holds)) {
+      ledger.move(holds.blocked, "ready");
+      unblocked.push({ key, after: holds.blocked.messageId });
+    }
+  }
+  if (unblocked.length === 0) return;
+
+  const nextIds = lookAhead
+    ? await Promise.all(unblocked.map((start) => nextWantedId(ledger, start, lookAhead.now, unblocked.length)))
+    : await ledger.tx.nextIdsOfKeys(unblocked, ledger.consumer.reached);
+  for (const [index, { key }] of unblocked.entries()) {
+    const nextId = nextIds[index];
+    if (nextId != null) ledger.add(nextId, key, "blocked");
+  }
+  // Messages that waited behind these have no holds, so only a mark can show that any of them are gone.
+  await noteUnreadLosses(ledger, Math.min(...unblocked.map((start) => start.after)));
+}
+
+const LOOK_AHEAD = { limit: 64, maxBytes: 4 * 1024 * 1024 };
+
+/** Where the search ran out, if it did, serves as well as a wanted message: all before it can be forgotten. */
+async function nextWantedId(
+  { tx, consumer, selection }: Ledger,
+  { key, after }: { key: string; after: number },
+  now: number,
+  searches: number,
+): Promise<number | undefined> {
+  const size = { limit: LOOK_AHEAD.limit, maxBytes: Math.ceil(LOOK_AHEAD.maxBytes / searches) };
+  const slice = await tx.messagesIn({ scope: { key }, after, through: consumer.reached, newestFirst: false, ...size });
+  return slice.messages.find((message) => selection.includes(message, now))?.id ?? slice.stoppedAt;
+}

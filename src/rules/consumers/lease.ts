@@ -1,0 +1,236 @@
+import type { Lease } from "../../model/consumers/receipt.js";
+import type { Caller } from "../../model/grants.js";
+import { type Message, weightOf } from "../../model/message.js";
+import type { Gap } from "../../model/position.js";
+import { type Command, consumerLock, oneByOne } from "../command.js";
+import { type Hold, UNSETTLED_STATES } from "../ports/consumer-rows.js";
+import { readSlice } from "../ports/log-reads.js";
+import { Ledger } from "./consumer-state.js";
+import { holdsByKey, isKeyTaken, type KeyHolds, passKeysOn } from "./key-order.js";
+import { lapseDue } from "./lapse.js";
+import { dropOrphans, noteUnreadLosses } from "./removed-messages.js";
+
+export interface LeaseRequest {
+  consumer: string;
+  caller: Caller;
+  limit: number;
+  maxBytes: number;
+  /** With this many keys blocked, the consumer reads no further until one is freed. */
+  maxBlockedKeys: number;
+  autoAck: boolean;
+  /** Whether the caller can pass on a gap that comes with no message. */
+  takesBareGap: boolean;
+}
+
+export interface Leased {
+  lease: Lease;
+  endsAt: number;
+  messages: Message[];
+  /** One for each message. */
+  attempts: number[];
+  gap: Gap | null;
+  /** "dry": nothing more can go out until something changes. "unfinished": it stopped only to keep the step short. */
+  ending: "full" | "dry" | "unfinished";
+  /** What a waiting caller watches for: messages on `topics` after `head`, and the time `nextDueAt`. */
+  topics: readonly string[];
+  head: number;
+  nextDueAt: number | null;
+  deleteWhenIdleMs: number | null;
+}
+
+/** One command reads at most this many lots of holds or messages. */
+const MAX_ROUNDS = 6;
+const SCAN_ROWS = 1024;
+/** An empty pull is recorded no more often, since recording it costs a sync. */
+const POLL_RECORD_MS = 1000;
+
+/** Hands out due retries, and then new messages. */
+export const lease: Command<LeaseRequest, Leased> = oneByOne(consumerLock, async (tx, request, now) => {
+  const [ledger, { head }] = await Promise.all([Ledger.open(tx, request.consumer, request.caller), tx.logState()]);
+  const { consumer } = ledger;
+  const isLapsing = await lapseDue(ledger, now);
+  const handout = new Handout(ledger, request, now);
+  const ending = isLapsing ? "unfinished" : await handout.fill(head);
+
+  const { messages, attempts, leaseNumber, endsAt } = handout;
+  const tellsGap = consumer.isGapUntold && (messages.length > 0 || request.takesBareGap);
+  if (tellsGap) ledger.update({ isGapUntold: false });
+  if (messages.length > 0) ledger.update({ lastLease: leaseNumber });
+  const { deleteWhenIdleMs, topics } = consumer.settings;
+  if (
+    messages.length > 0 ||
+    deleteWhenIdleMs !== null ||
+    Math.abs(now - (consumer.lastPolledAt ?? 0)) >= POLL_RECORD_MS
+  ) {
+    ledger.update({ lastPolledAt: now, lastUsedAt: now });
+  }
+  await ledger.save();
+  return {
+    lease: { consumer: consumer.name, epoch: consumer.epoch, number: leaseNumber },
+    endsAt,
+    messages,
+    attempts,
+    gap: tellsGap ? consumer.lastGap : null,
+    ending,
+    topics,
+    head,
+    nextDueAt: consumer.nextDueAt,
+    deleteWhenIdleMs,
+  };
+});
+
+/** The messages that one call hands out. */
+class Handout {
+  readonly messages: Message[] = [];
+  readonly attempts: number[] = [];
+  readonly leaseNumber: number;
+  readonly endsAt: number;
+  readonly #limit: number;
+  #bytes = 0;
+  #scannedBytes = 0;
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly request: LeaseRequest,
+    private readonly now: number,
+  ) {
+    const { settings, counts, lastLease } = ledger.consumer;
+    // From the time, so that a database restored from an older copy does not give a number out again.
+    this.leaseNumber = Math.max(lastLease + 1, now * 1000);
+    this.endsAt = request.autoAck ? now : now + settings.ackTimeoutMs;
+    const isTaken = settings.ordering === "ALL" && counts.leased > 0;
+    this.#limit = isTaken ? 0 : Math.max(0, Math.min(request.limit, settings.maxInFlight - counts.leased));
+  }
+
+  get #room(): number {
+    return this.#bytes >= this.request.maxBytes ? 0 : this.#limit - this.messages.length;
+  }
+
+  /** Every other write waits while the filter runs. */
+  get #scanRoom(): number {
+    return this.ledger.selection.scanBytes - this.#scannedBytes;
+  }
+
+  #noteScanned(messages: readonly Message[]): void {
+    for (const { bytes } of messages) this.#scannedBytes += bytes;
+  }
+
+  async fill(head: number): Promise<Leased["ending"]> {
+    const { consumer } = this.ledger;
+    const { settings, counts } = consumer;
+    for (let round = 0; this.#room > 0; round++) {
+      if (round === MAX_ROUNDS || this.#scanRoom <= 0) return "unfinished";
+      const held =
+        settings.ordering === "ALL" ? counts.ready + counts.delayed + counts.parked + counts.blocked : counts.ready;
+      if (held === 0 && consumer.reached >= head) return "dry";
+      if (!(held > 0 ? await this.#takeHeld() : await this.#takeNew(head, round))) return "dry";
+    }
+    const isSaturated = counts.leased >= (settings.ordering === "ALL" ? 1 : settings.maxInFlight);
+    return isSaturated || (counts.ready === 0 && consumer.reached >= head) ? "dry" : "full";
+  }
+
+  /** Takes messages that have a hold. False if the next in order is not due. */
+  async #takeHeld(): Promise<boolean> {
+    const { ledger, now } = this;
+    const { name, settings } = ledger.consumer;
+    await ledger.flush();
+    const states =
+      settings.ordering === "ALL" ? UNSETTLED_STATES.filter((state) => state !== "leased") : ["ready" as const];
+    const first = await ledger.tx.holdsIn(name, states, 0, this.#room);
+    // A blocked hold stands for later messages too, so under ALL nothing may be taken past one.
+    const stop = first.findIndex((hold) => hold.state === "delayed" || hold.state === "blocked");
+    const holds = stop === -1 ? first : first.slice(0, stop);
+    if (holds.length === 0) return false;
+
+    const ids = holds.map((hold) => hold.messageId);
+    const maxBytes = Math.min(this.request.maxBytes - this.#bytes, this.#scanRoom);
+    const { messages, stoppedAt } = await ledger.tx.messagesById(ids, maxBytes);
+    this.#noteScanned(messages);
+    const byId = new Map(messages.map((message) => [message.id, message]));
+    const byKey = await holdsByKey(ledger, settings.ordering === "KEY" ? holds.map((hold) => hold.key) : []);
+    const orphans: Hold[] = [];
+    let hasDropped = false;
+    for (const hold of holds) {
+      if (stoppedAt !== undefined && hold.messageId > stoppedAt) break;
+      const message = byId.get(hold.messageId);
+      const rivals = hold.key === null ? undefined : byKey.get(hold.key);
+      if (message === undefined) {
+        orphans.push(hold);
+      } else if (!ledger.selection.includes(message, now)) {
+        ledger.remove(hold);
+        hasDropped = true;
+      } else if (rivals !== undefined && mustYield(hold, rivals)) {
+        ledger.move(hold, "parked");
+      } else {
+        this.#handOut(message, hold);
+      }
+    }
+    await dropOrphans(ledger, orphans);
+    await passKeysOn(ledger, hasDropped ? { now } : undefined);
+    return true;
+  }
+
+  /** Reads on from the high-water mark. False if the consumer has to pause. */
+  async #takeNew(head: number, round: number): Promise<boolean> {
+    const { ledger, now } = this;
+    const { consumer, selection } = ledger;
+    const slice = await readSlice(ledger.tx, selection.patterns, {
+      after: consumer.reached,
+      through: head,
+      newestFirst: false,
+      // One more than fits shows whether the head has been reached. Later rounds expect to pass many over.
+      limit: Math.max(this.#room + 1, Math.min(4 ** (round + 1), SCAN_ROWS)),
+      maxBytes: Math.min(this.request.maxBytes, this.#scanRoom),
+    });
+    this.#noteScanned(slice.messages);
+    await noteUnreadLosses(ledger);
+    const wanted = slice.messages.filter((message) => selection.accepts(message, now));
+    // Keys that were blocked under KEY drain in order, even if the ordering has since been changed.
+    const ordersByKey = consumer.settings.ordering === "KEY";
+    const byKey = await holdsByKey(
+      ledger,
+      ordersByKey || consumer.counts.blocked > 0 ? wanted.map(({ key }) => key) : [],
+    );
+
+    for (const message of wanted) {
+      const keyHolds = message.key === null ? undefined : byKey.get(message.key);
+      if (keyHolds?.blocked !== undefined) continue;
+      const mustWait = ordersByKey && keyHolds !== undefined && isKeyTaken(keyHolds);
+      const mustPause = mustWait && consumer.counts.blocked >= this.request.maxBlockedKeys;
+      if (mustPause || this.#room === 0) {
+        if (message.id - 1 > consumer.reached) ledger.update({ reached: message.id - 1 });
+        return !mustPause;
+      }
+      const hold =
+        mustWait || !this.request.autoAck
+          ? ledger.add(message.id, message.key, mustWait ? "blocked" : "ready")
+          : undefined;
+      if (!mustWait) this.#handOut(message, hold);
+      if (keyHolds !== undefined && hold !== undefined) keyHolds[hold.state] = hold;
+    }
+    ledger.update({ reached: slice.stoppedAt ?? head });
+    return true;
+  }
+
+  #handOut(message: Message, hold: Hold | undefined): void {
+    this.messages.push(message);
+    this.attempts.push((hold?.attempts ?? 0) + 1);
+    this.#bytes += weightOf(message);
+    if (hold === undefined) return;
+    if (this.request.autoAck) {
+      this.ledger.remove(hold);
+      return;
+    }
+    hold.attempts++;
+    hold.lease = this.leaseNumber;
+    hold.isGivenBack = false;
+    this.ledger.move(hold, "leased", this.endsAt);
+  }
+}
+
+/** Whether another message has the key, or is earlier and has still to be retried. */
+function mustYield(hold: Hold, { leased, ready, delayed }: KeyHolds): boolean {
+  return (
+    leased !== undefined || [ready, delayed].some((rival) => rival !== undefined && rival.messageId < hold.messageId)
+  );
+}

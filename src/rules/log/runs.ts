@@ -1,0 +1,28 @@
+import { type Command, logLock, oneByOne } from "../command.js";
+
+/**
+ * Opens a new run of ids and returns its first, which is the new head.
+ *
+ * A run starts at the time in microseconds, and the log takes fewer than one id a microsecond. So a log that was
+ * recreated, or restored from an older copy, does not reuse ids, and a position from the lost part falls between runs.
+ */
+export const openRun: Command<null, number> = oneByOne(logLock, async (tx, _, now) => {
+  const log = await tx.logState();
+  const firstId = Math.max(log.head + 1, now * 1000);
+  await tx.startRun({ lastId: log.head, firstId });
+  await tx.saveLogState({ ...log, head: firstId });
+  return firstId;
+});
+
+/**
+ * Makes sure that no later message is dated before `instant`, and returns the head. A reader needs this to finish at
+ * `until`: a publish that was dated a moment earlier may still be on its way to the disk.
+ */
+export const sealTime: Command<{ instant: number }, number> = oneByOne(logLock, async (tx, { instant }) => {
+  const log = await tx.logState();
+  if (log.lastCreatedAt < instant) await tx.saveLogState({ ...log, lastCreatedAt: instant });
+  return log.head;
+});
+
+/** The head, in its place among the publishes of the broker that asks. */
+export const readHead: Command<null, number> = oneByOne(logLock, async (tx) => (await tx.logState()).head);

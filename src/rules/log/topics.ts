@@ -1,0 +1,70 @@
+import type { Policy } from "../../model/topics/policy.js";
+import { type Command, logLock, oneByOne } from "../command.js";
+import type { TopicRow } from "../ports/retention-rows.js";
+import type { LogState } from "../ports/tx.js";
+import { policyBook } from "../retention/policies.js";
+import { Remover } from "../retention/remover.js";
+import { finishStep, type RemovalStep, type SweepRequest, sweep } from "../retention/topic-cleanup.js";
+
+export function newTopic(name: string, log: LogState): TopicRow {
+  return {
+    name,
+    createdId: log.head + 1,
+    lastMessageId: 0,
+    messageCount: 0,
+    bytes: 0,
+    closedAt: null,
+    closeNumber: null,
+    sweepAt: null,
+    sweptThrough: 0,
+    compactedThrough: 0,
+    deletingThrough: null,
+  };
+}
+
+/** Brings the next look of cleanup forward to `instant`, unless it is sooner already. */
+export function sweepBy(topic: TopicRow, instant: number): void {
+  topic.sweepAt = Math.min(topic.sweepAt ?? instant, instant);
+}
+
+/** Changes `topic` and `log` in place. */
+export function close(topic: TopicRow, policy: Policy, log: LogState, at: number): void {
+  topic.closedAt = at;
+  topic.closeNumber = ++log.lastClose;
+  if (policy.deleteAfterClose !== null) sweepBy(topic, at + policy.deleteAfterClose);
+}
+
+/** Topics need no registration, so one that has had no message can be closed too. Closing twice changes nothing. */
+export const closeTopic: Command<{ name: string }, TopicRow> = oneByOne(logLock, async (tx, { name }, now) => {
+  const [state, [stored]] = await Promise.all([tx.logState(), tx.topics([name])]);
+  if (stored?.closedAt != null) return stored;
+  const log = { ...state };
+  const topic = stored ?? newTopic(name, log);
+  close(topic, (await policyBook(tx, log)).policyFor(name), log, Math.max(now, log.lastCreatedAt));
+  await Promise.all([tx.saveTopics([topic]), tx.saveLogState(log)]);
+  return topic;
+});
+
+export interface DeleteTopicRequest extends SweepRequest {
+  name: string;
+  /** False goes on with a deletion that has begun, and begins none. */
+  isFirstStep: boolean;
+}
+
+/**
+ * One step of deleting a topic with the messages that it has now. The first step records the deletion, so cleanup
+ * finishes it if the broker dies. Null if there is nothing to delete.
+ */
+export const deleteTopic: Command<DeleteTopicRequest, RemovalStep | null> = oneByOne(
+  logLock,
+  async (tx, request, now) => {
+    const [state, [topic]] = await Promise.all([tx.logState(), tx.topics([request.name])]);
+    if (topic === undefined || (!request.isFirstStep && topic.deletingThrough === null)) return null;
+    if (request.isFirstStep)
+      Object.assign(topic, { deletingThrough: topic.lastMessageId, sweptThrough: 0, sweepAt: 0 });
+    const log = { ...state };
+    const policy = (await policyBook(tx, log)).policyFor(topic.name);
+    const gone = await sweep(new Remover(tx, log, now), [{ topic, policy, limit: request.limit }], request);
+    return finishStep(tx, log, state, gone.length === 0 && topic.deletingThrough !== null);
+  },
+);

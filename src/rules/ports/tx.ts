@@ -1,0 +1,79 @@
+import type { Message } from "../../model/message.js";
+import type { Position } from "../../model/position.js";
+import type { ConsumerRows } from "./consumer-rows.js";
+import type { LogReads } from "./log-reads.js";
+import type { RemovalState, RetentionRows } from "./retention-rows.js";
+
+/**
+ * Batched row access inside one transaction. A command sees its own writes and those of the commands before it.
+ * Methods take lists so that a store across a network spends one round trip on each.
+ */
+export interface Tx extends LogReads, LogRows, RetentionRows, ConsumerRows, BookmarkRows {}
+
+/** Written only under the log's lock. */
+export interface LogRows {
+  logState(): Promise<LogState>;
+  saveLogState(state: LogState): Promise<void>;
+  /** Ends the open run of ids, if there is one, at `lastId`, and opens another at `firstId`. */
+  startRun(run: { lastId: number; firstId: number }): Promise<void>;
+  insertMessages(messages: readonly Message[]): Promise<void>;
+  saveAck(ack: AckRow): Promise<void>;
+  ackDigest(messageId: number): Promise<string | undefined>;
+  dedupeKeys(digests: readonly string[]): Promise<DedupeKey[]>;
+  saveDedupeKeys(keys: readonly DedupeKey[]): Promise<void>;
+  /** Deletes up to `limit` and returns their number. */
+  deleteExpiredDedupeKeys(now: number, limit: number): Promise<number>;
+}
+
+/** Each call is atomic by itself, so these need no lock. */
+export interface BookmarkRows {
+  bookmarks(keys: readonly string[]): Promise<BookmarkRow[]>;
+  /** Where a row exists, it keeps its pin, and the later of each other part of the two positions. Keys are distinct. */
+  saveBookmarks(bookmarks: readonly BookmarkRow[]): Promise<void>;
+  /** Those that have not expired. */
+  countBookmarksOf(user: string, now: number): Promise<number>;
+  deleteBookmarks(keys: readonly string[]): Promise<void>;
+  /** Deletes up to `limit` and returns their number. */
+  deleteExpiredBookmarks(now: number, limit: number): Promise<number>;
+  /** Deletes up to `limit` rows of users who have more than `keep`, soonest expiry first, and returns their number. */
+  deleteSurplusBookmarks(keep: number, limit: number): Promise<number>;
+}
+
+export interface LogState extends RemovalState {
+  /** The last id taken. */
+  head: number;
+  /** No later message is dated before this. */
+  lastCreatedAt: number;
+  /** Counts the calls of `ackMessage` that won, so that other brokers can find those they have not seen. */
+  lastAck: number;
+  /** Counts the closings of topics, likewise. */
+  lastClose: number;
+  /** Changes with the policies. Null while there has been none. */
+  policyRevision: string | null;
+  /** Topics after this name have yet to be made due, since the policies changed. */
+  rescanAfter: string | null;
+}
+
+export interface AckRow {
+  messageId: number;
+  at: number;
+  by: string | null;
+  callDigest: string | null;
+  /** See `LogState.lastAck`. */
+  number: number;
+}
+
+export interface DedupeKey {
+  /** Of the caller, the topic and the idempotency key. */
+  digest: string;
+  messageId: number;
+  expiresAt: number;
+}
+
+/** How far a subscription's client is known to have got. */
+export interface BookmarkRow {
+  key: string;
+  user: string | null;
+  position: Position;
+  expiresAt: number;
+}

@@ -1,0 +1,180 @@
+import { type Message, type MessageContent, toMessage } from "../../model/message.js";
+import { exceedsCaps, type Policy } from "../../model/topics/policy.js";
+import { type Call, type Command, logLock, type Outcome, oneByOne, refusal } from "../command.js";
+import { close, newTopic, sweepBy } from "../log/topics.js";
+import type { RemovalState, TopicRow } from "../ports/retention-rows.js";
+import type { DedupeKey, LogState, Tx } from "../ports/tx.js";
+import { policyBook } from "../retention/policies.js";
+import { Remover } from "../retention/remover.js";
+import { compactAndTrim, needsTrimming } from "../retention/trim.js";
+import { admit, type Outlook, outlookOf, replacedSizes } from "./topic-checks.js";
+
+/** A message that has passed every check that needs no data. */
+export interface Draft extends MessageContent {
+  readonly ttlMs: number | null;
+  readonly dedupeDigest: string | null;
+  readonly expectedLastId: number | null;
+}
+
+export interface Appended {
+  /** The head before this call. An id at or below it is that of an earlier message with the same idempotency key. */
+  after: number;
+  createdAt: number;
+  /** One for each draft. New messages take `after + 1`, `after + 2` and so on. */
+  ids: number[];
+  /** Set if a cap dropped messages in the same commit. */
+  removals?: RemovalState;
+}
+
+/** Appends each call's drafts in order, all or none. */
+export const publish: Command<readonly Draft[], Appended> = {
+  lock: logLock,
+  needsRoom: true,
+  async run(tx, calls) {
+    const tip = await LogTip.load(tx, calls);
+    const outcomes = calls.map(({ input, now }): Outcome<Appended> => {
+      try {
+        return { value: tip.append(input, now) };
+      } catch (error) {
+        return refusal(error);
+      }
+    });
+    const removals = await tip.save(tx);
+    if (removals !== undefined)
+      for (const outcome of outcomes) if ("value" in outcome) outcome.value.removals = removals;
+    return outcomes;
+  },
+};
+
+/** A topic as a group of publishes sees it. */
+interface OpenTopic {
+  row: TopicRow | undefined;
+  readonly policy: Policy;
+  added: number;
+}
+
+/** Beyond making room for the new messages, a publish drops this many. Cleanup does the rest of a lowered cap. */
+const EXTRA_TRIM = 256;
+
+/** The rows that a group of publishes depends on, changed in memory and written once. */
+class LogTip {
+  readonly #messages: Message[] = [];
+  readonly #newKeys = new Map<string, DedupeKey>();
+
+  private constructor(
+    private readonly log: LogState,
+    private readonly topics: Map<string, OpenTopic>,
+    private readonly storedKeys: Map<string, DedupeKey>,
+    private readonly replaced: Map<Draft, number>,
+  ) {}
+
+  static async load(tx: Tx, calls: readonly Call<readonly Draft[]>[]): Promise<LogTip> {
+    const names = new Set<string>();
+    const digests: string[] = [];
+    for (const call of calls) {
+      for (const draft of call.input) {
+        names.add(draft.topic);
+        if (draft.dedupeDigest !== null) digests.push(draft.dedupeDigest);
+      }
+    }
+    const [log, rows, keys] = await Promise.all([tx.logState(), tx.topics([...names]), tx.dedupeKeys(digests)]);
+    const book = await policyBook(tx, log);
+    const stored = new Map(rows.map((row) => [row.name, row]));
+    const topics = new Map<string, OpenTopic>();
+    for (const name of names) topics.set(name, { row: stored.get(name), policy: book.policyFor(name), added: 0 });
+    const drafts = book.rows.length === 0 ? [] : calls.flatMap((call) => call.input);
+    return new LogTip(
+      { ...log },
+      topics,
+      new Map(keys.map((key) => [key.digest, key])),
+      await replacedSizes(tx, drafts, (name) => (topics.get(name) as OpenTopic).policy),
+    );
+  }
+
+  append(drafts: readonly Draft[], now: number): Appended {
+    const after = this.log.head;
+    const createdAt = Math.max(now, this.log.lastCreatedAt);
+    const ids = this.#assignIds(drafts, now);
+    for (const [index, draft] of drafts.entries()) {
+      if (ids[index] === this.log.head + 1) this.#add(draft, createdAt);
+    }
+    return { after, createdAt, ids };
+  }
+
+  /** Changes nothing, so that a refusal halfway through a batch leaves no trace. */
+  #assignIds(drafts: readonly Draft[], now: number): number[] {
+    let head = this.log.head;
+    const outlooks = new Map<string, Outlook>();
+    const idByDigest = new Map<string, number>();
+    return drafts.map((draft) => {
+      const { dedupeDigest } = draft;
+      // Idempotency comes first, so that the retry of a success succeeds.
+      if (dedupeDigest !== null) {
+        const firstId = idByDigest.get(dedupeDigest) ?? this.#firstIdOf(dedupeDigest, now);
+        if (firstId !== undefined) return firstId;
+        idByDigest.set(dedupeDigest, head + 1);
+      }
+      const { row, policy } = this.#topic(draft.topic);
+      const before = outlooks.get(draft.topic) ?? outlookOf(row);
+      outlooks.set(draft.topic, admit(draft, ++head, before, policy, this.replaced.get(draft)));
+      return head;
+    });
+  }
+
+  #topic(name: string): OpenTopic {
+    return this.topics.get(name) as OpenTopic;
+  }
+
+  #firstIdOf(digest: string, now: number): number | undefined {
+    const key = this.#newKeys.get(digest) ?? this.storedKeys.get(digest);
+    return key !== undefined && key.expiresAt > now ? key.messageId : undefined;
+  }
+
+  #add(draft: Draft, createdAt: number): void {
+    const topic = this.#topic(draft.topic);
+    topic.row ??= newTopic(draft.topic, this.log);
+    topic.added++;
+    const { row, policy } = topic;
+    const id = ++this.log.head;
+    this.log.lastCreatedAt = createdAt;
+    this.#messages.push(toMessage(draft, id, createdAt, draft.ttlMs));
+
+    row.lastMessageId = id;
+    row.messageCount++;
+    row.bytes += draft.bytes;
+    if (policy.compact || policy.deleteWhenAcked) sweepBy(row, createdAt);
+    else if (policy.maxAge !== null) sweepBy(row, createdAt + policy.maxAge);
+    if (draft.closesTopic) close(row, policy, this.log, createdAt);
+
+    const digest = draft.dedupeDigest;
+    if (digest !== null)
+      this.#newKeys.set(digest, { digest, messageId: id, expiresAt: createdAt + policy.dedupeWindow });
+  }
+
+  async save(tx: Tx): Promise<RemovalState | undefined> {
+    if (this.#messages.length === 0) return undefined;
+    const { log } = this;
+    const { lastRemoval } = log;
+    const changed = [...this.topics.values()]
+      .filter(({ added }) => added > 0)
+      .map(({ row, policy, added }) => ({ topic: row as TopicRow, policy, limit: added + EXTRA_TRIM }));
+    await tx.insertMessages(this.#messages);
+    const full = changed.filter(({ topic, policy }) => exceedsCaps(policy, topic));
+    if (full.length > 0) await compactAndTrim(new Remover(tx, log, log.lastCreatedAt), full);
+    for (const { topic } of full.filter(needsTrimming)) sweepBy(topic, 0);
+    await Promise.all([
+      tx.saveTopics(changed.map(({ topic }) => topic)),
+      tx.saveDedupeKeys([...this.#newKeys.values()]),
+      tx.saveLogState(log),
+    ]);
+    return log.lastRemoval === lastRemoval
+      ? undefined
+      : { lastRemoval: log.lastRemoval, removedThrough: log.removedThrough };
+  }
+}
+
+/** One step of cleanup. Returns whether there may be more to do. */
+export const sweepDedupeKeys: Command<{ limit: number }, boolean> = oneByOne(
+  logLock,
+  async (tx, { limit }, now) => (await tx.deleteExpiredDedupeKeys(now, limit)) === limit,
+);

@@ -1,0 +1,83 @@
+// Whether a topic may take a message.
+import { BrokerError, quote } from "../../model/errors.js";
+import type { Policy } from "../../model/topics/policy.js";
+import type { TopicRow } from "../ports/retention-rows.js";
+import type { Tx } from "../ports/tx.js";
+import type { Draft } from "./publish.js";
+
+/** What a topic would be after the drafts of a batch so far. */
+export interface Outlook {
+  lastMessageId: number;
+  messageCount: number;
+  bytes: number;
+  isClosed: boolean;
+}
+
+export function outlookOf(row: TopicRow | undefined): Outlook {
+  const { lastMessageId = 0, messageCount = 0, bytes = 0, closedAt = null } = row ?? {};
+  return { lastMessageId, messageCount, bytes, isClosed: closedAt !== null };
+}
+
+/** The outlook once the topic has taken the draft as `id`. Throws if it may not. */
+export function admit(
+  draft: Draft,
+  id: number,
+  before: Outlook,
+  policy: Policy,
+  replaced: number | undefined,
+): Outlook {
+  const { topic, expectedLastId } = draft;
+  if (before.isClosed) {
+    throw new BrokerError("CONFLICT", `The topic ${quote(topic)} is closed. Publish to another, or delete it first.`);
+  }
+  if (expectedLastId !== null && expectedLastId !== before.lastMessageId) {
+    throw new BrokerError(
+      "CONFLICT",
+      `The last message id of ${quote(topic)} is ${before.lastMessageId}, not ${expectedLastId}. ` +
+        "Read what is new, then try again.",
+      { details: { lastMessageId: String(before.lastMessageId) } },
+    );
+  }
+  const outlook = {
+    lastMessageId: id,
+    // A new value for a key takes its old one's place, or a full compacted topic could never change again.
+    messageCount: before.messageCount + (replaced === undefined ? 1 : 0),
+    bytes: before.bytes + Math.max(0, draft.bytes - (replaced ?? 0)),
+    isClosed: draft.closesTopic,
+  };
+  // Neither dropping nor waiting can make room for a message that is over the cap by itself.
+  if (policy.maxBytes !== null && draft.bytes > policy.maxBytes) {
+    throw new BrokerError(
+      "LIMIT_EXCEEDED",
+      `This message is ${draft.bytes} bytes, and on the topic ${quote(topic)} the policy's maxBytes is ${policy.maxBytes}. ` +
+        "Send a smaller one, or raise it with putPolicy.",
+      { details: { limit: "maxBytes", messageBytes: draft.bytes } },
+    );
+  }
+  const passes = (size: "bytes" | "messageCount", cap: number | null): boolean =>
+    cap !== null && outlook[size] > cap && outlook[size] > before[size];
+  const limit = passes("bytes", policy.maxBytes)
+    ? "maxBytes"
+    : passes("messageCount", policy.maxMessages) && "maxMessages";
+  if (policy.whenFull === "DROP_OLDEST" || limit === false) return outlook;
+  throw new BrokerError(
+    "LIMIT_EXCEEDED",
+    `The topic ${quote(topic)} has no room for this message: its policy's ${limit} is ${policy[limit]}. ` +
+      "Wait for older messages to go, or raise it with putPolicy.",
+    { details: { limit } },
+  );
+}
+
+/** The bytes of the stored value that each draft would replace, where that decides whether there is room for it. */
+export async function replacedSizes(
+  tx: Tx,
+  drafts: readonly Draft[],
+  policyOf: (topic: string) => Policy,
+): Promise<Map<Draft, number>> {
+  const updates = drafts.filter(({ topic, key }) => {
+    const policy = key === null ? undefined : policyOf(topic);
+    return policy?.compact && policy.whenFull === "REJECT_NEW";
+  });
+  const sizes = updates.length === 0 ? [] : await tx.latestSizes(updates);
+  return new Map(updates.flatMap((draft, index) => (sizes[index] == null ? [] : [[draft, sizes[index]]])));
+}

@@ -1,0 +1,35 @@
+import { type Command, logLock, oneByOne } from "../command.js";
+import type { Mark } from "../ports/retention-rows.js";
+import { foldedName } from "./gaps.js";
+
+/** Past this many first segments, they all fold into one mark for every topic. */
+const MAX_FOLDED = 1000;
+
+/**
+ * One step of cleanup. It folds the oldest marks beyond `keep` into one for each first segment of their topics, which
+ * may report a gap that is none but misses none. Returns whether there may be more to do.
+ */
+export const foldMarks: Command<{ keep: number; limit: number }, boolean> = oneByOne(
+  logLock,
+  async (tx, { keep, limit }) => {
+    const surplus = await tx.surplusMarks(keep, limit);
+    if (surplus.length === 0) return false;
+    const marks = [...(await tx.foldedMarks()), ...surplus];
+    const isCrowded = new Set(marks.map((mark) => foldedName(mark.topic))).size > MAX_FOLDED;
+    const folded = new Map<string, Mark>();
+    for (const mark of marks.toSorted((a, b) => a.throughId - b.throughId)) {
+      const topic = isCrowded ? ">" : foldedName(mark.topic);
+      const earlier = folded.get(topic) ?? mark;
+      folded.set(topic, {
+        ...mark,
+        topic,
+        fromId: 0,
+        removal: Math.max(earlier.removal, mark.removal),
+        isForced: earlier.isForced || mark.isForced,
+      });
+    }
+    await tx.deleteMarks(marks);
+    await tx.saveMarks([...folded.values()]);
+    return surplus.length === limit;
+  },
+);

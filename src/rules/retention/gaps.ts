@@ -1,0 +1,43 @@
+import type { Gap } from "../../model/position.js";
+import {
+  hasWildcard,
+  isReserved,
+  type PatternSet,
+  patternsToRegex,
+  segmentToRegex,
+} from "../../model/topics/topics.js";
+import type { MarkQuery, RemovalState, RetentionReads } from "../ports/retention-rows.js";
+
+export type GapQuery = Pick<MarkQuery, "after" | "told"> & Partial<Omit<MarkQuery, "topics">>;
+
+/**
+ * Whether messages on a reader's topics were removed from under it. Ask after reading the messages: what the read
+ * missed was removed before this looks. The reader has then been told through `state.lastRemoval`.
+ */
+export async function findGap(
+  reads: RetentionReads,
+  patterns: PatternSet,
+  query: GapQuery,
+): Promise<{ gap: Gap | null; state: RemovalState }> {
+  const { after, told, through = Number.MAX_SAFE_INTEGER, since = 0, onlyForced = false } = query;
+  const state = await reads.removalState();
+  if (state.removedThrough <= after || state.lastRemoval <= told || through <= after) return { gap: null, state };
+  const mark = await reads.lastMark({ topics: markedTopics(patterns), after, through, told, since, onlyForced });
+  const gap = mark && { afterId: after, throughId: Math.min(mark.throughId, through), reason: mark.reason };
+  return { gap: gap ?? null, state };
+}
+
+/** The name of the mark that this topic's are folded into. */
+export function foldedName(topic: string): string {
+  return topic.includes(".") ? `${topic.slice(0, topic.indexOf("."))}.>` : ">";
+}
+
+/** The reader's own topics, and the folded marks that could stand for any of them. */
+function markedTopics({ patterns, exactTopics }: PatternSet): MarkQuery["topics"] {
+  if (!patterns.some(hasWildcard)) {
+    const folded = exactTopics.filter((topic) => !isReserved(topic)).flatMap((topic) => [">", foldedName(topic)]);
+    return { names: [...exactTopics, ...new Set(folded)] };
+  }
+  const firstSegments = patterns.map((pattern) => segmentToRegex(pattern.split(".", 1)[0] as string));
+  return { regex: `${patternsToRegex(patterns)}|^(?:(?:${firstSegments.join("|")})\\.)?>$` };
+}

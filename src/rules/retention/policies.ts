@@ -1,0 +1,73 @@
+import { LRUCache } from "lru-cache";
+import { limitExceeded } from "../../model/limits.js";
+import { type Policy, PolicyBook, type PolicySettings } from "../../model/topics/policy.js";
+import { hasWildcard } from "../../model/topics/topics.js";
+import { type Command, logLock, oneByOne } from "../command.js";
+import type { TopicRow } from "../ports/retention-rows.js";
+import type { LogState, Tx } from "../ports/tx.js";
+
+/** A revision is random, so it names one set of policies whichever log or transaction it is found in. */
+const books = new LRUCache<string, PolicyBook>({ max: 16 });
+const NO_POLICIES = new PolicyBook([]);
+
+/** Every publish needs the policies, so they are read only when they have changed. */
+export async function policyBook(tx: Tx, { policyRevision }: LogState): Promise<PolicyBook> {
+  if (policyRevision === null) return NO_POLICIES;
+  const book = books.get(policyRevision) ?? new PolicyBook(await tx.policies());
+  books.set(policyRevision, book);
+  return book;
+}
+
+export interface PolicyChange {
+  pattern: string;
+  /** Random. */
+  revision: string;
+}
+
+export interface PutPolicyRequest extends PolicyChange {
+  changes: Partial<PolicySettings>;
+  maxPolicies: number;
+}
+
+/** Gives the settings that are now in force for the pattern. */
+export const putPolicy: Command<PutPolicyRequest, Policy> = oneByOne(logLock, async (tx, request) => {
+  const { pattern, changes, maxPolicies } = request;
+  const log = await tx.logState();
+  const { rows } = await policyBook(tx, log);
+  const others = rows.filter((row) => row.pattern !== pattern);
+  if (others.length === rows.length && rows.length >= maxPolicies) {
+    throw limitExceeded(request, "maxPolicies", `There are ${rows.length} policies`, "Use wildcards.");
+  }
+  const row = { pattern, settings: { ...rows.find((each) => each.pattern === pattern)?.settings, ...changes } };
+  await Promise.all([tx.savePolicy(row), noteChange(tx, log, request)]);
+  const book = new PolicyBook([...others, row]);
+  books.set(request.revision, book);
+  return book.policyFor(pattern);
+});
+
+export const deletePolicy: Command<PolicyChange, boolean> = oneByOne(logLock, async (tx, request) => {
+  const log = await tx.logState();
+  if (!(await policyBook(tx, log)).rows.some((row) => row.pattern === request.pattern)) return false;
+  await Promise.all([tx.deletePolicy(request.pattern), noteChange(tx, log, request)]);
+  return true;
+});
+
+/** Topics were scheduled for cleanup under the old policies. A wildcard may cover more than one command can take. */
+async function noteChange(tx: Tx, log: LogState, { pattern, revision }: PolicyChange): Promise<void> {
+  if (!hasWildcard(pattern)) await makeDue(tx, await tx.topics([pattern]));
+  await tx.saveLogState({ ...log, policyRevision: revision, rescanAfter: hasWildcard(pattern) ? "" : log.rescanAfter });
+}
+
+/** One step of cleanup, which makes every topic due after a change of policy. Returns whether there is more to do. */
+export const rescanTopics: Command<{ limit: number }, boolean> = oneByOne(logLock, async (tx, { limit }) => {
+  const log = await tx.logState();
+  if (log.rescanAfter === null) return false;
+  const topics = await tx.topicsAfter(log.rescanAfter, limit);
+  const rescanAfter = topics[limit - 1]?.name ?? null;
+  await Promise.all([makeDue(tx, topics), tx.saveLogState({ ...log, rescanAfter })]);
+  return rescanAfter !== null;
+});
+
+function makeDue(tx: Tx, topics: readonly TopicRow[]): Promise<void> {
+  return tx.saveTopics(topics.map((topic) => ({ ...topic, sweepAt: 0, sweptThrough: 0 })));
+}

@@ -1,0 +1,151 @@
+// Removing what has come due in the topics, a bounded step at a time.
+
+import { OLDEST } from "../../model/position.js";
+import type { Policy } from "../../model/topics/policy.js";
+import { isReserved } from "../../model/topics/topics.js";
+import { type Command, logLock, oneByOne } from "../command.js";
+import type { RemovalState, Stub, TopicRow } from "../ports/retention-rows.js";
+import type { LogState, Tx } from "../ports/tx.js";
+import { type Claim, claimsOn } from "./delivery-status.js";
+import { policyBook } from "./policies.js";
+import { type Cause, Remover } from "./remover.js";
+import { compactAndTrim, needsCompacting, needsTrimming, stubsOf, type TopicWork } from "./trim.js";
+
+/** What a command that may have removed messages tells the broker. */
+export interface RemovalStep extends RemovalState {
+  hasMore: boolean;
+}
+
+export interface SweepRequest {
+  /** When this pass of cleanup began. A topic that is finished with is not due again before the next. */
+  dueBy: number;
+  limit: number;
+  maxHoldMs: number;
+}
+
+const MIN_ROWS_PER_TOPIC = 4;
+const NEVER = Number.POSITIVE_INFINITY;
+/** A message that has been held for a while is looked at again after this share of that while, up to an hour. */
+const RETRY_SHARE = 0.1;
+const LONGEST_RETRY_MS = 3_600_000;
+
+export const sweepTopics: Command<SweepRequest, RemovalStep> = oneByOne(logLock, async (tx, request, now) => {
+  const [state, topics] = await Promise.all([
+    tx.logState(),
+    tx.dueTopics(request.dueBy, Math.ceil(request.limit / MIN_ROWS_PER_TOPIC)),
+  ]);
+  const log = { ...state };
+  const book = await policyBook(tx, log);
+  const limit = Math.max(MIN_ROWS_PER_TOPIC, Math.floor(request.limit / topics.length));
+  const works = topics.map((topic) => ({ topic, policy: book.policyFor(topic.name), limit }));
+  if (works.length > 0) await sweep(new Remover(tx, log, now), works, request);
+  return finishStep(tx, log, state, works.length > 0);
+});
+
+/** Saves the log's state if the step changed it. */
+export async function finishStep(tx: Tx, log: LogState, before: LogState, hasMore: boolean): Promise<RemovalStep> {
+  if (log.lastRemoval !== before.lastRemoval) await tx.saveLogState(log);
+  return { lastRemoval: log.lastRemoval, removedThrough: log.removedThrough, hasMore };
+}
+
+/** Gives the topics that are gone. */
+export async function sweep(remover: Remover, works: readonly TopicWork[], request: SweepRequest): Promise<TopicRow[]> {
+  const { tx, now } = remover;
+  await compactAndTrim(remover, works);
+  const stubsByTopic = await stubsOf(remover, works, (topic) => topic.sweptThrough);
+  const contested = [...stubsByTopic].flatMap(([{ topic, policy }, stubs]) =>
+    stubs.filter(
+      (stub) => stub.id > (topic.deletingThrough ?? 0) && (policy.deleteWhenAcked || dueAt(topic, policy, stub) <= now),
+    ),
+  );
+  const claims = await claimsOn(tx, contested);
+
+  const outOfOrder: Stub[] = [];
+  for (const [work, stubs] of stubsByTopic) {
+    const pass = new TopicPass(work, now, request.maxHoldMs);
+    for (const stub of stubs) {
+      const cause = pass.judge(stub, claims.get(stub.id));
+      if (cause !== undefined) remover.remove(work.topic, stub, cause);
+      if (cause !== undefined && work.topic.sweptThrough !== OLDEST) outOfOrder.push(stub);
+      if (pass.isOver) break;
+    }
+    if (pass.isOver || stubs.length < work.limit) pass.finish(request.dueBy);
+  }
+  await remover.keepSuperseding(outOfOrder);
+  await remover.flush();
+
+  const gone = works.filter((work) => isSpent(work, now)).map(({ topic }) => topic);
+  await Promise.all([
+    tx.deleteTopics(gone.map((topic) => topic.name)),
+    tx.saveTopics(works.map(({ topic }) => topic).filter((topic) => !gone.includes(topic))),
+  ]);
+  return gone;
+}
+
+/** Goes through one topic's messages from the oldest, and works out when to come back. */
+class TopicPass {
+  /** Whether no later message can be due. */
+  isOver = false;
+  #wakeAt: number;
+
+  constructor(
+    private readonly work: TopicWork,
+    private readonly now: number,
+    private readonly maxHoldMs: number,
+  ) {
+    const { topic, policy } = work;
+    const collectAt = collectedAt(topic, policy);
+    // What earlier steps of this pass kept is not known here, so it is looked at again next time.
+    this.#wakeAt = topic.sweptThrough !== OLDEST ? now : collectAt > now ? collectAt : NEVER;
+  }
+
+  /** Why the message goes, or undefined if it stays. */
+  judge(stub: Stub, claim: Claim | undefined): Cause | undefined {
+    const { topic, policy } = this.work;
+    if (stub.id <= (topic.deletingThrough ?? 0)) return "deleted";
+    const due = dueAt(topic, policy, stub);
+    const isNeeded = claim === "held" || claim === "unreached";
+    if (!isNeeded && (due <= this.now || (policy.deleteWhenAcked && claim === "settled"))) return "settled";
+    const lastCall = due + (policy.keepUnacked ? this.maxHoldMs : 0);
+    if (lastCall <= this.now) return "forced";
+
+    topic.sweptThrough = stub.id;
+    this.#wakeAt = Math.min(this.#wakeAt, due > this.now ? due : lastCall);
+    // Acks do not come through here, so a message that waits only for them has to be asked after.
+    const waitingSince = policy.deleteWhenAcked ? stub.createdAt : due;
+    if (waitingSince <= this.now) {
+      this.#wakeAt = Math.min(
+        this.#wakeAt,
+        this.now + Math.min((this.now - waitingSince) * RETRY_SHARE, LONGEST_RETRY_MS),
+      );
+    }
+    this.isOver = claim !== "held" && claim !== "passed over";
+    return undefined;
+  }
+
+  finish(dueBy: number): void {
+    const { work } = this;
+    const { topic } = work;
+    topic.sweptThrough = OLDEST;
+    // Messages that were published during a deletion make a new topic.
+    if (topic.messageCount > 0) topic.deletingThrough = null;
+    if (needsCompacting(work) || needsTrimming(work)) return;
+    topic.sweepAt = this.#wakeAt === NEVER ? null : Math.max(Math.ceil(this.#wakeAt), dueBy + 1);
+  }
+}
+
+function dueAt(topic: TopicRow, policy: Policy, stub: Stub): number {
+  return Math.min(stub.createdAt + (policy.maxAge ?? NEVER), collectedAt(topic, policy));
+}
+
+function collectedAt({ closedAt }: TopicRow, { deleteAfterClose }: Policy): number {
+  return closedAt === null ? NEVER : closedAt + (deleteAfterClose ?? NEVER);
+}
+
+/** Any other topic keeps its row when it empties, for `expectedLastId` and to stay closed. */
+function isSpent({ topic, policy }: TopicWork, now: number): boolean {
+  return (
+    topic.messageCount === 0 &&
+    (topic.deletingThrough !== null || isReserved(topic.name) || collectedAt(topic, policy) <= now)
+  );
+}

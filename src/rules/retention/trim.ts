@@ -1,0 +1,65 @@
+// The kinds of retention that wait for no consumer and no clock.
+
+import { OLDEST } from "../../model/position.js";
+import { exceedsCaps, type Policy } from "../../model/topics/policy.js";
+import type { Stub, TopicRow } from "../ports/retention-rows.js";
+import type { Remover } from "./remover.js";
+
+/** A topic with its policy, and the most of its messages that one step may look at. */
+export interface TopicWork {
+  readonly topic: TopicRow;
+  readonly policy: Policy;
+  readonly limit: number;
+}
+
+export function needsCompacting({ topic, policy }: TopicWork): boolean {
+  return policy.compact && topic.compactedThrough < topic.lastMessageId;
+}
+
+export function needsTrimming({ topic, policy }: Omit<TopicWork, "limit">): boolean {
+  return policy.whenFull === "DROP_OLDEST" && exceedsCaps(policy, topic);
+}
+
+/** Each topic's next messages above `after`, in id order. */
+export async function stubsOf(
+  { tx }: Remover,
+  works: readonly TopicWork[],
+  after: (topic: TopicRow) => number,
+): Promise<Map<TopicWork, Stub[]>> {
+  const byName = new Map(works.map(({ topic }): [string, Stub[]] => [topic.name, []]));
+  const starts = works.map(({ topic, limit }) => ({ topic: topic.name, after: after(topic), limit }));
+  if (starts.length > 0) for (const stub of await tx.stubsOnTopics(starts)) byName.get(stub.topic)?.push(stub);
+  return new Map(works.map((work) => [work, byName.get(work.topic.name) as Stub[]]));
+}
+
+/** Compacts, and then drops the oldest messages of the topics that are still over their caps. */
+export async function compactAndTrim(remover: Remover, works: readonly TopicWork[]): Promise<void> {
+  await compact(remover, works.filter(needsCompacting));
+  // Until compaction has caught up, a cap would drop one key's only value to make room for another's old ones.
+  const full = works.filter((work) => needsTrimming(work) && !needsCompacting(work));
+  const wanted = full.map((work) => ({ ...work, limit: Math.min(work.limit, surplusOf(work)) }));
+  for (const [work, stubs] of await stubsOf(remover, wanted, () => OLDEST)) {
+    for (const stub of stubs) if (needsTrimming(work)) remover.remove(work.topic, stub, "forced");
+  }
+  await remover.flush();
+}
+
+/** The most messages that might have to go. */
+function surplusOf({ topic, policy }: TopicWork): number {
+  const isOverBytes = policy.maxBytes !== null && topic.bytes > policy.maxBytes;
+  return isOverBytes ? topic.messageCount : topic.messageCount - (policy.maxMessages ?? 0);
+}
+
+/** A null payload is kept like any other value, since a reader that resumes must learn that its key is gone. */
+async function compact(remover: Remover, works: readonly TopicWork[]): Promise<void> {
+  const keyed: number[] = [];
+  for (const [{ topic, limit }, stubs] of await stubsOf(remover, works, (topic) => topic.compactedThrough)) {
+    for (const stub of stubs) if (stub.key !== null) keyed.push(stub.id);
+    topic.compactedThrough = stubs[limit - 1]?.id ?? topic.lastMessageId;
+  }
+  if (keyed.length === 0) return;
+  const topics = new Map(works.map(({ topic }) => [topic.name, topic]));
+  for (const stub of await remover.tx.predecessors(keyed))
+    remover.remove(topics.get(stub.topic) as TopicRow, stub, "silent");
+  await remover.flush();
+}

@@ -1,0 +1,50 @@
+import type { Dialect } from "./subprotocols.js";
+
+/** While a link has this much unsent, nothing more is read for it. One page can come on top of it. */
+export const MAX_UNSENT_BYTES = 256 * 1024;
+/** A message up to this many times the request limit is received, so that it can fail alone. A larger one cannot. */
+export const OVERSIZE_FACTOR = 4;
+
+/** What carries one connection's messages, whole and in order: a WebSocket, or one peer of a ZeroMQ socket. */
+export interface Link {
+  readonly dialect: Dialect;
+  /** The subprotocol as graphql-ws is to be told it. */
+  readonly protocol: string;
+  /** False once it is closing, after which nothing may be written. */
+  readonly isOpen: boolean;
+  /** Above zero only while an `onDrain` is owed, since nothing else would end a wait for room. */
+  readonly unsentBytes: number;
+  /** Call it once, before the next pass of the event loop. */
+  attach(listener: LinkListener): void;
+  write(runs: readonly MessageRun[]): void;
+  /** Asks the peer for a sign of life. */
+  ping(): void;
+  /** Holds messages back until `resume`. A few may still come. */
+  pause(): void;
+  resume(): void;
+  /** Tells the peer why, behind all that has been written. */
+  close(code: number | undefined, reason: string | undefined): void;
+  /** After `close`: takes nothing more from the peer, and does not wait long for it. */
+  hangUp(): void;
+  /** Ends it at once. What is unsent is lost. */
+  terminate(): void;
+}
+
+export interface LinkListener {
+  /** Anything has arrived, even if it is no whole message yet. */
+  onBytes(count: number): void;
+  /** `isUnchecked` says that nobody has made sure that it is UTF-8. */
+  onMessage(data: Buffer, isUnchecked: boolean): void;
+  onDrain(): void;
+  /** The link has begun to close, perhaps through the peer's fault, and `onClose` will follow. */
+  onClosing(): void;
+  /** Called once, and last. */
+  onClose(code: number, reason: string): void;
+}
+
+/** One message for each body: `prefix`, the body, and a closing brace if there is a prefix. */
+export interface MessageRun {
+  /** The start of an envelope, shared by all the bodies. */
+  prefix: Buffer | undefined;
+  bodies: readonly (string | Buffer)[];
+}

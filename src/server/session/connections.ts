@@ -1,0 +1,35 @@
+import type { IncomingMessage } from "node:http";
+import { makeServer } from "graphql-ws";
+import type { Services } from "../services.js";
+import type { Link } from "./channel.js";
+import { Connection } from "./connection.js";
+
+/** One endpoint's connections. It keeps their heartbeat, and closes them at a stop. */
+export class Connections {
+  readonly #all = new Set<Connection>();
+  /** `Admission` times the handshake. */
+  readonly #protocol = makeServer<undefined>({ connectionInitWaitTimeout: 0 });
+  readonly #heartbeat: NodeJS.Timeout;
+
+  constructor(private readonly services: Services) {
+    this.#heartbeat = setInterval(() => {
+      for (const connection of this.#all) connection.heartbeat();
+    }, services.heartbeatMs);
+  }
+
+  /** `request` is the upgrade, if there was one. */
+  open(link: Link, request?: IncomingMessage): void {
+    const connection = new Connection(this.services, this.#protocol, link, request);
+    this.#all.add(connection);
+    connection.closed.then(() => this.#all.delete(connection), this.services.report);
+  }
+
+  async stop(): Promise<void> {
+    clearInterval(this.#heartbeat);
+    await Promise.all([...this.#all].map((connection) => connection.stop()));
+  }
+
+  terminate(): void {
+    for (const connection of this.#all) connection.terminate();
+  }
+}

@@ -1,0 +1,56 @@
+import type { Broker } from "../../broker/broker.js";
+import type { Pace } from "../../broker/deps.js";
+import type { Attendee } from "../../broker/presence/connected-client.js";
+import type { Context } from "../../graphql/context.js";
+import type { Caller, Grants } from "../../model/grants.js";
+import { operationController } from "../../runtime/abort.js";
+
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+
+/** One operation on a socket, from its `subscribe` message to its end. */
+export class OperationContext implements Context {
+  readonly user: string | null;
+  readonly grants: Grants;
+  pageCopies = 1;
+  /** Why it was stopped, if it was. */
+  stoppedBy: "client" | "disconnect" | undefined;
+  /** Made on demand, since it costs as much as the rest of a publish. */
+  #controller: AbortController | undefined;
+  #onStop: (() => void) | undefined;
+
+  constructor(
+    readonly id: string,
+    caller: Caller,
+    readonly broker: Broker,
+    readonly pace: Pace,
+    readonly attendee: Attendee,
+    private readonly isConfirmed: boolean,
+  ) {
+    this.user = caller.user;
+    this.grants = caller.grants;
+  }
+
+  /** Ids such as "1" recur across clients, and one client's position must never be given to another. */
+  get resumeId(): string | undefined {
+    return this.isConfirmed && UUID.test(this.id) ? this.id : undefined;
+  }
+
+  get signal(): AbortSignal {
+    this.#controller ??= operationController();
+    if (this.stoppedBy !== undefined) this.#controller.abort(this.stoppedBy);
+    return this.#controller.signal;
+  }
+
+  /** Called at once if it has stopped already. */
+  whenStopped(listener: () => void): void {
+    if (this.stoppedBy === undefined) this.#onStop = listener;
+    else listener();
+  }
+
+  stop(by: "client" | "disconnect"): void {
+    if (this.stoppedBy !== undefined) return;
+    this.stoppedBy = by;
+    this.#controller?.abort(by);
+    this.#onStop?.();
+  }
+}

@@ -1,0 +1,232 @@
+import type { GraphQLFormattedError } from "graphql";
+import type { Attendee } from "../../broker/presence/connected-client.js";
+import type { GraphQLRequest, Operation, Result } from "../../graphql/execute/executor.js";
+import type { Feed } from "../../graphql/schema/subscriptions.js";
+import type { Caller } from "../../model/grants.js";
+import { limitExceeded } from "../../model/limits.js";
+import type { Claim } from "../memory-reservation.js";
+import type { Services } from "../services.js";
+import type { Confirmations } from "./confirmations.js";
+import { OperationContext } from "./operation-context.js";
+import type { Outbox } from "./send-buffer.js";
+import type { Dialect } from "./subprotocols.js";
+
+/**
+ * How much brief work a socket may have under way before its next operation has to wait. A query weighs more than a
+ * mutation because its answer may be a whole page.
+ */
+const MAX_LOAD = 512;
+const QUERY_LOAD = 32;
+/** For a write whose answer is loaded with a message, however little of it is selected. */
+const TAKING_LOAD = 8;
+/** An operation keeps its request in memory. Up to this size, the number of them is bound enough. */
+const UNCOUNTED_REQUEST_BYTES = 16 * 1024;
+
+interface Lasting {
+  /** What it counts towards `#lastingBytes`. */
+  bytes: number;
+  isSubscription: boolean;
+  /** Gives back its place among its user's operations. */
+  release(): void;
+}
+
+/** Runs the operations of one socket, and writes their results. */
+export class Operations {
+  readonly #running = new Map<string, OperationContext>();
+  readonly #lasting = new Map<OperationContext, Lasting>();
+  readonly #attendee: Attendee;
+  #load = 0;
+  #requestBytes = 0;
+  #lastingBytes = 0;
+  #isPaused = false;
+
+  constructor(
+    private readonly services: Services,
+    private readonly caller: Caller,
+    private readonly dialect: Dialect,
+    private readonly outbox: Outbox,
+    private readonly confirmations: Confirmations,
+  ) {
+    this.#attendee = services.broker.presence.connect(caller.user, dialect.transport);
+  }
+
+  get canStart(): boolean {
+    const { maxRequestBytes } = this.services.broker.settings;
+    return !this.#isPaused && this.#load < MAX_LOAD && this.#requestBytes < maxRequestBytes && this.outbox.hasRoom;
+  }
+
+  /** Whether every operation that will end by itself soon has done so. */
+  get isQuiet(): boolean {
+    return this.#load === 0;
+  }
+
+  has(id: string): boolean {
+    return this.#running.has(id);
+  }
+
+  /** Releases `claim` when the operation is over. */
+  start(id: string, request: GraphQLRequest, requestBytes: number, claim: Claim | undefined): void {
+    const { broker, executor } = this.services;
+    const heldBytes = requestBytes > UNCOUNTED_REQUEST_BYTES ? requestBytes : 0;
+    let operation: Operation;
+    let lasting: Lasting | undefined;
+    try {
+      operation = this.outbox.timed(() => executor.prepare(request));
+      claim?.keepFor(operation, this.caller.user);
+      if (operation.isLasting) lasting = this.#takeRoomToLast(operation, heldBytes);
+    } catch (error) {
+      claim?.release();
+      this.refuse(id, executor.formatErrors(error));
+      return;
+    }
+    const context = new OperationContext(
+      id,
+      this.caller,
+      broker,
+      this.outbox.pace,
+      this.#attendee,
+      this.dialect.confirms,
+    );
+    this.#running.set(id, context);
+    if (lasting !== undefined) {
+      this.#lasting.set(context, lasting);
+      this.#lastingBytes += heldBytes;
+    }
+    const run =
+      operation.type === "subscription"
+        ? this.#stream(operation, context)
+        : this.#answer(operation, context, requestBytes);
+    (claim === undefined ? run : run.finally(() => claim.release())).catch(this.services.report);
+  }
+
+  refuse(id: string, errors: GraphQLFormattedError[]): void {
+    this.outbox.send(JSON.stringify({ id, type: "error", payload: errors }));
+  }
+
+  /** The client has sent `complete`. */
+  cancel(id: string): void {
+    const context = this.#running.get(id);
+    if (context !== undefined && this.#retire(context)) context.stop("client");
+  }
+
+  /** Starts and streams nothing more. Operations stay open, so that the client sends them again when it reconnects. */
+  pause(): void {
+    this.#isPaused = true;
+  }
+
+  /** Leaves the waiting reads and pulls unanswered, so that they learn nothing more and the client sends them again. */
+  abandonWaits(): void {
+    for (const [context, { isSubscription }] of this.#lasting)
+      if (!isSubscription && this.#retire(context)) context.stop("disconnect");
+  }
+
+  disconnect(): void {
+    this.pause();
+    for (const context of this.#running.values()) if (this.#retire(context)) context.stop("disconnect");
+    this.services.broker.presence.disconnect(this.#attendee);
+  }
+
+  #takeRoomToLast(operation: Operation, heldBytes: number): Lasting {
+    const { settings, quotas } = this.services.broker;
+    const advice = "End some, or open another socket.";
+    if (this.#lasting.size >= settings.maxOperations) {
+      const finding = `The socket has ${this.#lasting.size} subscriptions and waits open`;
+      throw limitExceeded(settings, "maxOperations", finding, advice);
+    }
+    const bytes = this.#lastingBytes + heldBytes;
+    if (bytes > settings.maxRequestBytes) {
+      const finding = `The socket's large subscriptions and waits would come to ${bytes} bytes`;
+      throw limitExceeded(settings, "maxRequestBytes", finding, advice);
+    }
+    const release = quotas.hold(this.caller.user, "maxOperationsPerUser");
+    return { bytes: heldBytes, isSubscription: operation.type === "subscription", release };
+  }
+
+  /** False if it had ended already, in which case the client expects nothing more under its id. */
+  #retire(context: OperationContext): boolean {
+    const lasting = this.#lasting.get(context);
+    this.#lastingBytes -= lasting?.bytes ?? 0;
+    lasting?.release();
+    this.#lasting.delete(context);
+    return this.#running.get(context.id) === context && this.#running.delete(context.id);
+  }
+
+  async #answer(operation: Operation, context: OperationContext, requestBytes: number): Promise<void> {
+    const load = loadOf(operation);
+    const bytes = operation.isLasting ? 0 : requestBytes;
+    this.#addLoad(load, bytes);
+    try {
+      const result = await operation.execute(context);
+      if (!this.#retire(context)) return;
+      this.outbox.send(
+        `${this.#envelope(context)}${result}}`,
+        `{"id":${JSON.stringify(context.id)},"type":"complete"}`,
+      );
+    } finally {
+      this.#addLoad(-load, -bytes);
+      // A result can be final while a part still waits, as when a pull's acks fail. That must not lease for nobody.
+      context.stop("client");
+    }
+  }
+
+  /** The start of a message that holds a result. */
+  #envelope({ id }: OperationContext): string {
+    return `{"id":${JSON.stringify(id)},"type":"${this.dialect.resultType}","payload":`;
+  }
+
+  #addLoad(load: number, requestBytes: number): void {
+    this.#load += load;
+    this.#requestBytes += requestBytes;
+    // A flush is what starts the operations that were waiting.
+    if (load < 0) this.outbox.flushSoon();
+  }
+
+  async #stream(operation: Operation, context: OperationContext): Promise<void> {
+    let feed: Feed<Result> | undefined;
+    try {
+      feed = await this.#open(operation, context);
+      const sendBatch = this.#sendBatch.bind(this, feed, context);
+      while ((await feed.ready()) && !this.#isPaused) await this.outbox.pace(sendBatch);
+      if (this.#isPaused || !this.#retire(context)) return;
+      this.outbox.send(JSON.stringify({ id: context.id, type: "complete" }));
+    } catch (error) {
+      if (this.#isPaused || !this.#retire(context)) return;
+      this.refuse(context.id, operation.explain(error));
+    }
+    feed?.close();
+    if (feed?.bookmark !== undefined) this.confirmations.finished(feed.bookmark);
+  }
+
+  async #open(operation: Operation, context: OperationContext): Promise<Feed<Result>> {
+    this.#addLoad(1, 0);
+    try {
+      const feed = await operation.subscribe(context);
+      context.whenStopped(() => {
+        feed.close();
+        if (feed.bookmark === undefined) return;
+        this.confirmations.forget(feed.bookmark);
+        if (context.stoppedBy === "client") feed.bookmark.drop();
+        else feed.bookmark.release();
+      });
+      return feed;
+    } finally {
+      this.#addLoad(-1, 0);
+    }
+  }
+
+  async #sendBatch(feed: Feed<Result>, context: OperationContext): Promise<void> {
+    if (context.stoppedBy !== undefined || this.#isPaused) return;
+    const { events, position } = await feed.take();
+    if (context.stoppedBy !== undefined) return;
+    // Made for each batch, since a small buffer that is kept would keep its whole pool.
+    if (events.length > 0) this.outbox.sendEach(Buffer.from(this.#envelope(context)), events);
+    if (feed.bookmark === undefined || position === undefined) return;
+    if (events.length > 0) this.confirmations.sent(feed.bookmark, position);
+    else this.confirmations.skipped(feed.bookmark, position);
+  }
+}
+
+function loadOf({ isLasting, type, takesMessages }: Operation): number {
+  if (isLasting) return 0;
+  return type === "query" ? QUERY_LOAD : takesMessages ? TAKING_LOAD : 1;
+}

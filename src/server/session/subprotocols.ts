@@ -1,0 +1,73 @@
+import type { GraphQLFormattedError } from "graphql";
+import {
+  DEPRECATED_GRAPHQL_WS_PROTOCOL,
+  GRAPHQL_TRANSPORT_WS_PROTOCOL,
+  type Message,
+  validateMessage,
+} from "graphql-ws";
+import { isJsonObject, type Json } from "../../model/json/json.js";
+
+/** What differs between the two protocols for GraphQL over WebSocket. The rest of a connection is shared. */
+export interface Dialect {
+  /** How its sockets are listed among the connections. */
+  readonly transport: string;
+  /** The type of a message that holds a result. */
+  readonly resultType: string;
+  /** Whether clients answer pings, without which there can be no resume records. */
+  readonly confirms: boolean;
+  /** Whether an operation may come before the handshake, or reuse the id of one that is running. */
+  readonly isLenient: boolean;
+  /** Sent after the ack and at each heartbeat. */
+  readonly keepAlive: string | undefined;
+  /** Sent before the close, to a client that is not let in. */
+  refusal?(error: GraphQLFormattedError): string;
+  /** The message in graphql-transport-ws's terms. Throws if it is none. */
+  translate(json: Json): Message | "goodbye";
+}
+
+export const CURRENT: Dialect = {
+  transport: "websocket",
+  resultType: "next",
+  confirms: true,
+  isLenient: false,
+  keepAlive: undefined,
+  translate: validateMessage,
+};
+
+const CURRENT_NAMES: Record<string, string> = {
+  connection_init: "connection_init",
+  start: "subscribe",
+  stop: "complete",
+};
+
+/** subscriptions-transport-ws. Its subprotocol is called "graphql-ws", and is not that of the package of that name. */
+const LEGACY: Dialect = {
+  transport: "legacy-websocket",
+  resultType: "data",
+  confirms: false,
+  isLenient: true,
+  keepAlive: '{"type":"ka"}',
+  refusal: (payload) => JSON.stringify({ type: "connection_error", payload }),
+  translate(json) {
+    const { type, id, payload } = isJsonObject(json) ? json : { type: null, id: null, payload: null };
+    if (type === "connection_terminate") return "goodbye";
+    return validateMessage({
+      type: CURRENT_NAMES[String(type)],
+      id: typeof id === "number" ? String(id) : id,
+      payload,
+    });
+  },
+};
+
+export function chooseProtocol(offered: Set<string>): string | false {
+  return (
+    [GRAPHQL_TRANSPORT_WS_PROTOCOL, DEPRECATED_GRAPHQL_WS_PROTOCOL].find((protocol) => offered.has(protocol)) ?? false
+  );
+}
+
+/** `protocol` is as graphql-ws is to be told it, which refuses a socket that has chosen neither. */
+export function dialectOf(chosen: string): { dialect: Dialect; protocol: string } {
+  return chosen === DEPRECATED_GRAPHQL_WS_PROTOCOL
+    ? { dialect: LEGACY, protocol: GRAPHQL_TRANSPORT_WS_PROTOCOL }
+    : { dialect: CURRENT, protocol: chosen };
+}

@@ -1,0 +1,77 @@
+import { once } from "node:events";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Context } from "../../../graphql/context.js";
+import { stopping } from "../../../model/errors.js";
+import type { Caller } from "../../../model/grants.js";
+import type { Limits } from "../../../model/limits.js";
+import { operationController } from "../../../runtime/abort.js";
+import type { Gate } from "../../access/authenticator.js";
+import { credentialsOf } from "../../access/credentials.js";
+import { tokenExpired } from "../../access/identity.js";
+import { intake } from "../../intake.js";
+import type { Services } from "../../services.js";
+import { afterEarlierRequests } from "./pipelining.js";
+
+/** One request and its response. */
+export interface Exchange {
+  readonly request: IncomingMessage;
+  readonly response: ServerResponse;
+  readonly caller: Caller;
+  /** Aborts when the client has gone, the server is stopping, or the token expires. Only the last gives an error. */
+  readonly signal: AbortSignal;
+}
+
+/** The requests that have not been answered in full. */
+export class Exchanges {
+  readonly #open = new Map<ServerResponse, AbortController>();
+  #isStopping = false;
+
+  constructor(private readonly limits: Limits) {}
+
+  /** Rejects if the gate refuses the client. Undefined if the client has gone meanwhile. */
+  async begin(gate: Gate, request: IncomingMessage, response: ServerResponse): Promise<Exchange | undefined> {
+    if (response.socket === null) await afterEarlierRequests(request, response, this.limits);
+    if (this.#isStopping) throw stopping();
+    const controller = operationController();
+    this.#open.set(response, controller);
+    response.once("close", () => {
+      this.#open.delete(response);
+      controller.abort("gone");
+    });
+    const { caller, leave } = await gate.admit(credentialsOf(request), () => controller.abort(tokenExpired()));
+    // A request with a body takes its turn when that has come.
+    if (request.method !== "POST") await intake.turn(0);
+    if (this.#open.has(response)) {
+      response.once("close", leave);
+      return { request, response, caller, signal: controller.signal };
+    }
+    leave();
+    return undefined;
+  }
+
+  /** Ends the waits and streams, so that they answer with what they have, and resolves once every answer is out. */
+  async stop(): Promise<void> {
+    this.#isStopping = true;
+    for (const controller of this.#open.values()) controller.abort("stopping");
+    await Promise.allSettled([...this.#open.keys()].map((response) => once(response, "close")));
+  }
+
+  terminate(): void {
+    for (const response of this.#open.keys()) response.destroy();
+  }
+}
+
+/** `transport` is how the caller is listed among the connections. */
+export function contextFor({ broker }: Services, { request, caller, signal }: Exchange, transport: string): Context {
+  const lastEventId = request.headers["last-event-id"]?.toString() || undefined;
+  return { broker, ...caller, resumeId: undefined, lastEventId, transport, signal, pace: (read) => read() };
+}
+
+/** Why a stream whose signal has aborted is ending. */
+export function interruptionOf({ signal }: Exchange): Error {
+  return signal.reason instanceof Error ? signal.reason : stopping();
+}
+
+export function accepts({ headers }: IncomingMessage, mediaType: string): boolean {
+  return (headers.accept ?? "").toLowerCase().includes(mediaType);
+}

@@ -1,0 +1,159 @@
+import { once } from "node:events";
+import type { ServerResponse } from "node:http";
+import type { Batch, Feed } from "../../../graphql/schema/subscriptions.js";
+import { formatPosition, type Position } from "../../../model/position.js";
+import { type Exchange, interruptionOf } from "./exchange.js";
+import { type Errors, isTransient, sendErrors } from "./responses.js";
+
+/** How one kind of response writes a feed. */
+export interface StreamFormat<Event> {
+  contentType: string;
+  /** Comes first, before anything is known. */
+  opening: string;
+  /** `position` is the reader's once it has this event, if the feed has positions. */
+  event(event: Event, position: () => string | undefined): string;
+  /** For a format that can tell a position without an event. */
+  position?(position: string): string;
+  heartbeat?: string;
+  completion(): string;
+  /** The end of a stream that failed. Undefined breaks the connection off, so that it cannot pass for a whole one. */
+  failure(errors: Errors): string | undefined;
+  /** Whether a request that cannot be served gets an error status, and not a stream that holds the error. */
+  refusesWithStatus: boolean;
+  /** Whether its clients come back after any end of a stream, and never after a status other than 200. */
+  isEventStream: boolean;
+}
+
+export interface StreamSource<Event> {
+  open(): Promise<Feed<Event>>;
+  explain(error: unknown): Errors;
+  heartbeatMs: number;
+}
+
+/** The status waits this long for the first read. In an outage, a proxy would give up on a response with none. */
+const STATUS_WAIT_MS = 1000;
+
+/** Writes a feed to a response, as fast as the client takes it, until either ends. */
+export async function streamFeed<Event>(
+  exchange: Exchange,
+  format: StreamFormat<Event>,
+  source: StreamSource<Event>,
+): Promise<void> {
+  const { request, response, signal } = exchange;
+  const writer = new StreamWriter(exchange, format, source.heartbeatMs);
+  let feed: Feed<Event> | undefined;
+  const close = (): void => feed?.close();
+  signal.addEventListener("abort", close);
+  try {
+    feed = await source.open();
+    writer.start = feed.position;
+    // A client that comes back after the end is told so, with the only status that stops an EventSource cleanly.
+    const mayBeOver = format.isEventStream && request.headers["last-event-id"] !== undefined;
+    if (!mayBeOver && !format.refusesWithStatus) writer.begin();
+    while (!signal.aborted && (await feed.ready())) {
+      const batch = await feed.take();
+      if (!mayBeOver) writer.begin();
+      writer.write(batch);
+      if (response.writableNeedDrain) await once(response, "drain", { signal });
+    }
+    if (signal.aborted) throw interruptionOf(exchange);
+    if (mayBeOver && !response.headersSent) response.writeHead(204).end();
+    else writer.end(format.completion());
+  } catch (error) {
+    const errors = source.explain(signal.aborted ? interruptionOf(exchange) : error);
+    const mustKeepClient = format.isEventStream && isTransient(errors);
+    if (!response.headersSent && format.refusesWithStatus && !mustKeepClient) sendErrors(response, errors);
+    else writer.end(mustKeepClient ? "" : format.failure(errors));
+  } finally {
+    close();
+    signal.removeEventListener("abort", close);
+    writer.stop();
+  }
+}
+
+class StreamWriter<Event> {
+  readonly #timers: NodeJS.Timeout[];
+  /** The reader's position, which can be past the last event, and the last one that the client was told. */
+  #position: Position | undefined;
+  #toldPosition: string | undefined;
+
+  constructor(
+    private readonly exchange: Exchange,
+    private readonly format: StreamFormat<Event>,
+    heartbeatMs: number,
+  ) {
+    this.#timers = [setTimeout(() => this.begin(), STATUS_WAIT_MS), setInterval(() => this.#beat(), heartbeatMs)];
+  }
+
+  /** Told at once, so that a client which is cut off before its first event still resumes from here. */
+  set start(position: Position | undefined) {
+    this.#position = position;
+    if (this.exchange.response.headersSent) this.#tellPosition();
+  }
+
+  begin(): void {
+    const { response } = this.exchange;
+    if (response.headersSent) return;
+    response.writeHead(200, {
+      "content-type": this.format.contentType,
+      "cache-control": "no-store, no-transform",
+      // nginx otherwise holds a response back until its buffer is full.
+      "x-accel-buffering": "no",
+      "x-content-type-options": "nosniff",
+    });
+    response.flushHeaders();
+    this.#send(this.format.opening);
+    this.#tellPosition();
+  }
+
+  write({ events, position, positionAt }: Batch<Event>): void {
+    if (events.length > 0) this.begin();
+    const tell = (index: number): string | undefined => {
+      const at = positionAt?.(index) ?? position;
+      this.#toldPosition = at && formatPosition(at);
+      return this.#toldPosition;
+    };
+    this.#send(events.map((event, index) => this.format.event(event, () => tell(index))).join(""));
+    this.#position = position ?? this.#position;
+  }
+
+  end(text: string | undefined): void {
+    const { response } = this.exchange;
+    this.begin();
+    this.#tellPosition();
+    if (text === undefined) breakOff(response);
+    else response.end(text);
+  }
+
+  stop(): void {
+    for (const timer of this.#timers) clearTimeout(timer);
+  }
+
+  #beat(): void {
+    if (this.exchange.response.writableNeedDrain) return;
+    this.begin();
+    this.#tellPosition();
+    this.#send(this.format.heartbeat);
+  }
+
+  #tellPosition(): void {
+    const text = this.#position && formatPosition(this.#position);
+    if (text !== undefined && text !== this.#toldPosition) this.#send(this.format.position?.(text));
+    this.#toldPosition = text;
+  }
+
+  #send(text: string | undefined): void {
+    if (text) this.exchange.response.write(text);
+  }
+}
+
+/** Over HTTP/1.0, which nginx speaks by default, a close is how a whole response ends. Only a reset differs. */
+function breakOff({ socket, chunkedEncoding }: ServerResponse): void {
+  try {
+    if (chunkedEncoding) socket?.end();
+    else socket?.resetAndDestroy();
+  } catch {
+    // Only plain TCP can be reset.
+    socket?.destroy();
+  }
+}

@@ -1,0 +1,55 @@
+import type { MessageRun } from "../../session/channel.js";
+
+const FINAL_TEXT_FRAME = 0x81;
+const CLOSING_BRACE = 0x7d;
+
+/**
+ * Frames many messages into one buffer, as RFC 6455 section 5.2 lays them out. `ws.send` would take a call, an
+ * allocation and an encoding for each, which is most of the cost of a delivery.
+ */
+export function encodeFrames(runs: readonly MessageRun[]): Buffer {
+  const lengths: number[] = [];
+  let total = 0;
+  for (const { prefix, bodies } of runs) {
+    const envelope = prefix === undefined ? 0 : prefix.length + 1;
+    for (const body of bodies) {
+      const length = envelope + (typeof body === "string" ? Buffer.byteLength(body) : body.length);
+      lengths.push(length);
+      total += length + (length < 126 ? 2 : length < 65_536 ? 4 : 10);
+    }
+  }
+
+  const buffer = Buffer.allocUnsafe(total);
+  let offset = 0;
+  let index = 0;
+  for (const { prefix, bodies } of runs) {
+    for (const body of bodies) {
+      offset = writeHeader(buffer, offset, lengths[index++] as number);
+      if (prefix !== undefined) offset = copy(prefix, buffer, offset);
+      offset = typeof body === "string" ? offset + buffer.write(body, offset) : copy(body, buffer, offset);
+      if (prefix !== undefined) buffer[offset++] = CLOSING_BRACE;
+    }
+  }
+  return buffer;
+}
+
+function copy(source: Buffer, target: Buffer, offset: number): number {
+  target.set(source, offset);
+  return offset + source.length;
+}
+
+function writeHeader(buffer: Buffer, offset: number, length: number): number {
+  buffer[offset] = FINAL_TEXT_FRAME;
+  if (length < 126) {
+    buffer[offset + 1] = length;
+    return offset + 2;
+  }
+  if (length < 65_536) {
+    buffer[offset + 1] = 126;
+    buffer[offset + 2] = length >> 8;
+    buffer[offset + 3] = length & 0xff;
+    return offset + 4;
+  }
+  buffer[offset + 1] = 127;
+  return buffer.writeBigUInt64BE(BigInt(length), offset + 2);
+}

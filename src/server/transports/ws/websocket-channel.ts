@@ -1,0 +1,82 @@
+import type { Duplex } from "node:stream";
+import { WebSocket } from "ws";
+import { LINGER_MS } from "../../access/pre-auth-limits.js";
+import { type Link, type LinkListener, MAX_UNSENT_BYTES, type MessageRun } from "../../session/channel.js";
+import { type Dialect, dialectOf } from "../../session/subprotocols.js";
+import { encodeFrames } from "./frames.js";
+
+/** ws reads the frames and sends the control ones. Messages are written beside it, many to a buffer. */
+export class WebSocketLink implements Link {
+  readonly dialect: Dialect;
+  readonly protocol: string;
+  #unansweredPing: Buffer | undefined;
+
+  constructor(
+    private readonly webSocket: WebSocket,
+    private readonly socket: Duplex,
+  ) {
+    ({ dialect: this.dialect, protocol: this.protocol } = dialectOf(webSocket.protocol));
+  }
+
+  get isOpen(): boolean {
+    return this.webSocket.readyState === WebSocket.OPEN;
+  }
+
+  get unsentBytes(): number {
+    return this.socket.writableNeedDrain ? this.socket.writableLength : 0;
+  }
+
+  attach(listener: LinkListener): void {
+    // ws has had the same bytes just before, so any that came behind connection_init do not count against it.
+    this.socket.on("data", (chunk: Buffer) => listener.onBytes(chunk.length));
+    this.socket.on("drain", () => {
+      this.#answerPing();
+      listener.onDrain();
+    });
+    this.webSocket
+      .on("message", (data, isBinary) => listener.onMessage(data as Buffer, isBinary))
+      .on("ping", (data) => {
+        this.#unansweredPing = data;
+        if (this.unsentBytes < MAX_UNSENT_BYTES) this.#answerPing();
+      })
+      // A malformed frame or a reset.
+      .on("error", () => listener.onClosing())
+      .once("close", (code, reason) => listener.onClose(code, String(reason)));
+  }
+
+  write(runs: readonly MessageRun[]): void {
+    this.socket.write(encodeFrames(runs));
+  }
+
+  ping(): void {
+    this.webSocket.ping();
+  }
+
+  pause(): void {
+    this.webSocket.pause();
+  }
+
+  resume(): void {
+    if (this.webSocket.isPaused) this.webSocket.resume();
+  }
+
+  close(code: number | undefined, reason: string | undefined): void {
+    this.webSocket.close(code, reason);
+  }
+
+  /** A stranger could otherwise go on sending for as long as ws waits for its goodbye. */
+  hangUp(): void {
+    this.webSocket.pause();
+    this.socket.end();
+    setTimeout(() => this.terminate(), LINGER_MS).unref();
+  }
+
+  terminate(): void {
+    this.webSocket.terminate();
+  }
+
+  #answerPing(): void {
+    if (this.#unansweredPing !== undefined) this.webSocket.pong(this.#unansweredPing);
+    this.#unansweredPing = undefined;
+  }
+}

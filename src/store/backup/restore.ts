@@ -1,0 +1,120 @@
+import {
+  chownSync,
+  closeSync,
+  existsSync,
+  openSync,
+  readSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname } from "node:path";
+import { quote } from "../../model/errors.js";
+import { withConnection, writablePath } from "../sqlite/database-file.js";
+import { lockDatabase } from "../sqlite/file-lock.js";
+import {
+  type Contents,
+  type CopyWatcher,
+  checkSource,
+  explaining,
+  FILE_SUFFIXES,
+  isSameFile,
+  isTaken,
+  nameAnew,
+  snapshot,
+  syncFolder,
+  writeCopy,
+} from "./snapshot.js";
+
+export interface RestoreRequest extends CopyWatcher {
+  file: string;
+  db: string;
+  /** Whether a database that is there may be set aside. */
+  force: boolean;
+  now: number;
+}
+
+export interface Restored extends Contents {
+  /** Where the database that was there is now. */
+  keptAs: string | null;
+}
+
+/** What holds a database's data, as opposed to its index and its lock. */
+const DATA_SUFFIXES = ["-wal", "-journal", ""];
+const COPY_CHUNK_BYTES = 1024 * 1024;
+
+/** Puts a checked copy of `file` in the place of `db`. It deletes nothing, and keeps brokers out meanwhile. */
+export function restore({ file, db, force, now, onPartial }: RestoreRequest): Restored {
+  return explaining(`Cannot restore ${quote(file)} to ${quote(db)}`, () => {
+    checkSource(isTaken(file) ? realpathSync(file) : file);
+    const source = realpathSync(file);
+    const target = writablePath(db);
+    if (FILE_SUFFIXES.some((suffix) => isSameFile(source, target + suffix))) throw new Error("they are the same file");
+    const lock = lockDatabase(target);
+    if (lock === undefined) throw new Error("a broker is using that database. Stop it first");
+    try {
+      const isOccupied = DATA_SUFFIXES.some((suffix) => isTaken(target + suffix));
+      if (isOccupied && !force) {
+        throw new Error("a database is there. Add --force to replace it, which keeps the old one under another name");
+      }
+      const keptAs = isOccupied ? `${target}.replaced-${new Date(now).toISOString().replace(/[-:.]/g, "")}` : null;
+      return { ...replace(target, source, keptAs, { onPartial }), keptAs };
+    } finally {
+      lock.release();
+    }
+  });
+}
+
+function replace(target: string, source: string, keptAs: string | null, watcher: CopyWatcher): Contents {
+  const old = statSync(target, { throwIfNoEntry: false });
+  // A backup may have been made read-only for safety, and a database must not be.
+  return writeCopy(target, (old ?? statSync(source)).mode | 0o600, {
+    ...watcher,
+    // The files of a killed broker have their latest commits in the write-ahead log.
+    fill: (copy) => (existsSync(`${source}-wal`) ? snapshot(source, copy) : copyBytes(source, copy)),
+    place(copy) {
+      // Otherwise a restore under sudo would leave a file that the broker's own user cannot write.
+      const { uid, gid } = old ?? statSync(dirname(target));
+      if (process.getuid?.() === 0) chownSync(copy, uid, gid);
+      if (keptAs !== null) setAside(target, keptAs);
+      renameSync(copy, target);
+      syncFolder(dirname(target));
+    },
+  });
+}
+
+/** Unlike `copyFile`, this leaves the copy's permissions as they are. */
+function copyBytes(source: string, copy: string): void {
+  const descriptor = openSync(source, "r");
+  const chunk = Buffer.alloc(COPY_CHUNK_BYTES);
+  try {
+    for (let length = readSync(descriptor, chunk); length > 0; length = readSync(descriptor, chunk)) {
+      writeFileSync(copy, chunk.subarray(0, length), { flag: "a" });
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** The database keeps its name as well, so that a crash leaves the old one or the new one there, and never none. */
+function setAside(target: string, keptAs: string): void {
+  if (existsSync(target) && existsSync(`${target}-wal`)) foldWriteAheadLog(target);
+  for (const suffix of DATA_SUFFIXES) {
+    if (!isTaken(target + suffix)) continue;
+    nameAnew(target + suffix, keptAs + suffix);
+    if (suffix !== "") rmSync(target + suffix, { force: true });
+  }
+  rmSync(`${target}-shm`, { force: true });
+  syncFolder(dirname(target));
+}
+
+function foldWriteAheadLog(path: string): void {
+  try {
+    checkSource(path);
+    withConnection(path, { fileMustExist: true }, (db) => db.pragma("wal_checkpoint(TRUNCATE)"));
+  } catch {
+    // Damage is what a restore is for. The log is then set aside beside its database.
+  }
+}

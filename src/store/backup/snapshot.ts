@@ -1,0 +1,131 @@
+// What a backup and a restore share: making a copy that is known to be whole, and giving it its name.
+import { randomBytes } from "node:crypto";
+import { closeSync, fchmodSync, fsyncSync, linkSync, lstatSync, openSync, renameSync, rmSync, statSync } from "node:fs";
+import { BrokerError, messageOf, quote } from "../../model/errors.js";
+import { checkFormat, ForeignFile, withConnection } from "../sqlite/database-file.js";
+import { formatVersionOf } from "../sqlite/migrations.js";
+
+/** What a copy holds. */
+export interface Contents {
+  bytes: number;
+  format: number;
+  head: string;
+  messages: number;
+}
+
+export interface CopyWatcher {
+  /** Is told the name of the unfinished copy, before there is one. */
+  onPartial?(path: string): void;
+}
+
+/** A database's own file, and those that stand beside it while it is in use. */
+export const FILE_SUFFIXES = ["", "-wal", "-shm", "-journal", "-lock"];
+
+/** Throws, and changes nothing, unless `path` is a database of ours in a format that we know. */
+export function checkSource(path: string): void {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (stats === undefined) throw new Error("there is no such file");
+  if (!stats.isFile() || stats.size === 0) throw new ForeignFile();
+  checkFormat(path);
+}
+
+/** Copies a database as of one commit. Its broker, if it has one, goes on writing meanwhile. */
+export function snapshot(source: string, copy: string): void {
+  // Not read-only, since such a connection leaves -wal and -shm files beside a stopped broker's database.
+  withConnection(source, { fileMustExist: true }, (db) => db.prepare("VACUUM INTO ?").run(copy));
+}
+
+/**
+ * Has `fill` write a copy beside `target`, checks and syncs it, and has `place` give it its name. Whatever fails,
+ * nothing half written is left.
+ */
+export function writeCopy(
+  target: string,
+  mode: number,
+  steps: CopyWatcher & { fill(copy: string): void; place(copy: string): void },
+): Contents {
+  const copy = `${target}.${randomBytes(4).toString("hex")}.partial`;
+  steps.onPartial?.(copy);
+  const descriptor = openSync(copy, "wx", 0o600);
+  try {
+    steps.fill(copy);
+    const contents = verify(copy);
+    fchmodSync(descriptor, mode & 0o777);
+    fsyncSync(descriptor);
+    steps.place(copy);
+    return contents;
+  } finally {
+    closeSync(descriptor);
+    removeCopy(copy);
+  }
+}
+
+export function removeCopy(copy: string): void {
+  for (const suffix of FILE_SUFFIXES) rmSync(copy + suffix, { force: true });
+}
+
+function verify(path: string): Contents {
+  return withConnection(path, {}, (db) => {
+    const value = <Value>(query: string): Value => db.prepare(query).pluck().get() as Value;
+    const finding = value<string>("PRAGMA integrity_check(1)");
+    if (finding !== "ok") throw new Error(`it is damaged (${quote(finding.split("\n").at(-1) as string)})`);
+    return {
+      bytes: statSync(path).size,
+      format: formatVersionOf(db),
+      head: String(value<number>("SELECT head FROM log")),
+      messages: value<number>("SELECT count(*) FROM messages"),
+    };
+  });
+}
+
+/** True of a link that leads nowhere, too. */
+export function isTaken(path: string): boolean {
+  return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+}
+
+export function isSameFile(a: string, b: string): boolean {
+  const [first, second] = [a, b].map((path) => statSync(path, { bigint: true, throwIfNoEntry: false }));
+  return a === b || (first !== undefined && first.ino === second?.ino && first.dev === second.dev);
+}
+
+/** Gives a file a name that nothing has. Its old name stays, where the file system has hard links. */
+export function nameAnew(path: string, name: string): void {
+  try {
+    linkSync(path, name);
+  } catch (cause) {
+    if (isTaken(name)) throw new Error(`${quote(name)} has appeared meanwhile`, { cause });
+    renameSync(path, name);
+  }
+}
+
+/** Makes the names in a folder durable. */
+export function syncFolder(path: string): void {
+  if (process.platform === "win32") return;
+  const descriptor = openSync(path, "r");
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Runs `work`, and turns its failure into one line that begins with `opening`. */
+export function explaining<Result>(opening: string, work: () => Result): Result {
+  try {
+    return work();
+  } catch (cause) {
+    throw new BrokerError("UNAVAILABLE", `${opening}: ${explain(cause)}.`, { cause });
+  }
+}
+
+function explain(error: unknown): string {
+  const code = String((error as { code?: unknown }).code);
+  if (error instanceof ForeignFile) return "it is not a Tailwater database";
+  if (code === "ENOENT" || code === "ENOTDIR") return "that folder does not exist. Create it first";
+  if (/^(ENOSPC|EDQUOT|SQLITE_FULL)/.test(code)) return "the disk has no room for the copy. Free some space";
+  if (/^(EACCES|EPERM|EROFS|SQLITE_READONLY|SQLITE_CANTOPEN)/.test(code)) {
+    return "permission was denied. Run this as a user who may write to both files and their folders";
+  }
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) return "it is damaged";
+  return messageOf(error);
+}

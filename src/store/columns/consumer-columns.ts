@@ -1,0 +1,59 @@
+import type { ConsumerRow, Hold, HoldState } from "../../rules/ports/consumer-rows.js";
+import { escapeText, unescapeText } from "./columns.js";
+
+/** A consumer is always read and written whole, so it is one JSON text, beside the values that are searched for. */
+export function toConsumerRecord(consumer: ConsumerRow): { record: string; idleAt: number | null } {
+  const { deleteWhenIdleMs } = consumer.settings;
+  return {
+    record: JSON.stringify(consumer),
+    idleAt: deleteWhenIdleMs === null ? null : consumer.lastUsedAt + deleteWhenIdleMs,
+  };
+}
+
+export function fromConsumerRecord(record: string): ConsumerRow {
+  // A record that was written in an earlier format may lack these.
+  return { told: 0, heldSince: 0, reviewed: 0, ...JSON.parse(record) };
+}
+
+/** In the order of `HoldRow`. */
+export const HOLD_COLUMNS = "message_id, key, state, attempts, lease, is_given_back, due_at, reason, failed_at";
+
+export type HoldRow = [
+  messageId: number,
+  key: string | null,
+  state: HoldState,
+  attempts: number,
+  lease: number,
+  isGivenBack: 0 | 1,
+  dueAt: number | null,
+  reason: string | null,
+  failedAt: number | null,
+];
+
+export function toHoldRow(hold: Hold): HoldRow {
+  return [
+    hold.messageId,
+    escapeText(hold.key),
+    hold.state,
+    hold.attempts,
+    hold.lease,
+    hold.isGivenBack ? 1 : 0,
+    hold.dueAt,
+    escapeText(hold.reason),
+    hold.failedAt,
+  ];
+}
+
+export function fromHoldRow(row: HoldRow): Hold {
+  return {
+    messageId: row[0],
+    key: unescapeText(row[1]),
+    state: row[2],
+    attempts: row[3],
+    lease: row[4],
+    isGivenBack: row[5] === 1,
+    dueAt: row[6],
+    reason: unescapeText(row[7]),
+    failedAt: row[8],
+  };
+}

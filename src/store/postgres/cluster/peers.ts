@@ -1,0 +1,45 @@
+import type { AckRow } from "../../../rules/ports/tx.js";
+import { unescapeText } from "../../columns/columns.js";
+import { CLOSINGS, LOG } from "../../columns/retention-columns.js";
+import type { LogStatus, Peers } from "../../store.js";
+import type { Queries } from "../rows/log-reads.js";
+import { NEEDS_NEW_RUN } from "../rows/log-rows.js";
+import { SELECT_MARKS } from "../rows/retention-reads.js";
+
+export function peerReads(sql: Queries): Omit<Peers, "onHint" | "presence"> {
+  return {
+    async logStatus() {
+      const [status] = await sql.rows<LogStatus>(
+        `SELECT ${LOG.selected}, (SELECT max(first_id) FROM runs) AS "runStart", ${NEEDS_NEW_RUN} AS "needsNewRun"
+         FROM log WHERE only_row = 1`,
+      );
+      return status as LogStatus;
+    },
+
+    async acks(after, through, limit) {
+      const acks = await sql.rows<AckRow>(
+        `SELECT id AS "messageId", acked_at AS at, acked_by AS by, ack_digest AS "callDigest", ack_number AS number
+         FROM messages WHERE ack_number > $1 AND ack_number <= $2 ORDER BY ack_number LIMIT $3`,
+        after,
+        through,
+        limit,
+      );
+      return acks.map((ack) => ({ ...ack, by: unescapeText(ack.by) }));
+    },
+
+    closings(after, through, limit) {
+      const query = `SELECT ${CLOSINGS.selected} FROM closings WHERE close_number > $1 AND close_number <= $2 ORDER BY close_number LIMIT $3`;
+      return sql.rows(query, after, through, limit);
+    },
+
+    marksAbove(id, limit) {
+      return sql.rows(`${SELECT_MARKS} WHERE through_id > $1 LIMIT $2`, id, limit);
+    },
+
+    async consumerRevisions(names) {
+      return new Map(
+        await sql.arrays<[string, number]>("SELECT name, revision FROM consumers WHERE name = ANY($1)", names),
+      );
+    },
+  };
+}

@@ -1,0 +1,58 @@
+import type { ConsumerReads, Hold } from "../../../rules/ports/consumer-rows.js";
+import { fromConsumerRecord, fromHoldRow, HOLD_COLUMNS, type HoldRow } from "../../columns/consumer-columns.js";
+import type { Queries } from "./log-reads.js";
+
+export const SELECT_HOLDS = `SELECT ${HOLD_COLUMNS} FROM holds`;
+
+export async function selectHolds(sql: Queries, query: string, ...values: unknown[]): Promise<Hold[]> {
+  return (await sql.arrays<HoldRow>(query, ...values)).map(fromHoldRow);
+}
+
+export function consumerReads(sql: Queries): ConsumerReads {
+  return {
+    async consumer(name) {
+      const record = await sql.value<string>("SELECT record FROM consumers WHERE name = $1", name);
+      return record === undefined ? undefined : fromConsumerRecord(record);
+    },
+
+    async consumersAfter(name, limit) {
+      const rows = await sql.arrays<[string]>(
+        "SELECT record FROM consumers WHERE name > $1 ORDER BY name LIMIT $2",
+        name,
+        limit,
+      );
+      return rows.map(([record]) => fromConsumerRecord(record));
+    },
+
+    async idleConsumerNames(now, after, limit) {
+      const query = "SELECT name FROM consumers WHERE idle_at <= $1 AND name > $2 ORDER BY name LIMIT $3";
+      return (await sql.arrays<[string]>(query, now, after, limit)).map(([name]) => name);
+    },
+
+    holds(consumer, messageIds) {
+      // One probe for each id. Given a list, the planner may filter all of the consumer's rows instead.
+      return selectHolds(
+        sql,
+        `SELECT hold.* FROM unnest($2::bigint[]) AS wanted(id),
+         LATERAL (${SELECT_HOLDS} WHERE consumer = $1 AND message_id = wanted.id LIMIT 1) AS hold`,
+        consumer,
+        [...new Set(messageIds)].sort((a, b) => a - b),
+      );
+    },
+
+    // A range of one state, so that only its index gives the order. The primary key would step over every dead letter.
+    holdsIn(consumer, states, after, limit) {
+      return selectHolds(
+        sql,
+        `SELECT hold.* FROM unnest($2::text[]) AS wanted(name), LATERAL (
+           ${SELECT_HOLDS} WHERE consumer = $1 AND state >= wanted.name AND state <= wanted.name AND message_id > $3
+           ORDER BY state, message_id LIMIT $4) AS hold
+         ORDER BY message_id LIMIT $4`,
+        consumer,
+        states,
+        after,
+        limit,
+      );
+    },
+  };
+}

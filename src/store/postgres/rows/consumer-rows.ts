@@ -1,0 +1,147 @@
+import { type ConsumerRow, type ConsumerRows, UNSETTLED_STATES } from "../../../rules/ports/consumer-rows.js";
+import { escapeText } from "../../columns/columns.js";
+import { fromConsumerRecord, HOLD_COLUMNS, toConsumerRecord, toHoldRow } from "../../columns/consumer-columns.js";
+import type { Hint } from "../../store.js";
+import type { Sql } from "../connection/session.js";
+import { insertRows, replacing } from "./bulk.js";
+import { consumerReads, SELECT_HOLDS, selectHolds } from "./consumer-reads.js";
+
+/**
+ * For a transaction that holds the lock of the consumer `locked`, if any. That consumer's row is read once and written
+ * once, by `finish`, however many commands run.
+ */
+export function consumerRows(sql: Sql, locked: string | undefined): ConsumerRows & { finish(): Hint | undefined } {
+  const reads = consumerReads(sql);
+  // Advisory, since a consumer that is being created has no row to lock.
+  if (locked !== undefined)
+    sql.send("SELECT pg_advisory_xact_lock(hashtextextended($1, 'consumers'::regclass::oid::bigint))", locked);
+  let loaded: Promise<ConsumerRow | undefined> | undefined;
+  let found: ConsumerRow | undefined;
+  /** Null once deleted. */
+  let unsaved: ConsumerRow | null | undefined;
+  let hasChangedHolds = false;
+  let endedLeases: number[] | null = [];
+
+  const changeHolds = (ended: readonly number[] | null): void => {
+    hasChangedHolds = true;
+    endedLeases = ended === null ? null : (endedLeases?.concat(ended) ?? null);
+  };
+
+  return {
+    ...reads,
+
+    async consumer(name) {
+      if (name !== locked) return reads.consumer(name);
+      loaded ??= reads.consumer(name);
+      found = await loaded;
+      // A copy, since a command changes it before deciding whether to save it.
+      const current = unsaved === undefined ? found : unsaved;
+      return current ? fromConsumerRecord(toConsumerRecord(current).record) : undefined;
+    },
+
+    async saveConsumer(consumer) {
+      if (consumer.name !== locked) throw new Error("A consumer was written without its lock.");
+      unsaved = consumer;
+    },
+
+    async excludeSweeps() {
+      // It cannot deadlock, since no holder of the log's lock waits for a consumer's.
+      sql.send("SELECT 1 FROM log WHERE only_row = 1 FOR SHARE");
+    },
+
+    async countConsumersOf(user) {
+      // Each new consumer has a lock of its own, so without this one several could take the user's last place.
+      sql.send("SELECT pg_advisory_xact_lock(hashtextextended($1, 'consumers_by_user'::regclass::oid::bigint))", user);
+      return (await sql.value<number>("SELECT count(*) FROM consumers WHERE user_name = $1", user)) as number;
+    },
+
+    async deleteConsumer(name) {
+      sql.send("DELETE FROM holds WHERE consumer = $1", name);
+      changeHolds(null);
+      unsaved = null;
+    },
+
+    finish() {
+      if (locked === undefined || unsaved === undefined) return undefined;
+      // If an empty look were news, two brokers would wake each other for ever.
+      const isNews = hasChangedHolds || withoutTimes(unsaved) !== withoutTimes(found);
+      if (unsaved === null) {
+        sql.send("DELETE FROM consumers WHERE name = $1", locked);
+      } else {
+        const { record, idleAt } = toConsumerRecord(unsaved);
+        sql.send(
+          `INSERT INTO consumers (name, idle_at, record, user_name, revision) VALUES ($1, $2, $3, $4, txid_current())
+           ON CONFLICT (name) DO UPDATE SET idle_at = $2, record = $3 ${isNews ? ", revision = excluded.revision" : ""}`,
+          locked,
+          idleAt,
+          record,
+          unsaved.settings.user,
+        );
+      }
+      return isNews ? { kind: "consumer", name: locked, endedLeases } : undefined;
+    },
+
+    dueHolds(consumer, now, limit) {
+      const query = `${SELECT_HOLDS} WHERE consumer = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3`;
+      return selectHolds(sql, query, consumer, now, limit);
+    },
+
+    firstDueAt(consumer) {
+      return sql.value(
+        "SELECT due_at FROM holds WHERE consumer = $1 AND due_at IS NOT NULL ORDER BY due_at LIMIT 1",
+        consumer,
+      );
+    },
+
+    // The first hold in that state or a later one. An equality would search on through all of the key's dead letters.
+    firstHoldsOfKeys(consumer, keys) {
+      return selectHolds(
+        sql,
+        `SELECT hold.* FROM unnest($2::text[]) AS keys(text), unnest($3::text[]) AS states(name), LATERAL (
+           ${SELECT_HOLDS} WHERE consumer = $1 AND key = keys.text AND state >= states.name
+             AND hashtextextended(key, 0) >= hashtextextended(keys.text, 0) AND hashtextextended(key, 0) <= hashtextextended(keys.text, 0)
+           ORDER BY hashtextextended(key, 0), state, message_id LIMIT 1) AS hold
+         WHERE hold.state = states.name`,
+        consumer,
+        keys.map(escapeText),
+        UNSETTLED_STATES,
+      );
+    },
+
+    orphanHolds(consumer, through, limit) {
+      return selectHolds(
+        sql,
+        `${SELECT_HOLDS} WHERE consumer = $1 AND message_id <= $2 AND state NOT IN ('leased', 'blocked')
+           AND (SELECT id FROM messages WHERE id = message_id) IS NULL
+         ORDER BY message_id LIMIT $3`,
+        consumer,
+        through,
+        limit,
+      );
+    },
+
+    async saveHolds(consumer, holds) {
+      if (holds.length === 0) return;
+      const columns = `consumer, ${HOLD_COLUMNS}`;
+      const rows = holds.map((hold) => [consumer, ...toHoldRow(hold)]);
+      insertRows(sql, "holds", columns, rows, replacing("consumer, message_id", columns));
+      // An extension can also shorten a lease.
+      changeHolds(holds.filter((hold) => hold.lease !== 0).map((hold) => hold.messageId));
+    },
+
+    async deleteHolds(consumer, messageIds) {
+      if (messageIds.length === 0) return;
+      sql.send(
+        `DELETE FROM holds WHERE ctid = ANY(ARRAY(
+           SELECT (SELECT ctid FROM holds WHERE consumer = $1 AND message_id = wanted.id) FROM unnest($2::bigint[]) AS wanted(id)))`,
+        consumer,
+        messageIds,
+      );
+      changeHolds(messageIds);
+    },
+  };
+}
+
+function withoutTimes(consumer: ConsumerRow | null | undefined): string {
+  return JSON.stringify({ ...consumer, lastPolledAt: 0, lastUsedAt: 0 });
+}

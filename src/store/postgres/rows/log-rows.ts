@@ -1,0 +1,103 @@
+import type { LogRows, LogState } from "../../../rules/ports/tx.js";
+import { escapeText, MESSAGE_COLUMNS, toMessageRow } from "../../columns/columns.js";
+import { LOG } from "../../columns/retention-columns.js";
+import type { Sql } from "../connection/session.js";
+import { insertRows, replacing } from "./bulk.js";
+
+/**
+ * Changes whenever the database could have lost commits: when it restarts, fails over or is restored. Asking the
+ * server is surer than noticing a reconnect, which PgBouncer hides.
+ */
+const INCARNATION = "(extract(epoch FROM pg_postmaster_start_time()) || ' ' || 'log'::regclass::oid)";
+export const NEEDS_NEW_RUN = `incarnation IS DISTINCT FROM ${INCARNATION}`;
+
+/** No id may be taken until a new run has been opened. */
+export class RunIsStale extends Error {}
+
+export interface LogAccess {
+  isLocked: boolean;
+  /** For the command that opens a run. */
+  allowsStaleRun: boolean;
+}
+
+export const UPDATE_LOG = `UPDATE log SET (${LOG.names}) = (${LOG.names.split(", ").map((_, index) => `$${index + 1}`)}) WHERE only_row = 1`;
+const DEDUPE_COLUMNS = "digest, message_id, expires_at";
+
+/**
+ * The log's lock is its one row, held to the commit, so ids become visible in the order taken. A sequence would let
+ * 8 commit before 7, and a reader who had seen 8 would never get 7.
+ */
+export function logRows(sql: Sql, access: LogAccess): LogRows & { finish(): { hasChanged: boolean } } {
+  const load = async (): Promise<LogState> => {
+    const [row] = await sql.rows<LogState & { isStale: boolean }>(
+      `SELECT ${LOG.selected}, ${NEEDS_NEW_RUN} AS "isStale"
+       FROM log WHERE only_row = 1 ${access.isLocked ? "FOR UPDATE" : ""}`,
+    );
+    const { isStale, ...state } = row as LogState & { isStale: boolean };
+    if (isStale && access.isLocked && !access.allowsStaleRun) throw new RunIsStale();
+    return state;
+  };
+  // The lock is taken at once, ahead of whatever the first command reads.
+  let state = access.isLocked ? load() : undefined;
+  state?.catch(() => undefined);
+  let unsaved: LogState | undefined;
+
+  return {
+    logState() {
+      state ??= load();
+      return state;
+    },
+
+    async saveLogState(changed) {
+      unsaved = changed;
+      state = Promise.resolve(changed);
+    },
+
+    finish() {
+      if (unsaved === undefined) return { hasChanged: false };
+      sql.send(UPDATE_LOG, ...LOG.valuesOf(unsaved));
+      return { hasChanged: true };
+    },
+
+    async startRun({ lastId, firstId }) {
+      sql.send("UPDATE runs SET last_id = $1 WHERE first_id = (SELECT max(first_id) FROM runs)", lastId);
+      sql.send("INSERT INTO runs (first_id) VALUES ($1)", firstId);
+      sql.send(`UPDATE log SET incarnation = ${INCARNATION} WHERE only_row = 1`);
+    },
+
+    async insertMessages(messages) {
+      insertRows(sql, "messages", MESSAGE_COLUMNS, messages.map(toMessageRow));
+    },
+
+    async saveAck({ messageId, at, by, callDigest, number }) {
+      const update = "UPDATE messages SET acked_at = $2, acked_by = $3, ack_digest = $4, ack_number = $5 WHERE id = $1";
+      sql.send(update, messageId, at, escapeText(by), callDigest, number);
+    },
+
+    ackDigest(messageId) {
+      return sql.value("SELECT ack_digest FROM messages WHERE id = $1", messageId);
+    },
+
+    async dedupeKeys(digests) {
+      if (digests.length === 0) return [];
+      return sql.rows(
+        'SELECT digest, message_id AS "messageId", expires_at AS "expiresAt" FROM dedupe_keys WHERE digest = ANY($1)',
+        digests,
+      );
+    },
+
+    async saveDedupeKeys(keys) {
+      const rows = keys.map(({ digest, messageId, expiresAt }) => [digest, messageId, expiresAt]);
+      insertRows(sql, "dedupe_keys", DEDUPE_COLUMNS, rows, replacing("digest", DEDUPE_COLUMNS));
+    },
+
+    deleteExpiredDedupeKeys(now, limit) {
+      return sql.count(
+        `DELETE FROM dedupe_keys WHERE digest = ANY(ARRAY(
+           SELECT digest FROM dedupe_keys WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2))`,
+        now,
+        limit,
+      );
+    },
+  };
+}

@@ -1,0 +1,92 @@
+import type { Mark, RemovalState, RetentionReads, Stub } from "../../../rules/ports/retention-rows.js";
+import {
+  fromPolicyRow,
+  fromStubRow,
+  MARKS,
+  STUB_COLUMNS,
+  type StubRow,
+  TOPICS,
+} from "../../columns/retention-columns.js";
+import type { Queries } from "./log-reads.js";
+import { topicReads } from "./topic-reads.js";
+
+export const SELECT_TOPICS = `SELECT ${TOPICS.selected} FROM topics`;
+export const SELECT_STUBS = `SELECT ${STUB_COLUMNS} FROM messages`;
+export const SELECT_MARKS = `SELECT ${MARKS.selected} FROM marks`;
+
+/** What `messages_by_version` holds. Neither a topic nor an escaped key can hold a line break. */
+const versionOf = (table: string): string =>
+  `hashtextextended(${table}.topic || E'\\n' || ${table}.key || E'\\n' || coalesce(${table}.owner, ''), 0)`;
+
+/** The id of the message next to `one` with its topic, owner and key. Written for one index, as in log-reads.ts. */
+export const neighbourVersion = (order: "ASC" | "DESC"): string => `(
+  SELECT other.id FROM messages AS other
+  WHERE ${versionOf("other")} = ANY(ARRAY[${versionOf("one")}]) AND other.key IS NOT NULL
+    AND other.id ${order === "ASC" ? ">" : "<"} one.id
+    AND (other.topic, other.key, other.owner) IS NOT DISTINCT FROM (one.topic, one.key, one.owner)
+  ORDER BY ${versionOf("other")} ${order}, other.id ${order} LIMIT 1)`;
+
+export async function selectStubs(sql: Queries, query: string, ...values: unknown[]): Promise<Stub[]> {
+  return (await sql.arrays<StubRow>(query, ...values)).map(fromStubRow);
+}
+
+export function retentionReads(sql: Queries): RetentionReads {
+  return {
+    ...topicReads(sql),
+
+    async removalState() {
+      const query =
+        'SELECT last_removal AS "lastRemoval", removed_through AS "removedThrough" FROM log WHERE only_row = 1';
+      return (await sql.rows<RemovalState>(query))[0] as RemovalState;
+    },
+
+    async lastMark({ topics, after, through, told, since, onlyForced }) {
+      // Only a reader with wildcards that has not been told is best served by going down from the furthest mark.
+      const order = "regex" in topics && told === 0 ? "through_id" : "through_id + 0";
+      const [mark] = await sql.rows<Mark>(
+        `${SELECT_MARKS} WHERE ${"names" in topics ? "topic = ANY($1)" : "topic ~ $1"}
+           AND through_id > $2 AND from_id <= $3 AND removal > $4 AND created_at >= $5 AND is_forced >= $6
+         ORDER BY ${order} DESC LIMIT 1`,
+        "names" in topics ? topics.names : topics.regex,
+        after,
+        through,
+        told,
+        since,
+        Number(onlyForced),
+      );
+      return mark;
+    },
+
+    async policies() {
+      return (await sql.arrays<[string, string]>("SELECT pattern, settings FROM policies ORDER BY pattern")).map(
+        fromPolicyRow,
+      );
+    },
+
+    topics(names) {
+      return sql.rows(`${SELECT_TOPICS} WHERE name = ANY($1)`, names);
+    },
+
+    stubsOnTopics(starts) {
+      return selectStubs(
+        sql,
+        `SELECT stub.* FROM unnest($1::text[], $2::bigint[], $3::bigint[]) AS wanted(name, after, most), LATERAL (
+           ${SELECT_STUBS} WHERE topic = ANY(ARRAY[wanted.name]) AND id > wanted.after ORDER BY topic, id LIMIT wanted.most) AS stub
+         ORDER BY id`,
+        starts.map((start) => start.topic),
+        starts.map((start) => start.after),
+        starts.map((start) => start.limit),
+      );
+    },
+
+    async latestAmong(ids, pin) {
+      const rows = await sql.arrays<[number]>(
+        `SELECT id FROM messages AS one
+         WHERE id = ANY($1::bigint[]) AND is_superseded IS NULL AND coalesce(${neighbourVersion("ASC")} > $2, true)`,
+        ids,
+        pin,
+      );
+      return rows.map(([id]) => id);
+    },
+  };
+}

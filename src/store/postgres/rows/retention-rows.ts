@@ -1,0 +1,136 @@
+import type { Mark, RetentionRows } from "../../../rules/ports/retention-rows.js";
+import { escapeText, unescapeText } from "../../columns/columns.js";
+import { CLOSINGS, MARKS, TOPICS } from "../../columns/retention-columns.js";
+import type { Sql } from "../connection/session.js";
+import { insertRows, replacing } from "./bulk.js";
+import {
+  neighbourVersion,
+  retentionReads,
+  SELECT_MARKS,
+  SELECT_STUBS,
+  SELECT_TOPICS,
+  selectStubs,
+} from "./retention-reads.js";
+
+/** How far another broker may fall behind and still learn of every closing. */
+const CLOSINGS_KEPT = 100_000;
+
+export function retentionRows(sql: Sql): RetentionRows {
+  /** Deletes, for each of `marks` as `given`, the stored marks of its topic and `isForced` that meet `condition`. */
+  const deleteLike = (marks: readonly Mark[], condition: string): void => {
+    if (marks.length === 0) return;
+    sql.send(
+      `DELETE FROM marks WHERE ctid = ANY(ARRAY(
+         SELECT found.ctid FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[])
+           AS given(topic, removal, is_forced, from_id, through_id),
+         LATERAL (SELECT ctid, * FROM marks WHERE topic = given.topic OFFSET 0) AS found
+         WHERE found.is_forced = given.is_forced AND ${condition}))`,
+      ...(["topic", "removal", "isForced", "fromId", "throughId"] as const).map((name) =>
+        marks.map((mark) => mark[name]),
+      ),
+    );
+  };
+
+  return {
+    ...retentionReads(sql),
+
+    async owners(ids) {
+      const query = "SELECT id, owner FROM messages WHERE id = ANY($1::bigint[])";
+      const rows = await sql.arrays<[number, string | null]>(query, ids);
+      return new Map(rows.map(([id, owner]) => [id, unescapeText(owner)]));
+    },
+
+    async savePolicy({ pattern, settings }) {
+      const columns = "pattern, settings";
+      insertRows(sql, "policies", columns, [[pattern, JSON.stringify(settings)]], replacing("pattern", columns));
+    },
+
+    async deletePolicy(pattern) {
+      sql.send("DELETE FROM policies WHERE pattern = $1", pattern);
+    },
+
+    topicsAfter(name, limit) {
+      return sql.rows(`${SELECT_TOPICS} WHERE name > $1 ORDER BY name LIMIT $2`, name, limit);
+    },
+
+    dueTopics(dueBy, limit) {
+      return sql.rows(`${SELECT_TOPICS} WHERE sweep_at <= $1 ORDER BY sweep_at LIMIT $2`, dueBy, limit);
+    },
+
+    async saveTopics(topics) {
+      insertRows(sql, "topics", TOPICS.names, topics.map(TOPICS.valuesOf), replacing("name", TOPICS.names));
+      const closed = topics.filter((topic) => topic.closeNumber !== null);
+      if (closed.length === 0) return;
+      insertRows(sql, "closings", CLOSINGS.names, closed.map(CLOSINGS.valuesOf), "ON CONFLICT DO NOTHING");
+      sql.send(
+        "DELETE FROM closings WHERE close_number <= (SELECT max(close_number) FROM closings) - $1",
+        CLOSINGS_KEPT,
+      );
+    },
+
+    async deleteTopics(names) {
+      if (names.length > 0) sql.send("DELETE FROM topics WHERE name = ANY($1)", names);
+    },
+
+    stubsById(ids) {
+      return selectStubs(sql, `${SELECT_STUBS} WHERE id = ANY($1::bigint[])`, ids);
+    },
+
+    expiredStubs(now, limit) {
+      return selectStubs(sql, `${SELECT_STUBS} WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2`, now, limit);
+    },
+
+    predecessors(ids) {
+      return selectStubs(
+        sql,
+        `${SELECT_STUBS} WHERE id = ANY(ARRAY(
+           SELECT ${neighbourVersion("DESC")} FROM messages AS one WHERE id = ANY($1::bigint[])))`,
+        ids,
+      );
+    },
+
+    async latestSizes(versions) {
+      // Each is set beyond the end of the log, so that the message before it is the latest.
+      const rows = await sql.arrays<[number | null]>(
+        `SELECT (SELECT bytes FROM messages WHERE id = ${neighbourVersion("DESC")})
+         FROM (SELECT *, $4::bigint AS id FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY AS given(topic, key, owner, nth)) AS one
+         ORDER BY nth`,
+        versions.map(({ topic }) => topic),
+        versions.map(({ key }) => escapeText(key)),
+        versions.map(({ owner }) => escapeText(owner)),
+        Number.MAX_SAFE_INTEGER,
+      );
+      return rows.map(([bytes]) => bytes);
+    },
+
+    async markSuperseded(ids) {
+      sql.send("UPDATE messages SET is_superseded = 1 WHERE id = ANY($1::bigint[])", ids);
+    },
+
+    async deleteMessages(ids) {
+      sql.send("DELETE FROM messages WHERE id = ANY($1::bigint[])", ids);
+    },
+
+    async saveMarks(marks) {
+      deleteLike(marks, "found.from_id = given.from_id AND found.through_id <= given.through_id");
+      insertRows(sql, "marks", MARKS.names, marks.map(MARKS.valuesOf));
+    },
+
+    async deleteMarks(marks) {
+      deleteLike(marks, "found.removal = given.removal");
+    },
+
+    surplusMarks(keep, limit) {
+      return sql.rows(
+        `${SELECT_MARKS} WHERE from_id > 0 ORDER BY through_id
+         LIMIT greatest(0, least($2, (SELECT count(*) FROM marks WHERE from_id > 0) - $1))`,
+        keep,
+        limit,
+      );
+    },
+
+    foldedMarks() {
+      return sql.rows(`${SELECT_MARKS} WHERE from_id = 0`);
+    },
+  };
+}

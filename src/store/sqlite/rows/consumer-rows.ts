@@ -1,0 +1,136 @@
+import { type ConsumerRows, type Hold, UNSETTLED_STATES } from "../../../rules/ports/consumer-rows.js";
+import { escapeText } from "../../columns/columns.js";
+import {
+  fromConsumerRecord,
+  fromHoldRow,
+  HOLD_COLUMNS,
+  type HoldRow,
+  toConsumerRecord,
+  toHoldRow,
+} from "../../columns/consumer-columns.js";
+import { placeholders, type Statements, scanning } from "../statements.js";
+
+const SELECT_HOLDS = `SELECT ${HOLD_COLUMNS} FROM holds`;
+/** Takes the consumer, what the holds have in common, and their ids. */
+const SAVE_HOLDS = `REPLACE INTO holds (consumer, ${HOLD_COLUMNS})
+  SELECT ?, ${placeholders(HOLD_COLUMNS).replace("?", "value")} FROM json_each(?)`;
+const HOLDS_BY_ID = scanning(
+  HOLD_COLUMNS,
+  "FROM holds WHERE consumer = ? AND message_id IN (SELECT value FROM json_each(?)) ORDER BY message_id LIMIT -1",
+);
+const HOLDS_IN_STATE = `${SELECT_HOLDS} INDEXED BY holds_by_state
+  WHERE consumer = ? AND state = ? AND state != 'leased' AND message_id > ? ORDER BY message_id LIMIT ?`;
+/** Leases come and go with every message and are seldom listed, so they are spared the index by state. */
+const LEASED_HOLDS = `${SELECT_HOLDS} INDEXED BY holds_by_due_time
+  WHERE consumer = ? AND due_at IS NOT NULL AND state = ? AND message_id > ? ORDER BY message_id LIMIT ?`;
+const DUE_HOLDS = `${SELECT_HOLDS} INDEXED BY holds_by_due_time WHERE consumer = ? AND due_at <= ? ORDER BY due_at LIMIT ?`;
+const ORPHAN_HOLDS = `${SELECT_HOLDS} WHERE consumer = ? AND message_id <= ? AND state NOT IN ('leased', 'blocked')
+  AND NOT EXISTS (SELECT 1 FROM messages WHERE id = message_id) ORDER BY message_id LIMIT ?`;
+const FIRST_HOLDS_OF_KEYS = `${SELECT_HOLDS} WHERE consumer = @consumer AND message_id IN (
+  SELECT (SELECT min(message_id) FROM holds INDEXED BY holds_by_key
+          WHERE consumer = @consumer AND key = keys.value AND state = states.value)
+  FROM json_each(@keys) AS keys, json_each('${JSON.stringify(UNSETTLED_STATES)}') AS states)`;
+
+export function consumerRows(sql: Statements): ConsumerRows {
+  const holds = (query: string, ...parameters: unknown[]): Hold[] =>
+    sql.arrays<HoldRow>(query, ...parameters).map(fromHoldRow);
+
+  return {
+    async consumer(name) {
+      const record = sql.value<string>("SELECT record FROM consumers WHERE name = ?", name);
+      return record === undefined ? undefined : fromConsumerRecord(record);
+    },
+
+    async consumersAfter(name, limit) {
+      return sql
+        .values<string>("SELECT record FROM consumers WHERE name > ? ORDER BY name LIMIT ?", name, limit)
+        .map(fromConsumerRecord);
+    },
+
+    async idleConsumerNames(now, after, limit) {
+      return sql.values(
+        "SELECT name FROM consumers WHERE idle_at <= ? AND name > ? ORDER BY name LIMIT ?",
+        now,
+        after,
+        limit,
+      );
+    },
+
+    async saveConsumer(consumer) {
+      const { record, idleAt } = toConsumerRecord(consumer);
+      sql.run(
+        `INSERT INTO consumers (name, idle_at, record, user_name) VALUES (?, ?, ?, ?)
+         ON CONFLICT DO UPDATE SET idle_at = excluded.idle_at, record = excluded.record`,
+        consumer.name,
+        idleAt,
+        record,
+        consumer.settings.user,
+      );
+    },
+
+    // There is one writer, so nothing runs beside this transaction.
+    excludeSweeps: async () => undefined,
+
+    async countConsumersOf(user) {
+      return sql.value("SELECT count(*) FROM consumers WHERE user_name = ?", user) as number;
+    },
+
+    async deleteConsumer(name) {
+      sql.run("DELETE FROM holds WHERE consumer = ?", name);
+      sql.run("DELETE FROM consumers WHERE name = ?", name);
+    },
+
+    async holds(consumer, messageIds) {
+      const found: Hold[] = [];
+      sql.scan<HoldRow>(HOLDS_BY_ID, [consumer, JSON.stringify(messageIds)], (row) => {
+        found.push(fromHoldRow(row));
+        return false;
+      });
+      return found;
+    },
+
+    async holdsIn(consumer, states, after, limit) {
+      return states
+        .flatMap((state) => holds(state === "leased" ? LEASED_HOLDS : HOLDS_IN_STATE, consumer, state, after, limit))
+        .sort((a, b) => a.messageId - b.messageId)
+        .slice(0, limit);
+    },
+
+    async dueHolds(consumer, now, limit) {
+      return holds(DUE_HOLDS, consumer, now, limit);
+    },
+
+    async firstDueAt(consumer) {
+      return sql.value("SELECT min(due_at) FROM holds WHERE consumer = ? AND due_at IS NOT NULL", consumer);
+    },
+
+    async firstHoldsOfKeys(consumer, keys) {
+      return holds(FIRST_HOLDS_OF_KEYS, { consumer, keys: JSON.stringify(keys.map(escapeText)) });
+    },
+
+    async orphanHolds(consumer, through, limit) {
+      return holds(ORPHAN_HOLDS, consumer, through, limit);
+    },
+
+    async saveHolds(consumer, saved) {
+      // The keyless holds of one lease differ only in their ids, and one statement saves them all.
+      const rows = saved.map(toHoldRow);
+      let ids: number[] = [];
+      for (const [index, row] of rows.entries()) {
+        ids.push(row[0]);
+        if (rows[index + 1]?.every((value, column) => column === 0 || value === row[column])) continue;
+        sql.run(SAVE_HOLDS, consumer, ...row.slice(1), JSON.stringify(ids));
+        ids = [];
+      }
+    },
+
+    async deleteHolds(consumer, messageIds) {
+      if (messageIds.length === 0) return;
+      sql.run(
+        "DELETE FROM holds WHERE consumer = ? AND message_id IN (SELECT value FROM json_each(?))",
+        consumer,
+        JSON.stringify(messageIds),
+      );
+    },
+  };
+}

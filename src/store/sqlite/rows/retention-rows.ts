@@ -1,0 +1,163 @@
+import type { Mark, RemovalState, RetentionRows, Stub } from "../../../rules/ports/retention-rows.js";
+import { escapeText, unescapeText } from "../../columns/columns.js";
+import {
+  fromPolicyRow,
+  fromStubRow,
+  MARKS,
+  STUB_COLUMNS,
+  type StubRow,
+  TOPICS,
+} from "../../columns/retention-columns.js";
+import { placeholders, type Statements } from "../statements.js";
+import { topicReads } from "./topic-reads.js";
+
+const LISTED = "(SELECT value FROM json_each(?))";
+const SELECT_TOPICS = `SELECT ${TOPICS.selected} FROM topics`;
+const SAVE_TOPIC = `REPLACE INTO topics (${TOPICS.names}) VALUES (${placeholders(TOPICS.names)})`;
+const SELECT_STUBS = `SELECT ${STUB_COLUMNS} FROM messages`;
+const SELECT_MARKS = `SELECT ${MARKS.selected} FROM marks`;
+/** The other messages of `one`'s topic, owner and key. */
+const VERSIONS = `messages AS other INDEXED BY messages_by_version
+  WHERE other.topic = one.topic AND other.key = one.key AND other.owner IS one.owner`;
+
+export function retentionRows(sql: Statements): RetentionRows {
+  const stubs = (query: string, ...parameters: unknown[]): Stub[] =>
+    sql.arrays<StubRow>(query, ...parameters).map(fromStubRow);
+
+  return {
+    ...topicReads(sql),
+
+    async removalState() {
+      return sql.row("SELECT last_removal AS lastRemoval, removed_through AS removedThrough FROM log") as RemovalState;
+    },
+
+    async lastMark({ topics, onlyForced, ...bounds }) {
+      const source =
+        "names" in topics
+          ? "WHERE topic IN (SELECT value FROM json_each(@topics))"
+          : // Whichever index leaves fewer: a reader that has been told has only the latest removals to look through.
+            `INDEXED BY ${bounds.told > 0 ? "marks_by_removal" : "marks_by_reach"} WHERE topic REGEXP @topics`;
+      return sql.row<Mark>(
+        `${SELECT_MARKS} ${source} AND through_id > @after AND from_id <= @through AND removal > @told
+           AND created_at >= @since AND is_forced >= @forced
+         ORDER BY through_id DESC LIMIT 1`,
+        {
+          ...bounds,
+          topics: "names" in topics ? JSON.stringify(topics.names) : topics.regex,
+          forced: Number(onlyForced),
+        },
+      );
+    },
+
+    async policies() {
+      return sql.arrays<[string, string]>("SELECT pattern, settings FROM policies ORDER BY pattern").map(fromPolicyRow);
+    },
+
+    async savePolicy({ pattern, settings }) {
+      sql.run("REPLACE INTO policies (pattern, settings) VALUES (?, ?)", pattern, JSON.stringify(settings));
+    },
+
+    async deletePolicy(pattern) {
+      sql.run("DELETE FROM policies WHERE pattern = ?", pattern);
+    },
+
+    async topics(names) {
+      return sql.rows(`${SELECT_TOPICS} WHERE name IN ${LISTED}`, JSON.stringify(names));
+    },
+
+    async topicsAfter(name, limit) {
+      return sql.rows(`${SELECT_TOPICS} WHERE name > ? ORDER BY name LIMIT ?`, name, limit);
+    },
+
+    async dueTopics(dueBy, limit) {
+      return sql.rows(`${SELECT_TOPICS} WHERE sweep_at <= ? ORDER BY sweep_at LIMIT ?`, dueBy, limit);
+    },
+
+    async saveTopics(topics) {
+      for (const topic of topics) sql.run(SAVE_TOPIC, ...TOPICS.valuesOf(topic));
+    },
+
+    async deleteTopics(names) {
+      sql.run(`DELETE FROM topics WHERE name IN ${LISTED}`, JSON.stringify(names));
+    },
+
+    async stubsOnTopics(starts) {
+      const query = `${SELECT_STUBS} INDEXED BY messages_by_topic WHERE topic = ? AND id > ? ORDER BY id LIMIT ?`;
+      return starts.flatMap(({ topic, after, limit }) => stubs(query, topic, after, limit));
+    },
+
+    async stubsById(ids) {
+      return stubs(`${SELECT_STUBS} WHERE id IN ${LISTED}`, JSON.stringify(ids));
+    },
+
+    async owners(ids) {
+      const query = `SELECT id, owner FROM messages WHERE id IN ${LISTED}`;
+      const rows = sql.arrays<[number, string | null]>(query, JSON.stringify(ids));
+      return new Map(rows.map(([id, owner]) => [id, unescapeText(owner)]));
+    },
+
+    async expiredStubs(now, limit) {
+      return stubs(`${SELECT_STUBS} WHERE expires_at <= ? ORDER BY expires_at LIMIT ?`, now, limit);
+    },
+
+    async predecessors(ids) {
+      return stubs(
+        `${SELECT_STUBS} WHERE id IN (
+           SELECT (SELECT max(other.id) FROM ${VERSIONS} AND other.id < one.id) FROM messages AS one WHERE one.id IN ${LISTED})`,
+        JSON.stringify(ids),
+      );
+    },
+
+    async latestAmong(ids, pin) {
+      return sql.values(
+        `SELECT id FROM messages AS one WHERE id IN ${LISTED} AND is_superseded IS NULL
+           AND NOT EXISTS (SELECT 1 FROM ${VERSIONS} AND other.id > one.id AND other.id <= ?)`,
+        JSON.stringify(ids),
+        pin,
+      );
+    },
+
+    async latestSizes(versions) {
+      const query = `SELECT bytes FROM messages INDEXED BY messages_by_version
+        WHERE topic = ? AND key = ? AND owner IS ? ORDER BY id DESC LIMIT 1`;
+      return versions.map(
+        ({ topic, key, owner }) => sql.value<number>(query, topic, escapeText(key), escapeText(owner)) ?? null,
+      );
+    },
+
+    async markSuperseded(ids) {
+      sql.run(`UPDATE messages SET is_superseded = 1 WHERE id IN ${LISTED}`, JSON.stringify(ids));
+    },
+
+    async deleteMessages(ids) {
+      sql.run(`DELETE FROM messages WHERE id IN ${LISTED}`, JSON.stringify(ids));
+    },
+
+    async saveMarks(marks) {
+      for (const mark of marks) {
+        const { topic, fromId, isForced, throughId } = mark;
+        const covered = "topic = ? AND from_id = ? AND is_forced = ? AND through_id <= ?";
+        sql.run(`DELETE FROM marks WHERE ${covered}`, topic, fromId, isForced, throughId);
+        sql.run(`INSERT INTO marks (${MARKS.names}) VALUES (${placeholders(MARKS.names)})`, ...MARKS.valuesOf(mark));
+      }
+    },
+
+    async deleteMarks(marks) {
+      for (const { topic, removal, isForced } of marks) {
+        sql.run("DELETE FROM marks WHERE topic = ? AND removal = ? AND is_forced = ?", topic, removal, isForced);
+      }
+    },
+
+    async surplusMarks(keep, limit) {
+      // A count of the whole table is quick, and is all that is needed until the bound is near.
+      const surplus =
+        (sql.value("SELECT (SELECT count(*) FROM marks) - count(*) FROM marks WHERE from_id = 0") as number) - keep;
+      if (surplus <= 0) return [];
+      return sql.rows(`${SELECT_MARKS} WHERE from_id > 0 ORDER BY through_id LIMIT ?`, Math.min(surplus, limit));
+    },
+
+    async foldedMarks() {
+      return sql.rows(`${SELECT_MARKS} WHERE from_id = 0`);
+    },
+  };
+}

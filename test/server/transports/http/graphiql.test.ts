@@ -1,0 +1,122 @@
+import { chromium } from "playwright-core";
+import { expect, onTestFinished, test } from "vitest";
+import { startBroker } from "../../../support/broker.js";
+import { eventually } from "../../../support/eventually.js";
+import { startGuarded } from "../../../support/tokens.js";
+import { findOnPath, requireTool } from "../../../support/tools.js";
+
+const executablePath = findOnPath("chromium", "chromium-browser", "google-chrome");
+const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
+const TABS = ["Subscribe", "Publish", "History"];
+
+/** One browser tab with GraphiQL in it. */
+async function openGraphiQL(context, url: string) {
+  const page = await context.newPage();
+  await page.goto(url);
+  const editor = page.locator(".graphiql-query-editor .view-lines");
+  await editor.getByText("Subscribe").waitFor();
+  return {
+    page,
+    tabs: () => page.locator(".graphiql-tab-button").allInnerTexts(),
+    result: () => page.locator(".result-window").innerText(),
+    play: () => page.getByRole("button", { name: "Execute query" }).click(),
+    async changeTo(tab: string) {
+      await page.locator(".graphiql-tab-button", { hasText: tab }).click();
+      // GraphiQL takes up the tab's operation a moment later, and puts it in the address then.
+      await page.waitForURL(({ searchParams }) => searchParams.get("query")?.includes(` ${tab} {`));
+    },
+  };
+}
+
+async function openBrowser(testContext) {
+  requireTool(testContext, "chromium", executablePath);
+  const browser = await chromium.launch({ executablePath, args: QUIET });
+  onTestFinished(() => browser.close());
+  return browser.newContext({ viewport: { width: 1280, height: 720 } });
+}
+
+test("GraphiQL's examples work as they say, with no request beyond the broker", {
+  timeout: 120_000,
+}, async (testContext) => {
+  const context = await openBrowser(testContext);
+  const { url, broker } = await startBroker();
+  const problems = [];
+  context.on("weberror", (event) => problems.push(event.error()));
+  await context.route(
+    ({ origin }) => origin !== url,
+    (route) => {
+      problems.push(route.request().url());
+      return route.abort();
+    },
+  );
+
+  const first = await openGraphiQL(context, `${url}/graphql`);
+  expect(await first.tabs()).toEqual(TABS);
+  await first.play();
+  await eventually(() => broker.hasReaders).toBe(true);
+  expect(await first.page.getByLabel("Token").isVisible()).toBe(false);
+
+  const second = await openGraphiQL(context, `${url}/graphql`);
+  expect(await second.tabs()).toEqual(TABS);
+  await second.changeTo("Publish");
+  await second.play();
+  await eventually(second.result).toMatch(/"publish"/);
+  const published = String(await broker.head());
+
+  await first.page.bringToFront();
+  await eventually(first.result).toContain(published);
+
+  // The way of someone who stays in one browser tab.
+  await first.changeTo("Publish");
+  await eventually(() => broker.hasReaders).toBe(false);
+  await first.play();
+  await eventually(first.result).toMatch(/"publish"/);
+  await first.changeTo("Subscribe");
+  await first.play();
+  await eventually(first.result).toContain(String(await broker.head()));
+
+  await first.changeTo("History");
+  await first.play();
+  await eventually(first.result).toMatch(/"history".*teapot.*teapot/s);
+  expect(problems).toEqual([]);
+});
+
+test("GraphiQL takes a token for HTTP and WebSocket, in its field or in its Headers", {
+  timeout: 120_000,
+}, async (testContext) => {
+  const context = await openBrowser(testContext);
+  const { url, as, admin } = await startGuarded();
+  const [ann, bob] = await Promise.all(["ann", "bob"].map((user) => as(user, { publish: [">"], subscribe: [">"] })));
+  const sockets = () => admin.run("{ connections { user transport } }");
+  const { page, play, result, changeTo } = await openGraphiQL(context, `${url}/graphql`);
+  await page.getByText("This broker needs a token.").waitFor();
+
+  await page.getByLabel("Token").fill(`Bearer ${ann.token} `);
+  await page.getByRole("button", { name: "Use token" }).click();
+  await page.getByText("A token is in use.").waitFor();
+  await page.locator(".graphiql-query-editor").getByText("Subscribe").waitFor();
+  await changeTo("Publish");
+  await play();
+  await eventually(result).toMatch(/"publish"/);
+  await changeTo("Subscribe");
+  await play();
+  await eventually(result).toContain("teapot");
+  expect(await sockets()).toEqual([{ user: "ann", transport: "websocket" }]);
+
+  const typeHeaders = async () => {
+    await page.getByRole("button", { name: "Headers" }).click();
+    await page.locator(".graphiql-editor-tool .view-lines:visible").click();
+    await page.keyboard.insertText(JSON.stringify({ Authorization: `Bearer ${bob.token}` }));
+  };
+  await changeTo("Publish");
+  await typeHeaders();
+  await play();
+  await eventually(() => admin.run('{ history(topics: [">"]) { messages { owner } } }')).toEqual({
+    messages: [{ owner: "ann" }, { owner: "bob" }],
+  });
+  await changeTo("Subscribe");
+  await typeHeaders();
+  await play();
+  await eventually(sockets).toEqual([{ user: "bob", transport: "websocket" }]);
+  expect(await page.evaluate(() => JSON.stringify(localStorage) + location.href)).not.toMatch(/eyJ/);
+});

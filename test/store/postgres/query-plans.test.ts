@@ -1,0 +1,46 @@
+import { expect, onTestFinished, test } from "vitest";
+import { connect } from "../../../src/store/postgres/connection/connect.js";
+import { consumerRows } from "../../../src/store/postgres/rows/consumer-rows.js";
+import { logReads } from "../../../src/store/postgres/rows/log-reads.js";
+import { newSchema, runSql } from "../../support/database.js";
+
+/** Gives a function that runs a read on tables with no statistics, and gives its result and the pages it touched. */
+async function setUp(filling: string) {
+  const schema = newSchema();
+  const database = await connect(schema.db, schema.dbSchema, { dbConnections: 1, dbTimeout: 20_000 });
+  onTestFinished(() => database.close());
+  await runSql(schema, filling);
+  return (read) =>
+    database.write("shared", async (session) => {
+      let pages = 0;
+      const measured =
+        (method) =>
+        async (text, ...values) => {
+          const [{ Plan }] = await session.value(`EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) ${text}`, ...values);
+          pages += Plan["Shared Hit Blocks"] + Plan["Shared Read Blocks"];
+          return session[method](text, ...values);
+        };
+      const result = await read({ rows: measured("rows"), arrays: measured("arrays"), value: measured("value") });
+      return { result, pages };
+    });
+}
+
+test("counting a stretch of the log by prefix reads only that stretch", async () => {
+  const measure = await setUp(`INSERT INTO messages (id, bytes, created_at, topic, payload)
+    SELECT id, 1, 1, 't.' || id % 1000, repeat('x', 200) FROM generate_series(1, 50000) AS id`);
+
+  const { result, pages } = await measure((sql) => logReads(sql).countByTopic({ prefix: "t." }, 1000, 2000));
+
+  expect(result.counts).toHaveLength(1000);
+  expect(pages).toBeLessThan(100);
+});
+
+test("finding a key's first holds does not read its dead letters", async () => {
+  const measure = await setUp(`INSERT INTO holds (consumer, message_id, key, state, attempts, lease, is_given_back)
+    SELECT 'c', id, 'k', CASE WHEN id > 49998 THEN 'parked' ELSE 'dead' END, 1, 0, 0 FROM generate_series(1, 50000) AS id`);
+
+  const { result, pages } = await measure((sql) => consumerRows(sql, undefined).firstHoldsOfKeys("c", ["k"]));
+
+  expect(result).toMatchObject([{ messageId: 49_999, state: "parked" }]);
+  expect(pages).toBeLessThan(100);
+});
