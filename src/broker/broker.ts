@@ -9,24 +9,24 @@ import { openStore } from "../store/open-store.js";
 import type { Hint } from "../store/store.js";
 import { Consumers } from "./consumers/consumers.js";
 import { DeadLetters } from "./consumers/dead-letters.js";
-import { Work } from "./consumers/deliveries.js";
-import { Verdicts } from "./consumers/settlements.js";
-import { Lines } from "./consumers/wait-queues.js";
-import type { Runtime, WaitingCaller } from "./deps.js";
+import { Deliveries } from "./consumers/deliveries.js";
+import { Settlements } from "./consumers/settlements.js";
+import { WaitQueues } from "./consumers/wait-queues.js";
+import type { BrokerDeps, WaitingCaller } from "./deps.js";
 import { Log } from "./log/log.js";
-import { outwait, patiently } from "./outages.js";
+import { retryWhileUnavailable, waitUntilAvailable } from "./outages.js";
 import { Presence } from "./presence/presence.js";
 import type { PublishInput } from "./publish/drafts.js";
 import { Messages, type PublishResult, type ReplyInput } from "./publish/messages.js";
 import { Quotas } from "./quotas.js";
-import { Bookmarks } from "./resume/resume-records.js";
+import { ResumeRecords } from "./resume/resume-records.js";
 import { Cleanup } from "./retention/cleanup.js";
-import { Upkeep } from "./retention/consumer-cleanup.js";
+import { ConsumerCleanup } from "./retention/consumer-cleanup.js";
 import { type BrokerSettings, DEFAULT_BROKER_SETTINGS } from "./settings.js";
 import { Counters } from "./stats/counters.js";
-import { Monitor } from "./stats/stats.js";
+import { StatsReader } from "./stats/stats.js";
 import type { Page } from "./subscribe/page.js";
-import { type HistoryRequest, Reading, type SubscribeRequest, type Subscription } from "./subscribe/readers.js";
+import { type HistoryRequest, Readers, type SubscribeRequest, type Subscription } from "./subscribe/readers.js";
 import { Topics } from "./topics/topics.js";
 
 export interface BrokerOptions extends Partial<BrokerSettings> {
@@ -39,36 +39,36 @@ export interface BrokerOptions extends Partial<BrokerSettings> {
 export class Broker {
   readonly consumers: Consumers;
   readonly deadLetters: DeadLetters;
-  readonly work: Work;
-  readonly verdicts: Verdicts;
+  readonly deliveries: Deliveries;
+  readonly settlements: Settlements;
   readonly topics: Topics;
   readonly presence: Presence;
   readonly cleanup: Cleanup;
   readonly quotas: Quotas;
-  readonly monitor: Monitor;
+  readonly monitor: StatsReader;
   readonly #messages: Messages;
-  readonly #reading: Reading;
-  readonly #bookmarks: Bookmarks;
-  readonly #lines: Lines;
+  readonly #readers: Readers;
+  readonly #resumeRecords: ResumeRecords;
+  readonly #waitQueues: WaitQueues;
 
   private constructor(
-    private readonly runtime: Runtime,
+    private readonly deps: BrokerDeps,
     private readonly log: Log,
   ) {
-    this.presence = new Presence(runtime);
-    this.topics = new Topics(runtime, log);
-    this.quotas = new Quotas(runtime);
-    this.#messages = new Messages(runtime, log, this.quotas);
-    this.#bookmarks = new Bookmarks(runtime);
-    this.#reading = new Reading(runtime, log, this.#bookmarks, this.presence);
-    this.#lines = new Lines(runtime, log);
-    this.consumers = new Consumers(runtime, log, this.#lines);
-    this.deadLetters = new DeadLetters(runtime, log, this.#lines);
-    this.verdicts = new Verdicts(runtime, this.#lines);
-    this.work = new Work(runtime, this.#lines, this.presence, this.verdicts);
-    this.cleanup = new Cleanup(runtime, log, new Upkeep(runtime, this.consumers, this.#lines));
-    this.monitor = new Monitor(runtime, log, this.presence);
-    runtime.store.peers?.onHint((hint) => this.#look(hint));
+    this.presence = new Presence(deps);
+    this.topics = new Topics(deps, log);
+    this.quotas = new Quotas(deps);
+    this.#messages = new Messages(deps, log, this.quotas);
+    this.#resumeRecords = new ResumeRecords(deps);
+    this.#readers = new Readers(deps, log, this.#resumeRecords, this.presence);
+    this.#waitQueues = new WaitQueues(deps, log);
+    this.consumers = new Consumers(deps, log, this.#waitQueues);
+    this.deadLetters = new DeadLetters(deps, log, this.#waitQueues);
+    this.settlements = new Settlements(deps, this.#waitQueues);
+    this.deliveries = new Deliveries(deps, this.#waitQueues, this.presence, this.settlements);
+    this.cleanup = new Cleanup(deps, log, new ConsumerCleanup(deps, this.consumers, this.#waitQueues));
+    this.monitor = new StatsReader(deps, log, this.presence);
+    deps.store.peers?.onHint((hint) => this.#look(hint));
   }
 
   static async open({ clock = systemClock, report, ...chosen }: BrokerOptions): Promise<Broker> {
@@ -81,34 +81,34 @@ export class Broker {
       report(error);
     };
     const store = await openStore(settings, report);
-    const runtime: Runtime = { store, clock, settings, counters, report: reportNews };
+    const deps: BrokerDeps = { store, clock, settings, counters, report: reportNews };
     try {
-      return new Broker(runtime, await Log.open(runtime));
+      return new Broker(deps, await Log.open(deps));
     } catch (error) {
-      await runtime.store.close();
+      await deps.store.close();
       throw error;
     }
   }
 
   get settings(): BrokerSettings {
-    return this.runtime.settings;
+    return this.deps.settings;
   }
 
-  get report(): Runtime["report"] {
-    return this.runtime.report;
+  get report(): BrokerDeps["report"] {
+    return this.deps.report;
   }
 
   /** Where the log is kept, for people to read. */
   get location(): string {
-    return this.runtime.store.location;
+    return this.deps.store.location;
   }
 
   get isReady(): boolean {
-    return this.runtime.store.isAvailable;
+    return this.deps.store.isAvailable;
   }
 
   get clock(): Clock {
-    return this.runtime.clock;
+    return this.deps.clock;
   }
 
   /** Whether any reader is attached to the log. */
@@ -156,28 +156,28 @@ export class Broker {
   }
 
   history(caller: WaitingCaller, request: HistoryRequest): Promise<Page> {
-    return this.#reading.history(caller, request);
+    return this.#readers.history(caller, request);
   }
 
   subscribe(caller: WaitingCaller, request: SubscribeRequest): Promise<Subscription> {
-    return this.#reading.subscribe(caller, request);
+    return this.#readers.subscribe(caller, request);
   }
 
   /** Tries `step` again each time that it fails for want of the store, until the caller has gone. */
-  patiently<Result>(caller: WaitingCaller, step: () => Promise<Result>): Promise<Result> {
-    return patiently(this.runtime.store, caller, step);
+  retryWhileUnavailable<Result>(caller: WaitingCaller, step: () => Promise<Result>): Promise<Result> {
+    return retryWhileUnavailable(this.deps.store, caller, step);
   }
 
   /** Waits for the store if `error` says that it is away. Otherwise, or once the caller has gone, throws it on. */
-  outwait(caller: WaitingCaller, error: unknown): Promise<void> {
-    return outwait(error, this.runtime.store, caller);
+  waitUntilAvailable(caller: WaitingCaller, error: unknown): Promise<void> {
+    return waitUntilAvailable(error, this.deps.store, caller);
   }
 
   /** Finishes the commits under way and saves positions. Close the readers first. */
   async close(): Promise<void> {
-    await Promise.all([this.cleanup.stop(), this.work.drain(), this.presence.close()]);
-    this.#bookmarks.close();
-    await this.runtime.store.close();
+    await Promise.all([this.cleanup.stop(), this.deliveries.drain(), this.presence.close()]);
+    this.#resumeRecords.close();
+    await this.deps.store.close();
   }
 
   /** Looks at what other brokers may have changed. A poll stands in for any hint that was lost. */
@@ -185,7 +185,7 @@ export class Broker {
     const isPoll = hint.kind === "poll";
     if (isPoll || hint.kind === "log") this.log.catchUp()?.catch(this.report);
     if (isPoll || hint.kind === "presence") this.presence.refresh();
-    if (isPoll) this.#lines.poll().catch(this.report);
-    if (hint.kind === "consumer") this.#lines.changed(hint.name, hint.endedLeases);
+    if (isPoll) this.#waitQueues.poll().catch(this.report);
+    if (hint.kind === "consumer") this.#waitQueues.changed(hint.name, hint.endedLeases);
   }
 }

@@ -2,7 +2,11 @@ import { hasCode } from "../model/errors.js";
 import type { Store } from "../store/store.js";
 
 /** Waits out an outage of the store. Throws `error` on if it is anything else, or once `caller` has gone. */
-export async function outwait(error: unknown, store: Store, caller: { readonly signal: AbortSignal }): Promise<void> {
+export async function waitUntilAvailable(
+  error: unknown,
+  store: Store,
+  caller: { readonly signal: AbortSignal },
+): Promise<void> {
   if (!hasCode(error, "UNAVAILABLE") || caller.signal.aborted) throw error;
   const { signal } = caller;
   await new Promise<void>((resolve) => {
@@ -17,7 +21,7 @@ export async function outwait(error: unknown, store: Store, caller: { readonly s
 }
 
 /** Tries `step` until the store is there for it. */
-export async function patiently<Result>(
+export async function retryWhileUnavailable<Result>(
   store: Store,
   caller: { readonly signal: AbortSignal },
   step: () => Promise<Result>,
@@ -26,7 +30,7 @@ export async function patiently<Result>(
     try {
       return await step();
     } catch (error) {
-      await outwait(error, store, caller);
+      await waitUntilAvailable(error, store, caller);
     }
   }
 }

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { BrokerError, quote } from "../model/errors.js";
 import { limitExceeded } from "../model/limits.js";
 import type { Draft } from "../rules/publish/publish.js";
-import type { Runtime } from "./deps.js";
+import type { BrokerDeps } from "./deps.js";
 
 type Held = "maxConnectionsPerUser" | "maxOperationsPerUser";
 type Rate = "maxPublishRate" | "maxPublishByteRate";
@@ -27,12 +27,12 @@ export class Quotas {
     sizeCalculation: () => 1,
   });
 
-  constructor(private readonly runtime: Runtime) {}
+  constructor(private readonly deps: BrokerDeps) {}
 
   /** Counts one more for the user, until the result is called, once. */
   hold(user: string | null, limit: Held): () => void {
     if (user === null) return nothing;
-    const { settings } = this.runtime;
+    const { settings } = this.deps;
     const counts = this.#held[limit];
     const count = counts.get(user) ?? 0;
     if (count >= settings[limit]) {
@@ -51,7 +51,7 @@ export class Quotas {
    * the allowance is full, and is paid off afterwards.
    */
   spendOnPublish(user: string | null, drafts: readonly Draft[]): void {
-    const { settings, clock } = this.runtime;
+    const { settings, clock } = this.deps;
     const { maxPublishRate, maxPublishByteRate } = settings;
     if (user === null || maxPublishRate + maxPublishByteRate === 0) return;
     const now = clock.now();
@@ -76,7 +76,7 @@ export class Quotas {
   #tooFast(user: string, rate: Rate, retryAfterMs: number): BrokerError {
     const finding = `${quote(user)} is publishing too many ${rate === "maxPublishRate" ? "messages" : "bytes"} a second`;
     const advice = `Nothing was stored. Try again in ${retryAfterMs} ms.`;
-    const { code, message, details } = limitExceeded(this.runtime.settings, rate, finding, advice);
+    const { code, message, details } = limitExceeded(this.deps.settings, rate, finding, advice);
     return new BrokerError(code, message, { details: { ...details, retryAfterMs } });
   }
 }

@@ -38,7 +38,13 @@ export class LocalTransport implements Transport {
   }
 
   async #run({ variables, ...request }: GraphQLOperation, sink: ResultSink, signal: AbortSignal): Promise<void> {
-    const context: Context = { broker: this.broker, ...ANYONE, resumeId: undefined, signal, pace: (read) => read() };
+    const context: Context = {
+      broker: this.broker,
+      ...ANYONE,
+      resumeId: undefined,
+      signal,
+      withBackpressure: (read) => read(),
+    };
     const deliver = (json: string | Buffer): void => {
       if (!signal.aborted) sink.next(JSON.parse(json.toString()) as GraphQLResult);
     };

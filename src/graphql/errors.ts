@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { GraphQLError, type GraphQLFormattedError } from "graphql";
 import { BrokerError } from "../model/errors.js";
-import { placeOf } from "./execute/parser.js";
+import { spanOf } from "./execute/parser.js";
 
 /** An operation that cannot start, because of its document or its variables. */
 export class RequestErrors extends Error {
@@ -37,7 +37,7 @@ export function errorFormatter(report: (error: unknown) => void): FormatErrors {
 }
 
 function whereIs({ locations, nodes, path }: GraphQLError): Pick<GraphQLError, "locations" | "path"> {
-  const places = nodes?.slice(0, MAX_LOCATIONS).map(placeOf).filter(Boolean);
+  const places = nodes?.slice(0, MAX_LOCATIONS).map(spanOf).filter(Boolean);
   return { locations: locations ?? places?.map(({ line, column }) => ({ line, column })), path };
 }
 

@@ -13,9 +13,9 @@ export interface Position {
   /** The reader is after this. */
   readonly id: number;
   /** The number of the last removal that is no news to it: it was told, or it began later. */
-  readonly told: number;
+  readonly lastRemovalSeen: number;
   /** Where the part ends in which it gets only the latest message of each key. */
-  readonly pin: number;
+  readonly snapshotId: number;
 }
 
 export type GapReason = "RETENTION" | "DELETED" | "LOG_REPLACED";
@@ -28,20 +28,25 @@ export interface Gap {
 }
 
 export function positionAfter(id: number): Position {
-  return { id, told: 0, pin: 0 };
+  return { id, lastRemovalSeen: 0, snapshotId: 0 };
 }
 
 /** A plain id wherever that says it all. */
-export function formatPosition({ id, told, pin }: Position): string {
-  return pin !== 0 ? `${id}.${told}.${pin}` : told !== 0 ? `${id}.${told}` : String(id);
+export function formatPosition({ id, lastRemovalSeen, snapshotId }: Position): string {
+  return snapshotId !== 0
+    ? `${id}.${lastRemovalSeen}.${snapshotId}`
+    : lastRemovalSeen !== 0
+      ? `${id}.${lastRemovalSeen}`
+      : String(id);
 }
 
 /** `argument` names it in the error. */
 export function parsePosition(text: string, argument: string): Position {
   const parts =
     /^\s*(\d{1,16})(?:\.(\d{12,16}|0(?=\.))(?:\.(\d{12,16}))?)?\s*$/.exec(text.replace(END_MARK, ""))?.slice(1) ?? [];
-  const [id, told = 0, pin = 0] = parts.map((part) => Number(part ?? 0));
-  if (id !== undefined && [id, told, pin].every(Number.isSafeInteger)) return { id, told, pin };
+  const [id, lastRemovalSeen = 0, snapshotId = 0] = parts.map((part) => Number(part ?? 0));
+  if (id !== undefined && [id, lastRemovalSeen, snapshotId].every(Number.isSafeInteger))
+    return { id, lastRemovalSeen, snapshotId };
   throw notAnId(text, argument);
 }
 

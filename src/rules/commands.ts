@@ -1,5 +1,5 @@
 import type { Command } from "./command.js";
-import { deleteConsumer, putConsumer, retellGap, seekConsumer, touchConsumer } from "./consumers/consumers.js";
+import { deleteConsumer, putConsumer, reportGapAgain, seekConsumer, touchConsumer } from "./consumers/consumers.js";
 import { clearDeadLetters } from "./consumers/dead-letters.js";
 import { reviewConsumer } from "./consumers/lapse.js";
 import { lease } from "./consumers/lease.js";
@@ -7,12 +7,17 @@ import { settle } from "./consumers/settle.js";
 import { ackMessage } from "./log/ack-message.js";
 import { openRun, readHead, sealTime } from "./log/runs.js";
 import { closeTopic, deleteTopic } from "./log/topics.js";
-import { publish, sweepDedupeKeys } from "./publish/publish.js";
-import { dropBookmarks, openBookmark, saveBookmarks, sweepBookmarks } from "./resume/resume-records.js";
-import { deleteMessage, sweepExpired } from "./retention/expiry.js";
+import { cleanUpDedupeKeys, publish } from "./publish/publish.js";
+import {
+  cleanUpResumeRecords,
+  dropResumeRecords,
+  openResumeRecord,
+  saveResumeRecords,
+} from "./resume/resume-records.js";
+import { cleanUpExpired, deleteMessage } from "./retention/expiry.js";
 import { foldMarks } from "./retention/fold-marks.js";
 import { deletePolicy, putPolicy, rescanTopics } from "./retention/policies.js";
-import { sweepTopics } from "./retention/topic-cleanup.js";
+import { cleanUpTopics } from "./retention/topic-cleanup.js";
 
 /** Every write that the broker makes. */
 export const commands = {
@@ -20,16 +25,16 @@ export const commands = {
   readHead,
   sealTime,
   publish,
-  sweepDedupeKeys,
-  openBookmark,
-  saveBookmarks,
-  dropBookmarks,
-  sweepBookmarks,
+  cleanUpDedupeKeys,
+  openResumeRecord,
+  saveResumeRecords,
+  dropResumeRecords,
+  cleanUpResumeRecords,
   ackMessage,
   putConsumer,
   seekConsumer,
   touchConsumer,
-  retellGap,
+  reportGapAgain,
   deleteConsumer,
   lease,
   settle,
@@ -41,8 +46,8 @@ export const commands = {
   deleteTopic,
   deleteMessage,
   rescanTopics,
-  sweepTopics,
-  sweepExpired,
+  cleanUpTopics,
+  cleanUpExpired,
   foldMarks,
 };
 

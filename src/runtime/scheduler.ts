@@ -5,7 +5,7 @@ const MAX_TURNS_PER_SLICE = 64;
 const UNSCHEDULED_MS = 20;
 
 /** Shares the event loop among readers that are catching up, first come first served. */
-export class Turns {
+export class Scheduler {
   readonly #waiting: (() => void)[] = [];
   #isScheduled = false;
   #spentMs = 0;

@@ -1,21 +1,21 @@
 /** Lets one listener wait for a ring. A ring that comes while nobody waits is kept, so none is missed. */
-export class Doorbell {
-  #hasRung = false;
+export class WakeSignal {
+  #isNotified = false;
   #wake: (() => void) | undefined;
 
-  readonly ring = (): void => {
-    this.#hasRung = true;
+  readonly notify = (): void => {
+    this.#isNotified = true;
     this.#wake?.();
     this.#wake = undefined;
   };
 
   /** Call this before looking, so that whatever happens after the look rings anew. */
   reset(): void {
-    this.#hasRung = false;
+    this.#isNotified = false;
   }
 
   wait(): Promise<void> | undefined {
-    if (this.#hasRung) return undefined;
+    if (this.#isNotified) return undefined;
     return new Promise((resolve) => {
       this.#wake = resolve;
     });

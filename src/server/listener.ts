@@ -8,7 +8,7 @@ import { readKeyPair } from "./tls.js";
 import { explainUnreadableRequests } from "./transports/http/unreadable.js";
 
 /** Room for thousands of clients that reconnect at once. The system may allow fewer. */
-const BACKLOG = 8192;
+const MAX_PENDING_CONNECTIONS = 8192;
 
 /**
  * Takes the port. Do this before opening the database, so that a port in use leaves the file untouched. Until a
@@ -32,7 +32,7 @@ export async function listen(settings: ServerSettings): Promise<NodeServer> {
     if (listener.listenerCount("request") === 0) socket.destroy();
   });
   try {
-    await once(listener.listen(port, host, BACKLOG), "listening");
+    await once(listener.listen(port, host, MAX_PENDING_CONNECTIONS), "listening");
     return listener;
   } catch (cause) {
     const explanation = EXPLANATIONS[(cause as NodeJS.ErrnoException).code ?? ""] ?? messageOf(cause);

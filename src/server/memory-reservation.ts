@@ -9,7 +9,7 @@ const WEIGHT_PER_BYTE = 3;
 const WEIGHT_PER_VALUE = 64;
 
 /** The memory that one request holds, from when it is parsed until it is answered. */
-export class Claim {
+export class MemoryReservation {
   #values = 0;
   #weight = 0;
   #releases: Release[] = [];

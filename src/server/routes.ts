@@ -3,7 +3,7 @@ import type { Duplex } from "node:stream";
 import type { Broker } from "../broker/broker.js";
 import type { Executor } from "../graphql/execute/executor.js";
 import { BrokerError, badInput, quote, stopping } from "../model/errors.js";
-import { Gate } from "./access/authenticator.js";
+import { Authenticator } from "./access/authenticator.js";
 import { refusalOf } from "./access/origins.js";
 import { discardBody } from "./access/pre-auth-limits.js";
 import { MetricsEndpoint } from "./metrics/metrics-endpoint.js";
@@ -49,7 +49,7 @@ export class Routes {
     this.#services = {
       broker,
       executor,
-      gate: new Gate(broker, settings),
+      authenticator: new Authenticator(broker, settings),
       report: broker.report,
       heartbeatMs: settings.heartbeat,
     };
@@ -84,12 +84,12 @@ export class Routes {
 
   /** `otherwise` takes a request that may come in, but is for none of the routes. It is asked for no token. */
   async handle(request: IncomingMessage, response: ServerResponse, otherwise?: PublicHandler): Promise<void> {
-    const { gate, executor } = this.#services;
+    const { authenticator, executor } = this.#services;
     const path = pathOf(request);
     const isPage = path === `${this.base}/graphql` && wantsGraphiQL(request);
     const handler = isPage ? undefined : this.#handlers.get(path);
     const isPublic = handler === undefined || request.method === "OPTIONS";
-    if (isPublic && gate.checksTokens) discardBody(request, this.settings);
+    if (isPublic && authenticator.checksTokens) discardBody(request, this.settings);
     let exchange: Exchange | undefined;
     try {
       this.#checkOrigin(request);
@@ -101,11 +101,11 @@ export class Routes {
         await publicHandler(request, response);
         return;
       }
-      exchange = await this.#exchanges.begin(gate, request, response);
+      exchange = await this.#exchanges.begin(authenticator, request, response);
       if (exchange !== undefined) await handler(exchange);
     } catch (error) {
       const errors = executor.formatErrors(error);
-      if (!isPublic && exchange === undefined && gate.checksTokens) discardBody(request, this.settings);
+      if (!isPublic && exchange === undefined && authenticator.checksTokens) discardBody(request, this.settings);
       if (response.headersSent) response.destroy();
       else if (exchange === undefined && shouldComeBack(request, errors)) sendEmptyStream(response);
       else sendErrors(response, errors);

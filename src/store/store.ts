@@ -1,7 +1,7 @@
 import type { CommandName, InputOf, OutputOf } from "../rules/commands.js";
 import type { ConsumerReads } from "../rules/ports/consumer-rows.js";
 import type { LogReads } from "../rules/ports/log-reads.js";
-import type { Closing, Mark, RetentionReads } from "../rules/ports/retention-rows.js";
+import type { Closing, RemovalMark, RetentionReads } from "../rules/ports/retention-rows.js";
 import type { AckRow, LogState } from "../rules/ports/tx.js";
 
 /** The boundary between the rules and a database. It holds no policy. */
@@ -52,8 +52,8 @@ export interface Peers {
   /** Those whose `closeNumber` is above `after` and up to `through`, in that order, even if their topics are gone. */
   closings(after: number, through: number, limit: number): Promise<Closing[]>;
   /** Up to `limit` of the marks that reach beyond `id`. */
-  marksAbove(id: number, limit: number): Promise<Mark[]>;
-  readonly presence: PresenceBoard;
+  marksAbove(id: number, limit: number): Promise<RemovalMark[]>;
+  readonly presence: PresenceStore;
   /** For each of these consumers that exists, a value that changes whenever its workers might care. */
   consumerRevisions(names: readonly string[]): Promise<Map<string, number>>;
 }
@@ -73,7 +73,7 @@ export interface LogStatus extends LogState {
 }
 
 /** Where brokers post who is connected to them. A broker's entries lapse unless it keeps announcing. */
-export interface PresenceBoard {
+export interface PresenceStore {
   /** False if the broker's entries had lapsed, so that it must announce the whole again. */
   announce(announcement: Announcement): Promise<boolean>;
   withdraw(node: string): Promise<void>;

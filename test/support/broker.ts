@@ -44,5 +44,5 @@ export async function startBroker(options = {}) {
 
 /** For calling a broker directly. */
 export function caller(user: string | null = null, signal = new AbortController().signal) {
-  return { ...ANYONE, user, signal, pace: (read) => read() };
+  return { ...ANYONE, user, signal, withBackpressure: (read) => read() };
 }

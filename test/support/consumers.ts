@@ -110,7 +110,7 @@ export async function storedRows(broker, name = "workers") {
 
 /** Records a broker's commands: the only sign that a worker has looked for work, found none and now waits. */
 export function watchCommands(broker) {
-  const { store } = broker.runtime;
+  const { store } = broker.deps;
   const run = store.run.bind(store);
   const started: string[] = [];
   const looks = new Inbox();

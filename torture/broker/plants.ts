@@ -49,7 +49,7 @@ export const PLANTS: Record<PlantName, () => void> = {
       const leased = await run(input, now);
       if (leased.messages.length === 0 || ++count % 2 === 0) return leased;
       const receipts = leased.messages.map(({ id }) => ({ lease: leased.lease, messageId: id }));
-      await store.run("settle", { ...input, receipts, verdict: { kind: "extend", byMs: 1 } }, now);
+      await store.run("settle", { ...input, receipts, action: { kind: "extend", byMs: 1 } }, now);
       return { ...leased, nextDueAt: now + 1 };
     });
   },
@@ -58,7 +58,7 @@ export const PLANTS: Record<PlantName, () => void> = {
   "drop-acks": () => {
     let count = 0;
     wrap("settle", async (input, now, run) =>
-      input.verdict.kind === "ack" && ++count % 5 === 0
+      input.action.kind === "ack" && ++count % 5 === 0
         ? { oks: input.receipts.map(() => true), leaseEndsAt: null, isWorthLooking: false }
         : run(input, now),
     );

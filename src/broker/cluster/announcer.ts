@@ -1,7 +1,7 @@
-import type { ListenerGroup, PresenceBoard } from "../../store/store.js";
-import type { Runtime } from "../deps.js";
-import type { Attendee } from "../presence/connected-client.js";
-import type { Roster } from "../presence/listener-index.js";
+import type { ListenerGroup, PresenceStore } from "../../store/store.js";
+import type { BrokerDeps } from "../deps.js";
+import type { ConnectedClient } from "../presence/connected-client.js";
+import type { ListenerIndex } from "../presence/listener-index.js";
 
 /** A broker's entries lapse after this many of its database timeouts, and it renews them this often within that. */
 const LAPSE_TIMEOUTS = 2;
@@ -21,13 +21,12 @@ export class Announcer {
   #announcing: Promise<void> | undefined;
 
   constructor(
-    private readonly runtime: Runtime,
-    private readonly board: PresenceBoard,
+    private readonly deps: BrokerDeps,
+    private readonly presenceStore: PresenceStore,
     private readonly node: string,
-    private readonly local: { roster: Roster; attendees: ReadonlyMap<string, Attendee> },
+    private readonly local: { listenerIndex: ListenerIndex; clients: ReadonlyMap<string, ConnectedClient> },
   ) {
-    this.#lapseMs =
-      LAPSE_TIMEOUTS * Math.max(runtime.settings.dbTimeout, RENEWALS_PER_LAPSE * runtime.settings.pollInterval);
+    this.#lapseMs = LAPSE_TIMEOUTS * Math.max(deps.settings.dbTimeout, RENEWALS_PER_LAPSE * deps.settings.pollInterval);
   }
 
   changed(connectionId: string, group?: ListenerGroup): void {
@@ -42,13 +41,13 @@ export class Announcer {
   /** Call this regularly. */
   renew(): void {
     const isStale = !this.#isListed || performance.now() - this.#announcedAt >= this.#lapseMs / RENEWALS_PER_LAPSE;
-    if (isStale && this.local.attendees.size > 0) this.#announceSoon();
+    if (isStale && this.local.clients.size > 0) this.#announceSoon();
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
     await this.#announcing;
-    if (this.#isListed) await this.board.withdraw(this.node).catch(this.runtime.report);
+    if (this.#isListed) await this.presenceStore.withdraw(this.node).catch(this.deps.report);
   }
 
   #announceSoon(): void {
@@ -66,23 +65,32 @@ export class Announcer {
   }
 
   async #announce(): Promise<void> {
-    const { roster, attendees } = this.local;
+    const { listenerIndex, clients } = this.local;
     const isWhole = !this.#isListed;
-    const groups = [...(isWhole ? roster.groups : this.#groups.values())].map((group) => ({ ...group }));
-    const ids = [...(isWhole ? attendees.keys() : this.#connectionIds)];
-    const connections = ids.flatMap((id) => attendees.get(id)?.toRecord() ?? []);
-    const closedConnections = ids.filter((id) => !attendees.has(id));
+    const groups = [...(isWhole ? listenerIndex.groups : this.#groups.values())].map((group) => ({ ...group }));
+    const ids = [...(isWhole ? clients.keys() : this.#connectionIds)];
+    const connections = ids.flatMap((id) => clients.get(id)?.toRecord() ?? []);
+    const closedConnections = ids.filter((id) => !clients.has(id));
     this.#groups.clear();
     this.#connectionIds.clear();
     this.#isListed = true;
     this.#announcedAt = performance.now();
     try {
       const { node } = this;
-      if (await this.board.announce({ node, isWhole, lapseMs: this.#lapseMs, groups, connections, closedConnections }))
+      if (
+        await this.presenceStore.announce({
+          node,
+          isWhole,
+          lapseMs: this.#lapseMs,
+          groups,
+          connections,
+          closedConnections,
+        })
+      )
         return;
       this.#isDue = true;
     } catch (error) {
-      this.runtime.report(error);
+      this.deps.report(error);
     }
     this.#isListed = false;
   }

@@ -1,7 +1,7 @@
 import type { RemovalState } from "../../rules/ports/retention-rows.js";
 import type { Peers } from "../../store/store.js";
-import type { Runtime } from "../deps.js";
-import type { Window } from "../log/message-window.js";
+import type { BrokerDeps } from "../deps.js";
+import type { MessageWindow } from "../log/message-window.js";
 
 const SLICE = { limit: 4096, maxBytes: 4 * 1024 * 1024 };
 const ROWS_PER_READ = 1000;
@@ -20,9 +20,9 @@ export class Follower {
   #lastClose = 0;
 
   constructor(
-    private readonly runtime: Runtime,
+    private readonly deps: BrokerDeps,
     private readonly peers: Peers,
-    private readonly window: Window,
+    private readonly window: MessageWindow,
     private runStart: number,
     private readonly listener: LogListener,
   ) {}
@@ -45,7 +45,7 @@ export class Follower {
   }
 
   async #follow(): Promise<void> {
-    const { store, clock } = this.runtime;
+    const { store, clock } = this.deps;
     let status = await this.peers.logStatus();
     if (status.needsNewRun) {
       await store.run("openRun", null, clock.now());
@@ -65,7 +65,7 @@ export class Follower {
 
   async #readMessages(head: number): Promise<void> {
     const { window } = this;
-    const { store, settings } = this.runtime;
+    const { store, settings } = this.deps;
     for (let slices = 0; window.head < head; slices++) {
       // More than the window can hold would only pass through it. Readers get that from the store.
       if (!window.isWatched || slices * SLICE.maxBytes > settings.windowBytes) {

@@ -10,10 +10,10 @@ import { type ConsumerRow, UNSETTLED_STATES } from "../../rules/ports/consumer-r
 import type { RemovalState } from "../../rules/ports/retention-rows.js";
 import { hasHolds } from "../../rules/retention/delivery-status.js";
 import { checkLimit } from "../arguments.js";
-import { plainCaller, type Runtime } from "../deps.js";
+import { type BrokerDeps, plainCaller } from "../deps.js";
 import type { Log, Start } from "../log/log.js";
 import { type ConsumerInput, toChanges } from "./consumer-input.js";
-import type { Lines } from "./wait-queues.js";
+import type { WaitQueues } from "./wait-queues.js";
 
 export interface SeekRequest {
   name: string;
@@ -23,20 +23,21 @@ export interface SeekRequest {
 
 const CONSUMERS_PER_READ = 100;
 
-/** Making, changing and inspecting consumers. Their work goes through `Work`. */
+/** Making, changing and inspecting consumers. Their work goes through `Deliveries`. */
 export class Consumers {
   constructor(
-    private readonly runtime: Runtime,
+    private readonly deps: BrokerDeps,
     private readonly log: Log,
-    private readonly lines: Lines,
+    private readonly waitQueues: WaitQueues,
   ) {}
 
   /** Creates a consumer, or changes the settings given. With "keep", one that exists must have the same topics. */
   async put(caller: Caller, input: ConsumerInput, ifExists: "change" | "keep" = "change"): Promise<ConsumerRow> {
-    const { store, clock, settings } = this.runtime;
+    const { store, clock, settings } = this.deps;
     checkGrantedName(caller, input.name);
     const changes = toChanges(input, settings);
-    const atHead = async (): Promise<Placement> => toPlacement({ id: await this.log.now(), told: 0, gap: null });
+    const atHead = async (): Promise<Placement> =>
+      toPlacement({ id: await this.log.now(), lastRemovalSeen: 0, gap: null });
     // A position is ignored once the consumer exists, even one that a new consumer would be refused.
     const unlessItExists = async (error: unknown): Promise<Placement> => {
       if (hasCode(error, "BAD_USER_INPUT") && (await store.reads.consumer(input.name)) !== undefined) return atHead();
@@ -54,12 +55,12 @@ export class Consumers {
     const now = clock.now();
     let consumer: ConsumerRow | null = null;
     while (consumer === null) consumer = await store.run("putConsumer", request, now);
-    this.lines.changed(input.name);
+    this.waitQueues.changed(input.name);
     return consumer;
   }
 
   async seek(caller: Caller, request: SeekRequest): Promise<ConsumerRow> {
-    const { store, clock } = this.runtime;
+    const { store, clock } = this.deps;
     checkGrantedName(caller, request.name);
     if (request.lastMessageId == null && request.since == null) {
       throw badInput('Say where to move the consumer: give lastMessageId ("0" for the oldest message), or since.');
@@ -70,24 +71,24 @@ export class Consumers {
     let consumer: ConsumerRow | null = null;
     const move = { consumer: request.name, caller: plainCaller(caller), placement };
     while (consumer === null) consumer = await store.run("seekConsumer", move, now);
-    this.lines.changed(request.name);
+    this.waitQueues.changed(request.name);
     return consumer;
   }
 
   /** False if there was none. */
   async delete(caller: Caller, name: string, onlyIfIdle = false): Promise<boolean> {
-    const { store, clock } = this.runtime;
+    const { store, clock } = this.deps;
     checkGrantedName(caller, name);
     const request = { consumer: name, caller: plainCaller(caller), onlyIfIdle };
     let wasDeleted: boolean | null = null;
     while (wasDeleted === null) wasDeleted = await store.run("deleteConsumer", request, clock.now());
-    if (wasDeleted) this.lines.changed(name);
+    if (wasDeleted) this.waitQueues.changed(name);
     return wasDeleted;
   }
 
   async get(caller: Caller, name: string): Promise<ConsumerRow | undefined> {
     checkGrantedName(caller, name);
-    const { reads } = this.runtime.store;
+    const { reads } = this.deps.store;
     const [consumer, removals] = await Promise.all([reads.consumer(name), reads.removalState()]);
     if (consumer !== undefined) checkMayUseConsumer(caller, consumer);
     return this.upToDate(consumer, removals);
@@ -95,7 +96,7 @@ export class Consumers {
 
   /** Those that the caller may use, in order of name. */
   async list(caller: Caller, first: number, after: string | null | undefined): Promise<ConsumerRow[]> {
-    const { store, settings } = this.runtime;
+    const { store, settings } = this.deps;
     if (after) checkConsumerName(after);
     if (!caller.grants.admin && caller.grants.consume.length === 0)
       throw forbidden(caller, "list consumers", "consume");
@@ -107,7 +108,7 @@ export class Consumers {
 
   /** Every message of the consumer's up to here is acked or dead. */
   async settledThrough({ name, reached }: ConsumerRow): Promise<number> {
-    const [first] = await this.runtime.store.reads.holdsIn(name, UNSETTLED_STATES, OLDEST, 1);
+    const [first] = await this.deps.store.reads.holdsIn(name, UNSETTLED_STATES, OLDEST, 1);
     return Math.min(reached, first === undefined ? reached : first.messageId - 1);
   }
 
@@ -118,27 +119,27 @@ export class Consumers {
 
   /** Leases that ran out while nobody pulled, and messages that were removed, are dealt with so that the row is true. */
   async upToDate(consumer: ConsumerRow | undefined, { lastRemoval }: RemovalState): Promise<ConsumerRow | undefined> {
-    const { store, clock } = this.runtime;
+    const { store, clock } = this.deps;
     const now = clock.now();
     if (consumer === undefined) return undefined;
     const isDue = (consumer.nextDueAt ?? Infinity) <= now || consumer.clearing !== undefined;
     if (!isDue && consumer.reviewed >= lastRemoval) return consumer;
     while (await store.run("reviewConsumer", { consumer: consumer.name }, now));
-    if (consumer.reviewed < lastRemoval && hasHolds(consumer)) this.lines.nudge(consumer.name);
+    if (consumer.reviewed < lastRemoval && hasHolds(consumer)) this.waitQueues.nudge(consumer.name);
     return store.reads.consumer(consumer.name);
   }
 
   async #findUsable(caller: Caller, after: string, limit: number): Promise<ConsumerRow[]> {
     const usable: ConsumerRow[] = [];
     for (let from: string | undefined = after; from !== undefined && usable.length < limit; ) {
-      await this.log.turns.next();
-      const rows: ConsumerRow[] = await this.runtime.store.reads.consumersAfter(from, CONSUMERS_PER_READ);
+      await this.log.scheduler.next();
+      const rows: ConsumerRow[] = await this.deps.store.reads.consumersAfter(from, CONSUMERS_PER_READ);
       usable.push(...rows.filter((consumer) => mayUseConsumer(caller, consumer)));
       from = rows[CONSUMERS_PER_READ - 1]?.name;
       const bytes = usable.slice(0, limit).reduce((sum, consumer) => sum + selectionBytes(consumer), 0);
-      if (bytes > this.runtime.settings.maxResultBytes) {
+      if (bytes > this.deps.settings.maxResultBytes) {
         const finding = "The consumers' topics and filters have too many bytes";
-        throw limitExceeded(this.runtime.settings, "maxResultBytes", finding, "Ask for fewer at a time.");
+        throw limitExceeded(this.deps.settings, "maxResultBytes", finding, "Ask for fewer at a time.");
       }
     }
     return usable.slice(0, limit);

@@ -6,9 +6,9 @@ import { OLDEST, parseId } from "../../model/position.js";
 import type { DeadLetterRequest, DeadLetterStep } from "../../rules/consumers/dead-letters.js";
 import type { ConsumerRow, Hold } from "../../rules/ports/consumer-rows.js";
 import { checkLimit } from "../arguments.js";
-import { plainCaller, type Runtime } from "../deps.js";
+import { type BrokerDeps, plainCaller } from "../deps.js";
 import type { Log } from "../log/log.js";
-import type { Lines } from "./wait-queues.js";
+import type { WaitQueues } from "./wait-queues.js";
 
 export interface DeadLetter extends Pick<Hold, "attempts" | "reason" | "failedAt"> {
   message: Message;
@@ -17,9 +17,9 @@ export interface DeadLetter extends Pick<Hold, "attempts" | "reason" | "failedAt
 /** The messages that consumers have given up on. */
 export class DeadLetters {
   constructor(
-    private readonly runtime: Runtime,
+    private readonly deps: BrokerDeps,
     private readonly log: Log,
-    private readonly lines: Lines,
+    private readonly waitQueues: WaitQueues,
   ) {}
 
   /** In order of message id. Fewer than `first` come back if they would pass the size of a page. */
@@ -29,7 +29,7 @@ export class DeadLetters {
     first: number,
     after: string | null | undefined,
   ): Promise<DeadLetter[]> {
-    const { store, clock, settings } = this.runtime;
+    const { store, clock, settings } = this.deps;
     const { name } = consumer;
     // The monitor grant shows consumers that are not the caller's.
     checkMayUseConsumer(caller, consumer);
@@ -37,7 +37,7 @@ export class DeadLetters {
     const letters: DeadLetter[] = [];
     let position = after == null ? OLDEST : parseId(after, "after");
     for (let bytes = 0; letters.length < first && bytes < settings.maxPageBytes; ) {
-      await this.log.turns.next();
+      await this.log.scheduler.next();
       const holds = await store.reads.holdsIn(name, ["dead"], position, first - letters.length);
       const byId = new Map(holds.map((hold) => [hold.messageId, hold]));
       if (byId.size === 0) break;
@@ -59,7 +59,7 @@ export class DeadLetters {
     consumer: string,
     ids: readonly string[] | null | undefined,
   ): Promise<number> {
-    const { store, clock, settings } = this.runtime;
+    const { store, clock, settings } = this.deps;
     checkGrantedName(caller, consumer);
     if (ids != null && ids.length > settings.maxBatchMessages) {
       throw limitExceeded(settings, "maxBatchMessages", `messageIds has ${ids.length} ids`, "Split it.");
@@ -72,7 +72,7 @@ export class DeadLetters {
         { consumer, caller: plainCaller(caller), action, messageIds, after },
         clock.now(),
       );
-      this.lines.changed(consumer);
+      this.waitQueues.changed(consumer);
       total += step.count;
       after = step.continueAfter;
     }

@@ -8,13 +8,13 @@ import { noSuchConsumer } from "../../rules/consumers/consumer-state.js";
 import type { Leased, LeaseRequest } from "../../rules/consumers/lease.js";
 import { stopWithin } from "../../runtime/abort.js";
 import { checkLimit, checkWait } from "../arguments.js";
-import { plainCaller, type Runtime, type WaitingCaller } from "../deps.js";
-import { patiently } from "../outages.js";
+import { type BrokerDeps, plainCaller, type WaitingCaller } from "../deps.js";
+import { retryWhileUnavailable } from "../outages.js";
 import type { Presence } from "../presence/presence.js";
 import { shareOf } from "../subscribe/page.js";
 import { Prefetch } from "./prefetch.js";
-import { consumersOf, type Settlement, type Verdicts } from "./settlements.js";
-import type { Lines, Member } from "./wait-queues.js";
+import { consumersOf, type Settlement, type Settlements } from "./settlements.js";
+import type { Member, WaitQueues } from "./wait-queues.js";
 import { Waiter } from "./waiter.js";
 
 export interface Delivery {
@@ -59,19 +59,19 @@ type LeaseOptions = Omit<LeaseRequest, "maxBlockedKeys">;
 const AUTO_ACK_BATCH = 100;
 
 /** Handing consumers' messages to workers. */
-export class Work {
+export class Deliveries {
   readonly #leasesUnderWay = new Set<Promise<unknown>>();
 
   constructor(
-    private readonly runtime: Runtime,
-    private readonly lines: Lines,
+    private readonly deps: BrokerDeps,
+    private readonly waitQueues: WaitQueues,
     private readonly presence: Presence,
-    private readonly verdicts: Verdicts,
+    private readonly settlements: Settlements,
   ) {}
 
   /** Acks, then leases. Both go into one commit where they can. */
   async pull(caller: WaitingCaller, request: PullRequest): Promise<PullResult> {
-    const { store, settings } = this.runtime;
+    const { store, settings } = this.deps;
     const { consumer, autoAck } = request;
     checkGrantedName(caller, consumer);
     const maxBytes = shareOf(settings.maxPageBytes, caller);
@@ -84,25 +84,25 @@ export class Work {
       takesBareGap: true,
     };
     const waitMs = checkWait(request.waitMs, settings);
-    const receipts = this.verdicts.parse(request.ack);
+    const receipts = this.settlements.parse(request.ack);
     const acksOthers = receipts.some((receipt) => receipt.lease.consumer !== consumer);
     if (acksOthers && (await store.reads.consumer(consumer)) === undefined) throw noSuchConsumer(consumer);
     if (!caller.grants.admin && (acksOthers || waitMs > 0))
-      await this.verdicts.checkAhead(caller, [consumer, ...consumersOf(receipts)]);
+      await this.settlements.checkAhead(caller, [consumer, ...consumersOf(receipts)]);
 
     const [acked, leased] = await Promise.all([
-      this.verdicts.apply(caller, request.ack, receipts, { kind: "ack" }),
+      this.settlements.apply(caller, request.ack, receipts, { kind: "ack" }),
       waitMs > 0 ? this.#leaseWithin(caller, options, waitMs) : this.#leaseNow(caller, options),
     ]);
     return { acked, deliveries: leased === undefined ? [] : toDeliveries(leased), gap: leased?.gap ?? null };
   }
 
-  async deliveries(caller: WaitingCaller, request: DeliveriesRequest): Promise<DeliveryStream> {
+  async subscribe(caller: WaitingCaller, request: DeliveriesRequest): Promise<DeliveryStream> {
     const { consumer, prefetch: limit, autoAck } = request;
     checkConsumerName(consumer);
     if (!caller.grants.admin)
-      await patiently(this.runtime.store, caller, () => this.verdicts.checkAhead(caller, [consumer]));
-    const prefetch = new Prefetch(this.runtime, consumer, limit, this.verdicts.prefetchByReceipt);
+      await retryWhileUnavailable(this.deps.store, caller, () => this.settlements.checkAhead(caller, [consumer]));
+    const prefetch = new Prefetch(this.deps, consumer, limit, this.settlements.prefetchByReceipt);
     const waiter = this.#waiter(caller, consumer, (ended) => prefetch.doubt(ended));
     return {
       ready: async () => (await prefetch.hasRoom()) && waiter.ready(),
@@ -112,7 +112,7 @@ export class Work {
           caller: plainCaller(caller),
           autoAck,
           takesBareGap: false,
-          maxBytes: shareOf(this.runtime.settings.maxPageBytes, caller),
+          maxBytes: shareOf(this.deps.settings.maxPageBytes, caller),
           limit: autoAck ? Math.max(limit, AUTO_ACK_BATCH) : prefetch.room,
         };
         const deliveries = toDeliveries(await waiter.look(() => this.#lease(options, () => waiter.isClosed)));
@@ -132,13 +132,18 @@ export class Work {
   }
 
   #waiter(caller: WaitingCaller, consumer: string, onChange?: Member["onChange"]): Waiter {
-    return new Waiter(this.lines, consumer, (patterns) => this.presence.listen(caller, patterns, consumer), onChange);
+    return new Waiter(
+      this.waitQueues,
+      consumer,
+      (patterns) => this.presence.listen(caller, patterns, consumer),
+      onChange,
+    );
   }
 
   async #leaseNow(caller: WaitingCaller, options: LeaseOptions): Promise<Leased | undefined> {
     const hasGone = (): boolean => caller.signal.aborted;
     for (;;) {
-      const leased = await caller.pace(async () => (hasGone() ? undefined : this.#lease(options, hasGone)));
+      const leased = await caller.withBackpressure(async () => (hasGone() ? undefined : this.#lease(options, hasGone)));
       if (leased === undefined || leased.ending !== "unfinished" || isNews(leased)) return leased;
     }
   }
@@ -146,11 +151,11 @@ export class Work {
   async #leaseWithin(caller: WaitingCaller, options: LeaseOptions, waitMs: number): Promise<Leased | undefined> {
     const hasGone = (): boolean => caller.signal.aborted;
     const waiter = this.#waiter(caller, options.consumer);
-    const stop = stopWithin(this.runtime.clock, waitMs, caller.signal, () => waiter.close());
+    const stop = stopWithin(this.deps.clock, waitMs, caller.signal, () => waiter.close());
     let isDry = false;
     try {
       while (!hasGone() && (await waiter.ready())) {
-        const leased = await caller.pace(async () =>
+        const leased = await caller.withBackpressure(async () =>
           hasGone() ? undefined : waiter.look(() => this.#lease(options, hasGone)),
         );
         if (leased === undefined || isNews(leased)) return leased;
@@ -175,7 +180,7 @@ export class Work {
 
   /** A caller can leave during the commit. Its messages are then given back, and not left until their lease ends. */
   async #leaseUnlessGone(options: LeaseOptions, hasGone: () => boolean): Promise<Leased> {
-    const { store, clock, settings, counters } = this.runtime;
+    const { store, clock, settings, counters } = this.deps;
     const { maxBlockedKeys } = settings;
     const leased = await store.run("lease", { ...options, maxBlockedKeys }, clock.now());
     if (!hasGone()) {
@@ -185,12 +190,12 @@ export class Work {
     }
     const { lease, gap } = leased;
     if (gap !== null) {
-      await store.run("retellGap", { consumer: lease.consumer, epoch: lease.epoch, gap }, clock.now());
-      this.lines.nudge(lease.consumer);
+      await store.run("reportGapAgain", { consumer: lease.consumer, epoch: lease.epoch, gap }, clock.now());
+      this.waitQueues.nudge(lease.consumer);
     }
     if (options.autoAck || leased.messages.length === 0) return leased;
     const receipts = toDeliveries(leased).map((delivery) => delivery.receipt);
-    await this.verdicts.apply(ANYONE, receipts, parseReceipts(receipts), { kind: "release" });
+    await this.settlements.apply(ANYONE, receipts, parseReceipts(receipts), { kind: "release" });
     return { ...leased, messages: [] };
   }
 }

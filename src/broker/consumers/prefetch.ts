@@ -1,17 +1,17 @@
 import { messageIdOf, parseReceipts } from "../../model/consumers/receipt.js";
 import { atInstant, type CancelTimer } from "../../runtime/clock.js";
-import { Doorbell } from "../../runtime/wake-signal.js";
-import type { Runtime } from "../deps.js";
+import { WakeSignal } from "../../runtime/wake-signal.js";
+import type { BrokerDeps } from "../deps.js";
 
 /** The leases that one subscription has out, which may be settled over any connection. */
 export class Prefetch {
   readonly #endsAt = new Map<string, number>();
-  readonly #doorbell = new Doorbell();
+  readonly #wakeSignal = new WakeSignal();
   #isInDoubt = false;
   #isClosed = false;
 
   constructor(
-    private readonly runtime: Runtime,
+    private readonly deps: BrokerDeps,
     private readonly consumer: string,
     private readonly limit: number,
     /** All the broker's subscriptions' receipts, so that a settlement finds its subscription. */
@@ -27,13 +27,13 @@ export class Prefetch {
     if (this.#isClosed) return;
     this.#endsAt.set(receipt, endsAt);
     this.byReceipt.set(receipt, this);
-    this.#doorbell.ring();
+    this.#wakeSignal.notify();
   }
 
   free(receipt: string): void {
     this.#endsAt.delete(receipt);
     this.byReceipt.delete(receipt);
-    this.#doorbell.ring();
+    this.#wakeSignal.notify();
   }
 
   /** The leases of these messages, or with null of any, may have ended without this broker settling them. */
@@ -41,22 +41,22 @@ export class Prefetch {
     if (messageIds !== null && ![...this.#endsAt.keys()].some((receipt) => messageIds.has(messageIdOf(receipt))))
       return;
     this.#isInDoubt = true;
-    this.#doorbell.ring();
+    this.#wakeSignal.notify();
   }
 
   /** Waits until there is room. False once closed. */
   async hasRoom(): Promise<boolean> {
-    const { clock } = this.runtime;
+    const { clock } = this.deps;
     while (!this.#isClosed) {
-      this.#doorbell.reset();
+      this.#wakeSignal.reset();
       const firstEnd = Math.min(...this.#endsAt.values());
       if (this.#isInDoubt || firstEnd <= clock.now()) {
         await this.#askStore();
       } else if (this.room > 0) {
         return true;
       } else {
-        const cancel: CancelTimer = atInstant(clock, firstEnd, this.#doorbell.ring);
-        await this.#doorbell.wait();
+        const cancel: CancelTimer = atInstant(clock, firstEnd, this.#wakeSignal.notify);
+        await this.#wakeSignal.wait();
         cancel();
       }
     }
@@ -66,11 +66,11 @@ export class Prefetch {
   close(): void {
     this.#isClosed = true;
     for (const receipt of this.#endsAt.keys()) this.free(receipt);
-    this.#doorbell.ring();
+    this.#wakeSignal.notify();
   }
 
   async #askStore(): Promise<void> {
-    const { store, clock } = this.runtime;
+    const { store, clock } = this.deps;
     this.#isInDoubt = false;
     const texts = [...this.#endsAt.keys()];
     if (texts.length === 0) return;

@@ -2,11 +2,11 @@ import { checkConsumerGrant, checkMayUseConsumer } from "../../model/consumers/a
 import { parseReceipts, type Receipt } from "../../model/consumers/receipt.js";
 import type { Caller } from "../../model/grants.js";
 import { limitExceeded } from "../../model/limits.js";
-import type { Verdict } from "../../rules/consumers/settle.js";
+import type { SettleAction } from "../../rules/consumers/settle.js";
 import { checkPositive } from "../arguments.js";
-import { plainCaller, type Runtime } from "../deps.js";
+import { type BrokerDeps, plainCaller } from "../deps.js";
 import type { Prefetch } from "./prefetch.js";
-import type { Lines } from "./wait-queues.js";
+import type { WaitQueues } from "./wait-queues.js";
 
 export interface Settlement {
   receipt: string;
@@ -17,20 +17,20 @@ export interface Settlement {
 /** A longer reason is cut, since refusing the nack would leave the message stuck for the sake of a stack trace. */
 const MAX_REASON_LENGTH = 4096;
 /** Takes workers' acks, nacks, releases and extensions, which may be for any number of consumers at once. */
-export class Verdicts {
+export class Settlements {
   /** So that a verdict makes room in the subscription that holds its lease, whatever connection it came over. */
   readonly prefetchByReceipt = new Map<string, Prefetch>();
 
   constructor(
-    private readonly runtime: Runtime,
-    private readonly lines: Lines,
+    private readonly deps: BrokerDeps,
+    private readonly waitQueues: WaitQueues,
   ) {}
 
   /** One settlement for each receipt. If any is not a receipt, nothing is changed. */
-  async settle(caller: Caller, texts: readonly string[], verdict: Verdict): Promise<Settlement[]> {
-    if (verdict.kind === "extend") checkPositive("by", verdict.byMs);
+  async settle(caller: Caller, texts: readonly string[], action: SettleAction): Promise<Settlement[]> {
+    if (action.kind === "extend") checkPositive("by", action.byMs);
     const kept =
-      verdict.kind === "nack" ? { ...verdict, reason: verdict.reason?.slice(0, MAX_REASON_LENGTH) ?? null } : verdict;
+      action.kind === "nack" ? { ...action, reason: action.reason?.slice(0, MAX_REASON_LENGTH) ?? null } : action;
     const receipts = this.parse(texts);
     const consumers = caller.grants.admin ? [] : consumersOf(receipts);
     if (consumers.length > 1) await this.checkAhead(caller, consumers);
@@ -41,13 +41,13 @@ export class Verdicts {
   async checkAhead(caller: Caller, names: readonly string[]): Promise<void> {
     for (const name of new Set(names)) {
       checkConsumerGrant(caller, name);
-      const consumer = await this.runtime.store.reads.consumer(name);
+      const consumer = await this.deps.store.reads.consumer(name);
       if (consumer !== undefined) checkMayUseConsumer(caller, consumer);
     }
   }
 
   parse(texts: readonly string[]): Receipt[] {
-    const { settings } = this.runtime;
+    const { settings } = this.deps;
     if (texts.length <= settings.maxBatchMessages) return parseReceipts(texts);
     throw limitExceeded(settings, "maxBatchMessages", `The call has ${texts.length} receipts`, "Split it.");
   }
@@ -57,9 +57,9 @@ export class Verdicts {
     caller: Caller,
     texts: readonly string[],
     receipts: readonly Receipt[],
-    verdict: Verdict,
+    action: SettleAction,
   ): Promise<Settlement[]> {
-    const { store, clock } = this.runtime;
+    const { store, clock } = this.deps;
     const settlements = texts.map((receipt): Settlement => ({ receipt, ok: false, leaseEndsAt: null }));
     const byConsumer = new Map<string, number[]>();
     for (const [index, { lease }] of receipts.entries()) {
@@ -70,15 +70,15 @@ export class Verdicts {
       const request = {
         consumer,
         caller: plainCaller(caller),
-        verdict,
+        action,
         receipts: indexes.map((index) => receipts[index] as Receipt),
       };
       const { oks, leaseEndsAt, isWorthLooking } = await store.run("settle", request, clock.now());
       for (const [nth, index] of indexes.entries()) {
         if (oks[nth]) this.#noteSettled(Object.assign(settlements[index] as Settlement, { ok: true, leaseEndsAt }));
       }
-      if (verdict.kind === "ack") this.runtime.counters.acked += oks.filter(Boolean).length;
-      if (isWorthLooking) this.lines.nudge(consumer);
+      if (action.kind === "ack") this.deps.counters.acked += oks.filter(Boolean).length;
+      if (isWorthLooking) this.waitQueues.nudge(consumer);
     };
     await Promise.all([...byConsumer].map(settleFor));
     return settlements;

@@ -1,12 +1,12 @@
 import { PatternSet } from "../../model/topics/topics.js";
 import type { Leased } from "../../rules/consumers/lease.js";
 import { atInstant, type CancelTimer } from "../../runtime/clock.js";
-import type { Runtime } from "../deps.js";
+import type { BrokerDeps } from "../deps.js";
 import type { Log } from "../log/log.js";
 import type { Watch } from "../log/message-window.js";
 
 /** A worker's place in a line. */
-export interface Place {
+export interface WaitingWorker {
   /** It is this worker's turn to look for work. */
   call(): void;
   state: "waiting" | "called" | "looking";
@@ -22,9 +22,9 @@ const SHORTEST_TOUCH_MS = 100;
  * News of possible work calls only the first of them, and each who finds that there is more calls two others. So one
  * message costs one look however many wait, and a flood soon has them all at work.
  */
-export class Line {
+export class WaitQueue {
   /** A worker keeps its place until it gets work. Sent to the back for an empty look, some would never get any. */
-  readonly #places = new Set<Place>();
+  readonly #places = new Set<WaitingWorker>();
   /** Counts the news. The line is dry while the last look that came up empty began after all of it. */
   #news = 0;
   #dryAt = -1;
@@ -34,7 +34,7 @@ export class Line {
   #isClosed = false;
 
   constructor(
-    private readonly runtime: Runtime,
+    private readonly deps: BrokerDeps,
     private readonly log: Log,
     private readonly consumer: string,
     private readonly onTopics: (patterns: PatternSet) => void,
@@ -52,19 +52,19 @@ export class Line {
   }
 
   /** Puts a worker at the back, unless it has a place already. */
-  wait(place: Place): void {
+  wait(place: WaitingWorker): void {
     place.state = "waiting";
     this.#places.add(place);
     if (this.#dryAt !== this.#news) this.#callNext();
   }
 
-  leave(place: Place): void {
+  leave(place: WaitingWorker): void {
     // A turn that was not used is passed on.
     if (this.#places.delete(place) && place.state !== "waiting") this.#callNext();
   }
 
   /** Runs a worker's look, and learns from it what to wait for. */
-  async look(place: Place, lease: () => Promise<Leased>): Promise<Leased> {
+  async look(place: WaitingWorker, lease: () => Promise<Leased>): Promise<Leased> {
     const news = this.#news;
     place.state = "looking";
     const leased = await lease();
@@ -102,7 +102,7 @@ export class Line {
     }
   }
 
-  #giveTurn(place: Place): void {
+  #giveTurn(place: WaitingWorker): void {
     place.state = "called";
     place.call();
     // A worker whose socket is backed up cannot look yet, and the others must not wait for it.
@@ -125,7 +125,7 @@ export class Line {
   #wakeAt(at: number | null): void {
     if (at === null || at >= (this.#timer?.at ?? Number.POSITIVE_INFINITY)) return;
     this.#timer?.cancel();
-    const cancel = atInstant(this.runtime.clock, at, () => {
+    const cancel = atInstant(this.deps.clock, at, () => {
       this.#timer = undefined;
       this.nudge();
     });
@@ -143,7 +143,7 @@ export class Line {
   }
 
   #touchAfter(everyMs: number): void {
-    const { clock } = this.runtime;
+    const { clock } = this.deps;
     const cancel = atInstant(clock, clock.now() + everyMs, () => {
       this.#markUsed();
       this.#touchAfter(everyMs);
@@ -152,7 +152,7 @@ export class Line {
   }
 
   #markUsed(): void {
-    const { store, clock, report } = this.runtime;
+    const { store, clock, report } = this.deps;
     store.run("touchConsumer", { consumer: this.consumer }, clock.now()).catch(report);
   }
 }

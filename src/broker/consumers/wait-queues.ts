@@ -1,7 +1,7 @@
 import type { PatternSet } from "../../model/topics/topics.js";
-import type { Runtime } from "../deps.js";
+import type { BrokerDeps } from "../deps.js";
 import type { Log } from "../log/log.js";
-import { Line } from "./wait-queue.js";
+import { WaitQueue } from "./wait-queue.js";
 
 /** A worker that is attached to a line, whether or not it is waiting just now. */
 export interface Member {
@@ -12,7 +12,7 @@ export interface Member {
 }
 
 interface Entry {
-  readonly line: Line;
+  readonly queue: WaitQueue;
   readonly members: Set<Member>;
   patterns?: PatternSet;
   revision?: number;
@@ -21,60 +21,60 @@ interface Entry {
 const GONE = -1;
 
 /** A line for each consumer that has workers attached here. Any other consumer costs nothing. */
-export class Lines {
-  readonly #lines = new Map<string, Entry>();
+export class WaitQueues {
+  readonly #waitQueues = new Map<string, Entry>();
 
   constructor(
-    private readonly runtime: Runtime,
+    private readonly deps: BrokerDeps,
     private readonly log: Log,
   ) {}
 
   has(consumer: string): boolean {
-    return this.#lines.has(consumer);
+    return this.#waitQueues.has(consumer);
   }
 
-  join(consumer: string, member: Member): Line {
-    const entry: Entry = this.#lines.get(consumer) ?? {
+  join(consumer: string, member: Member): WaitQueue {
+    const entry: Entry = this.#waitQueues.get(consumer) ?? {
       members: new Set(),
-      line: new Line(this.runtime, this.log, consumer, (patterns) => {
+      queue: new WaitQueue(this.deps, this.log, consumer, (patterns) => {
         entry.patterns = patterns;
         for (const each of entry.members) each.onTopics(patterns);
       }),
     };
-    this.#lines.set(consumer, entry);
+    this.#waitQueues.set(consumer, entry);
     entry.members.add(member);
     if (entry.patterns !== undefined) member.onTopics(entry.patterns);
-    return entry.line;
+    return entry.queue;
   }
 
   part(consumer: string, member: Member): void {
-    const entry = this.#lines.get(consumer);
+    const entry = this.#waitQueues.get(consumer);
     if (!entry?.members.delete(member) || entry.members.size > 0) return;
-    entry.line.close();
-    this.#lines.delete(consumer);
+    entry.queue.close();
+    this.#waitQueues.delete(consumer);
   }
 
   /** The consumer may have work. */
   nudge(consumer: string): void {
-    this.#lines.get(consumer)?.line.nudge();
+    this.#waitQueues.get(consumer)?.queue.nudge();
   }
 
   /** Anything about the consumer may have changed. */
   changed(consumer: string, endedLeases: readonly number[] | null = null): void {
-    const entry = this.#lines.get(consumer);
+    const entry = this.#waitQueues.get(consumer);
     if (entry === undefined) return;
-    entry.line.nudge();
+    entry.queue.nudge();
     const ended = endedLeases && new Set(endedLeases);
     for (const member of entry.members) member.onChange(ended);
   }
 
   /** Finds the changes that other brokers made, in case their hints were lost. */
   async poll(): Promise<void> {
-    if (this.#lines.size === 0) return;
-    const names = [...this.#lines.keys()];
-    const revisions = await this.runtime.store.peers?.consumerRevisions(names);
+    if (this.#waitQueues.size === 0) return;
+    const names = [...this.#waitQueues.keys()];
+    const revisions = await this.deps.store.peers?.consumerRevisions(names);
     for (const name of names) {
-      const entry = this.#lines.get(name);
+      const entry = this.#waitQueues.get(name);
       const revision = revisions?.get(name) ?? GONE;
       if (entry === undefined || entry.revision === revision) continue;
       entry.revision = revision;

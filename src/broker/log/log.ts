@@ -5,39 +5,39 @@ import type { PatternSet } from "../../model/topics/topics.js";
 import { narrowestScope, type Range, readSlice, type Slice } from "../../rules/ports/log-reads.js";
 import type { RemovalState } from "../../rules/ports/retention-rows.js";
 import { findGap, type GapQuery } from "../../rules/retention/gaps.js";
-import { Turns } from "../../runtime/scheduler.js";
+import { Scheduler } from "../../runtime/scheduler.js";
 import { Follower } from "../cluster/follower.js";
-import type { Runtime } from "../deps.js";
-import { Window } from "./message-window.js";
+import type { BrokerDeps } from "../deps.js";
+import { MessageWindow } from "./message-window.js";
 
 export interface Start {
   /** The read begins after this. */
   id: number;
-  /** See `Position.told`. */
-  told: number;
+  /** See `Position.lastRemovalSeen`. */
+  lastRemovalSeen: number;
   /** Set if messages that the reader was owed are gone. */
   gap: Gap | null;
 }
 
 /** This broker's view of the log: its head, the recent messages, and the way to the older ones. */
 export class Log {
-  readonly window: Window;
-  readonly turns = new Turns();
+  readonly window: MessageWindow;
+  readonly scheduler = new Scheduler();
 
   /** Rises when the log loses ids that it had, after which every reader's position must be located again. */
   generation = 0;
   readonly #follower: Follower | undefined;
 
   private constructor(
-    private readonly runtime: Runtime,
+    private readonly deps: BrokerDeps,
     private runStart: number,
     private removedThrough: number,
   ) {
-    this.window = new Window(runStart, runtime.settings.windowBytes);
-    const { peers } = runtime.store;
+    this.window = new MessageWindow(runStart, deps.settings.windowBytes);
+    const { peers } = deps.store;
     this.#follower =
       peers &&
-      new Follower(runtime, peers, this.window, runStart, {
+      new Follower(deps, peers, this.window, runStart, {
         onRemovals: (state) => this.removed(state),
         onNewRun: (newStart, wasReplaced) => {
           this.runStart = newStart;
@@ -46,10 +46,10 @@ export class Log {
       });
   }
 
-  static async open(runtime: Runtime): Promise<Log> {
-    const { store, clock } = runtime;
+  static async open(deps: BrokerDeps): Promise<Log> {
+    const { store, clock } = deps;
     const runStart = await store.run("openRun", null, clock.now());
-    const log = new Log(runtime, runStart, (await store.reads.removalState()).removedThrough);
+    const log = new Log(deps, runStart, (await store.reads.removalState()).removedThrough);
     await log.catchUp();
     return log;
   }
@@ -64,7 +64,7 @@ export class Log {
     if (after === this.head) this.window.append(messages, through);
     else if (this.#follower === undefined)
       throw new Error(`A commit after ${after} came while the head was ${this.head}.`);
-    else if (through > this.head) this.#follower.catchUp().catch(this.runtime.report);
+    else if (through > this.head) this.#follower.catchUp().catch(this.deps.report);
   }
 
   /** Takes note that a command has removed messages, and gives its output back. */
@@ -84,7 +84,7 @@ export class Log {
    * publish that this broker is given after this call.
    */
   async now(): Promise<number> {
-    const { store, clock } = this.runtime;
+    const { store, clock } = this.deps;
     if (this.#follower === undefined) return this.head;
     const head = await store.run("readHead", null, clock.now());
     if (head > this.head) await this.catchUp();
@@ -92,19 +92,19 @@ export class Log {
   }
 
   async readStored(patterns: PatternSet, range: Omit<Range, "scope">): Promise<Slice> {
-    await this.turns.next();
-    return readSlice(this.runtime.store.reads, patterns, range);
+    await this.scheduler.next();
+    return readSlice(this.deps.store.reads, patterns, range);
   }
 
   /** The number of messages after `after` on the topics that match. */
   async count(patterns: PatternSet, after: number): Promise<number> {
-    const { reads } = this.runtime.store;
+    const { reads } = this.deps.store;
     await this.catchUp();
     const { head } = this;
     const scope = await narrowestScope(reads, patterns);
     let total = 0;
     for (let position = after; position < head; ) {
-      await this.turns.next();
+      await this.scheduler.next();
       const { counts, stoppedAt } = await reads.countByTopic(scope, position, head);
       for (const { topic, count } of counts) if (patterns.matches(topic)) total += count;
       position = stoppedAt ?? head;
@@ -114,7 +114,7 @@ export class Log {
 
   parsePosition(text: string, argument: string): Position {
     const position = parsePosition(text, argument);
-    const furthest = Math.max(position.id, position.pin);
+    const furthest = Math.max(position.id, position.snapshotId);
     if (furthest <= this.head) return position;
     throw badInput(`${argument} ${furthest} is beyond the head of this log, ${this.head}. Is it from another broker?`);
   }
@@ -126,15 +126,16 @@ export class Log {
   async requested(lastMessageId: string | null | undefined, since: number | null): Promise<Position> {
     await this.catchUp();
     const position = this.parsePosition(lastMessageId ?? String(OLDEST), "lastMessageId");
-    if (position.id !== OLDEST || position.told !== 0 || (lastMessageId == null && since !== null)) return position;
-    return { ...position, told: (await this.runtime.store.reads.removalState()).lastRemoval };
+    if (position.id !== OLDEST || position.lastRemovalSeen !== 0 || (lastMessageId == null && since !== null))
+      return position;
+    return { ...position, lastRemovalSeen: (await this.deps.store.reads.removalState()).lastRemoval };
   }
 
   /** For a reader to go on from. It says no more than is needed, so that it is mostly a plain id. */
-  positionFor(id: number, told: number, pin: number): Position {
+  positionFor(id: number, lastRemovalSeen: number, snapshotId: number): Position {
     // A bare "0" would begin a new read, which owes nothing that has been removed by then.
-    if (id === OLDEST) return { id, told: Math.max(told, BEFORE_ALL_REMOVALS), pin };
-    return { id, told: id < this.removedThrough ? told : 0, pin };
+    if (id === OLDEST) return { id, lastRemovalSeen: Math.max(lastRemovalSeen, BEFORE_ALL_REMOVALS), snapshotId };
+    return { id, lastRemovalSeen: id < this.removedThrough ? lastRemovalSeen : 0, snapshotId };
   }
 
   /**
@@ -142,12 +143,14 @@ export class Log {
    * is told whole, and one that lies only beyond there is left untold.
    */
   async findGap(patterns: PatternSet, { through, ...query }: GapQuery): Promise<Omit<Start, "id">> {
-    const { reads } = this.runtime.store;
-    const { gap, state } = await findGap(reads, patterns, query);
-    this.removedThrough = Math.max(this.removedThrough, state.removedThrough);
+    const { reads } = this.deps.store;
+    const { gap, removals } = await findGap(reads, patterns, query);
+    this.removedThrough = Math.max(this.removedThrough, removals.removedThrough);
     const reachesBeyond = gap !== null && through !== undefined && gap.throughId > through;
     const isAllBeyond = reachesBeyond && (await findGap(reads, patterns, { ...query, through })).gap === null;
-    return isAllBeyond ? { gap: null, told: query.told } : { gap, told: state.lastRemoval };
+    return isAllBeyond
+      ? { gap: null, lastRemovalSeen: query.lastRemovalSeen }
+      : { gap, lastRemovalSeen: removals.lastRemoval };
   }
 
   /**
@@ -155,22 +158,27 @@ export class Log {
    * then may be gone, so for a `reader` the gap is looked for here, while the position that it gave is still known.
    */
   async locate(
-    { id, told }: Position,
+    { id, lastRemovalSeen }: Position,
     since: number | null,
     reader?: { patterns: PatternSet; end: number },
   ): Promise<Start> {
-    const { reads } = this.runtime.store;
+    const { reads } = this.deps.store;
     const nextRun = id === OLDEST || id >= this.runStart ? undefined : await reads.runAfterHole(id);
     // A run's first id is when it began, in microseconds, and whatever was lost is older than that.
     const isOwed = nextRun !== undefined && (since === null || since * 1000 < nextRun);
     const gap: Gap | null = isOwed ? { afterId: id, throughId: nextRun, reason: "LOG_REPLACED" } : null;
-    if (since === null) return { id: nextRun ?? id, told, gap };
+    if (since === null) return { id: nextRun ?? id, lastRemovalSeen, gap };
 
     // The head is read first: a message that arrives during the search must not be passed over.
     const { head } = this;
     const start = Math.max(nextRun ?? id, Math.min(head, (await this.lastIdBefore(since)) ?? head));
-    const found = reader && (await this.findGap(reader.patterns, { after: id, through: reader.end, told, since }));
-    return { id: start, told: found?.told ?? told, gap: joinGaps(gap, found?.gap ?? null) };
+    const found =
+      reader && (await this.findGap(reader.patterns, { after: id, through: reader.end, lastRemovalSeen, since }));
+    return {
+      id: start,
+      lastRemovalSeen: found?.lastRemovalSeen ?? lastRemovalSeen,
+      gap: joinGaps(gap, found?.gap ?? null),
+    };
   }
 
   /** The last id that a read wants, as far as is known yet. */
@@ -183,13 +191,13 @@ export class Log {
   async justBefore(position: number): Promise<number> {
     // A run's first id is no message, and the id below it may lie between runs, where it would read as a gap.
     const beginsRun =
-      position <= this.runStart && (await this.runtime.store.reads.runAfterHole(position - 1)) === position;
+      position <= this.runStart && (await this.deps.store.reads.runAfterHole(position - 1)) === position;
     return beginsRun ? position : position - 1;
   }
 
   /** The position just before the first message created at or after `instant`, if there is one yet. */
   async lastIdBefore(instant: number): Promise<number | undefined> {
-    const id = await this.runtime.store.reads.firstIdSince(instant);
+    const id = await this.deps.store.reads.firstIdSince(instant);
     return id === undefined ? undefined : id - 1;
   }
 }

@@ -18,7 +18,7 @@ type Listener = (closed?: ClosedTopic) => void;
 type WindowRange = Pick<Range, "after" | "through" | "limit" | "maxBytes">;
 
 /** The recent messages that match one pattern, and who waits for the next. */
-interface Lane {
+interface PatternBuffer {
   readonly pattern: string;
   readonly messages: IdQueue<Message>;
   readonly listeners: Set<Listener>;
@@ -29,7 +29,7 @@ interface Lane {
 interface Entry {
   readonly id: number;
   readonly weight: number;
-  readonly lanes: readonly Lane[];
+  readonly buffers: readonly PatternBuffer[];
 }
 
 /**
@@ -38,10 +38,10 @@ interface Entry {
  * They are filed by the patterns being watched. So a reader never steps over other topics' messages, a reader of a
  * quiet topic never falls out of the window, and a message that nobody watches is not kept.
  */
-export class Window {
-  readonly #lanes = new PatternIndex<Lane>();
+export class MessageWindow {
+  readonly #buffers = new PatternIndex<PatternBuffer>();
   readonly #entries = new IdQueue<Entry>();
-  readonly #touched = new Set<Lane>();
+  readonly #touched = new Set<PatternBuffer>();
   #bytes = 0;
 
   constructor(
@@ -51,7 +51,7 @@ export class Window {
   ) {}
 
   get isWatched(): boolean {
-    return !this.#lanes.isEmpty;
+    return !this.#buffers.isEmpty;
   }
 
   get isEmpty(): boolean {
@@ -59,16 +59,17 @@ export class Window {
   }
 
   watch({ patterns }: PatternSet, onMatch: Listener): Watch {
-    const lanes = patterns.map((pattern) => this.#lanes.get(pattern) ?? this.#openLane(pattern));
-    for (const lane of lanes) lane.listeners.add(onMatch);
+    const buffers = patterns.map((pattern) => this.#buffers.get(pattern) ?? this.#openBuffer(pattern));
+    for (const buffer of buffers) buffer.listeners.add(onMatch);
     // A lane that nobody watches is no longer filled, so a closed watch cannot vouch for anything.
     let isOpen = true;
     return {
-      read: (range) => (isOpen && lanes.every((lane) => lane.floor <= range.after) ? merge(lanes, range) : undefined),
+      read: (range) =>
+        isOpen && buffers.every((buffer) => buffer.floor <= range.after) ? merge(buffers, range) : undefined,
       close: () => {
         isOpen = false;
-        for (const lane of lanes) {
-          if (lane.listeners.delete(onMatch) && lane.listeners.size === 0) this.#lanes.delete(lane.pattern);
+        for (const buffer of buffers) {
+          if (buffer.listeners.delete(onMatch) && buffer.listeners.size === 0) this.#buffers.delete(buffer.pattern);
         }
       },
     };
@@ -79,14 +80,14 @@ export class Window {
     this.head = newHead;
     if (!this.isWatched) return;
     for (const message of messages) {
-      const lanes = this.#lanes.matching(message.topic);
-      if (lanes.length === 0) continue;
-      for (const lane of lanes) {
-        lane.messages.push(message);
-        this.#touch(lane);
+      const buffers = this.#buffers.matching(message.topic);
+      if (buffers.length === 0) continue;
+      for (const buffer of buffers) {
+        buffer.messages.push(message);
+        this.#touch(buffer);
       }
       const weight = weightOf(message);
-      this.#entries.push({ id: message.id, weight, lanes });
+      this.#entries.push({ id: message.id, weight, buffers });
       this.#bytes += weight;
     }
     while (this.#bytes > this.maxBytes) this.#evictOldest();
@@ -96,9 +97,9 @@ export class Window {
   skipTo(newHead: number): void {
     this.head = newHead;
     while (!this.isEmpty) this.#evictOldest();
-    for (const lane of this.#lanes.values()) {
-      lane.floor = newHead;
-      this.#touch(lane);
+    for (const buffer of this.#buffers.values()) {
+      buffer.floor = newHead;
+      this.#touch(buffer);
     }
   }
 
@@ -109,54 +110,54 @@ export class Window {
 
   /** Messages on `topic` up to `id` were removed before they could pass through. */
   noteMissed(topic: string, id: number): void {
-    for (const lane of this.#lanes.matching(topic)) {
-      lane.floor = Math.max(lane.floor, id);
-      this.#touch(lane);
+    for (const buffer of this.#buffers.matching(topic)) {
+      buffer.floor = Math.max(buffer.floor, id);
+      this.#touch(buffer);
     }
   }
 
   announceClosed(topic: ClosedTopic): void {
-    for (const listener of this.#lanes.get(topic.name)?.listeners ?? []) listener(topic);
+    for (const listener of this.#buffers.get(topic.name)?.listeners ?? []) listener(topic);
   }
 
   markAcked(id: number, ackedAt: number, ackedBy: string | null): void {
     let acked: Message | undefined;
-    for (const { messages } of this.#entries.find(id)?.lanes ?? []) {
+    for (const { messages } of this.#entries.find(id)?.buffers ?? []) {
       acked ??= { ...(messages.find(id) as Message), ackedAt, ackedBy };
       messages.replace(acked);
     }
   }
 
   /** A commit arrives as many calls, so listeners hear once it has all been filed, and not once for each call. */
-  #touch(lane: Lane): void {
+  #touch(buffer: PatternBuffer): void {
     if (this.#touched.size === 0) queueMicrotask(() => this.#notify());
-    this.#touched.add(lane);
+    this.#touched.add(buffer);
   }
 
   #notify(): void {
-    for (const lane of this.#touched) for (const listener of lane.listeners) listener();
+    for (const buffer of this.#touched) for (const listener of buffer.listeners) listener();
     this.#touched.clear();
   }
 
-  #openLane(pattern: string): Lane {
-    const lane: Lane = { pattern, messages: new IdQueue(), listeners: new Set(), floor: this.head };
-    this.#lanes.set(pattern, lane);
-    return lane;
+  #openBuffer(pattern: string): PatternBuffer {
+    const buffer: PatternBuffer = { pattern, messages: new IdQueue(), listeners: new Set(), floor: this.head };
+    this.#buffers.set(pattern, buffer);
+    return buffer;
   }
 
   #evictOldest(): void {
-    const { id, weight, lanes } = this.#entries.shift() as Entry;
+    const { id, weight, buffers } = this.#entries.shift() as Entry;
     this.#bytes -= weight;
-    for (const lane of lanes) {
-      lane.messages.shift();
-      lane.floor = Math.max(lane.floor, id);
+    for (const buffer of buffers) {
+      buffer.messages.shift();
+      buffer.floor = Math.max(buffer.floor, id);
     }
   }
 }
 
 /** In id order, and once each where patterns overlap. */
-function merge(lanes: readonly Lane[], { after, through, limit, maxBytes }: WindowRange): Slice {
-  const cursors = lanes
+function merge(buffers: readonly PatternBuffer[], { after, through, limit, maxBytes }: WindowRange): Slice {
+  const cursors = buffers
     .map(({ messages }) => ({ queue: messages, index: messages.indexAfter(after) }))
     .filter(({ queue, index }) => queue.at(index) !== undefined);
   const messages: Message[] = [];

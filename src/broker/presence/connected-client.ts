@@ -2,14 +2,14 @@ import type { PatternSet } from "../../model/topics/topics.js";
 import type { ConnectionRecord } from "../../store/store.js";
 
 /** A live subscription or a waiting read. */
-export interface Listening {
+export interface Listener {
   readonly patterns: PatternSet;
   readonly consumer: string | undefined;
 }
 
 /** One client's connection, and what it is listening to. */
-export class Attendee {
-  readonly listenings = new Set<Listening>();
+export class ConnectedClient {
+  readonly listeners = new Set<Listener>();
 
   constructor(
     /** In the order of connecting. */
@@ -21,9 +21,9 @@ export class Attendee {
 
   toRecord(): ConnectionRecord {
     const { id, user, transport, connectedAt } = this;
-    const listenings = [...this.listenings];
-    const topics = [...new Set(listenings.flatMap(({ patterns }) => patterns.patterns))].sort();
-    const consumers = [...new Set(listenings.flatMap(({ consumer }) => consumer ?? []))].sort();
+    const listeners = [...this.listeners];
+    const topics = [...new Set(listeners.flatMap(({ patterns }) => patterns.patterns))].sort();
+    const consumers = [...new Set(listeners.flatMap(({ consumer }) => consumer ?? []))].sort();
     return { id, user, transport, connectedAt, topics, consumers };
   }
 }

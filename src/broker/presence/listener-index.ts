@@ -2,7 +2,7 @@ import { PatternIndex } from "../../model/topics/pattern-index.js";
 import type { ListenerGroup } from "../../store/store.js";
 
 /** Listeners by pattern. Those with the same patterns are one group, so that counting does not visit each. */
-export class Roster {
+export class ListenerIndex {
   readonly #groups = new Map<string, ListenerGroup>();
   readonly #index = new PatternIndex<Set<ListenerGroup>>();
 

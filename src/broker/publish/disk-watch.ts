@@ -1,5 +1,5 @@
 import { hasCode } from "../../model/errors.js";
-import type { Runtime } from "../deps.js";
+import type { BrokerDeps } from "../deps.js";
 
 /** At the edge small publishes fit and large ones do not, and each change must not be a line in the log. */
 const CALM_MS = 1000;
@@ -8,13 +8,13 @@ const CALM_MS = 1000;
 export class DiskWatch {
   #lastRefusalAt: number | undefined;
 
-  constructor(private readonly runtime: Runtime) {}
+  constructor(private readonly deps: BrokerDeps) {}
 
   failed(error: unknown): void {
     if (!hasCode(error, "STORAGE_FULL")) return;
-    this.runtime.counters.refusedAsFull++;
+    this.deps.counters.refusedAsFull++;
     if (this.#lastRefusalAt === undefined) {
-      this.runtime.report("The database's disk is full. Publishes are refused until there is room.");
+      this.deps.report("The database's disk is full. Publishes are refused until there is room.");
     }
     this.#lastRefusalAt = performance.now();
   }
@@ -22,6 +22,6 @@ export class DiskWatch {
   stored(): void {
     if (this.#lastRefusalAt === undefined || performance.now() - this.#lastRefusalAt < CALM_MS) return;
     this.#lastRefusalAt = undefined;
-    this.runtime.report("The database's disk has room again.");
+    this.deps.report("The database's disk has room again.");
   }
 }

@@ -8,7 +8,7 @@ import { replyTopic } from "../../model/topics/replies.js";
 import type { OutputOf } from "../../rules/commands.js";
 import { type MessageAck, noSuchMessage } from "../../rules/log/ack-message.js";
 import type { Draft } from "../../rules/publish/publish.js";
-import type { Runtime } from "../deps.js";
+import type { BrokerDeps } from "../deps.js";
 import { digestOf } from "../digest.js";
 import type { Log } from "../log/log.js";
 import type { Quotas } from "../quotas.js";
@@ -35,15 +35,15 @@ export class Messages {
   readonly #diskWatch: DiskWatch;
 
   constructor(
-    private readonly runtime: Runtime,
+    private readonly deps: BrokerDeps,
     private readonly log: Log,
     private readonly quotas: Quotas,
   ) {
-    this.#diskWatch = new DiskWatch(runtime);
+    this.#diskWatch = new DiskWatch(deps);
   }
 
   async publish(caller: Caller, input: PublishInput, sequence?: string | null): Promise<PublishResult> {
-    const [result] = await this.#append(caller, [toDraft(input, caller, this.runtime.settings)], sequence);
+    const [result] = await this.#append(caller, [toDraft(input, caller, this.deps.settings)], sequence);
     return result as PublishResult;
   }
 
@@ -52,12 +52,12 @@ export class Messages {
     inputs: readonly PublishInput[],
     sequence?: string | null,
   ): Promise<PublishResult[]> {
-    return this.#append(caller, toDrafts(inputs, caller, this.runtime.settings), sequence);
+    return this.#append(caller, toDrafts(inputs, caller, this.deps.settings), sequence);
   }
 
   async reply(caller: Caller, { to, payload, headers }: ReplyInput): Promise<PublishResult> {
     const id = parseId(to, "to");
-    const draft = toDraftOnAnyTopic({ topic: replyTopic(id), payload, headers }, caller, this.runtime.settings);
+    const draft = toDraftOnAnyTopic({ topic: replyTopic(id), payload, headers }, caller, this.deps.settings);
     // A command whose ttl has passed while it was being handled still has a result.
     const request = await this.#findToHandle(caller, id, "reply to");
     if (request === undefined) {
@@ -85,16 +85,16 @@ export class Messages {
     if (!caller.grants.admin && (await this.#findToHandle(caller, request.messageId, "ack")) === undefined) {
       throw noSuchMessage(request.messageId);
     }
-    const ack = await this.runtime.store.run("ackMessage", request, this.runtime.clock.now());
+    const ack = await this.deps.store.run("ackMessage", request, this.deps.clock.now());
     if (ack.won) {
       this.log.window.markAcked(ack.message.id, ack.message.ackedAt as number, ack.message.ackedBy);
-      this.runtime.counters.acked++;
+      this.deps.counters.acked++;
     }
     return ack;
   }
 
   async #findToHandle(caller: Caller, id: number, action: string): Promise<Message | undefined> {
-    const [message] = (await this.runtime.store.reads.messagesById([id], 1)).messages;
+    const [message] = (await this.deps.store.reads.messagesById([id], 1)).messages;
     if (message === undefined || mayHandle(caller, message)) return message;
     throw forbidden(caller, `${action} the message ${id}`, "subscribe");
   }
@@ -102,7 +102,7 @@ export class Messages {
   async #append({ user }: Caller, drafts: readonly Draft[], sequence?: string | null): Promise<PublishResult[]> {
     const ownSequence = sequence == null ? undefined : sequenceOf(user, sequence);
     this.quotas.spendOnPublish(user, drafts);
-    const { store, clock, counters } = this.runtime;
+    const { store, clock, counters } = this.deps;
     const startedAt = performance.now();
     let stored: OutputOf<"publish">;
     try {
@@ -136,17 +136,17 @@ export class Messages {
   async #addFirstMessages(results: readonly PublishResult[], drafts: readonly Draft[]): Promise<void> {
     const duplicates = results.filter((result) => result.duplicate);
     // A retried batch weighs what it first did. Small requests must not load large messages by the hundred, or all at once.
-    const maxBytes = drafts.reduce((sum, draft) => sum + weightOf(draft), this.runtime.settings.maxPageBytes);
-    await this.log.turns.next();
+    const maxBytes = drafts.reduce((sum, draft) => sum + weightOf(draft), this.deps.settings.maxPageBytes);
+    await this.log.scheduler.next();
     // The new messages beside them are stored, so a failure to read must not make the publish look failed.
     const ids = duplicates.map((duplicate) => duplicate.id);
-    const messages = await this.#findMessages(ids, maxBytes).catch(this.runtime.report);
+    const messages = await this.#findMessages(ids, maxBytes).catch(this.deps.report);
     for (const duplicate of duplicates) duplicate.message = messages?.get(duplicate.id) ?? null;
   }
 
   async #findMessages(ids: number[], maxBytes: number): Promise<Map<number, Message>> {
-    const { messages } = await this.runtime.store.reads.messagesById(ids, maxBytes);
-    const now = this.runtime.clock.now();
+    const { messages } = await this.deps.store.reads.messagesById(ids, maxBytes);
+    const now = this.deps.clock.now();
     return new Map(messages.filter((message) => !hasExpired(message, now)).map((message) => [message.id, message]));
   }
 }

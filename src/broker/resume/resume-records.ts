@@ -1,10 +1,10 @@
 import type { Position } from "../../model/position.js";
-import type { BookmarkRow } from "../../rules/ports/tx.js";
+import type { ResumeRow } from "../../rules/ports/tx.js";
 import type { CancelTimer } from "../../runtime/clock.js";
-import type { Runtime } from "../deps.js";
+import type { BrokerDeps } from "../deps.js";
 
 /** How far one subscription's client is known to have got. End it with `release` or `drop`. */
-export interface Bookmark {
+export interface ResumeRecord {
   readonly position: Position;
   /** The client has everything up to `position`. Having been written to a socket is not enough. */
   confirm(position: Position): void;
@@ -14,7 +14,7 @@ export interface Bookmark {
   drop(): void;
 }
 
-type Place = Omit<BookmarkRow, "expiresAt">;
+type Place = Omit<ResumeRow, "expiresAt">;
 
 interface HeldPlace extends Place {
   /** A client can return before its old socket is known to be dead, and then both sockets hold the one place. */
@@ -23,7 +23,7 @@ interface HeldPlace extends Place {
 
 const SAVE_DELAY_MS = 1000;
 const ROWS_PER_COMMAND = 1000;
-/** A killed broker cannot note when its clients left, so open bookmarks are renewed, this often in each window. */
+/** A killed broker cannot note when its clients left, so open resume records are renewed, this often in each window. */
 const RENEWALS_PER_WINDOW = 24;
 const LONGEST_RENEWAL_MS = 3_600_000;
 
@@ -31,7 +31,7 @@ const LONGEST_RENEWAL_MS = 3_600_000;
  * Remembers positions for clients that reconnect without one. The start is stored before anything is sent. Later
  * positions are stored lazily, because a stale one costs duplicates and never a loss.
  */
-export class Bookmarks {
+export class ResumeRecords {
   /** Fresher than the store. */
   readonly #open = new Map<string, HeldPlace>();
   readonly #unsaved = new Set<HeldPlace>();
@@ -40,22 +40,26 @@ export class Bookmarks {
   #cancelRenewal: CancelTimer;
   #isClosed = false;
 
-  constructor(private readonly runtime: Runtime) {
-    this.#renewalMs = Math.min(Math.ceil(runtime.settings.resumeWindow / RENEWALS_PER_WINDOW), LONGEST_RENEWAL_MS);
+  constructor(private readonly deps: BrokerDeps) {
+    this.#renewalMs = Math.min(Math.ceil(deps.settings.resumeWindow / RENEWALS_PER_WINDOW), LONGEST_RENEWAL_MS);
     this.#cancelRenewal = this.#scheduleRenewal();
   }
 
-  /** The bookmark under `key`, which is made at `position` if there is none. */
-  async open(key: string, user: string | null, position: Position): Promise<Bookmark> {
-    const { store, clock, settings } = this.runtime;
+  /** The resume record under `key`, which is made at `position` if there is none. */
+  async open(key: string, user: string | null, position: Position): Promise<ResumeRecord> {
+    const { store, clock, settings } = this.deps;
     const unsavedPosition = this.#open.get(key)?.position;
     const row = this.#toRow({ key, user, position: unsavedPosition ?? position }, this.#renewalMs);
-    const stored = await store.run("openBookmark", { row, maxResumeRecords: settings.maxResumeRecords }, clock.now());
+    const stored = await store.run(
+      "openResumeRecord",
+      { row, maxResumeRecords: settings.maxResumeRecords },
+      clock.now(),
+    );
     const held = this.#open.get(key) ?? { key, user, position: unsavedPosition ?? stored, holders: 0 };
     held.position = furthest(held.position, stored);
     held.holders++;
     this.#open.set(key, held);
-    return new Bookmarks.#Handle(this, held);
+    return new ResumeRecords.#Handle(this, held);
   }
 
   /** Saves what is unsaved. The store finishes that before it closes. */
@@ -66,7 +70,7 @@ export class Bookmarks {
   }
 
   #confirm(held: HeldPlace, position: Position): void {
-    if (position.id <= held.position.id && position.told <= held.position.told) return;
+    if (position.id <= held.position.id && position.lastRemovalSeen <= held.position.lastRemovalSeen) return;
     held.position = furthest(held.position, position);
     this.#saveSoon(held);
   }
@@ -78,11 +82,11 @@ export class Bookmarks {
   }
 
   /** One subscription's hold on a place. A class, since closures would cost each idle subscriber most of a kilobyte. */
-  static readonly #Handle = class implements Bookmark {
+  static readonly #Handle = class implements ResumeRecord {
     #isOpen = true;
 
     constructor(
-      private readonly bookmarks: Bookmarks,
+      private readonly resumeRecords: ResumeRecords,
       private readonly held: HeldPlace,
     ) {}
 
@@ -91,33 +95,33 @@ export class Bookmarks {
     }
 
     confirm(position: Position): void {
-      if (this.#isOpen) this.bookmarks.#confirm(this.held, position);
+      if (this.#isOpen) this.resumeRecords.#confirm(this.held, position);
     }
 
     release(): void {
-      const { bookmarks, held } = this;
-      if (this.#end() && held.holders === 0) bookmarks.#save([bookmarks.#toRow(held, 0)]);
+      const { resumeRecords, held } = this;
+      if (this.#end() && held.holders === 0) resumeRecords.#save([resumeRecords.#toRow(held, 0)]);
     }
 
     drop(): void {
-      const { bookmarks, held } = this;
+      const { resumeRecords, held } = this;
       this.#end();
       // Another socket may be using the same id, and it still needs the record.
-      if (!bookmarks.#open.has(held.key)) bookmarks.#delete(held.key);
+      if (!resumeRecords.#open.has(held.key)) resumeRecords.#delete(held.key);
     }
 
     /** False if it had ended already. */
     #end(): boolean {
       if (!this.#isOpen) return false;
       this.#isOpen = false;
-      this.bookmarks.#letGo(this.held);
+      this.resumeRecords.#letGo(this.held);
       return true;
     }
   };
 
   #saveSoon(held: HeldPlace): void {
     this.#unsaved.add(held);
-    this.#cancelSave ??= this.runtime.clock.after(SAVE_DELAY_MS, () => this.#saveUnsaved());
+    this.#cancelSave ??= this.deps.clock.after(SAVE_DELAY_MS, () => this.#saveUnsaved());
   }
 
   #saveUnsaved(): void {
@@ -129,30 +133,34 @@ export class Bookmarks {
   }
 
   #scheduleRenewal(): CancelTimer {
-    return this.runtime.clock.after(this.#renewalMs, () => {
+    return this.deps.clock.after(this.#renewalMs, () => {
       for (const held of this.#open.values()) this.#saveSoon(held);
       this.#cancelRenewal = this.#scheduleRenewal();
     });
   }
 
-  #toRow({ key, user, position }: Place, slackMs: number): BookmarkRow {
-    const { clock, settings } = this.runtime;
+  #toRow({ key, user, position }: Place, slackMs: number): ResumeRow {
+    const { clock, settings } = this.deps;
     return { key, user, position, expiresAt: clock.now() + settings.resumeWindow + slackMs };
   }
 
-  #save(rows: BookmarkRow[]): void {
-    const { store, clock, report } = this.runtime;
+  #save(rows: ResumeRow[]): void {
+    const { store, clock, report } = this.deps;
     // A subscription that was still opening at the stop ends after it, and its start is stored already.
-    if (!this.#isClosed) store.run("saveBookmarks", rows, clock.now()).catch(report);
+    if (!this.#isClosed) store.run("saveResumeRecords", rows, clock.now()).catch(report);
   }
 
   #delete(key: string): void {
-    const { store, clock, report } = this.runtime;
-    if (!this.#isClosed) store.run("dropBookmarks", [key], clock.now()).catch(report);
+    const { store, clock, report } = this.deps;
+    if (!this.#isClosed) store.run("dropResumeRecords", [key], clock.now()).catch(report);
   }
 }
 
 /** The pin is the one that the subscription began with, for as long as it lasts. */
 function furthest(known: Position, other: Position): Position {
-  return { id: Math.max(known.id, other.id), told: Math.max(known.told, other.told), pin: known.pin };
+  return {
+    id: Math.max(known.id, other.id),
+    lastRemovalSeen: Math.max(known.lastRemovalSeen, other.lastRemovalSeen),
+    snapshotId: known.snapshotId,
+  };
 }

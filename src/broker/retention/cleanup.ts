@@ -1,8 +1,8 @@
 import type { RemovalStep } from "../../rules/retention/topic-cleanup.js";
 import type { CancelTimer } from "../../runtime/clock.js";
-import type { Runtime } from "../deps.js";
+import type { BrokerDeps } from "../deps.js";
 import type { Log } from "../log/log.js";
-import type { Upkeep } from "./consumer-cleanup.js";
+import type { ConsumerCleanup } from "./consumer-cleanup.js";
 
 /** Does a little work, and says whether there may be more. */
 type Step = () => Promise<boolean>;
@@ -17,36 +17,36 @@ export class Cleanup {
   #isStopped = false;
 
   constructor(
-    private readonly runtime: Runtime,
+    private readonly deps: BrokerDeps,
     private readonly log: Log,
-    private readonly upkeep: Upkeep,
+    private readonly consumerCleanup: ConsumerCleanup,
   ) {
     this.#cancelTimer = this.#schedule();
   }
 
   /** Resolves once all that was due when it began has been removed. */
   async run(): Promise<void> {
-    const { store, clock, settings } = this.runtime;
+    const { store, clock, settings } = this.deps;
     const dueBy = clock.now();
     const removing = async (step: Promise<RemovalStep>): Promise<boolean> => this.log.removed(await step).hasMore;
     // Idle consumers and changed policies come first, since they decide what may go.
     await this.#takeTurns([
-      () => this.upkeep.deleteIdle(),
+      () => this.consumerCleanup.deleteIdle(),
       this.#sized((limit) => store.run("rescanTopics", { limit }, clock.now())),
     ]);
     await this.#takeTurns([
       this.#sized((limit) =>
-        removing(store.run("sweepTopics", { limit, dueBy, maxHoldMs: settings.maxHold }, clock.now())),
+        removing(store.run("cleanUpTopics", { limit, dueBy, maxHoldMs: settings.maxHold }, clock.now())),
       ),
-      this.#sized((limit) => removing(store.run("sweepExpired", { limit }, clock.now()))),
-      this.#sized((limit) => store.run("sweepDedupeKeys", { limit }, clock.now())),
+      this.#sized((limit) => removing(store.run("cleanUpExpired", { limit }, clock.now()))),
+      this.#sized((limit) => store.run("cleanUpDedupeKeys", { limit }, clock.now())),
       this.#sized((limit) =>
-        store.run("sweepBookmarks", { limit, keepPerUser: settings.maxResumeRecords }, clock.now()),
+        store.run("cleanUpResumeRecords", { limit, keepPerUser: settings.maxResumeRecords }, clock.now()),
       ),
     ]);
     await this.#takeTurns([
       () => store.run("foldMarks", { limit: 1024, keep: settings.maxRemovalMarks }, clock.now()),
-      () => this.upkeep.reviewRemovals(),
+      () => this.consumerCleanup.reviewRemovals(),
     ]);
   }
 
@@ -60,7 +60,7 @@ export class Cleanup {
   /** So that a long job does not hold up the others. */
   async #takeTurns(pending: Step[]): Promise<void> {
     for (let step = pending.shift(); step !== undefined && !this.#isStopped; step = pending.shift()) {
-      if (await step().catch(this.runtime.report)) pending.push(step);
+      if (await step().catch(this.deps.report)) pending.push(step);
     }
   }
 
@@ -75,7 +75,7 @@ export class Cleanup {
   }
 
   #schedule(): CancelTimer {
-    return this.runtime.clock.after(this.runtime.settings.cleanupInterval, async () => {
+    return this.deps.clock.after(this.deps.settings.cleanupInterval, async () => {
       this.#running = this.run();
       await this.#running;
       if (!this.#isStopped) this.#cancelTimer = this.#schedule();

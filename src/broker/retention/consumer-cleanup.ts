@@ -1,37 +1,37 @@
 import { ANYONE } from "../../model/grants.js";
 import { hasHolds } from "../../rules/retention/delivery-status.js";
 import type { Consumers } from "../consumers/consumers.js";
-import type { Lines } from "../consumers/wait-queues.js";
-import type { Runtime } from "../deps.js";
+import type { WaitQueues } from "../consumers/wait-queues.js";
+import type { BrokerDeps } from "../deps.js";
 
 const CONSUMERS_PER_STEP = 100;
 
 /** Cleanup's work on consumers. Each call takes one step, and returns whether there may be more to do. */
-export class Upkeep {
+export class ConsumerCleanup {
   /** Where the search for idle consumers has got to. */
-  #sweptThrough = "";
+  #cleanedThrough = "";
   /** Where the review of removals has got to, and the last removal when it began. */
   #review = { after: "", lastRemoval: 0 };
 
   constructor(
-    private readonly runtime: Runtime,
+    private readonly deps: BrokerDeps,
     private readonly consumers: Consumers,
-    private readonly lines: Lines,
+    private readonly waitQueues: WaitQueues,
   ) {}
 
   async deleteIdle(): Promise<boolean> {
-    const { store, clock } = this.runtime;
-    const names = await store.reads.idleConsumerNames(clock.now(), this.#sweptThrough, CONSUMERS_PER_STEP);
+    const { store, clock } = this.deps;
+    const names = await store.reads.idleConsumerNames(clock.now(), this.#cleanedThrough, CONSUMERS_PER_STEP);
     await Promise.all(
-      names.filter((name) => !this.lines.has(name)).map((name) => this.consumers.delete(ANYONE, name, true)),
+      names.filter((name) => !this.waitQueues.has(name)).map((name) => this.consumers.delete(ANYONE, name, true)),
     );
-    this.#sweptThrough = names[CONSUMERS_PER_STEP - 1] ?? "";
-    return this.#sweptThrough !== "";
+    this.#cleanedThrough = names[CONSUMERS_PER_STEP - 1] ?? "";
+    return this.#cleanedThrough !== "";
   }
 
   /** Drops holds whose messages are gone. */
   async reviewRemovals(): Promise<boolean> {
-    const { reads } = this.runtime.store;
+    const { reads } = this.deps.store;
     const removals = await reads.removalState();
     if (this.#review.after === "" && this.#review.lastRemoval === removals.lastRemoval) return false;
     const consumers = await reads.consumersAfter(this.#review.after, CONSUMERS_PER_STEP);

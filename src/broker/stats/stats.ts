@@ -3,7 +3,7 @@ import { type Caller, checkGrant } from "../../model/grants.js";
 import type { NameRange, RangeTotals } from "../../rules/ports/topic-reads.js";
 import { ABOVE_ALL_NAMES } from "../../store/columns/columns.js";
 import { checkLimit } from "../arguments.js";
-import type { Runtime } from "../deps.js";
+import type { BrokerDeps } from "../deps.js";
 import type { Log } from "../log/log.js";
 import type { Presence } from "../presence/presence.js";
 import { VERSION } from "../version.js";
@@ -35,24 +35,24 @@ export interface Sizes {
 const TOPICS_PER_SUM = 4000;
 
 /** Tells how the broker is doing, at a cost that does not grow with how often it is asked. */
-export class Monitor {
+export class StatsReader {
   readonly #startedAt: number;
   readonly #sizes: SharedCount<Sizes>;
   readonly #consumers: SharedCount<CountedConsumer[]>;
 
   constructor(
-    private readonly runtime: Runtime,
+    private readonly deps: BrokerDeps,
     private readonly log: Log,
     private readonly presence: Presence,
   ) {
-    this.#startedAt = runtime.clock.now();
-    this.#sizes = new SharedCount(() => this.#countSizes(), runtime.report);
-    this.#consumers = new SharedCount(() => this.#countConsumers(), runtime.report);
+    this.#startedAt = deps.clock.now();
+    this.#sizes = new SharedCount(() => this.#countSizes(), deps.report);
+    this.#consumers = new SharedCount(() => this.#countConsumers(), deps.report);
   }
 
   stats(caller: Caller): Stats {
     checkGrant(caller, "monitor", "read the broker's statistics");
-    const { clock, store, settings, counters } = this.runtime;
+    const { clock, store, settings, counters } = this.deps;
     const { connections, listeners } = this.presence.counts;
     return {
       at: clock.now(),
@@ -72,8 +72,8 @@ export class Monitor {
   }
 
   readonly #nextTurn: NextTurn = async () => {
-    const { store } = this.runtime;
-    await this.log.turns.next();
+    const { store } = this.deps;
+    await this.log.scheduler.next();
     // A count can outlast the broker. Postgres has its own words for an outage.
     if (!store.isAvailable && store.peers === undefined) throw stopping();
     return store.reads;

@@ -1,7 +1,7 @@
 import type { RetentionReads } from "../../rules/ports/retention-rows.js";
 
 /** Learns when all of a reader's topics are closed, and where their last message is. */
-export class Closures {
+export class ClosingTracker {
   /** By topic. It outlasts the topic, which may be collected as soon as it closes. Most readers never need it. */
   #closed: Map<string, number> | undefined;
   #hasLooked = false;

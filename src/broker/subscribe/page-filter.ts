@@ -9,25 +9,25 @@ export interface RemovedKey {
 
 /** How a reader wants only the latest message of each key, up to a point. */
 export interface Latest {
-  pin: number;
+  snapshotId: number;
   /** A reader that starts with nothing has no key to remove. One that resumes must hear of those that are gone. */
   isFresh: boolean;
 }
 
-export interface SieveOptions {
+export interface PageFilterOptions {
   selection: Selection;
   since: number | null;
   latest: Latest | undefined;
 }
 
 /** Decides, for one page, which of the messages on a reader's topics it gets. */
-export class Sieve {
+export class PageFilter {
   readonly #removed = new Map<string, RemovedKey>();
   #removedBytes = 0;
   #latestIds: ReadonlySet<number> = new Set();
 
   constructor(
-    private readonly options: SieveOptions,
+    private readonly options: PageFilterOptions,
     private readonly now: number,
   ) {}
 
@@ -47,9 +47,9 @@ export class Sieve {
   }
 
   /** Call this with each slice of the pinned part before judging its messages. */
-  async learnLatest(reads: RetentionReads, messages: readonly Message[], pin: number): Promise<void> {
+  async learnLatest(reads: RetentionReads, messages: readonly Message[], snapshotId: number): Promise<void> {
     const keyed = messages.filter((message) => message.key !== null).map((message) => message.id);
-    this.#latestIds = new Set(keyed.length === 0 ? [] : await reads.latestAmong(keyed, pin));
+    this.#latestIds = new Set(keyed.length === 0 ? [] : await reads.latestAmong(keyed, snapshotId));
   }
 
   /** The latest is chosen first and filtered second, so an old value never stands in for one that fails. */
@@ -61,7 +61,7 @@ export class Sieve {
   passed(message: Message, wasTaken: boolean): void {
     const { latest, selection } = this.options;
     const { topic, key, owner } = message;
-    if (latest === undefined || key === null || (latest.isFresh && message.id <= latest.pin)) return;
+    if (latest === undefined || key === null || (latest.isFresh && message.id <= latest.snapshotId)) return;
     if (!this.#isInPlay(message) || !selection.canSee(message)) return;
     const version = JSON.stringify([topic, owner, key]);
     if (wasTaken && !isTombstone(message)) {
@@ -75,7 +75,7 @@ export class Sieve {
   #isInPlay(message: Message): boolean {
     const { since, latest } = this.options;
     if (since !== null && message.createdAt < since) return false;
-    if (latest === undefined || message.key === null || message.id > latest.pin) return true;
+    if (latest === undefined || message.key === null || message.id > latest.snapshotId) return true;
     return this.#latestIds.has(message.id) && !(latest.isFresh && isTombstone(message));
   }
 }

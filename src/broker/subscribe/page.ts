@@ -2,7 +2,7 @@ import { type Message, weightOf } from "../../model/message.js";
 import type { Gap, Position } from "../../model/position.js";
 import type { Slice } from "../../rules/ports/log-reads.js";
 import type { WaitingCaller } from "../deps.js";
-import type { RemovedKey, Sieve } from "./page-filter.js";
+import type { PageFilter, RemovedKey } from "./page-filter.js";
 
 export interface Page {
   messages: Message[];
@@ -44,35 +44,35 @@ export class PageBuilder {
 
   constructor(
     private readonly size: PageSize,
-    private readonly sieve: Sieve,
+    private readonly filter: PageFilter,
   ) {}
 
   get wantsMore(): boolean {
-    return !this.isAtEnd && !this.#isFull && this.#slices < MAX_SLICES && this.#scannedBytes < this.sieve.scanBytes;
+    return !this.isAtEnd && !this.#isFull && this.#slices < MAX_SLICES && this.#scannedBytes < this.filter.scanBytes;
   }
 
   /** One more than fits, to learn whether there is more. Larger while slices fail to fill the page. */
   get nextSlice(): PageSize {
     const rows = Math.min(this.#slices === 0 ? 0 : 16 * 4 ** this.#slices, MAX_SLICE_ROWS);
-    const maxBytes = Math.min(this.size.maxBytes, this.sieve.scanBytes - this.#scannedBytes);
+    const maxBytes = Math.min(this.size.maxBytes, this.filter.scanBytes - this.#scannedBytes);
     return { limit: Math.max(this.size.limit - this.messages.length + 1, rows), maxBytes };
   }
 
   get #isFull(): boolean {
-    return this.messages.length >= this.size.limit || this.#bytes + this.sieve.removedBytes >= this.size.maxBytes;
+    return this.messages.length >= this.size.limit || this.#bytes + this.filter.removedBytes >= this.size.maxBytes;
   }
 
   add(slice: Slice): void {
     this.#slices++;
     for (const message of slice.messages) {
       this.#scannedBytes += message.bytes;
-      const isAccepted = this.sieve.accepts(message);
+      const isAccepted = this.filter.accepts(message);
       if (isAccepted) {
         if (this.#isFull) return;
         this.messages.push(message);
         this.#bytes += weightOf(message);
       }
-      this.sieve.passed(message, isAccepted);
+      this.filter.passed(message, isAccepted);
       this.reached = message.id;
     }
     this.reached = slice.stoppedAt ?? this.reached;

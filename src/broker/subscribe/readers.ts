@@ -5,12 +5,12 @@ import { OLDEST, type Position, positionAfter } from "../../model/position.js";
 import { repliedTo } from "../../model/topics/replies.js";
 import { stopWithin } from "../../runtime/abort.js";
 import { checkLimit, checkWait } from "../arguments.js";
-import type { Runtime, WaitingCaller } from "../deps.js";
+import type { BrokerDeps, WaitingCaller } from "../deps.js";
 import { digestOf } from "../digest.js";
 import type { Log } from "../log/log.js";
-import { patiently } from "../outages.js";
+import { retryWhileUnavailable } from "../outages.js";
 import type { Presence } from "../presence/presence.js";
-import type { Bookmark, Bookmarks } from "../resume/resume-records.js";
+import type { ResumeRecord, ResumeRecords } from "../resume/resume-records.js";
 import { readBackwards } from "./backwards.js";
 import { type Page, type PageSize, shareOf } from "./page.js";
 import type { Latest } from "./page-filter.js";
@@ -40,45 +40,46 @@ export interface SubscribeRequest extends ReadRequest {
 
 export interface Subscription {
   tail: Tail;
-  bookmark: Bookmark | undefined;
+  resumeRecord: ResumeRecord | undefined;
 }
 
 /** Turns readers' requests into pages and tails of the log. */
-export class Reading {
+export class Readers {
   constructor(
-    private readonly runtime: Runtime,
+    private readonly deps: BrokerDeps,
     private readonly log: Log,
-    private readonly bookmarks: Bookmarks,
+    private readonly resumeRecords: ResumeRecords,
     private readonly presence: Presence,
   ) {}
 
   async history(caller: WaitingCaller, request: HistoryRequest): Promise<Page> {
-    const { runtime, log } = this;
+    const { deps, log } = this;
     const { before, since = null, until = null } = request;
     const size = {
-      limit: checkLimit(request.limit, runtime.settings),
-      maxBytes: shareOf(runtime.settings.maxPageBytes, caller),
+      limit: checkLimit(request.limit, deps.settings),
+      maxBytes: shareOf(deps.settings.maxPageBytes, caller),
     };
-    const waitMs = checkWait(request.waitMs, runtime.settings);
-    const selection = toSelection(request, caller, runtime.settings);
+    const waitMs = checkWait(request.waitMs, deps.settings);
+    const selection = toSelection(request, caller, deps.settings);
     await this.#checkReplies(caller, request);
     const after = await log.requested(request.lastMessageId, since);
     const through = before == null ? undefined : await log.justBefore(log.parsePosition(before, "before").id);
     const options: TailOptions = { selection, after, through, since, until, latest: this.#latestFor(request, after) };
     if (!request.newestFirst) return this.#readForwards(caller, options, size, waitMs);
     if (waitMs > 0) throw badInput("wait cannot go with newestFirst, which reads away from new messages. Drop one.");
-    return caller.pace(() => readBackwards(runtime, log, options, size));
+    return caller.withBackpressure(() => readBackwards(deps, log, options, size));
   }
 
   /**
    * Starts from now, unless the request says otherwise, and waits for the store if that is away. The caller closes the
-   * tail and ends the bookmark.
+   * tail and ends the resume record.
    */
   async subscribe(caller: WaitingCaller, request: SubscribeRequest): Promise<Subscription> {
-    const { runtime, log } = this;
+    const { deps, log } = this;
     const { lastMessageId, resumeId, latestPerKey, since = null, until = null } = request;
-    const whenThere = <Result>(step: () => Promise<Result>): Promise<Result> => patiently(runtime.store, caller, step);
-    const selection = toSelection(request, caller, runtime.settings);
+    const whenThere = <Result>(step: () => Promise<Result>): Promise<Result> =>
+      retryWhileUnavailable(deps.store, caller, step);
+    const selection = toSelection(request, caller, deps.settings);
     const isFromNow = lastMessageId == null && since === null && !latestPerKey;
     // Asked before anything is awaited, or a publish that came right behind could overtake it.
     // In an outage, now is the last head seen. That can be early, but a later one could miss messages.
@@ -89,19 +90,28 @@ export class Reading {
 
     const identity = [selection.identity, since, until, ...(latest ? ["latest"] : [])];
     const key = resumeId === undefined ? undefined : digestOf(caller.user, resumeId, ...identity);
-    const pinned = { ...start, pin: latest?.pin ?? 0 };
-    const bookmark =
-      key === undefined ? undefined : await whenThere(() => this.bookmarks.open(key, caller.user, pinned));
+    const withSnapshot = { ...start, snapshotId: latest?.snapshotId ?? 0 };
+    const resumeRecord =
+      key === undefined ? undefined : await whenThere(() => this.resumeRecords.open(key, caller.user, withSnapshot));
     const after =
-      bookmark !== undefined && (isFromNow || bookmark.position.id >= start.id) ? bookmark.position : pinned;
+      resumeRecord !== undefined && (isFromNow || resumeRecord.position.id >= start.id)
+        ? resumeRecord.position
+        : withSnapshot;
     const through = request.endsAtHead ? log.head : undefined;
-    const options = { selection, after, through, since, until, latest: latest && { ...latest, pin: after.pin } };
+    const options = {
+      selection,
+      after,
+      through,
+      since,
+      until,
+      latest: latest && { ...latest, snapshotId: after.snapshotId },
+    };
     try {
-      const tail = await whenThere(() => Tail.open(runtime, log, options));
+      const tail = await whenThere(() => Tail.open(deps, log, options));
       tail.onClose = this.presence.listen(caller, selection.patterns);
-      return { tail, bookmark };
+      return { tail, resumeRecord };
     } catch (error) {
-      bookmark?.release();
+      resumeRecord?.release();
       throw error;
     }
   }
@@ -110,23 +120,25 @@ export class Reading {
   async #checkReplies(caller: Caller, { topics }: ReadRequest): Promise<void> {
     for (const topic of topics) {
       const id = isGranted(caller, "subscribe", topic) ? undefined : repliedTo(topic);
-      const [request] = id === undefined ? [] : (await this.runtime.store.reads.messagesById([id], 1)).messages;
+      const [request] = id === undefined ? [] : (await this.deps.store.reads.messagesById([id], 1)).messages;
       if (request === undefined || request.requester === caller.user) continue;
       throw new BrokerError("FORBIDDEN", `Only the publisher of the message ${id}, or an admin, may read its replies.`);
     }
   }
 
   /** A position with a pin comes from the middle of a first read of the current state, which goes on as it began. */
-  #latestFor({ latestPerKey }: ReadRequest, { id, pin }: Position): Latest | undefined {
-    return latestPerKey ? { pin: pin || this.log.head, isFresh: id === OLDEST || pin !== 0 } : undefined;
+  #latestFor({ latestPerKey }: ReadRequest, { id, snapshotId }: Position): Latest | undefined {
+    return latestPerKey
+      ? { snapshotId: snapshotId || this.log.head, isFresh: id === OLDEST || snapshotId !== 0 }
+      : undefined;
   }
 
   async #readForwards(caller: WaitingCaller, options: TailOptions, size: PageSize, waitMs: number): Promise<Page> {
-    const tail = await Tail.open(this.runtime, this.log, options);
-    const stop = stopWithin(this.runtime.clock, waitMs, caller.signal, () => tail.close());
+    const tail = await Tail.open(this.deps, this.log, options);
+    const stop = stopWithin(this.deps.clock, waitMs, caller.signal, () => tail.close());
     try {
       for (;;) {
-        const page = await caller.pace(() => tail.read(size));
+        const page = await caller.withBackpressure(() => tail.read(size));
         if (hasNews(page) || waitMs === 0 || caller.signal.aborted) return page;
         tail.onClose ??= this.presence.listen(caller, options.selection.patterns);
         if (!(await tail.ready())) return page;

@@ -2,13 +2,13 @@ import type { Selection } from "../../model/filter/selection.js";
 import { joinGaps, type Position } from "../../model/position.js";
 import type { Slice } from "../../rules/ports/log-reads.js";
 import { atInstant, type CancelTimer } from "../../runtime/clock.js";
-import { Doorbell } from "../../runtime/wake-signal.js";
-import type { Runtime } from "../deps.js";
+import { WakeSignal } from "../../runtime/wake-signal.js";
+import type { BrokerDeps } from "../deps.js";
 import type { Log, Start } from "../log/log.js";
 import type { Watch } from "../log/message-window.js";
-import { Closures } from "./closings.js";
+import { ClosingTracker } from "./closings.js";
 import { type Page, PageBuilder, type PageSize } from "./page.js";
-import { type Latest, Sieve } from "./page-filter.js";
+import { type Latest, PageFilter } from "./page-filter.js";
 
 export interface TailOptions {
   selection: Selection;
@@ -27,10 +27,10 @@ const RETRY_DELAY_MS = 500;
  * Call `ready` and `read` in turn, and `close` at the end.
  */
 export class Tail {
-  readonly #doorbell = new Doorbell();
+  readonly #wakeSignal = new WakeSignal();
   readonly #watch: Watch;
   /** Only for a reader that names exact topics, and only until they are all closed. */
-  #closures: Closures | undefined;
+  #closings: ClosingTracker | undefined;
   #start: Start;
   #cancelTimer: CancelTimer | undefined;
   #state: "new" | "behind" | "caught up" | "finished" = "new";
@@ -38,7 +38,7 @@ export class Tail {
   onClose: (() => void) | undefined;
 
   private constructor(
-    private readonly runtime: Runtime,
+    private readonly deps: BrokerDeps,
     private readonly log: Log,
     private readonly options: TailOptions,
     start: Start,
@@ -49,20 +49,20 @@ export class Tail {
     const { selection, until } = options;
     const { patterns } = selection;
     this.#start = start;
-    this.#closures = patterns.wildcardPrefixes.length === 0 ? new Closures(patterns.exactTopics) : undefined;
+    this.#closings = patterns.wildcardPrefixes.length === 0 ? new ClosingTracker(patterns.exactTopics) : undefined;
     this.#watch = log.window.watch(patterns, (closed) => {
-      if (closed !== undefined) this.#closures?.note(closed.name, closed.lastMessageId);
-      this.#doorbell.ring();
+      if (closed !== undefined) this.#closings?.note(closed.name, closed.lastMessageId);
+      this.#wakeSignal.notify();
     });
-    if (until !== null) this.#cancelTimer = atInstant(runtime.clock, until, () => this.#endAtHead(until));
+    if (until !== null) this.#cancelTimer = atInstant(deps.clock, until, () => this.#endAtHead(until));
   }
 
-  static async open(runtime: Runtime, log: Log, options: TailOptions): Promise<Tail> {
+  static async open(deps: BrokerDeps, log: Log, options: TailOptions): Promise<Tail> {
     const { generation } = log;
     const end = await log.endOf(options);
     const start = await log.locate(options.after, options.since, { patterns: options.selection.patterns, end });
-    const latest = options.latest && { ...options.latest, pin: Math.min(options.latest.pin, end) };
-    return new Tail(runtime, log, { ...options, latest }, start, end, generation);
+    const latest = options.latest && { ...options.latest, snapshotId: Math.min(options.latest.snapshotId, end) };
+    return new Tail(deps, log, { ...options, latest }, start, end, generation);
   }
 
   /** Where a reader that has all its pages would resume. Undefined while it has still to be told of a gap. */
@@ -73,17 +73,21 @@ export class Tail {
   /** Where a reader would resume that has the last page only up to `id`. */
   positionAt(id: number): Position {
     const { latest } = this.options;
-    return this.log.positionFor(id, this.#start.told, latest?.isFresh && id < latest.pin ? latest.pin : 0);
+    return this.log.positionFor(
+      id,
+      this.#start.lastRemovalSeen,
+      latest?.isFresh && id < latest.snapshotId ? latest.snapshotId : 0,
+    );
   }
 
   /** Waits until a read may find something. False once the tail has reached its end, or is closed. */
   async ready(): Promise<boolean> {
     // Before the first read, since a closed topic may be collected while its reader is behind.
-    if (this.#state !== "finished" && this.#closures?.hasLooked === false)
-      await this.#closures.look(this.runtime.store.reads);
-    if (this.#state === "caught up" && this.#closures?.areAllClosed) await this.#endIfClosed(this.#closures);
-    if (this.#state === "behind") await this.log.turns.next();
-    else if (this.#state === "caught up") await this.#doorbell.wait();
+    if (this.#state !== "finished" && this.#closings?.hasLooked === false)
+      await this.#closings.look(this.deps.store.reads);
+    if (this.#state === "caught up" && this.#closings?.areAllClosed) await this.#endIfClosed(this.#closings);
+    if (this.#state === "behind") await this.log.scheduler.next();
+    else if (this.#state === "caught up") await this.#wakeSignal.wait();
     return this.#state !== "finished";
   }
 
@@ -91,33 +95,33 @@ export class Tail {
   async read(size: PageSize): Promise<Page> {
     // One message wakes every reader at once, whatever their sockets.
     const hasFilter = Number.isFinite(this.options.selection.scanBytes);
-    if (hasFilter && this.log.turns.isSpent) await this.log.turns.next();
-    this.#doorbell.reset();
+    if (hasFilter && this.log.scheduler.isSpent) await this.log.scheduler.next();
+    this.#wakeSignal.reset();
     if (this.generation !== this.log.generation) await this.#locateAgain();
     const { log, options } = this;
     const { selection, since, latest } = options;
     const start = this.#start;
     // The pinned part ends a page, so that the reader can tell when it has the whole of the current state.
-    const isPinned = latest !== undefined && start.id < latest.pin;
-    const head = isPinned ? Math.min(latest.pin, log.head) : log.head;
-    const now = this.runtime.clock.now();
-    const sieve = new Sieve(options, now);
-    const page = new PageBuilder(size, sieve);
-    let { id, told, gap } = start;
+    const isInSnapshot = latest !== undefined && start.id < latest.snapshotId;
+    const head = isInSnapshot ? Math.min(latest.snapshotId, log.head) : log.head;
+    const now = this.deps.clock.now();
+    const filter = new PageFilter(options, now);
+    const page = new PageBuilder(size, filter);
+    let { id, lastRemovalSeen, gap } = start;
     let isShared = false;
     let hasReadStore = false;
     // One slice of the window is enough for a page, since nothing yields to the event loop between those.
     while (page.wantsMore && !isShared && id < Math.min(head, this.end)) {
       const { limit, maxBytes } = page.nextSlice;
       const range = { after: id, through: Math.min(head, this.end), limit, maxBytes, newestFirst: false };
-      const recent = isPinned ? undefined : this.#watch.read(range);
+      const recent = isInSnapshot ? undefined : this.#watch.read(range);
       isShared = recent !== undefined;
       hasReadStore ||= !isShared;
       const slice = this.#cutAtUntil(recent ?? (await log.readStored(selection.patterns, range)));
-      if (isPinned) await sieve.learnLatest(this.runtime.store.reads, slice.messages, latest.pin);
+      if (isInSnapshot) await filter.learnLatest(this.deps.store.reads, slice.messages, latest.snapshotId);
       const startedAt = hasFilter && isShared ? performance.now() : undefined;
       page.add(slice);
-      if (startedAt !== undefined) log.turns.spend(performance.now() - startedAt);
+      if (startedAt !== undefined) log.scheduler.spend(performance.now() - startedAt);
       id = page.isAtEnd ? Math.min(range.through, this.end) : (page.reached ?? id);
     }
     // The window holds all that it vouches for. Only the store can have lost something.
@@ -125,35 +129,35 @@ export class Tail {
       const found = await log.findGap(selection.patterns, {
         after: start.id,
         through: this.end,
-        told,
+        lastRemovalSeen,
         since: since ?? 0,
       });
       gap = joinGaps(gap, found.gap);
-      told = found.told;
+      lastRemovalSeen = found.lastRemovalSeen;
     }
 
-    const { counters } = this.runtime;
+    const { counters } = this.deps;
     const oldest = page.messages[0];
     counters.countPage({ messages: page.messages, gap });
     if (oldest !== undefined && this.#state === "caught up") counters.liveDeliveries.add(now - oldest.createdAt);
-    this.#start = { id, told, gap: null };
+    this.#start = { id, lastRemovalSeen, gap: null };
     if (this.#state !== "finished") this.#state = id >= this.end ? "finished" : id < log.head ? "behind" : "caught up";
-    const hasMore = id < Math.min(isPinned ? latest.pin : head, this.end);
+    const hasMore = id < Math.min(isInSnapshot ? latest.snapshotId : head, this.end);
     const position = this.positionAt(id);
-    return { messages: page.messages, removed: sieve.removed, position, hasMore, head, gap, isShared };
+    return { messages: page.messages, removed: filter.removed, position, hasMore, head, gap, isShared };
   }
 
   close(): void {
     this.#state = "finished";
     this.#watch.close();
     this.#cancelTimer?.();
-    this.#doorbell.ring();
+    this.#wakeSignal.notify();
     this.onClose?.();
   }
 
   async #locateAgain(): Promise<void> {
     const { generation } = this.log;
-    const start = await this.log.locate({ ...this.#start, pin: 0 }, null);
+    const start = await this.log.locate({ ...this.#start, snapshotId: 0 }, null);
     this.generation = generation;
     this.#start = { ...start, gap: joinGaps(start.gap, this.#start.gap) };
   }
@@ -166,26 +170,26 @@ export class Tail {
     return { messages: slice.messages.filter((message) => message.id < firstLate.id), stoppedAt: undefined };
   }
 
-  async #endIfClosed(closures: Closures): Promise<void> {
-    const lastId = await closures.lastId(this.runtime.store.reads);
+  async #endIfClosed(closings: ClosingTracker): Promise<void> {
+    const lastId = await closings.lastId(this.deps.store.reads);
     if (lastId === undefined) return;
     await this.log.catchUp();
-    this.#closures = undefined;
+    this.#closings = undefined;
     // As far as the head, since a deleted topic of the same name may have left a gap that `lastId` does not cover.
     this.end = Math.min(this.end, Math.max(lastId, this.log.head, this.#start.id));
-    this.#doorbell.ring();
+    this.#wakeSignal.notify();
   }
 
   async #endAtHead(until: number): Promise<void> {
-    const { store, clock } = this.runtime;
+    const { store, clock } = this.deps;
     try {
       const head = await store.run("sealTime", { instant: until }, clock.now());
       await this.log.catchUp();
       this.end = Math.min(this.end, head);
-      this.#doorbell.ring();
+      this.#wakeSignal.notify();
     } catch (error) {
       if (this.#state === "finished") return;
-      this.runtime.report(error);
+      this.deps.report(error);
       this.#cancelTimer = clock.after(RETRY_DELAY_MS, () => this.#endAtHead(until));
     }
   }

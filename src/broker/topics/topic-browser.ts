@@ -11,10 +11,10 @@ import {
 } from "../../model/topics/topics.js";
 import type { TopicRow } from "../../rules/ports/retention-rows.js";
 import type { RangeTotals, TopicTotals } from "../../rules/ports/topic-reads.js";
-import type { Turns } from "../../runtime/scheduler.js";
+import type { Scheduler } from "../../runtime/scheduler.js";
 import { ABOVE_ALL_NAMES, prefixBounds } from "../../store/columns/columns.js";
 import { checkLimit } from "../arguments.js";
-import type { Runtime } from "../deps.js";
+import type { BrokerDeps } from "../deps.js";
 
 export interface TopicsRequest {
   pattern: string;
@@ -42,13 +42,13 @@ const TOPICS_PER_STEP = 2000;
 /** Finds, lists and adds up topics in short steps, so that no number of them holds up the broker. */
 export class TopicBrowser {
   constructor(
-    private readonly runtime: Runtime,
-    private readonly turns: Turns,
+    private readonly deps: BrokerDeps,
+    private readonly scheduler: Scheduler,
   ) {}
 
   /** In order of name. */
   async find(caller: Caller, { pattern, contains, closed = null, first, after }: TopicsRequest): Promise<TopicRow[]> {
-    const { store, settings } = this.runtime;
+    const { store, settings } = this.deps;
     checkPattern(pattern);
     checkMayInspect(caller, pattern);
     if (after) checkTopic(after);
@@ -76,13 +76,13 @@ export class TopicBrowser {
       const last = stretch[limit - 1];
       if (last === undefined || found.length === first) return found;
       [position] = last;
-      await this.turns.next();
+      await this.scheduler.next();
     }
   }
 
   /** The topics and branches directly under a branch, in order of name. */
   async level(caller: Caller, { branch, first, after }: LevelRequest): Promise<TopicNode[]> {
-    const { store, settings } = this.runtime;
+    const { store, settings } = this.deps;
     checkBranch(branch);
     checkMayInspect(caller, branch);
     if (after) (hasWildcard(after) ? checkBranch : checkTopic)(after);
@@ -110,8 +110,8 @@ export class TopicBrowser {
     const { low, high } = prefixBounds(stemOf(name));
     const totals = { topicCount: 0, messageCount: 0, bytes: 0 };
     for (let after: string | null = low; after !== null; ) {
-      await this.turns.next();
-      const step: RangeTotals = await this.runtime.store.reads.topicTotals({
+      await this.scheduler.next();
+      const step: RangeTotals = await this.deps.store.reads.topicTotals({
         after,
         before: high,
         limit: TOPICS_PER_STEP,
@@ -125,7 +125,7 @@ export class TopicBrowser {
   }
 
   async #rowsOf(names: readonly string[]): Promise<TopicRow[]> {
-    const rows = new Map((await this.runtime.store.reads.topics(names)).map((topic) => [topic.name, topic]));
+    const rows = new Map((await this.deps.store.reads.topics(names)).map((topic) => [topic.name, topic]));
     return names.flatMap((name) => rows.get(name) ?? []);
   }
 }

@@ -6,7 +6,7 @@ import { type Policy, PolicyBook, type PolicySettings } from "../../model/topics
 import { checkPattern, checkTopic, isReserved } from "../../model/topics/topics.js";
 import type { TopicRow } from "../../rules/ports/retention-rows.js";
 import { checkPositive } from "../arguments.js";
-import type { Runtime } from "../deps.js";
+import type { BrokerDeps } from "../deps.js";
 import type { Log } from "../log/log.js";
 import { TopicBrowser } from "./topic-browser.js";
 
@@ -23,34 +23,34 @@ export class Topics {
   #loadingBook: Promise<PolicyBook> | undefined;
 
   constructor(
-    private readonly runtime: Runtime,
+    private readonly deps: BrokerDeps,
     private readonly log: Log,
   ) {
-    this.browser = new TopicBrowser(runtime, log.turns);
+    this.browser = new TopicBrowser(deps, log.scheduler);
   }
 
   async get(caller: Caller, name: string): Promise<TopicRow | undefined> {
     checkTopic(name);
     checkMayInspect(caller, name);
-    return (await this.runtime.store.reads.topics([name]))[0];
+    return (await this.deps.store.reads.topics([name]))[0];
   }
 
   async firstMessageId({ name }: TopicRow): Promise<number | null> {
-    const [first] = await this.runtime.store.reads.stubsOnTopics([{ topic: name, after: OLDEST, limit: 1 }]);
+    const [first] = await this.deps.store.reads.summariesOnTopics([{ topic: name, after: OLDEST, limit: 1 }]);
     return first?.id ?? null;
   }
 
   async close(caller: Caller, name: string): Promise<TopicRow> {
     checkWritableTopic(name);
     if (!isGranted(caller, "publish", name)) throw forbidden(caller, `close ${quote(name)}`, "publish");
-    const topic = await this.runtime.store.run("closeTopic", { name }, this.runtime.clock.now());
+    const topic = await this.deps.store.run("closeTopic", { name }, this.deps.clock.now());
     this.log.window.announceClosed(topic);
     return topic;
   }
 
   /** Resolves once the topic and the messages that it had are gone. False if there was none. */
   async delete(caller: Caller, name: string): Promise<boolean> {
-    const { store, clock, settings } = this.runtime;
+    const { store, clock, settings } = this.deps;
     checkGrant(caller, "admin", "delete topics");
     checkTopic(name);
     const request = { name, limit: MESSAGES_PER_DELETION_STEP, dueBy: clock.now(), maxHoldMs: settings.maxHold };
@@ -65,7 +65,7 @@ export class Topics {
   /** False if there was none. */
   async deleteMessage(caller: Caller, id: string): Promise<boolean> {
     checkGrant(caller, "admin", "delete messages");
-    const step = await this.runtime.store.run("deleteMessage", { id: parseId(id, "id") }, this.runtime.clock.now());
+    const step = await this.deps.store.run("deleteMessage", { id: parseId(id, "id") }, this.deps.clock.now());
     if (step !== null) this.log.removed(step);
     return step !== null;
   }
@@ -73,7 +73,7 @@ export class Topics {
   /** The settings in force for each pattern that has a policy, in order of pattern. */
   async policies(caller: Caller): Promise<Policy[]> {
     checkGrant(caller, "admin", "list policies");
-    const book = new PolicyBook(await this.runtime.store.reads.policies());
+    const book = new PolicyBook(await this.deps.store.reads.policies());
     return book.rows.map((row) => book.policyFor(row.pattern));
   }
 
@@ -88,14 +88,14 @@ export class Topics {
     // Read a moment from now, so that it is not older than any of the calls that share it.
     this.#loadingBook ??= new Promise(setImmediate).then(async () => {
       this.#loadingBook = undefined;
-      return new PolicyBook(await this.runtime.store.reads.policies());
+      return new PolicyBook(await this.deps.store.reads.policies());
     });
     return (await this.#loadingBook).policyFor(name);
   }
 
   /** Creates a policy, or changes the settings given. */
   putPolicy(caller: Caller, { pattern, ...given }: PolicyInput): Promise<Policy> {
-    const { store, clock, settings } = this.runtime;
+    const { store, clock, settings } = this.deps;
     checkGrant(caller, "admin", "change policies");
     checkPattern(pattern);
     if (isReserved(pattern)) throw reserved(pattern);
@@ -111,7 +111,7 @@ export class Topics {
   deletePolicy(caller: Caller, pattern: string): Promise<boolean> {
     checkGrant(caller, "admin", "delete policies");
     checkPattern(pattern);
-    return this.runtime.store.run("deletePolicy", { pattern, revision: randomUUID() }, this.runtime.clock.now());
+    return this.deps.store.run("deletePolicy", { pattern, revision: randomUUID() }, this.deps.clock.now());
   }
 }
 

@@ -1,6 +1,6 @@
 import { BrokerError } from "../../model/errors.js";
 import { withPayload } from "../fields.js";
-import type { Settler, Verdict } from "./settler.js";
+import type { SettleAction, Settler } from "./settler.js";
 import type { Delivery } from "./types.js";
 
 export type Leased = Pick<Delivery, "receipt" | "message" | "attempt" | "gap">;
@@ -34,9 +34,9 @@ export class Leases {
     this.#held.set(receipt, lost);
     this.#timer ??= setInterval(() => this.#renew(), this.#renewalWaitMs);
     let outcome: Promise<boolean> | undefined;
-    const settle = (verdict: Verdict, options?: object): Promise<boolean> => {
+    const settle = (action: SettleAction, options?: object): Promise<boolean> => {
       this.letGo(receipt);
-      outcome ??= this.settler.settle(verdict, receipt, options).then((ok) => ok === true);
+      outcome ??= this.settler.settle(action, receipt, options).then((ok) => ok === true);
       return outcome;
     };
     return {

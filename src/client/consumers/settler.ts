@@ -3,7 +3,7 @@ import type { Session } from "../session.js";
 import { type Deferred, deferred, withGrace } from "../waiting.js";
 
 const RECEIPTS = { receipts: "[ID!]!" };
-const VERDICTS = {
+const SETTLE_ACTIONS = {
   ack: documentFor("mutation", "ack", RECEIPTS, "ok"),
   nack: documentFor("mutation", "nack", { ...RECEIPTS, delay: "Duration", reason: "String", retry: "Boolean" }, "ok"),
   release: documentFor("mutation", "release", RECEIPTS, "ok"),
@@ -11,7 +11,7 @@ const VERDICTS = {
 };
 const MAX_BATCH = 1000;
 
-export type Verdict = keyof typeof VERDICTS;
+export type SettleAction = keyof typeof SETTLE_ACTIONS;
 /** Undefined if the broker gave no answer. */
 type Outcome = boolean | undefined;
 type Queue = { receipt: string; outcome: Deferred<Outcome> }[];
@@ -27,13 +27,13 @@ export class Settler {
     private readonly report: (error: unknown) => void,
   ) {}
 
-  settle(verdict: Verdict, receipt: string, options: object = {}): Promise<Outcome> {
+  settle(action: SettleAction, receipt: string, options: object = {}): Promise<Outcome> {
     const entry = { receipt, outcome: deferred<Outcome>() };
-    const kind = verdict + JSON.stringify(options);
+    const kind = action + JSON.stringify(options);
     if (!this.#queues.get(kind)?.push(entry)) {
       const queue = [entry];
       this.#queues.set(kind, queue);
-      const sending = this.#sendAll(kind, queue, VERDICTS[verdict], options).then(() => {
+      const sending = this.#sendAll(kind, queue, SETTLE_ACTIONS[action], options).then(() => {
         this.#sending.delete(sending);
       });
       this.#sending.add(sending);

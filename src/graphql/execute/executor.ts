@@ -13,7 +13,7 @@ import type { Limits } from "../../model/limits.js";
 import type { Message } from "../../model/message.js";
 import type { Context } from "../context.js";
 import { errorFormatter, type FormatErrors } from "../errors.js";
-import { Gauge } from "../limits/result-size.js";
+import { ResultSizeLimiter } from "../limits/result-size.js";
 import { type Info, schema } from "../schema/schema.js";
 import { type Feed, withTake } from "../schema/subscriptions.js";
 import type { CompiledRoot, Plan } from "./plan.js";
@@ -48,7 +48,7 @@ export class Executor {
   prepare({ query, operationName, variables }: GraphQLRequest): Operation {
     const plan = this.#plans.get(query, operationName);
     const checked = checkVariables(plan, variables ?? {}, this.settings);
-    plan.forecast.check(checked.coerced, this.settings);
+    plan.cost.check(checked.coerced, this.settings);
     return new Operation(plan, checked, this.settings, this.formatErrors);
   }
 }
@@ -81,7 +81,7 @@ export class Operation {
 
   /** Whether it is a write whose answer is loaded with a message from the log. */
   get takesMessages(): boolean {
-    return this.plan.forecast.takesMessages;
+    return this.plan.cost.takesMessages;
   }
 
   /** Whether its client decides how long it takes: by a wait, or by not reading what it has been sent. */
@@ -95,28 +95,28 @@ export class Operation {
   }
 
   get #hasManyCopies(): boolean {
-    return this.plan.forecast.hasManyCopies;
+    return this.plan.cost.hasManyCopies;
   }
 
   /** Runs a query or a mutation, and never rejects. The first resolver is called before this returns. */
   async execute(context: Context): Promise<string> {
     const root = this.#root;
-    context.pageCopies = this.plan.forecast.pageCopies;
-    const gauge = new Gauge(this.limits, this.type === "mutation" ? "omit" : "fail");
+    context.pageCopies = this.plan.cost.pageCopies;
+    const limiter = new ResultSizeLimiter(this.limits, this.type === "mutation" ? "omit" : "fail");
     const queue = root === undefined ? new ReadQueue(this.limits, this.type === "mutation") : undefined;
     try {
       const found = await (root === undefined
-        ? this.#interpret(context, queue as ReadQueue, gauge)
+        ? this.#interpret(context, queue as ReadQueue, limiter)
         : this.#resolve(root, context));
       const write = (): string => {
         if (root === undefined) {
           const { data, errors } = found as ExecutionResult;
-          return this.#result(gauge.tree(data), errors ?? [], gauge);
+          return this.#result(limiter.tree(data), errors ?? [], limiter);
         }
-        return this.#result(`{"${root.responseKey}":${root.render(found, false, gauge)}}`, [], gauge);
+        return this.#result(`{"${root.responseKey}":${root.render(found, false, limiter)}}`, [], limiter);
       };
       // A caller's large results are written one at a time, and only when it has taken the last.
-      return this.#hasManyCopies ? await context.pace(async () => write()) : write();
+      return this.#hasManyCopies ? await context.withBackpressure(async () => write()) : write();
     } catch (error) {
       const data = root === undefined || isNonNullType(root.field.type) ? null : { [root.responseKey]: null };
       return JSON.stringify({ errors: this.explain(error), data });
@@ -129,7 +129,7 @@ export class Operation {
   async subscribe(context: Context): Promise<Feed<Result>> {
     const root = this.#root;
     if (root === undefined) throw badInput("The subscription selects no field. Remove its @skip or @include.");
-    context.pageCopies = this.plan.forecast.pageCopies;
+    context.pageCopies = this.plan.cost.pageCopies;
     const feed = (await this.#resolve(root, context)) as Feed<unknown>;
     const signature = root.opening + root.signature;
     const isMessage = root.field.name === "messages";
@@ -138,9 +138,9 @@ export class Operation {
     return withTake(feed, async () => {
       const { events, isShared, position, positionAt } = await take();
       // If it throws, the subscription ends with that error, and its position stays before these events.
-      const gauge = new Gauge(limits, "fail");
+      const limiter = new ResultSizeLimiter(limits, "fail");
       const render = (event: unknown, sharesParts: boolean): string =>
-        gauge.finish(`${root.opening}${root.render(event, sharesParts, gauge)}}}`);
+        limiter.finish(`${root.opening}${root.render(event, sharesParts, limiter)}}}`);
       const encode = (message: Message): Buffer => Buffer.from(render(message, false));
       const results = events.map((event) =>
         isShared && isMessage ? messageResults.get(signature, event as Message, encode) : render(event, isShared),
@@ -161,7 +161,7 @@ export class Operation {
   }
 
   /** The general way, for what is not compiled: introspection, several root fields, fields that wait. */
-  async #interpret(contextValue: Context, queue: ReadQueue, gauge: Gauge): Promise<ExecutionResult> {
+  async #interpret(contextValue: Context, queue: ReadQueue, limiter: ResultSizeLimiter): Promise<ExecutionResult> {
     const { document, operation } = this.plan;
     const result = await execute({
       schema,
@@ -172,14 +172,14 @@ export class Operation {
       variableValues: this.variables.given,
       fieldResolver: (source, _, __, { fieldName }) => queue.keep(source[fieldName]),
     });
-    if (queue.refusal !== undefined) gauge.noteOmission(queue.refusal);
+    if (queue.refusal !== undefined) limiter.noteOmission(queue.refusal);
     return result;
   }
 
-  #result(data: string, errors: readonly unknown[], gauge: Gauge): string {
-    const { omission } = gauge;
-    if (omission === undefined && errors.length === 0) return gauge.finish(`{"data":${data}}`);
+  #result(data: string, errors: readonly unknown[], limiter: ResultSizeLimiter): string {
+    const { omission } = limiter;
+    if (omission === undefined && errors.length === 0) return limiter.finish(`{"data":${data}}`);
     const shown = [...errors.slice(0, MAX_FIELD_ERRORS), ...(omission === undefined ? [] : [omission])];
-    return gauge.finish(`{"errors":${JSON.stringify(shown.flatMap(this.formatErrors))},"data":${data}}`);
+    return limiter.finish(`{"errors":${JSON.stringify(shown.flatMap(this.formatErrors))},"data":${data}}`);
   }
 }

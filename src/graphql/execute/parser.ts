@@ -4,13 +4,13 @@ import { type Limits, limitExceeded } from "../../model/limits.js";
 import { isLongerThan } from "../../model/text.js";
 
 /** Where a node begins in its document, and its size there. */
-export interface Place extends SourceLocation {
+export interface NodeSpan extends SourceLocation {
   readonly tokens: number;
   readonly characters: number;
 }
 
 /**
- * Parses a document that is within the limits on bytes and tokens. Its nodes have a `placeOf` and no `loc`: with one,
+ * Parses a document that is within the limits on bytes and tokens. Its nodes have a `spanOf` and no `loc`: with one,
  * the tree keeps every token alive, and graphql-js reads the text anew for each node that an error mentions.
  */
 export function parseDocument(text: string, limits: Limits): DocumentNode {
@@ -30,8 +30,8 @@ export function parseDocument(text: string, limits: Limits): DocumentNode {
   }
 }
 
-export function placeOf(node: ASTNode): Place {
-  return (node as ASTNode & { place: Place }).place;
+export function spanOf(node: ASTNode): NodeSpan {
+  return (node as ASTNode & { place: NodeSpan }).place;
 }
 
 class PlacingParser extends Parser {
@@ -45,7 +45,7 @@ class PlacingParser extends Parser {
   override node<Node extends object>(first: Token, node: Node): Node {
     const last = this._lexer.lastToken;
     const tokens = (this.#ordinals.get(last) ?? 0) - (this.#ordinals.get(first) ?? 0) + 1;
-    const place: Place = { line: first.line, column: first.column, tokens, characters: last.end - first.start };
+    const place: NodeSpan = { line: first.line, column: first.column, tokens, characters: last.end - first.start };
     return Object.assign(node, { place });
   }
 }

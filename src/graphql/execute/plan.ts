@@ -8,11 +8,11 @@ import {
   visit,
 } from "graphql";
 import { collectFields } from "graphql/execution/collectFields.js";
-import { Forecast } from "../limits/query-cost.js";
+import { QueryCost } from "../limits/query-cost.js";
 import { schema } from "../schema/schema.js";
 import { compileArguments, compileVariables } from "./coercion.js";
 import { fragmentsOf } from "./fragments.js";
-import { placeOf } from "./parser.js";
+import { spanOf } from "./parser.js";
 import { variablesToParse } from "./payload-texts.js";
 import { compileRenderer, type Renderer } from "./render.js";
 import type { Variables } from "./variables.js";
@@ -35,7 +35,7 @@ const BYTES_PER_TOKEN = 200;
 export class Plan {
   /** Whether it may stay open for long: a subscription, or a field that was told to wait. */
   readonly isLasting: boolean;
-  readonly forecast: Forecast;
+  readonly cost: QueryCost;
   /** Roughly the memory that it keeps alive, unless it is so short that it is likely to be shared. */
   readonly weight: number;
   readonly coerceVariables: ReturnType<typeof compileVariables>;
@@ -66,8 +66,8 @@ export class Plan {
     this.isLasting = isLasting;
     this.coerceVariables = compileVariables(operation.variableDefinitions ?? []);
     this.variablesToParse = variablesToParse(operation, fragmentsOf(document));
-    this.forecast = new Forecast(operation, fragmentsOf(document));
-    this.weight = Math.max(0, placeOf(document).tokens - SHORT_DOCUMENT_TOKENS) * BYTES_PER_TOKEN;
+    this.cost = new QueryCost(operation, fragmentsOf(document));
+    this.weight = Math.max(0, spanOf(document).tokens - SHORT_DOCUMENT_TOKENS) * BYTES_PER_TOKEN;
   }
 
   /** Undefined if the operation has several root fields or selects anything that is not plain data. */

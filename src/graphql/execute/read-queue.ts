@@ -1,6 +1,6 @@
 import { heapExceeded, type Limits } from "../../model/limits.js";
 import { lastingHeapBytes } from "../../runtime/heap.js";
-import { Turns } from "../../runtime/scheduler.js";
+import { Scheduler } from "../../runtime/scheduler.js";
 import { lengthOf, resultTooLarge } from "../limits/result-size.js";
 
 /** The fields below the root that read the store, once for each item of a list. */
@@ -20,7 +20,7 @@ const SHARED_BYTES = lastingHeapBytes() / 5;
 
 const BYTES_PER_VALUE = 64;
 
-const turns = new Turns();
+const scheduler = new Scheduler();
 let heldByAll = 0;
 
 /**
@@ -64,7 +64,7 @@ export class ReadQueue {
     else await new Promise<void>((resolve) => this.#waiting.push(resolve));
     try {
       if (performance.now() - this.#sliceStart > TIME_SLICE_MS) {
-        await turns.next();
+        await scheduler.next();
         this.#sliceStart = performance.now();
       }
       // graphql-js gives up at the first error in a non-null field, and would drop what these find.

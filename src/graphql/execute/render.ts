@@ -15,7 +15,7 @@ import { collectSubfields } from "graphql/execution/collectFields.js";
 import { stringifyJson } from "../../model/json/json.js";
 import type { Message } from "../../model/message.js";
 import { formatId } from "../../model/position.js";
-import { type Gauge, LONG_VALUE_LENGTH } from "../limits/result-size.js";
+import { LONG_VALUE_LENGTH, type ResultSizeLimiter } from "../limits/result-size.js";
 import { PLAIN_TYPES } from "../schema/resolvers.js";
 import { schema } from "../schema/schema.js";
 import { RenderCache } from "./render-cache.js";
@@ -24,7 +24,7 @@ import type { Variables } from "./variables.js";
 /** Turns a value straight into the JSON text that graphql-js would give for one selection. */
 export interface Renderer {
   /** With `isShared`, each message's text is kept for other readers with the same selection. */
-  readonly render: (value: unknown, isShared: boolean, gauge: Gauge) => string;
+  readonly render: (value: unknown, isShared: boolean, limiter: ResultSizeLimiter) => string;
   /** Equal for selections that give equal text, however their documents are written. */
   readonly signature: string;
 }
@@ -51,7 +51,7 @@ export function compileRenderer(
   };
   return {
     signature,
-    render: (value, isShared, gauge) => (value == null ? renderNull() : render(value, isShared, gauge)),
+    render: (value, isShared, limiter) => (value == null ? renderNull() : render(value, isShared, limiter)),
   };
 }
 
@@ -62,7 +62,7 @@ function compilePresent(type: GraphQLOutputType, nodes: readonly FieldNode[], sc
     return (
       item && {
         signature: item.signature,
-        render: (list, isShared, gauge) => renderList(list as unknown[], item, isShared, gauge),
+        render: (list, isShared, limiter) => renderList(list as unknown[], item, isShared, limiter),
       }
     );
   }
@@ -75,19 +75,25 @@ function compilePresent(type: GraphQLOutputType, nodes: readonly FieldNode[], sc
 function compileLeaf(type: GraphQLLeafType): Renderer["render"] {
   const isId = type === GraphQLID;
   let last: { value: unknown; text: string } | undefined;
-  return (value, _, gauge) => {
-    if (isId && typeof value === "number") return gauge.short(`"${formatId(value)}"`);
-    if (last !== undefined && value === last.value) return gauge.short(last.text);
-    const text = gauge.leaf(type.serialize(value));
+  return (value, _, limiter) => {
+    if (isId && typeof value === "number") return limiter.short(`"${formatId(value)}"`);
+    if (last !== undefined && value === last.value) return limiter.short(last.text);
+    const text = limiter.leaf(type.serialize(value));
     const isShort = typeof value === "number" || (typeof value === "string" && value.length <= LONG_VALUE_LENGTH);
     if (isShort) last = { value, text };
     return text;
   };
 }
 
-function renderList(list: readonly unknown[], { render }: Renderer, isShared: boolean, gauge: Gauge): string {
+function renderList(
+  list: readonly unknown[],
+  { render }: Renderer,
+  isShared: boolean,
+  limiter: ResultSizeLimiter,
+): string {
   let text = "";
-  for (const item of list) text += text === "" ? render(item, isShared, gauge) : `,${render(item, isShared, gauge)}`;
+  for (const item of list)
+    text += text === "" ? render(item, isShared, limiter) : `,${render(item, isShared, limiter)}`;
   return `[${text}]`;
 }
 
@@ -114,9 +120,9 @@ function compileObject(type: GraphQLObjectType, nodes: readonly FieldNode[], sco
   }
   return {
     signature: `{${members.map((member) => member.signature).join()}}`,
-    render(source, isShared, gauge) {
+    render(source, isShared, limiter) {
       let text = "{";
-      for (const { label, resolve, render } of members) text += label + render(resolve(source), isShared, gauge);
+      for (const { label, resolve, render } of members) text += label + render(resolve(source), isShared, limiter);
       return `${text}}`;
     },
   };
@@ -129,9 +135,9 @@ function resolverOf({ name, resolve }: GraphQLField<unknown, unknown>): Member["
 function sharingText({ signature, render }: Renderer): Renderer {
   return {
     signature,
-    render: (message, isShared, gauge) =>
+    render: (message, isShared, limiter) =>
       isShared
-        ? messageTexts.get(signature, message as Message, () => render(message, false, gauge))
-        : render(message, false, gauge),
+        ? messageTexts.get(signature, message as Message, () => render(message, false, limiter))
+        : render(message, false, limiter),
   };
 }

@@ -8,7 +8,7 @@ import {
 } from "graphql";
 import { type Limits, limitExceeded } from "../../model/limits.js";
 import { fragmentsOf } from "../execute/fragments.js";
-import { placeOf } from "../execute/parser.js";
+import { spanOf } from "../execute/parser.js";
 
 /**
  * Refuses a document that would be costly to validate or to answer. Fragments count each time they are spread, and
@@ -24,7 +24,7 @@ export function checkDocumentSize(document: DocumentNode, limits: Limits): void 
   let comparedTokens = 0;
 
   const countTokens = (nodes: readonly ASTNode[] = []): void => {
-    for (const node of nodes) argumentTokens += placeOf(node).tokens;
+    for (const node of nodes) argumentTokens += spanOf(node).tokens;
     if (argumentTokens <= limits.maxDocumentTokens) return;
     const finding = "With its fragments spread, the document has too many tokens";
     throw limitExceeded(limits, "maxDocumentTokens", finding, "Send data as variables.");
@@ -105,7 +105,7 @@ class Slot {
 
   /** Validation compares each pair of them, by printing their arguments. Gives what this one adds, in tokens. */
   add({ arguments: given = [] }: FieldNode): number {
-    const own = given.map(placeOf).reduce((sum, { tokens, characters }) => sum + 8 + tokens + (characters >> 8), 0);
+    const own = given.map(spanOf).reduce((sum, { tokens, characters }) => sum + 8 + tokens + (characters >> 8), 0);
     const cost = this.#fields * (1 + own) + this.#argumentCost;
     this.#fields++;
     this.#argumentCost += own;

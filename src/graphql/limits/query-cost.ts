@@ -43,7 +43,7 @@ const TAKING_FIELDS: readonly string[] = ["pull", "deliveries", "ackMessage"];
 const ECHOING_FIELDS: readonly string[] = ["publish", "publishBatch", "reply"];
 
 /** How much an operation could cost, so that one which could cost too much is refused before it has done anything. */
-export class Forecast {
+export class QueryCost {
   /** See `WaitingCaller.pageCopies`. */
   readonly pageCopies: number;
   /** Whether it is a write whose answer is loaded with a message from the log. */

@@ -6,7 +6,7 @@ import { type Limits, limitExceeded } from "../../model/limits.js";
 export const LONG_VALUE_LENGTH = 256;
 
 /** Keeps one result within `--max-result-bytes` while it is written, so that a larger one is never built. */
-export class Gauge {
+export class ResultSizeLimiter {
   #characters = 0;
   #hasOmitted = false;
 

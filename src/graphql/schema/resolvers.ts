@@ -38,13 +38,13 @@ export const resolvers = {
       context.broker.deadLetters.clear(context, "discard", consumer, messageIds),
 
     pull: (_, args, context) =>
-      context.broker.work.pull(context, { ...args, waitMs: args.wait ?? 0, ack: args.ack ?? [] }),
-    ack: (_, { receipts }, context) => context.broker.verdicts.settle(context, receipts, { kind: "ack" }),
+      context.broker.deliveries.pull(context, { ...args, waitMs: args.wait ?? 0, ack: args.ack ?? [] }),
+    ack: (_, { receipts }, context) => context.broker.settlements.settle(context, receipts, { kind: "ack" }),
     nack: (_, { receipts, delay = null, reason = null, retry }, context) =>
-      context.broker.verdicts.settle(context, receipts, { kind: "nack", delayMs: delay, reason, retry }),
-    release: (_, { receipts }, context) => context.broker.verdicts.settle(context, receipts, { kind: "release" }),
+      context.broker.settlements.settle(context, receipts, { kind: "nack", delayMs: delay, reason, retry }),
+    release: (_, { receipts }, context) => context.broker.settlements.settle(context, receipts, { kind: "release" }),
     extend: (_, { receipts, by = null }, context) =>
-      context.broker.verdicts.settle(context, receipts, { kind: "extend", byMs: by }),
+      context.broker.settlements.settle(context, receipts, { kind: "extend", byMs: by }),
 
     reply: (_, args, context) => context.broker.reply(context, args),
     putPolicy: (_, { input }, context) => context.broker.topics.putPolicy(context, input),

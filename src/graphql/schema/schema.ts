@@ -13,7 +13,7 @@ import { createSchema } from "graphql-yoga";
 import type { Context } from "../context.js";
 import { NESTED_READS, ReadQueue } from "../execute/read-queue.js";
 import { resolvers } from "./resolvers.js";
-import { feeds, outlastingOutages } from "./subscriptions.js";
+import { feeds, retryingWhileUnavailable } from "./subscriptions.js";
 
 type Resolver = GraphQLFieldResolver<unknown, Context>;
 
@@ -27,7 +27,7 @@ function buildSchema(): GraphQLSchema {
   const typeDefs = readFileSync(new URL("../../../schema.graphql", import.meta.url), "utf8");
   const subscriptions = Object.entries(feeds).map(([name, open]): [string, Resolver] => [
     name,
-    async (_, args, context) => outlastingOutages<unknown>(await open(args, context), context),
+    async (_, args, context) => retryingWhileUnavailable<unknown>(await open(args, context), context),
   ]);
   const built = createSchema<Context>({
     typeDefs,

@@ -1,5 +1,5 @@
 import { checkLimit } from "../../broker/arguments.js";
-import type { Bookmark } from "../../broker/resume/resume-records.js";
+import type { ResumeRecord } from "../../broker/resume/resume-records.js";
 import { shareOf } from "../../broker/subscribe/page.js";
 import { hasNews, type ReadRequest, type Subscription } from "../../broker/subscribe/readers.js";
 import { BrokerError } from "../../model/errors.js";
@@ -23,7 +23,7 @@ export interface Feed<Event> {
   ready(): Promise<boolean>;
   take(): Promise<Batch<Event>>;
   close(): void;
-  readonly bookmark?: Bookmark;
+  readonly resumeRecord?: ResumeRecord;
   /** Where it starts, for a feed of the log. */
   readonly position?: Position;
 }
@@ -32,7 +32,7 @@ export interface Batch<Event> {
   events: Event[];
   /** Whether other readers are likely to be given the same message objects. */
   isShared: boolean;
-  /** For the bookmark, once the client has these events. */
+  /** For the resume record, once the client has these events. */
   position?: Position;
   /** The position of a client that has the events up to this one. Ask before the next `take`. */
   positionAt?(index: number): Position;
@@ -79,9 +79,11 @@ export const feeds = {
     const { consumer: name, topics, lastMessageId } = args;
     checkLimit(args.prefetch, broker.settings, "prefetch");
     if (topics != null) {
-      await broker.patiently(context, () => broker.consumers.put(context, { name, topics, lastMessageId }, "keep"));
+      await broker.retryWhileUnavailable(context, () =>
+        broker.consumers.put(context, { name, topics, lastMessageId }, "keep"),
+      );
     }
-    const stream = await broker.work.deliveries(context, args);
+    const stream = await broker.deliveries.subscribe(context, args);
     return withTake(stream, async () => ({ events: await stream.take(), isShared: false }));
   },
 
@@ -100,28 +102,28 @@ function subscribe(args: ReadRequest, context: Context): Promise<Subscription> {
 }
 
 /** All that feeds of the log have in common. Each adds its own `take`. */
-export function feedOf({ tail, bookmark }: Subscription): Omit<Feed<unknown>, "take"> {
-  return { bookmark, position: tail.position, ready: () => tail.ready(), close: () => tail.close() };
+export function feedOf({ tail, resumeRecord }: Subscription): Omit<Feed<unknown>, "take"> {
+  return { resumeRecord, position: tail.position, ready: () => tail.ready(), close: () => tail.close() };
 }
 
 /** Spelled out, since V8 gives each spread copy a hidden class of its own, and there is a feed for each subscriber. */
 export function withTake<Event>(
-  { ready, close, bookmark, position }: Omit<Feed<unknown>, "take">,
+  { ready, close, resumeRecord, position }: Omit<Feed<unknown>, "take">,
   take: Feed<Event>["take"],
 ): Feed<Event> {
-  return { ready, take, close, bookmark, position };
+  return { ready, take, close, resumeRecord, position };
 }
 
 /** Makes a feed wait while the store is away, and not while it has its socket's turn to read. */
-export function outlastingOutages<Event>(feed: Feed<Event>, context: Context): Feed<Event> {
-  const { ready, take, close, bookmark, position } = feed;
+export function retryingWhileUnavailable<Event>(feed: Feed<Event>, context: Context): Feed<Event> {
+  const { ready, take, close, resumeRecord, position } = feed;
   let failure: unknown;
   const readyAgain = async (error: unknown): Promise<boolean> => {
-    await context.broker.outwait(context, error);
-    return context.broker.patiently(context, ready);
+    await context.broker.waitUntilAvailable(context, error);
+    return context.broker.retryWhileUnavailable(context, ready);
   };
   const readyToRetake = async (): Promise<boolean> => {
-    await context.broker.outwait(context, failure);
+    await context.broker.waitUntilAvailable(context, failure);
     failure = undefined;
     return true;
   };
@@ -133,7 +135,7 @@ export function outlastingOutages<Event>(feed: Feed<Event>, context: Context): F
         return { events: [], isShared: false };
       }),
     close,
-    bookmark,
+    resumeRecord,
     position,
   };
 }

@@ -54,7 +54,7 @@ export class Selection {
   }
 
   /**
-   * Equal for one user's selections that were written alike, whatever the order of their topics. Stored bookmarks are
+   * Equal for one user's selections that were written alike, whatever the order of their topics. Stored resume records are
    * keyed by it, so an option at its default is left out: adding one must not change the keys.
    */
   get identity(): Partial<SelectionSpec> {

@@ -8,7 +8,7 @@ import type { Tx } from "../ports/tx.js";
 const EXPIRED_REASON = "The lease ended without an ack.";
 
 /** One consumer's row and holds, as a command changes them. It keeps the row's counts and next due time true. */
-export class Ledger {
+export class ConsumerState {
   /** Keys whose holder has let go, so that the next message with each may be able to go. */
   readonly freedKeys = new Set<string>();
   /** Null for a hold to delete. */
@@ -22,11 +22,11 @@ export class Ledger {
   ) {}
 
   /** Grants are checked here, under the consumer's lock, since its topics can change while a worker waits. */
-  static async open(tx: Tx, name: string, caller: Caller): Promise<Ledger> {
+  static async open(tx: Tx, name: string, caller: Caller): Promise<ConsumerState> {
     const consumer = await tx.consumer(name);
     if (consumer === undefined) throw noSuchConsumer(name);
     checkMayUseConsumer(caller, consumer);
-    return new Ledger(tx, consumer);
+    return new ConsumerState(tx, consumer);
   }
 
   get selection(): Selection {

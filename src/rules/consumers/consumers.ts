@@ -7,7 +7,7 @@ import { PatternSet } from "../../model/topics/topics.js";
 import { type Command, consumerLock, oneByOne } from "../command.js";
 import { type ConsumerRow, type ConsumerSettings, UNSETTLED_STATES } from "../ports/consumer-rows.js";
 import type { Tx } from "../ports/tx.js";
-import { Ledger } from "./consumer-state.js";
+import { ConsumerState } from "./consumer-state.js";
 import { lapseDue } from "./lapse.js";
 import { clearVoided } from "./voided-holds.js";
 
@@ -25,8 +25,8 @@ const DEFAULTS: Omit<ConsumerSettings, "topics" | "user" | "promiscuous"> = {
 /** Where a consumer is put. */
 export interface Placement {
   id: number;
-  /** See `Position.told`. */
-  told: number;
+  /** See `Position.lastRemovalSeen`. */
+  lastRemovalSeen: number;
   gap: Gap | null;
   /** A random number. */
   epoch: number;
@@ -54,13 +54,13 @@ export const putConsumer: Command<PutConsumerRequest, ConsumerRow | null> = oneB
     if (request.ifExists === "keep") checkSameTopics(consumer, request.changes.topics ?? []);
     const settings = request.ifExists === "keep" ? consumer.settings : { ...consumer.settings, ...request.changes };
     checkMayUseConsumer(request.caller, { name: consumer.name, settings });
-    if (stored === undefined || settings.topics !== consumer.settings.topics) await tx.excludeSweeps();
-    const ledger = new Ledger(tx, consumer);
+    if (stored === undefined || settings.topics !== consumer.settings.topics) await tx.excludeCleanup();
+    const state = new ConsumerState(tx, consumer);
     // A lease that has run out is judged by the settings of its time, whether or not anyone has looked since.
-    const isLapsing = await lapseDue(ledger, now);
+    const isLapsing = await lapseDue(state, now);
     if (!isLapsing) consumer.settings = settings;
-    ledger.update({ lastUsedAt: now });
-    await ledger.save();
+    state.update({ lastUsedAt: now });
+    await state.save();
     return isLapsing ? null : consumer;
   },
 );
@@ -93,10 +93,13 @@ function newConsumer(request: PutConsumerRequest, now: number): ConsumerRow {
   };
 }
 
-type Placed = Pick<ConsumerRow, "reached" | "told" | "reviewed" | "epoch" | "nextDueAt" | "isGapUntold">;
+type Placed = Pick<
+  ConsumerRow,
+  "reached" | "lastRemovalSeen" | "reviewed" | "epoch" | "nextDueAt" | "hasUnreportedGap"
+>;
 
-function placedAt({ id: reached, told, epoch, gap }: Placement): Placed {
-  return { reached, told, reviewed: 0, epoch, nextDueAt: null, isGapUntold: gap !== null };
+function placedAt({ id: reached, lastRemovalSeen, epoch, gap }: Placement): Placed {
+  return { reached, lastRemovalSeen, reviewed: 0, epoch, nextDueAt: null, hasUnreportedGap: gap !== null };
 }
 
 function checkSameTopics({ name, settings }: ConsumerRow, topics: readonly string[]): void {
@@ -112,21 +115,21 @@ function checkSameTopics({ name, settings }: ConsumerRow, topics: readonly strin
 /** Voids its leases and retries. Dead letters that it will not come to again are kept. Null as for `putConsumer`. */
 export const seekConsumer: Command<{ consumer: string; caller: Caller; placement: Placement }, ConsumerRow | null> =
   oneByOne(consumerLock, async (tx, { consumer: name, caller, placement }, now) => {
-    const ledger = await Ledger.open(tx, name, caller);
+    const state = await ConsumerState.open(tx, name, caller);
     // A last attempt that has run out is a dead letter, whether or not anyone has looked since.
-    if (await lapseDue(ledger, now)) {
-      await ledger.save();
+    if (await lapseDue(state, now)) {
+      await state.save();
       return null;
     }
     // With this epoch it has been moved already, by an earlier step.
-    if (ledger.consumer.epoch !== placement.epoch) {
-      await tx.excludeSweeps();
-      ledger.update({ ...placedAt(placement), lastGap: placement.gap ?? ledger.consumer.lastGap, lastUsedAt: now });
-      ledger.update({ clearing: { keepsDeadThrough: placement.id } });
+    if (state.consumer.epoch !== placement.epoch) {
+      await tx.excludeCleanup();
+      state.update({ ...placedAt(placement), lastGap: placement.gap ?? state.consumer.lastGap, lastUsedAt: now });
+      state.update({ clearing: { keepsDeadThrough: placement.id } });
     }
-    const isClearing = await clearVoided(ledger);
-    await ledger.save();
-    return isClearing ? null : ledger.consumer;
+    const isClearing = await clearVoided(state);
+    await state.save();
+    return isClearing ? null : state.consumer;
   });
 
 /** With more than this, a consumer's holds are deleted in steps before it is. */
@@ -144,13 +147,13 @@ export const deleteConsumer: Command<{ consumer: string; caller: Caller; onlyIfI
     if (onlyIfIdle) {
       const { deleteWhenIdleMs } = consumer.settings;
       if (deleteWhenIdleMs === null || consumer.lastUsedAt + deleteWhenIdleMs > now) return false;
-      const ledger = new Ledger(tx, consumer);
-      await lapseDue(ledger, now);
-      await ledger.save();
+      const state = new ConsumerState(tx, consumer);
+      await lapseDue(state, now);
+      await state.save();
       if (consumer.counts.leased > 0) return false;
     }
     if (Object.values(consumer.counts).reduce((sum, count) => sum + count) > MAX_HOLDS_DELETED_AT_ONCE) {
-      await shedHolds(new Ledger(tx, consumer));
+      await shedHolds(new ConsumerState(tx, consumer));
       return null;
     }
     await tx.deleteConsumer(name);
@@ -158,15 +161,15 @@ export const deleteConsumer: Command<{ consumer: string; caller: Caller; onlyIfI
   });
 
 /** It is first moved back before all its holds, so that a deletion which is never finished loses no message. */
-async function shedHolds(ledger: Ledger): Promise<void> {
-  const { tx, consumer } = ledger;
+async function shedHolds(state: ConsumerState): Promise<void> {
+  const { tx, consumer } = state;
   if (consumer.clearing?.keepsDeadThrough !== 0) {
     const [first] = await tx.holdsIn(consumer.name, [...UNSETTLED_STATES, "dead"], 0, 1);
     const reached = Math.min(consumer.reached, (first?.messageId ?? Number.POSITIVE_INFINITY) - 1);
-    ledger.update({ reached, epoch: consumer.epoch + 1, nextDueAt: null, clearing: { keepsDeadThrough: 0 } });
+    state.update({ reached, epoch: consumer.epoch + 1, nextDueAt: null, clearing: { keepsDeadThrough: 0 } });
   }
-  await clearVoided(ledger);
-  await ledger.save();
+  await clearVoided(state);
+  await state.save();
 }
 
 /** Notes that a worker is waiting on it. */
@@ -176,11 +179,11 @@ export const touchConsumer: Command<{ consumer: string }, void> = oneByOne(consu
 });
 
 /** Makes a gap news again, since the worker that was to be told of it has gone. */
-export const retellGap: Command<{ consumer: string; epoch: number; gap: Gap }, void> = oneByOne(
+export const reportGapAgain: Command<{ consumer: string; epoch: number; gap: Gap }, void> = oneByOne(
   consumerLock,
   async (tx, { consumer: name, epoch, gap }) => {
     const consumer = await tx.consumer(name);
     if (consumer?.epoch !== epoch) return;
-    await tx.saveConsumer({ ...consumer, lastGap: joinGaps(gap, consumer.lastGap), isGapUntold: true });
+    await tx.saveConsumer({ ...consumer, lastGap: joinGaps(gap, consumer.lastGap), hasUnreportedGap: true });
   },
 );

@@ -1,6 +1,6 @@
 import type { Caller } from "../../model/grants.js";
 import { type Command, consumerLock, oneByOne } from "../command.js";
-import { Ledger } from "./consumer-state.js";
+import { ConsumerState } from "./consumer-state.js";
 import { review } from "./lapse.js";
 
 export interface DeadLetterRequest {
@@ -24,9 +24,9 @@ const LETTERS_PER_STEP = 1000;
 export const clearDeadLetters: Command<DeadLetterRequest, DeadLetterStep> = oneByOne(
   consumerLock,
   async (tx, { consumer, caller, action, messageIds, after }, now) => {
-    const ledger = await Ledger.open(tx, consumer, caller);
-    if (await review(ledger, now)) {
-      await ledger.save();
+    const state = await ConsumerState.open(tx, consumer, caller);
+    if (await review(state, now)) {
+      await state.save();
       return { count: 0, continueAfter: after };
     }
     const letters =
@@ -35,11 +35,11 @@ export const clearDeadLetters: Command<DeadLetterRequest, DeadLetterStep> = oneB
         : (await tx.holds(consumer, messageIds)).filter((hold) => hold.state === "dead");
     for (const letter of letters) {
       // A redriven message starts afresh, so its last worker has no more say in it.
-      if (action === "redrive") ledger.move(Object.assign(letter, { attempts: 0, lease: 0 }), "ready");
-      else ledger.drop(letter);
+      if (action === "redrive") state.move(Object.assign(letter, { attempts: 0, lease: 0 }), "ready");
+      else state.drop(letter);
     }
-    ledger.update({ lastUsedAt: now });
-    await ledger.save();
+    state.update({ lastUsedAt: now });
+    await state.save();
     const mayHaveMore = messageIds === null && letters.length === LETTERS_PER_STEP;
     return { count: letters.length, continueAfter: mayHaveMore ? (letters.at(-1)?.messageId ?? null) : null };
   },

@@ -1,18 +1,18 @@
 // How a consumer keeps the messages of one key in order, without a row for each message that waits.
 import type { Hold, HoldState } from "../ports/consumer-rows.js";
-import type { Ledger } from "./consumer-state.js";
-import { noteUnreadLosses } from "./removed-messages.js";
+import type { ConsumerState } from "./consumer-state.js";
+import { noteUnreadRemovals } from "./removed-messages.js";
 
 /** The first hold of one key in each state. */
 export type KeyHolds = Partial<Record<HoldState, Hold>>;
 
 /** Every key given has an entry. */
-export async function holdsByKey(ledger: Ledger, keys: Iterable<string | null>): Promise<Map<string, KeyHolds>> {
+export async function holdsByKey(state: ConsumerState, keys: Iterable<string | null>): Promise<Map<string, KeyHolds>> {
   const byKey = new Map<string, KeyHolds>();
   for (const key of keys) if (key !== null) byKey.set(key, {});
   if (byKey.size === 0) return byKey;
-  await ledger.flush();
-  for (const hold of await ledger.tx.firstHoldsOfKeys(ledger.consumer.name, [...byKey.keys()])) {
+  await state.flush();
+  for (const hold of await state.tx.firstHoldsOfKeys(state.consumer.name, [...byKey.keys()])) {
     (byKey.get(hold.key as string) as KeyHolds)[hold.state] = hold;
   }
   return byKey;
@@ -27,40 +27,40 @@ export function isKeyTaken(holds: KeyHolds): boolean {
  * Makes the next message ready for each key that was freed. That message may turn out not to be wanted. Then it is
  * dropped, and with `lookAhead` the search for the one after it passes over others like it.
  */
-export async function passKeysOn(ledger: Ledger, lookAhead?: { now: number }): Promise<void> {
-  const { counts } = ledger.consumer;
-  const keys = [...ledger.freedKeys];
-  ledger.freedKeys.clear();
+export async function passKeysOn(state: ConsumerState, lookAhead?: { now: number }): Promise<void> {
+  const { counts } = state.consumer;
+  const keys = [...state.freedKeys];
+  state.freedKeys.clear();
   if (counts.blocked + counts.parked === 0) return;
 
   const unblocked: { key: string; after: number }[] = [];
-  for (const [key, holds] of await holdsByKey(ledger, keys)) {
+  for (const [key, holds] of await holdsByKey(state, keys)) {
     if (holds.leased !== undefined) continue;
     if (holds.parked !== undefined) {
-      ledger.move(holds.parked, "ready");
+      state.move(holds.parked, "ready");
     } else if (holds.blocked !== undefined && !isKeyTaken(holds)) {
-      ledger.move(holds.blocked, "ready");
+      state.move(holds.blocked, "ready");
       unblocked.push({ key, after: holds.blocked.messageId });
     }
   }
   if (unblocked.length === 0) return;
 
   const nextIds = lookAhead
-    ? await Promise.all(unblocked.map((start) => nextWantedId(ledger, start, lookAhead.now, unblocked.length)))
-    : await ledger.tx.nextIdsOfKeys(unblocked, ledger.consumer.reached);
+    ? await Promise.all(unblocked.map((start) => nextWantedId(state, start, lookAhead.now, unblocked.length)))
+    : await state.tx.nextIdsOfKeys(unblocked, state.consumer.reached);
   for (const [index, { key }] of unblocked.entries()) {
     const nextId = nextIds[index];
-    if (nextId != null) ledger.add(nextId, key, "blocked");
+    if (nextId != null) state.add(nextId, key, "blocked");
   }
   // Messages that waited behind these have no holds, so only a mark can show that any of them are gone.
-  await noteUnreadLosses(ledger, Math.min(...unblocked.map((start) => start.after)));
+  await noteUnreadRemovals(state, Math.min(...unblocked.map((start) => start.after)));
 }
 
 const LOOK_AHEAD = { limit: 64, maxBytes: 4 * 1024 * 1024 };
 
 /** Where the search ran out, if it did, serves as well as a wanted message: all before it can be forgotten. */
 async function nextWantedId(
-  { tx, consumer, selection }: Ledger,
+  { tx, consumer, selection }: ConsumerState,
   { key, after }: { key: string; after: number },
   now: number,
   searches: number,

@@ -5,10 +5,10 @@ import type { Gap } from "../../model/position.js";
 import { type Command, consumerLock, oneByOne } from "../command.js";
 import { type Hold, UNSETTLED_STATES } from "../ports/consumer-rows.js";
 import { readSlice } from "../ports/log-reads.js";
-import { Ledger } from "./consumer-state.js";
+import { ConsumerState } from "./consumer-state.js";
 import { holdsByKey, isKeyTaken, type KeyHolds, passKeysOn } from "./key-order.js";
 import { lapseDue } from "./lapse.js";
-import { dropOrphans, noteUnreadLosses } from "./removed-messages.js";
+import { dropOrphans, noteUnreadRemovals } from "./removed-messages.js";
 
 export interface LeaseRequest {
   consumer: string;
@@ -46,25 +46,28 @@ const POLL_RECORD_MS = 1000;
 
 /** Hands out due retries, and then new messages. */
 export const lease: Command<LeaseRequest, Leased> = oneByOne(consumerLock, async (tx, request, now) => {
-  const [ledger, { head }] = await Promise.all([Ledger.open(tx, request.consumer, request.caller), tx.logState()]);
-  const { consumer } = ledger;
-  const isLapsing = await lapseDue(ledger, now);
-  const handout = new Handout(ledger, request, now);
-  const ending = isLapsing ? "unfinished" : await handout.fill(head);
+  const [state, { head }] = await Promise.all([
+    ConsumerState.open(tx, request.consumer, request.caller),
+    tx.logState(),
+  ]);
+  const { consumer } = state;
+  const isLapsing = await lapseDue(state, now);
+  const builder = new LeaseBuilder(state, request, now);
+  const ending = isLapsing ? "unfinished" : await builder.fill(head);
 
-  const { messages, attempts, leaseNumber, endsAt } = handout;
-  const tellsGap = consumer.isGapUntold && (messages.length > 0 || request.takesBareGap);
-  if (tellsGap) ledger.update({ isGapUntold: false });
-  if (messages.length > 0) ledger.update({ lastLease: leaseNumber });
+  const { messages, attempts, leaseNumber, endsAt } = builder;
+  const tellsGap = consumer.hasUnreportedGap && (messages.length > 0 || request.takesBareGap);
+  if (tellsGap) state.update({ hasUnreportedGap: false });
+  if (messages.length > 0) state.update({ lastLease: leaseNumber });
   const { deleteWhenIdleMs, topics } = consumer.settings;
   if (
     messages.length > 0 ||
     deleteWhenIdleMs !== null ||
     Math.abs(now - (consumer.lastPolledAt ?? 0)) >= POLL_RECORD_MS
   ) {
-    ledger.update({ lastPolledAt: now, lastUsedAt: now });
+    state.update({ lastPolledAt: now, lastUsedAt: now });
   }
-  await ledger.save();
+  await state.save();
   return {
     lease: { consumer: consumer.name, epoch: consumer.epoch, number: leaseNumber },
     endsAt,
@@ -80,7 +83,7 @@ export const lease: Command<LeaseRequest, Leased> = oneByOne(consumerLock, async
 });
 
 /** The messages that one call hands out. */
-class Handout {
+class LeaseBuilder {
   readonly messages: Message[] = [];
   readonly attempts: number[] = [];
   readonly leaseNumber: number;
@@ -90,11 +93,11 @@ class Handout {
   #scannedBytes = 0;
 
   constructor(
-    private readonly ledger: Ledger,
+    private readonly state: ConsumerState,
     private readonly request: LeaseRequest,
     private readonly now: number,
   ) {
-    const { settings, counts, lastLease } = ledger.consumer;
+    const { settings, counts, lastLease } = state.consumer;
     // From the time, so that a database restored from an older copy does not give a number out again.
     this.leaseNumber = Math.max(lastLease + 1, now * 1000);
     this.endsAt = request.autoAck ? now : now + settings.ackTimeoutMs;
@@ -108,7 +111,7 @@ class Handout {
 
   /** Every other write waits while the filter runs. */
   get #scanRoom(): number {
-    return this.ledger.selection.scanBytes - this.#scannedBytes;
+    return this.state.selection.scanBytes - this.#scannedBytes;
   }
 
   #noteScanned(messages: readonly Message[]): void {
@@ -116,7 +119,7 @@ class Handout {
   }
 
   async fill(head: number): Promise<Leased["ending"]> {
-    const { consumer } = this.ledger;
+    const { consumer } = this.state;
     const { settings, counts } = consumer;
     for (let round = 0; this.#room > 0; round++) {
       if (round === MAX_ROUNDS || this.#scanRoom <= 0) return "unfinished";
@@ -131,12 +134,12 @@ class Handout {
 
   /** Takes messages that have a hold. False if the next in order is not due. */
   async #takeHeld(): Promise<boolean> {
-    const { ledger, now } = this;
-    const { name, settings } = ledger.consumer;
-    await ledger.flush();
+    const { state, now } = this;
+    const { name, settings } = state.consumer;
+    await state.flush();
     const states =
       settings.ordering === "ALL" ? UNSETTLED_STATES.filter((state) => state !== "leased") : ["ready" as const];
-    const first = await ledger.tx.holdsIn(name, states, 0, this.#room);
+    const first = await state.tx.holdsIn(name, states, 0, this.#room);
     // A blocked hold stands for later messages too, so under ALL nothing may be taken past one.
     const stop = first.findIndex((hold) => hold.state === "delayed" || hold.state === "blocked");
     const holds = stop === -1 ? first : first.slice(0, stop);
@@ -144,10 +147,10 @@ class Handout {
 
     const ids = holds.map((hold) => hold.messageId);
     const maxBytes = Math.min(this.request.maxBytes - this.#bytes, this.#scanRoom);
-    const { messages, stoppedAt } = await ledger.tx.messagesById(ids, maxBytes);
+    const { messages, stoppedAt } = await state.tx.messagesById(ids, maxBytes);
     this.#noteScanned(messages);
     const byId = new Map(messages.map((message) => [message.id, message]));
-    const byKey = await holdsByKey(ledger, settings.ordering === "KEY" ? holds.map((hold) => hold.key) : []);
+    const byKey = await holdsByKey(state, settings.ordering === "KEY" ? holds.map((hold) => hold.key) : []);
     const orphans: Hold[] = [];
     let hasDropped = false;
     for (const hold of holds) {
@@ -156,25 +159,25 @@ class Handout {
       const rivals = hold.key === null ? undefined : byKey.get(hold.key);
       if (message === undefined) {
         orphans.push(hold);
-      } else if (!ledger.selection.includes(message, now)) {
-        ledger.remove(hold);
+      } else if (!state.selection.includes(message, now)) {
+        state.remove(hold);
         hasDropped = true;
       } else if (rivals !== undefined && mustYield(hold, rivals)) {
-        ledger.move(hold, "parked");
+        state.move(hold, "parked");
       } else {
         this.#handOut(message, hold);
       }
     }
-    await dropOrphans(ledger, orphans);
-    await passKeysOn(ledger, hasDropped ? { now } : undefined);
+    await dropOrphans(state, orphans);
+    await passKeysOn(state, hasDropped ? { now } : undefined);
     return true;
   }
 
   /** Reads on from the high-water mark. False if the consumer has to pause. */
   async #takeNew(head: number, round: number): Promise<boolean> {
-    const { ledger, now } = this;
-    const { consumer, selection } = ledger;
-    const slice = await readSlice(ledger.tx, selection.patterns, {
+    const { state, now } = this;
+    const { consumer, selection } = state;
+    const slice = await readSlice(state.tx, selection.patterns, {
       after: consumer.reached,
       through: head,
       newestFirst: false,
@@ -183,12 +186,12 @@ class Handout {
       maxBytes: Math.min(this.request.maxBytes, this.#scanRoom),
     });
     this.#noteScanned(slice.messages);
-    await noteUnreadLosses(ledger);
+    await noteUnreadRemovals(state);
     const wanted = slice.messages.filter((message) => selection.accepts(message, now));
     // Keys that were blocked under KEY drain in order, even if the ordering has since been changed.
     const ordersByKey = consumer.settings.ordering === "KEY";
     const byKey = await holdsByKey(
-      ledger,
+      state,
       ordersByKey || consumer.counts.blocked > 0 ? wanted.map(({ key }) => key) : [],
     );
 
@@ -198,17 +201,17 @@ class Handout {
       const mustWait = ordersByKey && keyHolds !== undefined && isKeyTaken(keyHolds);
       const mustPause = mustWait && consumer.counts.blocked >= this.request.maxBlockedKeys;
       if (mustPause || this.#room === 0) {
-        if (message.id - 1 > consumer.reached) ledger.update({ reached: message.id - 1 });
+        if (message.id - 1 > consumer.reached) state.update({ reached: message.id - 1 });
         return !mustPause;
       }
       const hold =
         mustWait || !this.request.autoAck
-          ? ledger.add(message.id, message.key, mustWait ? "blocked" : "ready")
+          ? state.add(message.id, message.key, mustWait ? "blocked" : "ready")
           : undefined;
       if (!mustWait) this.#handOut(message, hold);
       if (keyHolds !== undefined && hold !== undefined) keyHolds[hold.state] = hold;
     }
-    ledger.update({ reached: slice.stoppedAt ?? head });
+    state.update({ reached: slice.stoppedAt ?? head });
     return true;
   }
 
@@ -218,13 +221,13 @@ class Handout {
     this.#bytes += weightOf(message);
     if (hold === undefined) return;
     if (this.request.autoAck) {
-      this.ledger.remove(hold);
+      this.state.remove(hold);
       return;
     }
     hold.attempts++;
     hold.lease = this.leaseNumber;
     hold.isGivenBack = false;
-    this.ledger.move(hold, "leased", this.endsAt);
+    this.state.move(hold, "leased", this.endsAt);
   }
 }
 

@@ -3,11 +3,11 @@ import type { Receipt } from "../../model/consumers/receipt.js";
 import type { Caller } from "../../model/grants.js";
 import { type Command, consumerLock, oneByOne } from "../command.js";
 import type { Hold } from "../ports/consumer-rows.js";
-import { Ledger } from "./consumer-state.js";
+import { ConsumerState } from "./consumer-state.js";
 import { passKeysOn } from "./key-order.js";
 
 /** A null length of time means the consumer's own. */
-export type Verdict =
+export type SettleAction =
   | { kind: "ack" }
   | { kind: "nack"; delayMs: number | null; reason: string | null; retry: boolean }
   | { kind: "release" }
@@ -17,7 +17,7 @@ export interface SettleRequest {
   consumer: string;
   caller: Caller;
   receipts: readonly Receipt[];
-  verdict: Verdict;
+  action: SettleAction;
 }
 
 export interface Settled {
@@ -31,71 +31,71 @@ export interface Settled {
 
 /** Applies a worker's verdict to its leases. A repeat is harmless, since clients send unanswered mutations again. */
 export const settle: Command<SettleRequest, Settled> = oneByOne(consumerLock, async (tx, request, now) => {
-  const { receipts, verdict } = request;
+  const { receipts, action } = request;
   const ids = receipts.map((receipt) => receipt.messageId);
   const [consumer, stored] = await Promise.all([tx.consumer(request.consumer), tx.holds(request.consumer, ids)]);
   if (consumer === undefined) return { oks: receipts.map(() => false), leaseEndsAt: null, isWorthLooking: false };
   checkMayUseConsumer(request.caller, consumer);
 
-  const ledger = new Ledger(tx, consumer);
+  const state = new ConsumerState(tx, consumer);
   const { settings, counts } = consumer;
   const wasSaturated = counts.leased >= settings.maxInFlight || settings.ordering === "ALL";
-  const leaseEndsAt = verdict.kind === "extend" ? now + (verdict.byMs ?? settings.ackTimeoutMs) : null;
+  const leaseEndsAt = action.kind === "extend" ? now + (action.byMs ?? settings.ackTimeoutMs) : null;
   const holds = new Map(stored.map((hold) => [hold.messageId, hold]));
   // A lease that a seek has voided must not become a dead letter.
-  if (consumer.clearing === undefined) for (const hold of stored) ledger.lapse(hold, now);
+  if (consumer.clearing === undefined) for (const hold of stored) state.lapse(hold, now);
 
   const oks = receipts.map(({ lease, messageId }) => {
     const hold = holds.get(messageId);
     if (lease.epoch !== consumer.epoch) return false;
-    if (hold === undefined) return verdict.kind === "ack" && messageId <= consumer.reached;
+    if (hold === undefined) return action.kind === "ack" && messageId <= consumer.reached;
     if (hold.lease !== lease.number) return false;
-    switch (verdict.kind) {
+    switch (action.kind) {
       case "ack":
-        ledger.remove(hold);
+        state.remove(hold);
         return holds.delete(messageId);
       case "nack":
-        return nack(ledger, hold, verdict, now);
+        return nack(state, hold, action, now);
       case "release":
-        return release(ledger, hold);
+        return release(state, hold);
       default:
-        return extend(ledger, hold, leaseEndsAt as number);
+        return extend(state, hold, leaseEndsAt as number);
     }
   });
-  await passKeysOn(ledger);
-  if (oks.includes(true)) ledger.update({ lastUsedAt: now });
-  await ledger.save();
+  await passKeysOn(state);
+  if (oks.includes(true)) state.update({ lastUsedAt: now });
+  await state.save();
   return {
     oks,
     leaseEndsAt,
-    isWorthLooking: verdict.kind !== "ack" || wasSaturated || counts.ready > 0 || settings.ordering === "KEY",
+    isWorthLooking: action.kind !== "ack" || wasSaturated || counts.ready > 0 || settings.ordering === "KEY",
   };
 });
 
-function nack(ledger: Ledger, hold: Hold, verdict: Verdict & { kind: "nack" }, now: number): boolean {
+function nack(state: ConsumerState, hold: Hold, action: SettleAction & { kind: "nack" }, now: number): boolean {
   if (hold.isGivenBack) return true;
-  const { backoffMs } = ledger.consumer.settings;
-  const delayMs = verdict.delayMs ?? (backoffMs[Math.min(hold.attempts, backoffMs.length) - 1] as number);
+  const { backoffMs } = state.consumer.settings;
+  const delayMs = action.delayMs ?? (backoffMs[Math.min(hold.attempts, backoffMs.length) - 1] as number);
   hold.isGivenBack = true;
-  ledger.fail(hold, {
+  state.fail(hold, {
     at: now,
-    reason: verdict.reason,
-    delayMs: verdict.retry && hold.state !== "dead" ? delayMs : null,
+    reason: action.reason,
+    delayMs: action.retry && hold.state !== "dead" ? delayMs : null,
   });
   return true;
 }
 
-function release(ledger: Ledger, hold: Hold): boolean {
+function release(state: ConsumerState, hold: Hold): boolean {
   if (hold.isGivenBack) return true;
   if (hold.state === "dead") return false;
   hold.isGivenBack = true;
   hold.attempts--;
-  ledger.move(hold, "ready");
+  state.move(hold, "ready");
   return true;
 }
 
-function extend(ledger: Ledger, hold: Hold, endsAt: number): boolean {
-  const { settings, counts, lastLease } = ledger.consumer;
+function extend(state: ConsumerState, hold: Hold, endsAt: number): boolean {
+  const { settings, counts, lastLease } = state.consumer;
   // An expired lease can be taken up again, unless what has gone out since would break the order or the cap.
   const canResume =
     hold.state === "ready" &&
@@ -103,6 +103,6 @@ function extend(ledger: Ledger, hold: Hold, endsAt: number): boolean {
     counts.leased < settings.maxInFlight &&
     (settings.ordering === "NONE" || lastLease === hold.lease);
   if (hold.state !== "leased" && !canResume) return false;
-  ledger.move(hold, "leased", endsAt);
+  state.move(hold, "leased", endsAt);
   return true;
 }

@@ -4,7 +4,7 @@ import type { TopicRow } from "../ports/retention-rows.js";
 import type { LogState } from "../ports/tx.js";
 import { policyBook } from "../retention/policies.js";
 import { Remover } from "../retention/remover.js";
-import { finishStep, type RemovalStep, type SweepRequest, sweep } from "../retention/topic-cleanup.js";
+import { type CleanupRequest, cleanUp, finishStep, type RemovalStep } from "../retention/topic-cleanup.js";
 
 export function newTopic(name: string, log: LogState): TopicRow {
   return {
@@ -15,23 +15,23 @@ export function newTopic(name: string, log: LogState): TopicRow {
     bytes: 0,
     closedAt: null,
     closeNumber: null,
-    sweepAt: null,
-    sweptThrough: 0,
+    cleanupAt: null,
+    cleanedThrough: 0,
     compactedThrough: 0,
     deletingThrough: null,
   };
 }
 
 /** Brings the next look of cleanup forward to `instant`, unless it is sooner already. */
-export function sweepBy(topic: TopicRow, instant: number): void {
-  topic.sweepAt = Math.min(topic.sweepAt ?? instant, instant);
+export function scheduleCleanup(topic: TopicRow, instant: number): void {
+  topic.cleanupAt = Math.min(topic.cleanupAt ?? instant, instant);
 }
 
 /** Changes `topic` and `log` in place. */
 export function close(topic: TopicRow, policy: Policy, log: LogState, at: number): void {
   topic.closedAt = at;
   topic.closeNumber = ++log.lastClose;
-  if (policy.deleteAfterClose !== null) sweepBy(topic, at + policy.deleteAfterClose);
+  if (policy.deleteAfterClose !== null) scheduleCleanup(topic, at + policy.deleteAfterClose);
 }
 
 /** Topics need no registration, so one that has had no message can be closed too. Closing twice changes nothing. */
@@ -45,7 +45,7 @@ export const closeTopic: Command<{ name: string }, TopicRow> = oneByOne(logLock,
   return topic;
 });
 
-export interface DeleteTopicRequest extends SweepRequest {
+export interface DeleteTopicRequest extends CleanupRequest {
   name: string;
   /** False goes on with a deletion that has begun, and begins none. */
   isFirstStep: boolean;
@@ -61,10 +61,10 @@ export const deleteTopic: Command<DeleteTopicRequest, RemovalStep | null> = oneB
     const [state, [topic]] = await Promise.all([tx.logState(), tx.topics([request.name])]);
     if (topic === undefined || (!request.isFirstStep && topic.deletingThrough === null)) return null;
     if (request.isFirstStep)
-      Object.assign(topic, { deletingThrough: topic.lastMessageId, sweptThrough: 0, sweepAt: 0 });
+      Object.assign(topic, { deletingThrough: topic.lastMessageId, cleanedThrough: 0, cleanupAt: 0 });
     const log = { ...state };
     const policy = (await policyBook(tx, log)).policyFor(topic.name);
-    const gone = await sweep(new Remover(tx, log, now), [{ topic, policy, limit: request.limit }], request);
+    const gone = await cleanUp(new Remover(tx, log, now), [{ topic, policy, limit: request.limit }], request);
     return finishStep(tx, log, state, gone.length === 0 && topic.deletingThrough !== null);
   },
 );

@@ -28,16 +28,16 @@ export interface ConsumerRow {
   counts: Record<HoldState, number>;
   /** No hold is due before this. Null if none has a time. */
   nextDueAt: number | null;
-  /** See `Position.told`. */
-  told: number;
+  /** See `Position.lastRemovalSeen`. */
+  lastRemovalSeen: number;
   /** A removal that came before all its holds, so that none up to it can have taken their messages. */
   heldSince: number;
   /** The last removal after which its holds were checked for messages that are gone. */
   reviewed: number;
   lastGap: Gap | null;
   /** Whether a worker has still to be told of `lastGap`. */
-  isGapUntold: boolean;
-  /** See `Ledger.drop`. Absent until it has dropped one. */
+  hasUnreportedGap: boolean;
+  /** See `ConsumerState.drop`. Absent until it has dropped one. */
   lastDroppedId?: number;
   /** Set while holds that a seek has voided are still being deleted. See `clearVoided`. */
   clearing?: { keepsDeadThrough: number };
@@ -92,7 +92,7 @@ export interface ConsumerRows extends ConsumerReads {
    * Waits for a sweep that is under way, and keeps the next from starting until this transaction ends. Call it before
    * making a consumer need messages that it did not, or a sweep could take them for settled while it leases them.
    */
-  excludeSweeps(): Promise<void>;
+  excludeCleanup(): Promise<void>;
   /** With its holds. */
   deleteConsumer(name: string): Promise<void>;
   /** The earliest first. */

@@ -14,9 +14,9 @@ export interface TopicRow {
   /** See `LogState.lastClose`. */
   closeNumber: number | null;
   /** When cleanup should next look at it. Null if nothing in it can come due. */
-  sweepAt: number | null;
+  cleanupAt: number | null;
   /** Within one pass of cleanup, the messages up to here have been looked at and kept. */
-  sweptThrough: number;
+  cleanedThrough: number;
   /** Each key has one message up to here. */
   compactedThrough: number;
   /** Set while `deleteTopic` is removing the messages up to here. */
@@ -26,7 +26,7 @@ export interface TopicRow {
 export type Closing = Pick<TopicRow, "closeNumber" | "name" | "lastMessageId">;
 
 /** What retention needs to know of a message. */
-export interface Stub {
+export interface MessageSummary {
   id: number;
   topic: string;
   key: string | null;
@@ -36,7 +36,7 @@ export interface Stub {
 }
 
 /** Says that some messages with ids from `fromId` to `throughId` were removed, in a way that readers must hear of. */
-export interface Mark {
+export interface RemovalMark {
   /** For marks that were folded together, whose `fromId` is 0, a pattern: ">" or "first-segment.>". */
   topic: string;
   /** See `LogState.lastRemoval`. */
@@ -50,12 +50,12 @@ export interface Mark {
   reason: "RETENTION" | "DELETED";
 }
 
-/** Marks on `topics` that are numbered above `told`, and may hold a message above `after` and up to `through`. */
+/** Marks on `topics` that are numbered above `lastRemovalSeen`, and may hold a message above `after` and up to `through`. */
 export interface MarkQuery {
   topics: { names: readonly string[] } | { regex: string };
   after: number;
   through: number;
-  told: number;
+  lastRemovalSeen: number;
   since: number;
   onlyForced: boolean;
 }
@@ -71,13 +71,13 @@ export interface RetentionReads extends TopicReads {
   /** Always fresh, even in a transaction that does not hold the log's lock. */
   removalState(): Promise<RemovalState>;
   /** Of those that fit, the one that reaches furthest. */
-  lastMark(query: MarkQuery): Promise<Mark | undefined>;
+  lastMark(query: MarkQuery): Promise<RemovalMark | undefined>;
   policies(): Promise<PolicyRow[]>;
   topics(names: readonly string[]): Promise<TopicRow[]>;
   /** For each start, the first messages of its topic above `after`. Each topic's come in id order. */
-  stubsOnTopics(starts: readonly { topic: string; after: number; limit: number }[]): Promise<Stub[]>;
-  /** Of these keyed messages, those that no message up to `pin` with the same topic, owner and key has followed. */
-  latestAmong(ids: readonly number[], pin: number): Promise<number[]>;
+  summariesOnTopics(starts: readonly { topic: string; after: number; limit: number }[]): Promise<MessageSummary[]>;
+  /** Of these keyed messages, those that no message up to `snapshotId` with the same topic, owner and key has followed. */
+  latestAmong(ids: readonly number[], snapshotId: number): Promise<number[]>;
 }
 
 /** Written only under the log's lock. */
@@ -92,13 +92,13 @@ export interface RetentionRows extends RetentionReads {
   /** In byte order of name. */
   topicsAfter(name: string, limit: number): Promise<TopicRow[]>;
 
-  stubsById(ids: readonly number[]): Promise<Stub[]>;
+  summariesById(ids: readonly number[]): Promise<MessageSummary[]>;
   /** By message id. Apart from stubs, since SQLite reads past the payload to find it. */
   owners(ids: readonly number[]): Promise<Map<number, string | null>>;
   /** Those whose ttl has passed, the earliest first. */
-  expiredStubs(now: number, limit: number): Promise<Stub[]>;
+  expiredSummaries(now: number, limit: number): Promise<MessageSummary[]>;
   /** For each of these messages, the one before it with the same topic, owner and key, if there is one. */
-  predecessors(ids: readonly number[]): Promise<Stub[]>;
+  predecessors(ids: readonly number[]): Promise<MessageSummary[]>;
   /** For each, the bytes of the latest message with that topic, owner and key, or null if there is none. */
   latestSizes(versions: readonly Pick<Message, "topic" | "key" | "owner">[]): Promise<(number | null)[]>;
   /** So that `latestAmong` passes them over even once what followed them is gone. */
@@ -106,9 +106,9 @@ export interface RetentionRows extends RetentionReads {
   deleteMessages(ids: readonly number[]): Promise<void>;
 
   /** Each replaces the marks that have its topic, `fromId` and `isForced` and that reach no further. */
-  saveMarks(marks: readonly Mark[]): Promise<void>;
-  deleteMarks(marks: readonly Mark[]): Promise<void>;
+  saveMarks(marks: readonly RemovalMark[]): Promise<void>;
+  deleteMarks(marks: readonly RemovalMark[]): Promise<void>;
   /** Up to `limit` of the marks that are not folded and not among the `keep` that reach furthest. */
-  surplusMarks(keep: number, limit: number): Promise<Mark[]>;
-  foldedMarks(): Promise<Mark[]>;
+  surplusMarks(keep: number, limit: number): Promise<RemovalMark[]>;
+  foldedMarks(): Promise<RemovalMark[]>;
 }

@@ -8,7 +8,7 @@ import type { RemovalState, RetentionRows } from "./retention-rows.js";
  * Batched row access inside one transaction. A command sees its own writes and those of the commands before it.
  * Methods take lists so that a store across a network spends one round trip on each.
  */
-export interface Tx extends LogReads, LogRows, RetentionRows, ConsumerRows, BookmarkRows {}
+export interface Tx extends LogReads, LogRows, RetentionRows, ConsumerRows, ResumeRows {}
 
 /** Written only under the log's lock. */
 export interface LogRows {
@@ -26,17 +26,17 @@ export interface LogRows {
 }
 
 /** Each call is atomic by itself, so these need no lock. */
-export interface BookmarkRows {
-  bookmarks(keys: readonly string[]): Promise<BookmarkRow[]>;
+export interface ResumeRows {
+  resumeRecords(keys: readonly string[]): Promise<ResumeRow[]>;
   /** Where a row exists, it keeps its pin, and the later of each other part of the two positions. Keys are distinct. */
-  saveBookmarks(bookmarks: readonly BookmarkRow[]): Promise<void>;
+  saveResumeRecords(resumeRecords: readonly ResumeRow[]): Promise<void>;
   /** Those that have not expired. */
-  countBookmarksOf(user: string, now: number): Promise<number>;
-  deleteBookmarks(keys: readonly string[]): Promise<void>;
+  countResumeRecordsOf(user: string, now: number): Promise<number>;
+  deleteResumeRecords(keys: readonly string[]): Promise<void>;
   /** Deletes up to `limit` and returns their number. */
-  deleteExpiredBookmarks(now: number, limit: number): Promise<number>;
+  deleteExpiredResumeRecords(now: number, limit: number): Promise<number>;
   /** Deletes up to `limit` rows of users who have more than `keep`, soonest expiry first, and returns their number. */
-  deleteSurplusBookmarks(keep: number, limit: number): Promise<number>;
+  deleteSurplusResumeRecords(keep: number, limit: number): Promise<number>;
 }
 
 export interface LogState extends RemovalState {
@@ -71,7 +71,7 @@ export interface DedupeKey {
 }
 
 /** How far a subscription's client is known to have got. */
-export interface BookmarkRow {
+export interface ResumeRow {
   key: string;
   user: string | null;
   position: Position;

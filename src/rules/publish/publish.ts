@@ -1,13 +1,13 @@
 import { type Message, type MessageContent, toMessage } from "../../model/message.js";
 import { exceedsCaps, type Policy } from "../../model/topics/policy.js";
 import { type Call, type Command, logLock, type Outcome, oneByOne, refusal } from "../command.js";
-import { close, newTopic, sweepBy } from "../log/topics.js";
+import { close, newTopic, scheduleCleanup } from "../log/topics.js";
 import type { RemovalState, TopicRow } from "../ports/retention-rows.js";
 import type { DedupeKey, LogState, Tx } from "../ports/tx.js";
 import { policyBook } from "../retention/policies.js";
 import { Remover } from "../retention/remover.js";
 import { compactAndTrim, needsTrimming } from "../retention/trim.js";
-import { admit, type Outlook, outlookOf, replacedSizes } from "./topic-checks.js";
+import { type ProjectedTopic, projectionOf, projectPublish, replacedSizes } from "./topic-checks.js";
 
 /** A message that has passed every check that needs no data. */
 export interface Draft extends MessageContent {
@@ -31,15 +31,15 @@ export const publish: Command<readonly Draft[], Appended> = {
   lock: logLock,
   needsRoom: true,
   async run(tx, calls) {
-    const tip = await LogTip.load(tx, calls);
+    const pending = await PendingAppend.load(tx, calls);
     const outcomes = calls.map(({ input, now }): Outcome<Appended> => {
       try {
-        return { value: tip.append(input, now) };
+        return { value: pending.append(input, now) };
       } catch (error) {
         return refusal(error);
       }
     });
-    const removals = await tip.save(tx);
+    const removals = await pending.save(tx);
     if (removals !== undefined)
       for (const outcome of outcomes) if ("value" in outcome) outcome.value.removals = removals;
     return outcomes;
@@ -57,7 +57,7 @@ interface OpenTopic {
 const EXTRA_TRIM = 256;
 
 /** The rows that a group of publishes depends on, changed in memory and written once. */
-class LogTip {
+class PendingAppend {
   readonly #messages: Message[] = [];
   readonly #newKeys = new Map<string, DedupeKey>();
 
@@ -68,7 +68,7 @@ class LogTip {
     private readonly replaced: Map<Draft, number>,
   ) {}
 
-  static async load(tx: Tx, calls: readonly Call<readonly Draft[]>[]): Promise<LogTip> {
+  static async load(tx: Tx, calls: readonly Call<readonly Draft[]>[]): Promise<PendingAppend> {
     const names = new Set<string>();
     const digests: string[] = [];
     for (const call of calls) {
@@ -83,7 +83,7 @@ class LogTip {
     const topics = new Map<string, OpenTopic>();
     for (const name of names) topics.set(name, { row: stored.get(name), policy: book.policyFor(name), added: 0 });
     const drafts = book.rows.length === 0 ? [] : calls.flatMap((call) => call.input);
-    return new LogTip(
+    return new PendingAppend(
       { ...log },
       topics,
       new Map(keys.map((key) => [key.digest, key])),
@@ -104,7 +104,7 @@ class LogTip {
   /** Changes nothing, so that a refusal halfway through a batch leaves no trace. */
   #assignIds(drafts: readonly Draft[], now: number): number[] {
     let head = this.log.head;
-    const outlooks = new Map<string, Outlook>();
+    const projections = new Map<string, ProjectedTopic>();
     const idByDigest = new Map<string, number>();
     return drafts.map((draft) => {
       const { dedupeDigest } = draft;
@@ -115,8 +115,8 @@ class LogTip {
         idByDigest.set(dedupeDigest, head + 1);
       }
       const { row, policy } = this.#topic(draft.topic);
-      const before = outlooks.get(draft.topic) ?? outlookOf(row);
-      outlooks.set(draft.topic, admit(draft, ++head, before, policy, this.replaced.get(draft)));
+      const before = projections.get(draft.topic) ?? projectionOf(row);
+      projections.set(draft.topic, projectPublish(draft, ++head, before, policy, this.replaced.get(draft)));
       return head;
     });
   }
@@ -142,8 +142,8 @@ class LogTip {
     row.lastMessageId = id;
     row.messageCount++;
     row.bytes += draft.bytes;
-    if (policy.compact || policy.deleteWhenAcked) sweepBy(row, createdAt);
-    else if (policy.maxAge !== null) sweepBy(row, createdAt + policy.maxAge);
+    if (policy.compact || policy.deleteWhenAcked) scheduleCleanup(row, createdAt);
+    else if (policy.maxAge !== null) scheduleCleanup(row, createdAt + policy.maxAge);
     if (draft.closesTopic) close(row, policy, this.log, createdAt);
 
     const digest = draft.dedupeDigest;
@@ -161,7 +161,7 @@ class LogTip {
     await tx.insertMessages(this.#messages);
     const full = changed.filter(({ topic, policy }) => exceedsCaps(policy, topic));
     if (full.length > 0) await compactAndTrim(new Remover(tx, log, log.lastCreatedAt), full);
-    for (const { topic } of full.filter(needsTrimming)) sweepBy(topic, 0);
+    for (const { topic } of full.filter(needsTrimming)) scheduleCleanup(topic, 0);
     await Promise.all([
       tx.saveTopics(changed.map(({ topic }) => topic)),
       tx.saveDedupeKeys([...this.#newKeys.values()]),
@@ -174,7 +174,7 @@ class LogTip {
 }
 
 /** One step of cleanup. Returns whether there may be more to do. */
-export const sweepDedupeKeys: Command<{ limit: number }, boolean> = oneByOne(
+export const cleanUpDedupeKeys: Command<{ limit: number }, boolean> = oneByOne(
   logLock,
   async (tx, { limit }, now) => (await tx.deleteExpiredDedupeKeys(now, limit)) === limit,
 );

@@ -6,26 +6,26 @@ import type { Tx } from "../ports/tx.js";
 import type { Draft } from "./publish.js";
 
 /** What a topic would be after the drafts of a batch so far. */
-export interface Outlook {
+export interface ProjectedTopic {
   lastMessageId: number;
   messageCount: number;
   bytes: number;
   isClosed: boolean;
 }
 
-export function outlookOf(row: TopicRow | undefined): Outlook {
+export function projectionOf(row: TopicRow | undefined): ProjectedTopic {
   const { lastMessageId = 0, messageCount = 0, bytes = 0, closedAt = null } = row ?? {};
   return { lastMessageId, messageCount, bytes, isClosed: closedAt !== null };
 }
 
 /** The outlook once the topic has taken the draft as `id`. Throws if it may not. */
-export function admit(
+export function projectPublish(
   draft: Draft,
   id: number,
-  before: Outlook,
+  before: ProjectedTopic,
   policy: Policy,
   replaced: number | undefined,
-): Outlook {
+): ProjectedTopic {
   const { topic, expectedLastId } = draft;
   if (before.isClosed) {
     throw new BrokerError("CONFLICT", `The topic ${quote(topic)} is closed. Publish to another, or delete it first.`);
@@ -38,7 +38,7 @@ export function admit(
       { details: { lastMessageId: String(before.lastMessageId) } },
     );
   }
-  const outlook = {
+  const projected = {
     lastMessageId: id,
     // A new value for a key takes its old one's place, or a full compacted topic could never change again.
     messageCount: before.messageCount + (replaced === undefined ? 1 : 0),
@@ -55,11 +55,11 @@ export function admit(
     );
   }
   const passes = (size: "bytes" | "messageCount", cap: number | null): boolean =>
-    cap !== null && outlook[size] > cap && outlook[size] > before[size];
+    cap !== null && projected[size] > cap && projected[size] > before[size];
   const limit = passes("bytes", policy.maxBytes)
     ? "maxBytes"
     : passes("messageCount", policy.maxMessages) && "maxMessages";
-  if (policy.whenFull === "DROP_OLDEST" || limit === false) return outlook;
+  if (policy.whenFull === "DROP_OLDEST" || limit === false) return projected;
   throw new BrokerError(
     "LIMIT_EXCEEDED",
     `The topic ${quote(topic)} has no room for this message: its policy's ${limit} is ${policy[limit]}. ` +

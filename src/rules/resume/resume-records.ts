@@ -1,10 +1,10 @@
 import { limitExceeded } from "../../model/limits.js";
 import type { Position } from "../../model/position.js";
 import { type Command, noLock, type Outcome, oneByOne, refusal } from "../command.js";
-import type { BookmarkRow } from "../ports/tx.js";
+import type { ResumeRow } from "../ports/tx.js";
 
-export interface OpenBookmarkRequest {
-  row: BookmarkRow;
+export interface OpenResumeRecordRequest {
+  row: ResumeRow;
   maxResumeRecords: number;
 }
 
@@ -13,17 +13,17 @@ export interface OpenBookmarkRequest {
  * the limit is refused a new record, and keeps the old ones. Without tokens, one client could lock everyone out that
  * way, so there the oldest records are swept instead.
  */
-export const openBookmark: Command<OpenBookmarkRequest, Position> = {
+export const openResumeRecord: Command<OpenResumeRecordRequest, Position> = {
   lock: noLock,
   async run(tx, calls) {
-    const stored = await tx.bookmarks(calls.map((call) => call.input.row.key));
+    const stored = await tx.resumeRecords(calls.map((call) => call.input.row.key));
     const rows = new Map(stored.map((row) => [row.key, row]));
     const counts = new Map<string, number>();
     const outcomes: Outcome<Position>[] = [];
     for (const { input, now } of calls) {
       const { key, user } = input.row;
       if (user !== null && !rows.has(key)) {
-        const count = counts.get(user) ?? (await tx.countBookmarksOf(user, now));
+        const count = counts.get(user) ?? (await tx.countResumeRecordsOf(user, now));
         counts.set(user, count + 1);
         if (count >= input.maxResumeRecords) {
           const advice = "End subscriptions before closing their socket, or give them ids that are not UUIDs.";
@@ -37,21 +37,23 @@ export const openBookmark: Command<OpenBookmarkRequest, Position> = {
       rows.set(key, { ...input.row, position });
       outcomes.push({ value: position });
     }
-    await tx.saveBookmarks([...rows.values()]);
+    await tx.saveResumeRecords([...rows.values()]);
     return outcomes;
   },
 };
 
-export const saveBookmarks: Command<readonly BookmarkRow[], void> = oneByOne(noLock, (tx, rows) =>
-  tx.saveBookmarks(rows),
+export const saveResumeRecords: Command<readonly ResumeRow[], void> = oneByOne(noLock, (tx, rows) =>
+  tx.saveResumeRecords(rows),
 );
 
-export const dropBookmarks: Command<readonly string[], void> = oneByOne(noLock, (tx, keys) => tx.deleteBookmarks(keys));
+export const dropResumeRecords: Command<readonly string[], void> = oneByOne(noLock, (tx, keys) =>
+  tx.deleteResumeRecords(keys),
+);
 
 /** One step of cleanup. Returns whether there may be more to do. */
-export const sweepBookmarks: Command<{ keepPerUser: number; limit: number }, boolean> = oneByOne(
+export const cleanUpResumeRecords: Command<{ keepPerUser: number; limit: number }, boolean> = oneByOne(
   noLock,
   async (tx, { keepPerUser, limit }, now) =>
-    (await tx.deleteExpiredBookmarks(now, limit)) === limit ||
-    (await tx.deleteSurplusBookmarks(keepPerUser, limit)) === limit,
+    (await tx.deleteExpiredResumeRecords(now, limit)) === limit ||
+    (await tx.deleteSurplusResumeRecords(keepPerUser, limit)) === limit,
 );

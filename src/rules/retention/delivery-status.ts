@@ -1,10 +1,10 @@
 import { PatternIndex } from "../../model/topics/pattern-index.js";
 import { type ConsumerRow, UNSETTLED_STATES } from "../ports/consumer-rows.js";
-import type { Stub } from "../ports/retention-rows.js";
+import type { MessageSummary } from "../ports/retention-rows.js";
 import type { Tx } from "../ports/tx.js";
 
 /** What the consumers of a message's topic have done with it. */
-export type Claim =
+export type DeliveryStatus =
   | "no consumers"
   | "settled"
   /** It is one user's, and each consumer takes only another's. So no user's consumer gets it removed unseen. */
@@ -19,61 +19,70 @@ const CONSUMERS_PER_READ = 1000;
 /**
  * By message id. Workers go on meanwhile, but a message only moves from unreached to behind a blocked key to a hold
  * of its own, and these are read in that order, so none is taken for settled that is not. What would move one
- * back calls `excludeSweeps` first.
+ * back calls `excludeCleanup` first.
  */
-export async function claimsOn(tx: Tx, stubs: readonly Stub[]): Promise<Map<number, Claim>> {
-  const claims = new Map<number, Claim>();
-  if (stubs.length === 0) return claims;
+export async function deliveryStatuses(
+  tx: Tx,
+  summaries: readonly MessageSummary[],
+): Promise<Map<number, DeliveryStatus>> {
+  const statuses = new Map<number, DeliveryStatus>();
+  if (summaries.length === 0) return statuses;
   const index = await consumersByPattern(tx);
   const byTopic = new Map<string, ConsumerRow[]>();
-  const toCheck = new Map<ConsumerRow, Stub[]>();
-  for (const stub of stubs) {
-    const consumers = byTopic.get(stub.topic) ?? [...new Set(index.matching(stub.topic).flat())];
-    byTopic.set(stub.topic, consumers);
-    const isUnreached = consumers.some((consumer) => consumer.reached < stub.id);
-    claims.set(stub.id, consumers.length === 0 ? "no consumers" : isUnreached ? "unreached" : "settled");
+  const toCheck = new Map<ConsumerRow, MessageSummary[]>();
+  for (const summary of summaries) {
+    const consumers = byTopic.get(summary.topic) ?? [...new Set(index.matching(summary.topic).flat())];
+    byTopic.set(summary.topic, consumers);
+    const isUnreached = consumers.some((consumer) => consumer.reached < summary.id);
+    statuses.set(summary.id, consumers.length === 0 ? "no consumers" : isUnreached ? "unreached" : "settled");
     for (const consumer of isUnreached ? [] : consumers.filter(hasHolds)) {
-      if (!toCheck.get(consumer)?.push(stub)) toCheck.set(consumer, [stub]);
+      if (!toCheck.get(consumer)?.push(summary)) toCheck.set(consumer, [summary]);
     }
   }
-  const settled = stubs.filter((stub) => claims.get(stub.id) === "settled");
-  for (const { id } of await passedOver(tx, settled, byTopic)) claims.set(id, "passed over");
+  const settled = summaries.filter((summary) => statuses.get(summary.id) === "settled");
+  for (const { id } of await passedOver(tx, settled, byTopic)) statuses.set(id, "passed over");
   const held = await Promise.all([...toCheck].map(([consumer, its]) => heldBy(tx, consumer, its)));
-  for (const id of held.flat()) claims.set(id, "held");
-  return claims;
+  for (const id of held.flat()) statuses.set(id, "held");
+  return statuses;
 }
 
 export function hasHolds({ counts }: ConsumerRow): boolean {
   return counts.dead > 0 || UNSETTLED_STATES.some((state) => counts[state] > 0);
 }
 
-async function passedOver(tx: Tx, stubs: readonly Stub[], byTopic: Map<string, ConsumerRow[]>): Promise<Stub[]> {
+async function passedOver(
+  tx: Tx,
+  summaries: readonly MessageSummary[],
+  byTopic: Map<string, ConsumerRow[]>,
+): Promise<MessageSummary[]> {
   const usersByTopic = new Map(
     [...byTopic]
       .filter(([, consumers]) => consumers.every(({ settings }) => !settings.promiscuous))
       .map(([topic, consumers]) => [topic, new Set(consumers.map(({ settings }) => settings.user))]),
   );
-  const doubtful = stubs.filter((stub) => usersByTopic.has(stub.topic));
+  const doubtful = summaries.filter((summary) => usersByTopic.has(summary.topic));
   if (doubtful.length === 0) return [];
-  const owners = await tx.owners(doubtful.map((stub) => stub.id));
+  const owners = await tx.owners(doubtful.map((summary) => summary.id));
   return doubtful.filter(({ id, topic }) => {
     const owner = owners.get(id) ?? null;
     return owner !== null && !usersByTopic.get(topic)?.has(owner);
   });
 }
 
-async function heldBy(tx: Tx, { name, counts }: ConsumerRow, stubs: readonly Stub[]): Promise<number[]> {
-  const keys = new Set(counts.blocked === 0 ? [] : stubs.flatMap((stub) => stub.key ?? []));
+async function heldBy(tx: Tx, { name, counts }: ConsumerRow, summaries: readonly MessageSummary[]): Promise<number[]> {
+  const keys = new Set(counts.blocked === 0 ? [] : summaries.flatMap((summary) => summary.key ?? []));
   const firsts = keys.size === 0 ? [] : await tx.firstHoldsOfKeys(name, [...keys]);
   const blockedFrom = new Map(
     firsts.filter((hold) => hold.state === "blocked").map((hold) => [hold.key, hold.messageId]),
   );
-  const waiting = stubs.filter((stub) => stub.id >= (blockedFrom.get(stub.key) ?? Number.POSITIVE_INFINITY));
+  const waiting = summaries.filter(
+    (summary) => summary.id >= (blockedFrom.get(summary.key) ?? Number.POSITIVE_INFINITY),
+  );
   const holds = await tx.holds(
     name,
-    stubs.map((stub) => stub.id),
+    summaries.map((summary) => summary.id),
   );
-  return [...waiting.map((stub) => stub.id), ...holds.map((hold) => hold.messageId)];
+  return [...waiting.map((summary) => summary.id), ...holds.map((hold) => hold.messageId)];
 }
 
 async function consumersByPattern(tx: Tx): Promise<PatternIndex<ConsumerRow[]>> {

@@ -1,36 +1,41 @@
 // Removals that no reader hears of.
 import { type Command, logLock, oneByOne } from "../command.js";
-import type { Stub, TopicRow } from "../ports/retention-rows.js";
+import type { MessageSummary, TopicRow } from "../ports/retention-rows.js";
 import type { Tx } from "../ports/tx.js";
 import { Remover } from "./remover.js";
 import { finishStep, type RemovalStep } from "./topic-cleanup.js";
 
 /** One step of cleanup, for messages whose ttl has passed. */
-export const sweepExpired: Command<{ limit: number }, RemovalStep> = oneByOne(logLock, async (tx, { limit }, now) => {
-  const stubs = await tx.expiredStubs(now, limit);
-  return removeSilently(tx, stubs, now, { hasMore: stubs.length === limit, staysSuperseding: true });
+export const cleanUpExpired: Command<{ limit: number }, RemovalStep> = oneByOne(logLock, async (tx, { limit }, now) => {
+  const summaries = await tx.expiredSummaries(now, limit);
+  return removeSilently(tx, summaries, now, { hasMore: summaries.length === limit, staysSuperseding: true });
 });
 
 /** The value before it, if it had a key, is the latest again. Null if there was no such message. */
 export const deleteMessage: Command<{ id: number }, RemovalStep | null> = oneByOne(logLock, async (tx, { id }, now) => {
-  const stubs = await tx.stubsById([id]);
-  return stubs.length === 0 ? null : removeSilently(tx, stubs, now, { hasMore: false, staysSuperseding: false });
+  const summaries = await tx.summariesById([id]);
+  return summaries.length === 0
+    ? null
+    : removeSilently(tx, summaries, now, { hasMore: false, staysSuperseding: false });
 });
 
 async function removeSilently(
   tx: Tx,
-  stubs: readonly Stub[],
+  summaries: readonly MessageSummary[],
   now: number,
   { hasMore, staysSuperseding }: { hasMore: boolean; staysSuperseding: boolean },
 ): Promise<RemovalStep> {
-  const [state, rows] = await Promise.all([tx.logState(), tx.topics([...new Set(stubs.map((stub) => stub.topic))])]);
+  const [state, rows] = await Promise.all([
+    tx.logState(),
+    tx.topics([...new Set(summaries.map((summary) => summary.topic))]),
+  ]);
   const log = { ...state };
   const remover = new Remover(tx, log, now);
   const topics = new Map(rows.map((topic) => [topic.name, topic]));
-  for (const stub of stubs) remover.remove(topics.get(stub.topic) as TopicRow, stub, "silent");
+  for (const summary of summaries) remover.remove(topics.get(summary.topic) as TopicRow, summary, "silent");
   // An empty topic may have been kept only for these.
-  for (const topic of rows) if (topic.messageCount === 0) topic.sweepAt = 0;
-  if (staysSuperseding) await remover.keepSuperseding(stubs);
+  for (const topic of rows) if (topic.messageCount === 0) topic.cleanupAt = 0;
+  if (staysSuperseding) await remover.keepSuperseding(summaries);
   await Promise.all([remover.flush(), tx.saveTopics(rows)]);
   return finishStep(tx, log, state, hasMore);
 }

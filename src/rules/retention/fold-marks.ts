@@ -1,5 +1,5 @@
 import { type Command, logLock, oneByOne } from "../command.js";
-import type { Mark } from "../ports/retention-rows.js";
+import type { RemovalMark } from "../ports/retention-rows.js";
 import { foldedName } from "./gaps.js";
 
 /** Past this many first segments, they all fold into one mark for every topic. */
@@ -16,7 +16,7 @@ export const foldMarks: Command<{ keep: number; limit: number }, boolean> = oneB
     if (surplus.length === 0) return false;
     const marks = [...(await tx.foldedMarks()), ...surplus];
     const isCrowded = new Set(marks.map((mark) => foldedName(mark.topic))).size > MAX_FOLDED;
-    const folded = new Map<string, Mark>();
+    const folded = new Map<string, RemovalMark>();
     for (const mark of marks.toSorted((a, b) => a.throughId - b.throughId)) {
       const topic = isCrowded ? ">" : foldedName(mark.topic);
       const earlier = folded.get(topic) ?? mark;

@@ -8,23 +8,31 @@ import {
 } from "../../model/topics/topics.js";
 import type { MarkQuery, RemovalState, RetentionReads } from "../ports/retention-rows.js";
 
-export type GapQuery = Pick<MarkQuery, "after" | "told"> & Partial<Omit<MarkQuery, "topics">>;
+export type GapQuery = Pick<MarkQuery, "after" | "lastRemovalSeen"> & Partial<Omit<MarkQuery, "topics">>;
 
 /**
  * Whether messages on a reader's topics were removed from under it. Ask after reading the messages: what the read
- * missed was removed before this looks. The reader has then been told through `state.lastRemoval`.
+ * missed was removed before this looks. The reader has then been told through `removals.lastRemoval`.
  */
 export async function findGap(
   reads: RetentionReads,
   patterns: PatternSet,
   query: GapQuery,
-): Promise<{ gap: Gap | null; state: RemovalState }> {
-  const { after, told, through = Number.MAX_SAFE_INTEGER, since = 0, onlyForced = false } = query;
-  const state = await reads.removalState();
-  if (state.removedThrough <= after || state.lastRemoval <= told || through <= after) return { gap: null, state };
-  const mark = await reads.lastMark({ topics: markedTopics(patterns), after, through, told, since, onlyForced });
+): Promise<{ gap: Gap | null; removals: RemovalState }> {
+  const { after, lastRemovalSeen, through = Number.MAX_SAFE_INTEGER, since = 0, onlyForced = false } = query;
+  const removals = await reads.removalState();
+  if (removals.removedThrough <= after || removals.lastRemoval <= lastRemovalSeen || through <= after)
+    return { gap: null, removals };
+  const mark = await reads.lastMark({
+    topics: markedTopics(patterns),
+    after,
+    through,
+    lastRemovalSeen,
+    since,
+    onlyForced,
+  });
   const gap = mark && { afterId: after, throughId: Math.min(mark.throughId, through), reason: mark.reason };
-  return { gap: gap ?? null, state };
+  return { gap: gap ?? null, removals };
 }
 
 /** The name of the mark that this topic's are folded into. */

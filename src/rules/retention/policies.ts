@@ -69,5 +69,5 @@ export const rescanTopics: Command<{ limit: number }, boolean> = oneByOne(logLoc
 });
 
 function makeDue(tx: Tx, topics: readonly TopicRow[]): Promise<void> {
-  return tx.saveTopics(topics.map((topic) => ({ ...topic, sweepAt: 0, sweptThrough: 0 })));
+  return tx.saveTopics(topics.map((topic) => ({ ...topic, cleanupAt: 0, cleanedThrough: 0 })));
 }

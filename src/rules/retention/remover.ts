@@ -1,5 +1,5 @@
 import { isReserved } from "../../model/topics/topics.js";
-import type { Mark, Stub, TopicRow } from "../ports/retention-rows.js";
+import type { MessageSummary, RemovalMark, TopicRow } from "../ports/retention-rows.js";
 import type { LogState, Tx } from "../ports/tx.js";
 
 /** Why a message goes. */
@@ -19,7 +19,7 @@ export type Cause =
  */
 export class Remover {
   readonly #ids = new Set<number>();
-  readonly #marks = new Map<string, Mark>();
+  readonly #marks = new Map<string, RemovalMark>();
 
   constructor(
     readonly tx: Tx,
@@ -27,36 +27,36 @@ export class Remover {
     readonly now: number,
   ) {}
 
-  remove(topic: TopicRow, stub: Stub, cause: Cause): void {
-    if (this.#ids.has(stub.id)) return;
-    this.#ids.add(stub.id);
+  remove(topic: TopicRow, summary: MessageSummary, cause: Cause): void {
+    if (this.#ids.has(summary.id)) return;
+    this.#ids.add(summary.id);
     topic.messageCount--;
-    topic.bytes -= stub.bytes;
+    topic.bytes -= summary.bytes;
     // Nobody is owed a message whose ttl has passed, whatever gets to it first.
-    if (cause === "silent" || (stub.expiresAt !== null && stub.expiresAt <= this.now)) return;
+    if (cause === "silent" || (summary.expiresAt !== null && summary.expiresAt <= this.now)) return;
     // A reply has a topic to itself, and is looked for from the start. Marks for those would crowd out the others.
     if (isReserved(topic.name)) return;
 
     const isForced = cause === "settled" ? 0 : 1;
     const earlier = this.#marks.get(`${isForced} ${topic.name}`);
-    if (earlier !== undefined && earlier.throughId > stub.id) return;
+    if (earlier !== undefined && earlier.throughId > summary.id) return;
     this.#marks.set(`${isForced} ${topic.name}`, {
       topic: topic.name,
       removal: 0,
       isForced,
       fromId: topic.createdId,
-      throughId: stub.id,
-      createdAt: stub.createdAt,
+      throughId: summary.id,
+      createdAt: summary.createdAt,
       reason: cause === "deleted" ? "DELETED" : "RETENTION",
     });
   }
 
   /** Call this before removing keyed messages out of order, or older values of their keys would become the latest. */
-  async keepSuperseding(stubs: readonly Stub[]): Promise<void> {
-    const keyed = stubs.filter((stub) => stub.key !== null).map((stub) => stub.id);
+  async keepSuperseding(summaries: readonly MessageSummary[]): Promise<void> {
+    const keyed = summaries.filter((summary) => summary.key !== null).map((summary) => summary.id);
     if (keyed.length === 0) return;
     const going = new Set(keyed);
-    const staying = (await this.tx.predecessors(keyed)).map((stub) => stub.id).filter((id) => !going.has(id));
+    const staying = (await this.tx.predecessors(keyed)).map((summary) => summary.id).filter((id) => !going.has(id));
     if (staying.length > 0) await this.tx.markSuperseded(staying);
   }
 

@@ -4,19 +4,19 @@ import { OLDEST } from "../../model/position.js";
 import type { Policy } from "../../model/topics/policy.js";
 import { isReserved } from "../../model/topics/topics.js";
 import { type Command, logLock, oneByOne } from "../command.js";
-import type { RemovalState, Stub, TopicRow } from "../ports/retention-rows.js";
+import type { MessageSummary, RemovalState, TopicRow } from "../ports/retention-rows.js";
 import type { LogState, Tx } from "../ports/tx.js";
-import { type Claim, claimsOn } from "./delivery-status.js";
+import { type DeliveryStatus, deliveryStatuses } from "./delivery-status.js";
 import { policyBook } from "./policies.js";
 import { type Cause, Remover } from "./remover.js";
-import { compactAndTrim, needsCompacting, needsTrimming, stubsOf, type TopicWork } from "./trim.js";
+import { compactAndTrim, needsCompacting, needsTrimming, summariesOf, type TopicWork } from "./trim.js";
 
 /** What a command that may have removed messages tells the broker. */
 export interface RemovalStep extends RemovalState {
   hasMore: boolean;
 }
 
-export interface SweepRequest {
+export interface CleanupRequest {
   /** When this pass of cleanup began. A topic that is finished with is not due again before the next. */
   dueBy: number;
   limit: number;
@@ -29,7 +29,7 @@ const NEVER = Number.POSITIVE_INFINITY;
 const RETRY_SHARE = 0.1;
 const LONGEST_RETRY_MS = 3_600_000;
 
-export const sweepTopics: Command<SweepRequest, RemovalStep> = oneByOne(logLock, async (tx, request, now) => {
+export const cleanUpTopics: Command<CleanupRequest, RemovalStep> = oneByOne(logLock, async (tx, request, now) => {
   const [state, topics] = await Promise.all([
     tx.logState(),
     tx.dueTopics(request.dueBy, Math.ceil(request.limit / MIN_ROWS_PER_TOPIC)),
@@ -38,7 +38,7 @@ export const sweepTopics: Command<SweepRequest, RemovalStep> = oneByOne(logLock,
   const book = await policyBook(tx, log);
   const limit = Math.max(MIN_ROWS_PER_TOPIC, Math.floor(request.limit / topics.length));
   const works = topics.map((topic) => ({ topic, policy: book.policyFor(topic.name), limit }));
-  if (works.length > 0) await sweep(new Remover(tx, log, now), works, request);
+  if (works.length > 0) await cleanUp(new Remover(tx, log, now), works, request);
   return finishStep(tx, log, state, works.length > 0);
 });
 
@@ -49,27 +49,32 @@ export async function finishStep(tx: Tx, log: LogState, before: LogState, hasMor
 }
 
 /** Gives the topics that are gone. */
-export async function sweep(remover: Remover, works: readonly TopicWork[], request: SweepRequest): Promise<TopicRow[]> {
+export async function cleanUp(
+  remover: Remover,
+  works: readonly TopicWork[],
+  request: CleanupRequest,
+): Promise<TopicRow[]> {
   const { tx, now } = remover;
   await compactAndTrim(remover, works);
-  const stubsByTopic = await stubsOf(remover, works, (topic) => topic.sweptThrough);
-  const contested = [...stubsByTopic].flatMap(([{ topic, policy }, stubs]) =>
-    stubs.filter(
-      (stub) => stub.id > (topic.deletingThrough ?? 0) && (policy.deleteWhenAcked || dueAt(topic, policy, stub) <= now),
+  const summariesByTopic = await summariesOf(remover, works, (topic) => topic.cleanedThrough);
+  const contested = [...summariesByTopic].flatMap(([{ topic, policy }, summaries]) =>
+    summaries.filter(
+      (summary) =>
+        summary.id > (topic.deletingThrough ?? 0) && (policy.deleteWhenAcked || dueAt(topic, policy, summary) <= now),
     ),
   );
-  const claims = await claimsOn(tx, contested);
+  const statuses = await deliveryStatuses(tx, contested);
 
-  const outOfOrder: Stub[] = [];
-  for (const [work, stubs] of stubsByTopic) {
+  const outOfOrder: MessageSummary[] = [];
+  for (const [work, summaries] of summariesByTopic) {
     const pass = new TopicPass(work, now, request.maxHoldMs);
-    for (const stub of stubs) {
-      const cause = pass.judge(stub, claims.get(stub.id));
-      if (cause !== undefined) remover.remove(work.topic, stub, cause);
-      if (cause !== undefined && work.topic.sweptThrough !== OLDEST) outOfOrder.push(stub);
+    for (const summary of summaries) {
+      const cause = pass.judge(summary, statuses.get(summary.id));
+      if (cause !== undefined) remover.remove(work.topic, summary, cause);
+      if (cause !== undefined && work.topic.cleanedThrough !== OLDEST) outOfOrder.push(summary);
       if (pass.isOver) break;
     }
-    if (pass.isOver || stubs.length < work.limit) pass.finish(request.dueBy);
+    if (pass.isOver || summaries.length < work.limit) pass.finish(request.dueBy);
   }
   await remover.keepSuperseding(outOfOrder);
   await remover.flush();
@@ -96,46 +101,46 @@ class TopicPass {
     const { topic, policy } = work;
     const collectAt = collectedAt(topic, policy);
     // What earlier steps of this pass kept is not known here, so it is looked at again next time.
-    this.#wakeAt = topic.sweptThrough !== OLDEST ? now : collectAt > now ? collectAt : NEVER;
+    this.#wakeAt = topic.cleanedThrough !== OLDEST ? now : collectAt > now ? collectAt : NEVER;
   }
 
   /** Why the message goes, or undefined if it stays. */
-  judge(stub: Stub, claim: Claim | undefined): Cause | undefined {
+  judge(summary: MessageSummary, status: DeliveryStatus | undefined): Cause | undefined {
     const { topic, policy } = this.work;
-    if (stub.id <= (topic.deletingThrough ?? 0)) return "deleted";
-    const due = dueAt(topic, policy, stub);
-    const isNeeded = claim === "held" || claim === "unreached";
-    if (!isNeeded && (due <= this.now || (policy.deleteWhenAcked && claim === "settled"))) return "settled";
+    if (summary.id <= (topic.deletingThrough ?? 0)) return "deleted";
+    const due = dueAt(topic, policy, summary);
+    const isNeeded = status === "held" || status === "unreached";
+    if (!isNeeded && (due <= this.now || (policy.deleteWhenAcked && status === "settled"))) return "settled";
     const lastCall = due + (policy.keepUnacked ? this.maxHoldMs : 0);
     if (lastCall <= this.now) return "forced";
 
-    topic.sweptThrough = stub.id;
+    topic.cleanedThrough = summary.id;
     this.#wakeAt = Math.min(this.#wakeAt, due > this.now ? due : lastCall);
     // Acks do not come through here, so a message that waits only for them has to be asked after.
-    const waitingSince = policy.deleteWhenAcked ? stub.createdAt : due;
+    const waitingSince = policy.deleteWhenAcked ? summary.createdAt : due;
     if (waitingSince <= this.now) {
       this.#wakeAt = Math.min(
         this.#wakeAt,
         this.now + Math.min((this.now - waitingSince) * RETRY_SHARE, LONGEST_RETRY_MS),
       );
     }
-    this.isOver = claim !== "held" && claim !== "passed over";
+    this.isOver = status !== "held" && status !== "passed over";
     return undefined;
   }
 
   finish(dueBy: number): void {
     const { work } = this;
     const { topic } = work;
-    topic.sweptThrough = OLDEST;
+    topic.cleanedThrough = OLDEST;
     // Messages that were published during a deletion make a new topic.
     if (topic.messageCount > 0) topic.deletingThrough = null;
     if (needsCompacting(work) || needsTrimming(work)) return;
-    topic.sweepAt = this.#wakeAt === NEVER ? null : Math.max(Math.ceil(this.#wakeAt), dueBy + 1);
+    topic.cleanupAt = this.#wakeAt === NEVER ? null : Math.max(Math.ceil(this.#wakeAt), dueBy + 1);
   }
 }
 
-function dueAt(topic: TopicRow, policy: Policy, stub: Stub): number {
-  return Math.min(stub.createdAt + (policy.maxAge ?? NEVER), collectedAt(topic, policy));
+function dueAt(topic: TopicRow, policy: Policy, summary: MessageSummary): number {
+  return Math.min(summary.createdAt + (policy.maxAge ?? NEVER), collectedAt(topic, policy));
 }
 
 function collectedAt({ closedAt }: TopicRow, { deleteAfterClose }: Policy): number {

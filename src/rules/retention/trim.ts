@@ -2,7 +2,7 @@
 
 import { OLDEST } from "../../model/position.js";
 import { exceedsCaps, type Policy } from "../../model/topics/policy.js";
-import type { Stub, TopicRow } from "../ports/retention-rows.js";
+import type { MessageSummary, TopicRow } from "../ports/retention-rows.js";
 import type { Remover } from "./remover.js";
 
 /** A topic with its policy, and the most of its messages that one step may look at. */
@@ -21,15 +21,16 @@ export function needsTrimming({ topic, policy }: Omit<TopicWork, "limit">): bool
 }
 
 /** Each topic's next messages above `after`, in id order. */
-export async function stubsOf(
+export async function summariesOf(
   { tx }: Remover,
   works: readonly TopicWork[],
   after: (topic: TopicRow) => number,
-): Promise<Map<TopicWork, Stub[]>> {
-  const byName = new Map(works.map(({ topic }): [string, Stub[]] => [topic.name, []]));
+): Promise<Map<TopicWork, MessageSummary[]>> {
+  const byName = new Map(works.map(({ topic }): [string, MessageSummary[]] => [topic.name, []]));
   const starts = works.map(({ topic, limit }) => ({ topic: topic.name, after: after(topic), limit }));
-  if (starts.length > 0) for (const stub of await tx.stubsOnTopics(starts)) byName.get(stub.topic)?.push(stub);
-  return new Map(works.map((work) => [work, byName.get(work.topic.name) as Stub[]]));
+  if (starts.length > 0)
+    for (const summary of await tx.summariesOnTopics(starts)) byName.get(summary.topic)?.push(summary);
+  return new Map(works.map((work) => [work, byName.get(work.topic.name) as MessageSummary[]]));
 }
 
 /** Compacts, and then drops the oldest messages of the topics that are still over their caps. */
@@ -38,8 +39,8 @@ export async function compactAndTrim(remover: Remover, works: readonly TopicWork
   // Until compaction has caught up, a cap would drop one key's only value to make room for another's old ones.
   const full = works.filter((work) => needsTrimming(work) && !needsCompacting(work));
   const wanted = full.map((work) => ({ ...work, limit: Math.min(work.limit, surplusOf(work)) }));
-  for (const [work, stubs] of await stubsOf(remover, wanted, () => OLDEST)) {
-    for (const stub of stubs) if (needsTrimming(work)) remover.remove(work.topic, stub, "forced");
+  for (const [work, summaries] of await summariesOf(remover, wanted, () => OLDEST)) {
+    for (const summary of summaries) if (needsTrimming(work)) remover.remove(work.topic, summary, "forced");
   }
   await remover.flush();
 }
@@ -53,13 +54,13 @@ function surplusOf({ topic, policy }: TopicWork): number {
 /** A null payload is kept like any other value, since a reader that resumes must learn that its key is gone. */
 async function compact(remover: Remover, works: readonly TopicWork[]): Promise<void> {
   const keyed: number[] = [];
-  for (const [{ topic, limit }, stubs] of await stubsOf(remover, works, (topic) => topic.compactedThrough)) {
-    for (const stub of stubs) if (stub.key !== null) keyed.push(stub.id);
-    topic.compactedThrough = stubs[limit - 1]?.id ?? topic.lastMessageId;
+  for (const [{ topic, limit }, summaries] of await summariesOf(remover, works, (topic) => topic.compactedThrough)) {
+    for (const summary of summaries) if (summary.key !== null) keyed.push(summary.id);
+    topic.compactedThrough = summaries[limit - 1]?.id ?? topic.lastMessageId;
   }
   if (keyed.length === 0) return;
   const topics = new Map(works.map(({ topic }) => [topic.name, topic]));
-  for (const stub of await remover.tx.predecessors(keyed))
-    remover.remove(topics.get(stub.topic) as TopicRow, stub, "silent");
+  for (const summary of await remover.tx.predecessors(keyed))
+    remover.remove(topics.get(summary.topic) as TopicRow, summary, "silent");
   await remover.flush();
 }

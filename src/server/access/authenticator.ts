@@ -8,16 +8,16 @@ import { customVerifier, tokenExpired, type Verifier } from "./identity.js";
 import { jwtVerifier } from "./jwt.js";
 
 /** One socket's or request's stay. */
-export interface Pass {
+export interface Authenticated {
   readonly caller: Caller;
   /** Call it once, when the connection has ended. */
   leave(): void;
 }
 
-const FREE_PASS: Pass = { caller: ANYONE, leave: () => undefined };
+const ANYONE_AUTHENTICATED: Authenticated = { caller: ANYONE, leave: () => undefined };
 
 /** Where every transport learns who a client is. What the client may then do is for the broker to say. */
-export class Gate {
+export class Authenticator {
   readonly #verify: Verifier | undefined;
 
   constructor(
@@ -36,8 +36,8 @@ export class Gate {
   }
 
   /** Rejects as a `Verifier` does, or with LIMIT_EXCEEDED if the user has too many connections. */
-  async admit(credentials: Credentials, onExpiry: () => void): Promise<Pass> {
-    if (this.#verify === undefined) return FREE_PASS;
+  async admit(credentials: Credentials, onExpiry: () => void): Promise<Authenticated> {
+    if (this.#verify === undefined) return ANYONE_AUTHENTICATED;
     const { clock, quotas } = this.broker;
     const { user, grants, expiresAt } = await this.#verify(credentials);
     if (expiresAt <= clock.now()) throw tokenExpired();

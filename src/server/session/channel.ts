@@ -1,4 +1,4 @@
-import type { Dialect } from "./subprotocols.js";
+import type { Subprotocol } from "./subprotocols.js";
 
 /** While a link has this much unsent, nothing more is read for it. One page can come on top of it. */
 export const MAX_UNSENT_BYTES = 256 * 1024;
@@ -6,8 +6,8 @@ export const MAX_UNSENT_BYTES = 256 * 1024;
 export const OVERSIZE_FACTOR = 4;
 
 /** What carries one connection's messages, whole and in order: a WebSocket, or one peer of a ZeroMQ socket. */
-export interface Link {
-  readonly dialect: Dialect;
+export interface Channel {
+  readonly subprotocol: Subprotocol;
   /** The subprotocol as graphql-ws is to be told it. */
   readonly protocol: string;
   /** False once it is closing, after which nothing may be written. */
@@ -15,7 +15,7 @@ export interface Link {
   /** Above zero only while an `onDrain` is owed, since nothing else would end a wait for room. */
   readonly unsentBytes: number;
   /** Call it once, before the next pass of the event loop. */
-  attach(listener: LinkListener): void;
+  attach(listener: ChannelListener): void;
   write(runs: readonly MessageRun[]): void;
   /** Asks the peer for a sign of life. */
   ping(): void;
@@ -30,7 +30,7 @@ export interface Link {
   terminate(): void;
 }
 
-export interface LinkListener {
+export interface ChannelListener {
   /** Anything has arrived, even if it is no whole message yet. */
   onBytes(count: number): void;
   /** `isUnchecked` says that nobody has made sure that it is UTF-8. */

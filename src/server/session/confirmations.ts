@@ -1,9 +1,9 @@
-import type { Bookmark } from "../../broker/resume/resume-records.js";
+import type { ResumeRecord } from "../../broker/resume/resume-records.js";
 import type { Position } from "../../model/position.js";
 
-/** The subscription's last message has been sent, so its bookmark can go once that has arrived. */
+/** The subscription's last message has been sent, so its resume record can go once that has arrived. */
 const FINISHED = "finished";
-/** Bounds what a client that never answers can leave here. Beyond it, finished bookmarks are left to expire. */
+/** Bounds what a client that never answers can leave here. Beyond it, finished resume records are left to expire. */
 const MAX_FINISHED = 1000;
 
 /**
@@ -12,9 +12,9 @@ const MAX_FINISHED = 1000;
  */
 export class Confirmations {
   /** Sent since the last ping. */
-  #unasked = new Map<Bookmark, Position | typeof FINISHED>();
+  #unasked = new Map<ResumeRecord, Position | typeof FINISHED>();
   /** Sent before the one outstanding ping. Empty if there is none. */
-  #asked = new Map<Bookmark, Position | typeof FINISHED>();
+  #asked = new Map<ResumeRecord, Position | typeof FINISHED>();
   #isAwaitingPong = false;
   #pingNumber = 0;
 
@@ -27,26 +27,26 @@ export class Confirmations {
   }
 
   /** Results up to `position` are on their way. */
-  sent(bookmark: Bookmark, position: Position): void {
-    this.#unasked.set(bookmark, position);
+  sent(resumeRecord: ResumeRecord, position: Position): void {
+    this.#unasked.set(resumeRecord, position);
   }
 
   /** There was nothing to send up to `position`, so it is safe as soon as the earlier results are. */
-  skipped(bookmark: Bookmark, position: Position): void {
-    if (this.#unasked.has(bookmark) || this.#asked.has(bookmark)) this.sent(bookmark, position);
-    else bookmark.confirm(position);
+  skipped(resumeRecord: ResumeRecord, position: Position): void {
+    if (this.#unasked.has(resumeRecord) || this.#asked.has(resumeRecord)) this.sent(resumeRecord, position);
+    else resumeRecord.confirm(position);
   }
 
   /** A `complete` or an `error` is on its way. Until it arrives, the client may still come back. */
-  finished(bookmark: Bookmark): void {
-    this.forget(bookmark);
-    bookmark.release();
-    if (this.#unasked.size < MAX_FINISHED) this.#unasked.set(bookmark, FINISHED);
+  finished(resumeRecord: ResumeRecord): void {
+    this.forget(resumeRecord);
+    resumeRecord.release();
+    if (this.#unasked.size < MAX_FINISHED) this.#unasked.set(resumeRecord, FINISHED);
   }
 
-  forget(bookmark: Bookmark): void {
-    this.#unasked.delete(bookmark);
-    this.#asked.delete(bookmark);
+  forget(resumeRecord: ResumeRecord): void {
+    this.#unasked.delete(resumeRecord);
+    this.#asked.delete(resumeRecord);
   }
 
   /** The ping to send behind everything noted so far, if one is due. */
@@ -60,9 +60,9 @@ export class Confirmations {
   /** A client may also send pongs unasked, as a heartbeat. Those confirm nothing. */
   pong(payload: Record<string, unknown> | null | undefined): void {
     if (!this.#isAwaitingPong || payload?.confirm !== this.#pingNumber) return;
-    for (const [bookmark, position] of this.#asked) {
-      if (position === FINISHED) bookmark.drop();
-      else bookmark.confirm(position);
+    for (const [resumeRecord, position] of this.#asked) {
+      if (position === FINISHED) resumeRecord.drop();
+      else resumeRecord.confirm(position);
     }
     this.#asked.clear();
     this.#isAwaitingPong = false;

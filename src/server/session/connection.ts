@@ -10,17 +10,17 @@ import {
 import type { BrokerError } from "../../model/errors.js";
 import { tokenExpired } from "../access/identity.js";
 import { SMALL_REQUEST_BYTES } from "../intake.js";
-import type { Claim } from "../memory-reservation.js";
+import type { MemoryReservation } from "../memory-reservation.js";
 import type { Services } from "../services.js";
-import type { Link } from "./channel.js";
+import type { Channel } from "./channel.js";
 import { closeReason, GOING_AWAY, MESSAGE_TOO_BIG, NORMAL_CLOSURE } from "./close-codes.js";
 import { Confirmations } from "./confirmations.js";
-import { Admission } from "./handshake.js";
+import { Handshake } from "./handshake.js";
 import { findOperationId } from "./operation-id.js";
 import { Operations } from "./operations.js";
-import { Reception } from "./receive-queue.js";
-import { Outbox } from "./send-buffer.js";
-import type { Dialect } from "./subprotocols.js";
+import { ReceiveQueue } from "./receive-queue.js";
+import { SendBuffer } from "./send-buffer.js";
+import type { Subprotocol } from "./subprotocols.js";
 
 /** The older client gives up on a socket that has sent one keep-alive and then none for 30 s. */
 const LONGEST_KEEP_ALIVE_MS = 25_000;
@@ -37,10 +37,10 @@ const EXPIRY_GRACE_MS = 5000;
 export class Connection {
   readonly closed: Promise<void>;
   readonly #confirmations = new Confirmations();
-  readonly #dialect: Dialect;
-  readonly #outbox: Outbox;
-  readonly #admission: Admission;
-  readonly #reception: Reception;
+  readonly #subprotocol: Subprotocol;
+  readonly #sendBuffer: SendBuffer;
+  readonly #admission: Handshake;
+  readonly #receiveQueue: ReceiveQueue;
   /** Once the client has been let in. */
   #operations: Operations | undefined;
   #toProtocol: ((message: string) => Promise<void>) | undefined;
@@ -51,24 +51,24 @@ export class Connection {
   constructor(
     private readonly services: Services,
     protocol: ProtocolServer<undefined>,
-    private readonly link: Link,
+    private readonly channel: Channel,
     request: IncomingMessage | undefined,
   ) {
-    this.#dialect = link.dialect;
-    this.#outbox = new Outbox(link, {
+    this.#subprotocol = channel.subprotocol;
+    this.#sendBuffer = new SendBuffer(channel, {
       trailer: () => this.#confirmations.takePing(),
       onRoom: () => this.#proceed(),
     });
-    this.#admission = new Admission(
+    this.#admission = new Handshake(
       services,
       { refuse: (code, error) => this.#refuse(code, error), expire: () => this.#expire() },
       request,
     );
-    this.#reception = new Reception(services.broker.settings, link, {
+    this.#receiveQueue = new ReceiveQueue(services.broker.settings, channel, {
       canHandle: () => this.#canHandle,
       isStopping: () => this.#stopping !== undefined,
       handleAtOnce: (message, bytes) => this.#handleAtOnce(message, bytes),
-      handle: (message, bytes, claim) => this.#handle(message, bytes, claim),
+      handle: (message, bytes, reservation) => this.#handle(message, bytes, reservation),
       onTurn: () => this.#proceed(),
       onOversized: (data, error) => this.#refuseOversized(data, error),
       onInvalid: () => this.#close(CloseCode.BadRequest, "Invalid message received"),
@@ -76,8 +76,8 @@ export class Connection {
     });
     const protocolClosed = protocol.opened(
       {
-        protocol: link.protocol,
-        send: (text) => this.#outbox.send(text),
+        protocol: channel.protocol,
+        send: (text) => this.#sendBuffer.send(text),
         close: (code, reason) => this.#close(code, reason),
         onMessage: (listener) => {
           this.#toProtocol = listener;
@@ -87,18 +87,18 @@ export class Connection {
     );
 
     this.closed = new Promise((resolve) => {
-      link.attach({
+      channel.attach({
         onBytes: (count) => {
           this.#silentBeats = 0;
           if (this.#handshake === "awaited") this.#admission.count(count);
         },
         onMessage: (data, isUnchecked) => this.#receive(data, isUnchecked),
-        onDrain: () => this.#outbox.offerRoom(),
+        onDrain: () => this.#sendBuffer.offerRoom(),
         onClosing: () => this.#operations?.pause(),
         onClose: (code, reason) => {
           this.#admission.end();
           this.#operations?.disconnect();
-          this.#outbox.close();
+          this.#sendBuffer.close();
           resolve(protocolClosed(code, reason));
         },
       });
@@ -107,10 +107,10 @@ export class Connection {
 
   heartbeat(): void {
     // Its pongs are behind a message that we have kept waiting.
-    if (this.#reception.awaitsTurn) this.#silentBeats = 0;
-    if (this.#silentBeats++ >= (this.#outbox.hasRoom ? SILENT_BEATS.idle : SILENT_BEATS.backedUp)) this.terminate();
-    else this.link.ping();
-    if (this.#handshake === "done" && this.#outbox.hasRoom) this.#keepAlive();
+    if (this.#receiveQueue.awaitsTurn) this.#silentBeats = 0;
+    if (this.#silentBeats++ >= (this.#sendBuffer.hasRoom ? SILENT_BEATS.idle : SILENT_BEATS.backedUp)) this.terminate();
+    else this.channel.ping();
+    if (this.#handshake === "done" && this.#sendBuffer.hasRoom) this.#keepAlive();
   }
 
   /** Answers the writes under way, lets the client confirm what it has, and closes with a code that it retries. */
@@ -119,7 +119,7 @@ export class Connection {
   }
 
   terminate(): void {
-    this.link.terminate();
+    this.channel.terminate();
   }
 
   #expire(): void {
@@ -136,7 +136,7 @@ export class Connection {
     const stopping = { code, reason, waitsForPong: true };
     this.#stopping = stopping;
     this.#operations?.pause();
-    this.#outbox.flushSoon();
+    this.#sendBuffer.flushSoon();
     const timer = setTimeout(() => {
       stopping.waitsForPong = false;
       this.#proceed();
@@ -148,18 +148,19 @@ export class Connection {
   #refuse(code: number, error: unknown): void {
     const [{ message, extensions }] = this.services.executor.formatErrors(error) as [GraphQLFormattedError];
     this.#handshake = "refused";
-    const refusal = this.#dialect.refusal?.({ message, extensions });
-    if (refusal !== undefined) this.#outbox.send(refusal);
+    const refusal = this.#subprotocol.refusal?.({ message, extensions });
+    if (refusal !== undefined) this.#sendBuffer.send(refusal);
     this.#close(code, closeReason({ code: String(extensions?.code), message }));
-    this.link.hangUp();
+    this.channel.hangUp();
   }
 
   #receive(data: Buffer, isUnchecked: boolean): void {
     // An answer to our close frame, or a message, can be in the same bytes that got the socket refused.
     if (this.#handshake === "refused") return;
     // The older protocol lets operations come before the handshake, which must then overtake them.
-    const mayBeInit = this.#handshake === "awaited" && (this.#dialect.isLenient || data.length <= SMALL_REQUEST_BYTES);
-    this.#reception.receive(data, isUnchecked, mayBeInit);
+    const mayBeInit =
+      this.#handshake === "awaited" && (this.#subprotocol.isLenient || data.length <= SMALL_REQUEST_BYTES);
+    this.#receiveQueue.receive(data, isUnchecked, mayBeInit);
   }
 
   #handleAtOnce(message: Message, bytes: number): boolean {
@@ -168,7 +169,7 @@ export class Connection {
     } else if (message.type === MessageType.Pong) {
       // This and the next only ever free resources, so they go ahead of whatever is waiting.
       this.#confirmations.pong(message.payload);
-      if (this.#confirmations.wantsPing || this.#stopping !== undefined) this.#outbox.flushSoon();
+      if (this.#confirmations.wantsPing || this.#stopping !== undefined) this.#sendBuffer.flushSoon();
     } else if (message.type === MessageType.Complete && this.#operations?.has(message.id)) {
       this.#operations.cancel(message.id);
     } else {
@@ -178,16 +179,16 @@ export class Connection {
   }
 
   get #canHandle(): boolean {
-    const isEarly = this.#handshake === "under way" || (this.#handshake === "awaited" && this.#dialect.isLenient);
-    return !isEarly && (this.#operations?.canStart ?? (this.#outbox.hasRoom && this.#stopping === undefined));
+    const isEarly = this.#handshake === "under way" || (this.#handshake === "awaited" && this.#subprotocol.isLenient);
+    return !isEarly && (this.#operations?.canStart ?? (this.#sendBuffer.hasRoom && this.#stopping === undefined));
   }
 
-  #handle(message: Message, bytes: number, claim?: Claim): void {
+  #handle(message: Message, bytes: number, reservation?: MemoryReservation): void {
     const operations = this.#operations;
     if (message.type === MessageType.Subscribe && operations !== undefined) {
-      if (this.#dialect.isLenient) operations.cancel(message.id);
+      if (this.#subprotocol.isLenient) operations.cancel(message.id);
       if (!operations.has(message.id)) {
-        operations.start(message.id, message.payload, bytes, claim);
+        operations.start(message.id, message.payload, bytes, reservation);
         return;
       }
       this.#close(CloseCode.SubscriberAlreadyExists, "Subscriber already exists");
@@ -196,22 +197,22 @@ export class Connection {
     } else {
       this.#leaveToProtocol(message);
     }
-    claim?.release();
+    reservation?.release();
   }
 
   async #shakeHands({ type, payload }: ConnectionInitMessage, bytes: number): Promise<void> {
     this.#handshake = "under way";
     this.#admission.checkSize(bytes);
     // What the client sends on waits in the link until it is known who the client is.
-    if (this.services.gate.checksTokens) this.link.pause();
+    if (this.services.authenticator.checksTokens) this.channel.pause();
     const caller = await this.#admission.admit(payload ?? undefined);
     if (caller === undefined || this.#stopping !== undefined) return;
-    this.#operations = new Operations(this.services, caller, this.#dialect, this.#outbox, this.#confirmations);
+    this.#operations = new Operations(this.services, caller, this.#subprotocol, this.#sendBuffer, this.#confirmations);
     // Without the payload, which graphql-ws would keep for as long as the socket lasts.
     await this.#leaveToProtocol({ type });
     this.#handshake = "done";
     this.#keepAlive();
-    this.#outbox.flushSoon();
+    this.#sendBuffer.flushSoon();
   }
 
   async #leaveToProtocol(message: Message): Promise<void> {
@@ -223,16 +224,16 @@ export class Connection {
   }
 
   #keepAlive(): void {
-    const { keepAlive } = this.#dialect;
-    if (keepAlive !== undefined && this.services.heartbeatMs <= LONGEST_KEEP_ALIVE_MS) this.#outbox.send(keepAlive);
+    const { keepAlive } = this.#subprotocol;
+    if (keepAlive !== undefined && this.services.heartbeatMs <= LONGEST_KEEP_ALIVE_MS) this.#sendBuffer.send(keepAlive);
   }
 
   /** Does whatever was waiting for room, or for work to finish. */
   #proceed(): void {
-    this.#reception.drain();
+    this.#receiveQueue.drain();
     const stopping = this.#stopping;
-    const mayRead = stopping || (this.#handshake === "done" && this.#reception.hasRoom);
-    if (mayRead) this.link.resume();
+    const mayRead = stopping || (this.#handshake === "done" && this.#receiveQueue.hasRoom);
+    if (mayRead) this.channel.resume();
     const isQuiet = this.#operations?.isQuiet ?? true;
     if (stopping && isQuiet && (this.#confirmations.isSettled || !stopping.waitsForPong)) {
       this.#close(stopping.code, stopping.reason);
@@ -251,7 +252,7 @@ export class Connection {
 
   #close(code: number | undefined, reason: string | undefined): void {
     this.#operations?.pause();
-    this.#outbox.flush();
-    this.link.close(code, reason);
+    this.#sendBuffer.flush();
+    this.channel.close(code, reason);
   }
 }

@@ -1,13 +1,13 @@
 import type { IncomingMessage } from "node:http";
 import { makeServer } from "graphql-ws";
 import type { Services } from "../services.js";
-import type { Link } from "./channel.js";
+import type { Channel } from "./channel.js";
 import { Connection } from "./connection.js";
 
 /** One endpoint's connections. It keeps their heartbeat, and closes them at a stop. */
 export class Connections {
   readonly #all = new Set<Connection>();
-  /** `Admission` times the handshake. */
+  /** `Handshake` times the handshake. */
   readonly #protocol = makeServer<undefined>({ connectionInitWaitTimeout: 0 });
   readonly #heartbeat: NodeJS.Timeout;
 
@@ -18,8 +18,8 @@ export class Connections {
   }
 
   /** `request` is the upgrade, if there was one. */
-  open(link: Link, request?: IncomingMessage): void {
-    const connection = new Connection(this.services, this.#protocol, link, request);
+  open(channel: Channel, request?: IncomingMessage): void {
+    const connection = new Connection(this.services, this.#protocol, channel, request);
     this.#all.add(connection);
     connection.closed.then(() => this.#all.delete(connection), this.services.report);
   }

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { CloseCode } from "graphql-ws";
 import type { Caller } from "../../model/grants.js";
-import type { Pass } from "../access/authenticator.js";
+import type { Authenticated } from "../access/authenticator.js";
 import { credentialsOf } from "../access/credentials.js";
 import { tooManyBytes, tooSlow } from "../access/pre-auth-limits.js";
 import type { Services } from "../services.js";
@@ -15,10 +15,10 @@ export interface Applicant {
 }
 
 /** Lets one socket in, and bounds the time and the bytes that it may take until then. */
-export class Admission {
+export class Handshake {
   #request: IncomingMessage | undefined;
   #deadline: NodeJS.Timeout | undefined;
-  #pass: Pass | undefined;
+  #pass: Authenticated | undefined;
   #bytes = 0;
   #hasEnded = false;
 
@@ -27,7 +27,7 @@ export class Admission {
     private readonly applicant: Applicant,
     request: IncomingMessage | undefined,
   ) {
-    const { settings } = services.gate;
+    const { settings } = services.authenticator;
     this.#request = request;
     this.#deadline = setTimeout(
       () => this.#refuse(CloseCode.ConnectionInitialisationTimeout, tooSlow(settings)),
@@ -42,7 +42,7 @@ export class Admission {
   }
 
   checkSize(bytes: number): void {
-    const { checksTokens, settings } = this.services.gate;
+    const { checksTokens, settings } = this.services.authenticator;
     if (checksTokens && bytes > settings.maxUnauthenticatedBytes) this.#refuse(MESSAGE_TOO_BIG, tooManyBytes(settings));
   }
 
@@ -52,7 +52,7 @@ export class Admission {
     const credentials = credentialsOf(this.#request, connectionParams);
     this.#request = undefined;
     try {
-      this.#pass = await this.services.gate.admit(credentials, this.applicant.expire);
+      this.#pass = await this.services.authenticator.admit(credentials, this.applicant.expire);
     } catch (error) {
       const isForbidden = (error as { code?: string }).code === "UNAUTHENTICATED";
       this.#refuse(isForbidden ? CloseCode.Forbidden : TRY_AGAIN_LATER, error);

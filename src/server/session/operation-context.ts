@@ -1,6 +1,6 @@
 import type { Broker } from "../../broker/broker.js";
-import type { Pace } from "../../broker/deps.js";
-import type { Attendee } from "../../broker/presence/connected-client.js";
+import type { Backpressure } from "../../broker/deps.js";
+import type { ConnectedClient } from "../../broker/presence/connected-client.js";
 import type { Context } from "../../graphql/context.js";
 import type { Caller, Grants } from "../../model/grants.js";
 import { operationController } from "../../runtime/abort.js";
@@ -22,8 +22,8 @@ export class OperationContext implements Context {
     readonly id: string,
     caller: Caller,
     readonly broker: Broker,
-    readonly pace: Pace,
-    readonly attendee: Attendee,
+    readonly withBackpressure: Backpressure,
+    readonly client: ConnectedClient,
     private readonly isConfirmed: boolean,
   ) {
     this.user = caller.user;

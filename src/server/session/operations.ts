@@ -1,15 +1,15 @@
 import type { GraphQLFormattedError } from "graphql";
-import type { Attendee } from "../../broker/presence/connected-client.js";
+import type { ConnectedClient } from "../../broker/presence/connected-client.js";
 import type { GraphQLRequest, Operation, Result } from "../../graphql/execute/executor.js";
 import type { Feed } from "../../graphql/schema/subscriptions.js";
 import type { Caller } from "../../model/grants.js";
 import { limitExceeded } from "../../model/limits.js";
-import type { Claim } from "../memory-reservation.js";
+import type { MemoryReservation } from "../memory-reservation.js";
 import type { Services } from "../services.js";
 import type { Confirmations } from "./confirmations.js";
 import { OperationContext } from "./operation-context.js";
-import type { Outbox } from "./send-buffer.js";
-import type { Dialect } from "./subprotocols.js";
+import type { SendBuffer } from "./send-buffer.js";
+import type { Subprotocol } from "./subprotocols.js";
 
 /**
  * How much brief work a socket may have under way before its next operation has to wait. A query weighs more than a
@@ -34,7 +34,7 @@ interface Lasting {
 export class Operations {
   readonly #running = new Map<string, OperationContext>();
   readonly #lasting = new Map<OperationContext, Lasting>();
-  readonly #attendee: Attendee;
+  readonly #client: ConnectedClient;
   #load = 0;
   #requestBytes = 0;
   #lastingBytes = 0;
@@ -43,16 +43,16 @@ export class Operations {
   constructor(
     private readonly services: Services,
     private readonly caller: Caller,
-    private readonly dialect: Dialect,
-    private readonly outbox: Outbox,
+    private readonly subprotocol: Subprotocol,
+    private readonly sendBuffer: SendBuffer,
     private readonly confirmations: Confirmations,
   ) {
-    this.#attendee = services.broker.presence.connect(caller.user, dialect.transport);
+    this.#client = services.broker.presence.connect(caller.user, subprotocol.transport);
   }
 
   get canStart(): boolean {
     const { maxRequestBytes } = this.services.broker.settings;
-    return !this.#isPaused && this.#load < MAX_LOAD && this.#requestBytes < maxRequestBytes && this.outbox.hasRoom;
+    return !this.#isPaused && this.#load < MAX_LOAD && this.#requestBytes < maxRequestBytes && this.sendBuffer.hasRoom;
   }
 
   /** Whether every operation that will end by itself soon has done so. */
@@ -64,18 +64,18 @@ export class Operations {
     return this.#running.has(id);
   }
 
-  /** Releases `claim` when the operation is over. */
-  start(id: string, request: GraphQLRequest, requestBytes: number, claim: Claim | undefined): void {
+  /** Releases `reservation` when the operation is over. */
+  start(id: string, request: GraphQLRequest, requestBytes: number, reservation: MemoryReservation | undefined): void {
     const { broker, executor } = this.services;
     const heldBytes = requestBytes > UNCOUNTED_REQUEST_BYTES ? requestBytes : 0;
     let operation: Operation;
     let lasting: Lasting | undefined;
     try {
-      operation = this.outbox.timed(() => executor.prepare(request));
-      claim?.keepFor(operation, this.caller.user);
+      operation = this.sendBuffer.timed(() => executor.prepare(request));
+      reservation?.keepFor(operation, this.caller.user);
       if (operation.isLasting) lasting = this.#takeRoomToLast(operation, heldBytes);
     } catch (error) {
-      claim?.release();
+      reservation?.release();
       this.refuse(id, executor.formatErrors(error));
       return;
     }
@@ -83,9 +83,9 @@ export class Operations {
       id,
       this.caller,
       broker,
-      this.outbox.pace,
-      this.#attendee,
-      this.dialect.confirms,
+      this.sendBuffer.withBackpressure,
+      this.#client,
+      this.subprotocol.confirms,
     );
     this.#running.set(id, context);
     if (lasting !== undefined) {
@@ -96,11 +96,11 @@ export class Operations {
       operation.type === "subscription"
         ? this.#stream(operation, context)
         : this.#answer(operation, context, requestBytes);
-    (claim === undefined ? run : run.finally(() => claim.release())).catch(this.services.report);
+    (reservation === undefined ? run : run.finally(() => reservation.release())).catch(this.services.report);
   }
 
   refuse(id: string, errors: GraphQLFormattedError[]): void {
-    this.outbox.send(JSON.stringify({ id, type: "error", payload: errors }));
+    this.sendBuffer.send(JSON.stringify({ id, type: "error", payload: errors }));
   }
 
   /** The client has sent `complete`. */
@@ -123,7 +123,7 @@ export class Operations {
   disconnect(): void {
     this.pause();
     for (const context of this.#running.values()) if (this.#retire(context)) context.stop("disconnect");
-    this.services.broker.presence.disconnect(this.#attendee);
+    this.services.broker.presence.disconnect(this.#client);
   }
 
   #takeRoomToLast(operation: Operation, heldBytes: number): Lasting {
@@ -158,7 +158,7 @@ export class Operations {
     try {
       const result = await operation.execute(context);
       if (!this.#retire(context)) return;
-      this.outbox.send(
+      this.sendBuffer.send(
         `${this.#envelope(context)}${result}}`,
         `{"id":${JSON.stringify(context.id)},"type":"complete"}`,
       );
@@ -171,14 +171,14 @@ export class Operations {
 
   /** The start of a message that holds a result. */
   #envelope({ id }: OperationContext): string {
-    return `{"id":${JSON.stringify(id)},"type":"${this.dialect.resultType}","payload":`;
+    return `{"id":${JSON.stringify(id)},"type":"${this.subprotocol.resultType}","payload":`;
   }
 
   #addLoad(load: number, requestBytes: number): void {
     this.#load += load;
     this.#requestBytes += requestBytes;
     // A flush is what starts the operations that were waiting.
-    if (load < 0) this.outbox.flushSoon();
+    if (load < 0) this.sendBuffer.flushSoon();
   }
 
   async #stream(operation: Operation, context: OperationContext): Promise<void> {
@@ -186,15 +186,15 @@ export class Operations {
     try {
       feed = await this.#open(operation, context);
       const sendBatch = this.#sendBatch.bind(this, feed, context);
-      while ((await feed.ready()) && !this.#isPaused) await this.outbox.pace(sendBatch);
+      while ((await feed.ready()) && !this.#isPaused) await this.sendBuffer.withBackpressure(sendBatch);
       if (this.#isPaused || !this.#retire(context)) return;
-      this.outbox.send(JSON.stringify({ id: context.id, type: "complete" }));
+      this.sendBuffer.send(JSON.stringify({ id: context.id, type: "complete" }));
     } catch (error) {
       if (this.#isPaused || !this.#retire(context)) return;
       this.refuse(context.id, operation.explain(error));
     }
     feed?.close();
-    if (feed?.bookmark !== undefined) this.confirmations.finished(feed.bookmark);
+    if (feed?.resumeRecord !== undefined) this.confirmations.finished(feed.resumeRecord);
   }
 
   async #open(operation: Operation, context: OperationContext): Promise<Feed<Result>> {
@@ -203,10 +203,10 @@ export class Operations {
       const feed = await operation.subscribe(context);
       context.whenStopped(() => {
         feed.close();
-        if (feed.bookmark === undefined) return;
-        this.confirmations.forget(feed.bookmark);
-        if (context.stoppedBy === "client") feed.bookmark.drop();
-        else feed.bookmark.release();
+        if (feed.resumeRecord === undefined) return;
+        this.confirmations.forget(feed.resumeRecord);
+        if (context.stoppedBy === "client") feed.resumeRecord.drop();
+        else feed.resumeRecord.release();
       });
       return feed;
     } finally {
@@ -219,10 +219,10 @@ export class Operations {
     const { events, position } = await feed.take();
     if (context.stoppedBy !== undefined) return;
     // Made for each batch, since a small buffer that is kept would keep its whole pool.
-    if (events.length > 0) this.outbox.sendEach(Buffer.from(this.#envelope(context)), events);
-    if (feed.bookmark === undefined || position === undefined) return;
-    if (events.length > 0) this.confirmations.sent(feed.bookmark, position);
-    else this.confirmations.skipped(feed.bookmark, position);
+    if (events.length > 0) this.sendBuffer.sendEach(Buffer.from(this.#envelope(context)), events);
+    if (feed.resumeRecord === undefined || position === undefined) return;
+    if (events.length > 0) this.confirmations.sent(feed.resumeRecord, position);
+    else this.confirmations.skipped(feed.resumeRecord, position);
   }
 }
 

@@ -5,9 +5,9 @@ import { type BrokerError, hasCode } from "../../model/errors.js";
 import type { Json } from "../../model/json/json.js";
 import { parseJson } from "../../model/json/parse.js";
 import type { Limits } from "../../model/limits.js";
-import { Claim } from "../memory-reservation.js";
+import { MemoryReservation } from "../memory-reservation.js";
 import { requestTooLarge } from "../request-size.js";
-import type { Link } from "./channel.js";
+import type { Channel } from "./channel.js";
 import type { BacklogOwner } from "./pending-messages.js";
 import { Backlog, type Pending } from "./pending-messages.js";
 
@@ -19,8 +19,8 @@ const TINY_MESSAGE_BYTES = 1024;
 export interface ReceptionOwner extends BacklogOwner {
   /** Deals with a message that need not wait its turn. False if it is not one. */
   handleAtOnce(message: Message, bytes: number): boolean;
-  /** Takes the others, in order. It releases `claim`. */
-  handle(message: Message, bytes: number, claim?: Claim): void;
+  /** Takes the others, in order. It releases `reservation`. */
+  handle(message: Message, bytes: number, reservation?: MemoryReservation): void;
   onOversized(data: Buffer, error: BrokerError): void;
   onInvalid(): void;
   onGoodbye(): void;
@@ -29,12 +29,12 @@ export interface ReceptionOwner extends BacklogOwner {
 }
 
 /** Decides when each of a link's messages is parsed and handled, and pauses the link while too many wait. */
-export class Reception {
+export class ReceiveQueue {
   readonly #backlog: Backlog;
 
   constructor(
     private readonly limits: Limits,
-    private readonly link: Link,
+    private readonly channel: Channel,
     private readonly owner: ReceptionOwner,
   ) {
     this.#backlog = new Backlog(owner);
@@ -71,27 +71,32 @@ export class Reception {
   #read(data: Buffer, isUnchecked: boolean, isNext: boolean): void {
     const { owner } = this;
     const bytes = data.length;
-    const claim = this.#isTiny(data) ? undefined : new Claim(bytes, this.limits);
-    const message = this.#parse(data, isUnchecked, claim);
+    const reservation = this.#isTiny(data) ? undefined : new MemoryReservation(bytes, this.limits);
+    const message = this.#parse(data, isUnchecked, reservation);
     if (isNext && typeof message === "object" && message.type === MessageType.Subscribe) {
-      owner.handle(message, bytes, claim);
+      owner.handle(message, bytes, reservation);
       return;
     }
-    claim?.release();
+    reservation?.release();
     if (message === undefined) return;
     if (message === "goodbye") owner.onGoodbye();
     else if (owner.handleAtOnce(message, bytes)) return;
     else if (isNext) owner.handle(message, bytes);
-    else if (claim === undefined) this.#defer({ bytes, isUnread: false, handle: () => owner.handle(message, bytes) });
+    else if (reservation === undefined)
+      this.#defer({ bytes, isUnread: false, handle: () => owner.handle(message, bytes) });
     else this.#deferUnread(data, isUnchecked);
   }
 
   /** Undefined if it has been refused. */
-  #parse(data: Buffer, isUnchecked: boolean, claim: Claim | undefined): Message | "goodbye" | undefined {
+  #parse(
+    data: Buffer,
+    isUnchecked: boolean,
+    reservation: MemoryReservation | undefined,
+  ): Message | "goodbye" | undefined {
     try {
       // Decoding would put U+FFFD in a payload without a word.
       if (isUnchecked && !isUtf8(data)) throw new Error("Not UTF-8");
-      return this.link.dialect.translate(this.#toJson(data, claim));
+      return this.channel.subprotocol.translate(this.#toJson(data, reservation));
     } catch (error) {
       if (hasCode(error, "LIMIT_EXCEEDED")) this.owner.onOversized(data, error);
       else this.owner.onInvalid();
@@ -99,14 +104,14 @@ export class Reception {
     }
   }
 
-  #toJson(data: Buffer, claim: Claim | undefined): Json {
+  #toJson(data: Buffer, reservation: MemoryReservation | undefined): Json {
     const publish = parseLeavingPayloads(data, this.limits);
     if (publish !== undefined) {
-      claim?.admitValues(publish.values);
+      reservation?.admitValues(publish.values);
       return publish.message;
     }
     const text = data.toString();
-    claim?.admit(text);
+    reservation?.admit(text);
     return parseJson(text);
   }
 
@@ -119,6 +124,6 @@ export class Reception {
     if (this.owner.isStopping()) return;
     this.#backlog.push(pending);
     this.#backlog.drain();
-    if (this.#backlog.bytes > MAX_BACKLOG_BYTES) this.link.pause();
+    if (this.#backlog.bytes > MAX_BACKLOG_BYTES) this.channel.pause();
   }
 }

@@ -1,5 +1,5 @@
-import type { Pace } from "../../broker/deps.js";
-import { type Link, MAX_UNSENT_BYTES, type MessageRun } from "./channel.js";
+import type { Backpressure } from "../../broker/deps.js";
+import { type Channel, MAX_UNSENT_BYTES, type MessageRun } from "./channel.js";
 
 /** How long one socket's work may keep the event loop from the others. The step that passes this is finished. */
 const TIME_SLICE_MS = 10;
@@ -10,7 +10,7 @@ const LONG_TEXT_LENGTH = 256 * 1024;
 const isLongText = (body: string | Buffer): boolean => typeof body === "string" && body.length > LONG_TEXT_LENGTH;
 const offHeap = (body: string | Buffer): string | Buffer => (isLongText(body) ? Buffer.from(body) : body);
 
-export interface OutboxOwner {
+export interface SendBufferOwner {
   /** A last message to go out behind a batch. */
   trailer(): string | undefined;
   /** There is room again. */
@@ -18,9 +18,9 @@ export interface OutboxOwner {
 }
 
 /** Batches what goes out on one socket, and holds its readers back while the client is not taking it. */
-export class Outbox {
+export class SendBuffer {
   /** Flushed together, once the event loop has dealt with all the input and commits that were ready. */
-  static #due: Outbox[] = [];
+  static #due: SendBuffer[] = [];
 
   #runs: MessageRun[] = [];
   #queuedBytes = 0;
@@ -31,12 +31,12 @@ export class Outbox {
   readonly #waitingReaders: (() => void)[] = [];
 
   constructor(
-    private readonly link: Link,
-    private readonly owner: OutboxOwner,
+    private readonly channel: Channel,
+    private readonly owner: SendBufferOwner,
   ) {}
 
   get hasRoom(): boolean {
-    return this.#queuedBytes + this.link.unsentBytes < MAX_UNSENT_BYTES && this.#busyMs < TIME_SLICE_MS;
+    return this.#queuedBytes + this.channel.unsentBytes < MAX_UNSENT_BYTES && this.#busyMs < TIME_SLICE_MS;
   }
 
   send(...texts: string[]): void {
@@ -53,7 +53,7 @@ export class Outbox {
   }
 
   /** One read at a time, and only with room, so that all the socket's readers share one budget. */
-  readonly pace: Pace = async (read) => {
+  readonly withBackpressure: Backpressure = async (read) => {
     if (!this.#isClosed && (this.#isReading || !this.hasRoom)) {
       await new Promise<void>((resolve) => this.#waitingReaders.push(resolve));
     }
@@ -80,15 +80,15 @@ export class Outbox {
   flushSoon(): void {
     if (this.#isDue) return;
     this.#isDue = true;
-    if (Outbox.#due.push(this) > 1) return;
+    if (SendBuffer.#due.push(this) > 1) return;
     setImmediate(() => {
-      const due = Outbox.#due;
-      Outbox.#due = [];
-      for (const outbox of due) {
-        outbox.#isDue = false;
-        outbox.#busyMs = 0;
-        outbox.flush();
-        outbox.offerRoom();
+      const due = SendBuffer.#due;
+      SendBuffer.#due = [];
+      for (const sendBuffer of due) {
+        sendBuffer.#isDue = false;
+        sendBuffer.#busyMs = 0;
+        sendBuffer.flush();
+        sendBuffer.offerRoom();
       }
     });
   }
@@ -97,10 +97,10 @@ export class Outbox {
     const runs = this.#runs;
     this.#runs = [];
     this.#queuedBytes = 0;
-    if (!this.link.isOpen) return;
+    if (!this.channel.isOpen) return;
     const trailer = this.owner.trailer();
     if (trailer !== undefined) runs.push({ prefix: undefined, bodies: [trailer] });
-    if (runs.length > 0) this.link.write(runs);
+    if (runs.length > 0) this.channel.write(runs);
   }
 
   /** Lets every waiting reader go, to find that its operation has ended. */

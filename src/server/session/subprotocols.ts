@@ -8,7 +8,7 @@ import {
 import { isJsonObject, type Json } from "../../model/json/json.js";
 
 /** What differs between the two protocols for GraphQL over WebSocket. The rest of a connection is shared. */
-export interface Dialect {
+export interface Subprotocol {
   /** How its sockets are listed among the connections. */
   readonly transport: string;
   /** The type of a message that holds a result. */
@@ -25,7 +25,7 @@ export interface Dialect {
   translate(json: Json): Message | "goodbye";
 }
 
-export const CURRENT: Dialect = {
+export const CURRENT: Subprotocol = {
   transport: "websocket",
   resultType: "next",
   confirms: true,
@@ -41,7 +41,7 @@ const CURRENT_NAMES: Record<string, string> = {
 };
 
 /** subscriptions-transport-ws. Its subprotocol is called "graphql-ws", and is not that of the package of that name. */
-const LEGACY: Dialect = {
+const LEGACY: Subprotocol = {
   transport: "legacy-websocket",
   resultType: "data",
   confirms: false,
@@ -66,8 +66,8 @@ export function chooseProtocol(offered: Set<string>): string | false {
 }
 
 /** `protocol` is as graphql-ws is to be told it, which refuses a socket that has chosen neither. */
-export function dialectOf(chosen: string): { dialect: Dialect; protocol: string } {
+export function subprotocolOf(chosen: string): { subprotocol: Subprotocol; protocol: string } {
   return chosen === DEPRECATED_GRAPHQL_WS_PROTOCOL
-    ? { dialect: LEGACY, protocol: GRAPHQL_TRANSPORT_WS_PROTOCOL }
-    : { dialect: CURRENT, protocol: chosen };
+    ? { subprotocol: LEGACY, protocol: GRAPHQL_TRANSPORT_WS_PROTOCOL }
+    : { subprotocol: CURRENT, protocol: chosen };
 }

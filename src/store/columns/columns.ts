@@ -1,5 +1,5 @@
 import { DEFAULT_CONTENT_TYPE, type Message, NO_HEADERS } from "../../model/message.js";
-import type { BookmarkRow } from "../../rules/ports/tx.js";
+import type { ResumeRow } from "../../rules/ports/tx.js";
 
 /** In the order of `MessageRow`. Both databases name them alike. */
 export const MESSAGE_COLUMNS =
@@ -61,22 +61,22 @@ export function fromMessageRow(row: MessageRow): Message {
   };
 }
 
-export const BOOKMARK_COLUMNS = "key, user_name, position, told, pin, expires_at";
-export type BookmarkValues = [
+export const RESUME_COLUMNS = "key, user_name, position, told, pin, expires_at";
+export type ResumeValues = [
   key: string,
   user: string | null,
   id: number,
-  told: number,
-  pin: number,
+  lastRemovalSeen: number,
+  snapshotId: number,
   expiresAt: number,
 ];
 
-export function toBookmarkValues({ key, user, position, expiresAt }: BookmarkRow): BookmarkValues {
-  return [key, user, position.id, position.told, position.pin, expiresAt];
+export function toResumeValues({ key, user, position, expiresAt }: ResumeRow): ResumeValues {
+  return [key, user, position.id, position.lastRemovalSeen, position.snapshotId, expiresAt];
 }
 
-export function fromBookmarkValues([key, user, id, told, pin, expiresAt]: BookmarkValues): BookmarkRow {
-  return { key, user, position: { id, told, pin }, expiresAt };
+export function fromResumeValues([key, user, id, lastRemovalSeen, snapshotId, expiresAt]: ResumeValues): ResumeRow {
+  return { key, user, position: { id, lastRemovalSeen, snapshotId }, expiresAt };
 }
 
 const NEEDS_ESCAPE = /["\\\p{Cc}\p{Cs}]/u;

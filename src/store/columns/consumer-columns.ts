@@ -4,15 +4,18 @@ import { escapeText, unescapeText } from "./columns.js";
 /** A consumer is always read and written whole, so it is one JSON text, beside the values that are searched for. */
 export function toConsumerRecord(consumer: ConsumerRow): { record: string; idleAt: number | null } {
   const { deleteWhenIdleMs } = consumer.settings;
+  // The stored format has its own names for these two.
+  const { lastRemovalSeen: told, hasUnreportedGap: isGapUntold, ...rest } = consumer;
   return {
-    record: JSON.stringify(consumer),
+    record: JSON.stringify({ told, isGapUntold, ...rest }),
     idleAt: deleteWhenIdleMs === null ? null : consumer.lastUsedAt + deleteWhenIdleMs,
   };
 }
 
 export function fromConsumerRecord(record: string): ConsumerRow {
-  // A record that was written in an earlier format may lack these.
-  return { told: 0, heldSince: 0, reviewed: 0, ...JSON.parse(record) };
+  // A record that was written in an earlier format may lack those with a default.
+  const { told = 0, heldSince = 0, reviewed = 0, isGapUntold, ...rest } = JSON.parse(record);
+  return { lastRemovalSeen: told, hasUnreportedGap: isGapUntold, heldSince, reviewed, ...rest };
 }
 
 /** In the order of `HoldRow`. */

@@ -1,19 +1,23 @@
 import type { PolicyRow } from "../../model/topics/policy.js";
-import type { Closing, Mark, Stub, TopicRow } from "../../rules/ports/retention-rows.js";
+import type { Closing, MessageSummary, RemovalMark, TopicRow } from "../../rules/ports/retention-rows.js";
 import type { LogState } from "../../rules/ports/tx.js";
 import { unescapeText } from "./columns.js";
 
-/** A table whose columns are a row's properties, one to one, in snake case. */
+/** A table with a column for each of a row's properties: its name in snake case, unless `storedAs` gives another. */
 export class Columns<Row> {
   /** For an insert. */
   readonly names: string;
   /** For a select that gives rows as they are. */
   readonly selected: string;
 
-  constructor(private readonly properties: readonly (keyof Row & string)[]) {
-    const snake = (property: string): string => property.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-    this.names = properties.map(snake).join(", ");
-    this.selected = properties.map((property) => `${snake(property)} AS "${property}"`).join(", ");
+  constructor(
+    private readonly properties: readonly (keyof Row & string)[],
+    storedAs: Partial<Record<keyof Row, string>> = {},
+  ) {
+    const columnOf = (property: keyof Row & string): string =>
+      storedAs[property] ?? property.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+    this.names = properties.map(columnOf).join(", ");
+    this.selected = properties.map((property) => `${columnOf(property)} AS "${property}"`).join(", ");
   }
 
   readonly valuesOf = (row: Row): unknown[] => this.properties.map((property) => row[property]);
@@ -30,26 +34,37 @@ export const LOG = new Columns<LogState>([
   "rescanAfter",
 ]);
 
-export const TOPICS = new Columns<TopicRow>([
-  "name",
-  "createdId",
-  "lastMessageId",
-  "messageCount",
-  "bytes",
-  "closedAt",
-  "closeNumber",
-  "sweepAt",
-  "sweptThrough",
-  "compactedThrough",
-  "deletingThrough",
-]);
+export const TOPICS = new Columns<TopicRow>(
+  [
+    "name",
+    "createdId",
+    "lastMessageId",
+    "messageCount",
+    "bytes",
+    "closedAt",
+    "closeNumber",
+    "cleanupAt",
+    "cleanedThrough",
+    "compactedThrough",
+    "deletingThrough",
+  ],
+  { cleanupAt: "sweep_at", cleanedThrough: "swept_through" },
+);
 
 export const CLOSINGS = new Columns<Closing>(["closeNumber", "name", "lastMessageId"]);
 
-export const MARKS = new Columns<Mark>(["topic", "removal", "isForced", "fromId", "throughId", "createdAt", "reason"]);
+export const MARKS = new Columns<RemovalMark>([
+  "topic",
+  "removal",
+  "isForced",
+  "fromId",
+  "throughId",
+  "createdAt",
+  "reason",
+]);
 
-export const STUB_COLUMNS = "id, topic, key, bytes, created_at, expires_at";
-export type StubRow = [
+export const SUMMARY_COLUMNS = "id, topic, key, bytes, created_at, expires_at";
+export type SummaryRow = [
   id: number,
   topic: string,
   key: string | null,
@@ -58,7 +73,7 @@ export type StubRow = [
   expiresAt: number | null,
 ];
 
-export function fromStubRow([id, topic, key, bytes, createdAt, expiresAt]: StubRow): Stub {
+export function fromSummaryRow([id, topic, key, bytes, createdAt, expiresAt]: SummaryRow): MessageSummary {
   return { id, topic, key: unescapeText(key), bytes, createdAt, expiresAt };
 }
 

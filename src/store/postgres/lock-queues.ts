@@ -14,7 +14,7 @@ export type Commit = (lock: Lock, calls: NamedCall[]) => Promise<Outcome<unknown
 const MAX_GROUP = { none: 1024, log: 1024, consumer: 32 };
 
 /** Group commit with one queue for each lock. Whatever arrives during a commit goes into that queue's next one. */
-export class Lanes {
+export class LockQueues {
   readonly #queues = new Map<string, Queued[]>();
   readonly #draining = new Set<Promise<void>>();
 

@@ -7,14 +7,14 @@ import { Sequences } from "../sequences.js";
 import type { Hint, Peers, Reads, Store } from "../store.js";
 import { Hints } from "./cluster/hints.js";
 import { peerReads } from "./cluster/peers.js";
-import { presenceBoard } from "./cluster/presence.js";
+import { presenceStore } from "./cluster/presence.js";
 import { commitGroup } from "./commit.js";
 import { connect } from "./connection/connect.js";
 import type { Database } from "./connection/database.js";
 import { toBrokerError, unavailable } from "./connection/failures.js";
 import { Health } from "./connection/health.js";
 import type { Sql } from "./connection/session.js";
-import { Lanes } from "./lock-queues.js";
+import { LockQueues } from "./lock-queues.js";
 import { consumerReads } from "./rows/consumer-reads.js";
 import { logReads, type Queries } from "./rows/log-reads.js";
 import { retentionReads } from "./rows/retention-reads.js";
@@ -25,7 +25,7 @@ export class PostgresStore implements Store {
   readonly kind = "postgres";
   readonly reads: Reads;
   readonly peers: Peers;
-  readonly #lanes: Lanes;
+  readonly #lockQueues: LockQueues;
   readonly #hints: Hints;
   readonly #health: Health;
   readonly #sequences = new Sequences();
@@ -45,7 +45,7 @@ export class PostgresStore implements Store {
     this.reads = { ...logReads(queries), ...retentionReads(queries), ...consumerReads(queries), ...sizeReads(queries) };
     this.peers = {
       ...peerReads(queries),
-      presence: presenceBoard(
+      presence: presenceStore(
         queries,
         (work) => this.#ifAvailable(() => database.write("shared", work)),
         () => this.#hints.send({ kind: "presence" }),
@@ -55,7 +55,7 @@ export class PostgresStore implements Store {
       },
     };
     this.#hints = new Hints(database, (hint) => this.#onHint?.(hint));
-    this.#lanes = new Lanes((lock, calls) => this.#commit(lock, calls));
+    this.#lockQueues = new LockQueues((lock, calls) => this.#commit(lock, calls));
     this.#health = new Health(database, pollIntervalMs, {
       report,
       onAnswer: () => {
@@ -97,7 +97,7 @@ export class PostgresStore implements Store {
       this.#sequences.break(sequence);
       return Promise.reject(this.#refusal());
     }
-    return new Promise((resolve, reject) => this.#lanes.add({ name, input, now, sequence }, { resolve, reject }));
+    return new Promise((resolve, reject) => this.#lockQueues.add({ name, input, now, sequence }, { resolve, reject }));
   }
 
   close(): Promise<void> {
@@ -114,7 +114,7 @@ export class PostgresStore implements Store {
   }
 
   async #close(): Promise<void> {
-    await this.#lanes.idle();
+    await this.#lockQueues.idle();
     this.#health.stop();
     await this.#hints.close();
     await this.database.close();

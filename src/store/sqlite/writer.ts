@@ -8,7 +8,7 @@ import { BUSY_TIMEOUT_MS, Disk, MAX_WAL_BYTES } from "./disk.js";
 import { consumerRows } from "./rows/consumer-rows.js";
 import { logReads } from "./rows/log-reads.js";
 import { logRows } from "./rows/log-rows.js";
-import { bookmarkRows } from "./rows/resume-rows.js";
+import { resumeRows } from "./rows/resume-rows.js";
 import { retentionRows } from "./rows/retention-rows.js";
 import { Statements } from "./statements.js";
 
@@ -46,7 +46,7 @@ export class Writer {
       ...logRows(this.#sql),
       ...retentionRows(this.#sql),
       ...consumerRows(this.#sql),
-      ...bookmarkRows(this.#sql),
+      ...resumeRows(this.#sql),
     };
   }
 

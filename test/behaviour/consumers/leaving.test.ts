@@ -63,7 +63,7 @@ test("what was leased for a caller who left during the commit is given back, wit
   await publish(1);
   const controller = new AbortController();
   const request = { consumer: "workers", limit: 10, waitMs: 0, ack: [], autoAck: false };
-  const pulling = broker.work.pull(caller(null, controller.signal), request);
+  const pulling = broker.deliveries.pull(caller(null, controller.signal), request);
   controller.abort();
   expect(await pulling).toMatchObject({ deliveries: [] });
   expect(await pull()).toMatchObject([{ attempt: 1 }]);

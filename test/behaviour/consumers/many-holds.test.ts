@@ -22,7 +22,7 @@ async function withManyHolds() {
 
 /** Lets `command` take one step, and fails it from then on, as if the broker had died. */
 function interrupt(broker, command: string) {
-  const { store } = broker.runtime;
+  const { store } = broker.deps;
   const run = store.run.bind(store);
   let steps = 0;
   return vi.spyOn(store, "run").mockImplementation((name, ...rest) => {
@@ -31,7 +31,7 @@ function interrupt(broker, command: string) {
   });
 }
 
-const holdsOf = (broker) => broker.runtime.store.reads.holdsIn("workers", ["leased", "dead"], 0, COUNT);
+const holdsOf = (broker) => broker.deps.store.reads.holdsIn("workers", ["leased", "dead"], 0, COUNT);
 
 test("a seek voids many holds in steps, keeps earlier dead letters, and is finished by the next pull if cut short", async () => {
   const { broker, http, ids, first, pull } = await withManyHolds();

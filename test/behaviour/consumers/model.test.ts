@@ -43,11 +43,11 @@ test.each(RUNS)(
     const someOf = (items) =>
       range(1, items.length === 0 ? 0 : pick([1, 1, 2, 3])).map(() => pick(items.slice(-pick([2, 4, 8, 40]))));
     const settle = async (verdict, texts = someOf(receipts)) => {
-      for (const settlement of await broker.verdicts.settle(caller(), texts, verdict))
+      for (const settlement of await broker.settlements.settle(caller(), texts, verdict))
         model.settled(verdict, settlement);
     };
     const pull = async (request) => {
-      const { acked, deliveries } = await broker.work.pull(caller(), { consumer: NAME, waitMs: 0, ...request });
+      const { acked, deliveries } = await broker.deliveries.pull(caller(), { consumer: NAME, waitMs: 0, ...request });
       for (const settlement of acked) model.settled({ kind: "ack" }, settlement);
       model.pulled(request, deliveries);
       receipts.push(...deliveries.map(({ receipt }) => receipt));

@@ -40,7 +40,7 @@ test.each([
   // A consumer stays its creator's, whoever changes it or pulls from it.
   await broker.consumers.put(caller("carol"), { name: "mine", maxAttempts: 3 });
   const pull = { consumer: "mine", limit: 10, waitMs: 0, ack: [], autoAck: false };
-  const { deliveries } = await broker.work.pull(caller("carol"), pull);
+  const { deliveries } = await broker.deliveries.pull(caller("carol"), pull);
   expect(payloads(deliveries.map(({ message }) => message))).toEqual(expected);
 });
 

@@ -121,7 +121,7 @@ test("one batch wakes as many workers as it has messages for", async () => {
   expect(payloadsOf((await Promise.all(pulls)).flat()).sort((a, b) => a - b)).toEqual(range(1, 50));
 });
 
-// A socket that is backed up shows itself to the broker as a `pace` that does not let the next read through.
+// A socket that is backed up shows itself to the broker as a `withBackpressure` that does not let the next read through.
 test.each([
   ["before its turn", 2],
   ["halfway through a long search", 3],
@@ -130,11 +130,11 @@ test.each([
   const { looks } = watchCommands(broker);
   const leaving = new AbortController();
   let reads = 0;
-  const pace = async (read) => {
+  const withBackpressure = async (read) => {
     if (++reads > readsAllowed) await new Promise((resolve) => leaving.signal.addEventListener("abort", resolve));
     return read();
   };
-  const slow = broker.work.pull({ ...caller(null, leaving.signal), pace }, LONG_PULL);
+  const slow = broker.deliveries.pull({ ...caller(null, leaving.signal), withBackpressure }, LONG_PULL);
   await looks.next();
   const other = pull({ wait: "50s" });
   await looks.next();

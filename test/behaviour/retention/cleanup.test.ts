@@ -6,7 +6,7 @@ import { DAY, HOUR, MINUTE, startRetention } from "../../support/retention.js";
 
 /** Gives the output of each later run of a command, as `look` sees it once it has committed. */
 function afterEach(broker, command: string, look = (output) => output) {
-  const { store } = broker.runtime;
+  const { store } = broker.deps;
   const run = store.run.bind(store);
   const seen = [];
   store.run = async (name, input, now) => {
@@ -39,7 +39,7 @@ test.each([
 ])("cleanup removes a large backlog on %s in short steps", async (_, topicOf) => {
   const { broker, client, cleanUpAfter } = await startRetention();
   await client.publishAll(numbered(1000, topicOf));
-  const left = afterEach(broker, "sweepTopics", async () =>
+  const left = afterEach(broker, "cleanUpTopics", async () =>
     (await broker.topics.browser.find(caller(), { pattern: ">", first: 1000 })).reduce(
       (sum, topic) => sum + topic.messageCount,
       0,
@@ -59,7 +59,7 @@ test("cleanup ends though everything that is due is held, and does not look agai
 
   const { started } = watchCommands(broker);
   await cleanUpAfter(0);
-  expect(started.filter((name) => name === "sweepTopics")).toHaveLength(1);
+  expect(started.filter((name) => name === "cleanUpTopics")).toHaveLength(1);
   expect(await topic()).toMatchObject({ messageCount: 500 });
 });
 
@@ -67,7 +67,7 @@ test("cleanup ends while publishing goes on", async () => {
   const { broker, clock, client, cleanUpAfter, topic } = await startRetention({ compact: true });
   const batch = numbered(200).map((input) => ({ ...input, key: "k" }));
   for (let count = 0; count < 5; count++) await client.publishAll(batch);
-  const steps = afterEach(broker, "sweepTopics", () => {
+  const steps = afterEach(broker, "cleanUpTopics", () => {
     clock.advance(1);
     return broker.publishBatch(caller(), batch);
   });
@@ -81,7 +81,7 @@ test("cleanup clears idempotency keys that have expired, and no others", async (
   await client.publishAll(numbered(300).map((input, n) => ({ ...input, idempotencyKey: `k${n}` })));
   const lasting = { topic: "u", idempotencyKey: "k" };
   const id = await client.publish(lasting);
-  const hasExpiredKey = () => broker.runtime.store.run("sweepDedupeKeys", { limit: 1 }, broker.runtime.clock.now());
+  const hasExpiredKey = () => broker.deps.store.run("cleanUpDedupeKeys", { limit: 1 }, broker.deps.clock.now());
   await cleanUpAfter(HOUR);
   expect(await hasExpiredKey()).toBe(false);
   expect(await client.publish(lasting)).toBe(id);
@@ -90,8 +90,13 @@ test("cleanup clears idempotency keys that have expired, and no others", async (
 test("cleanup clears resume records that have expired, and no others", async () => {
   const { broker, clock, cleanUpAfter } = await startRetention();
   const open = async (key, id, lasts) => {
-    const row = { key, user: null, position: { id, told: 0, pin: 0 }, expiresAt: clock.now() + lasts };
-    return (await broker.runtime.store.run("openBookmark", { row, maxResumeRecords: 100 }, clock.now())).id;
+    const row = {
+      key,
+      user: null,
+      position: { id, lastRemovalSeen: 0, snapshotId: 0 },
+      expiresAt: clock.now() + lasts,
+    };
+    return (await broker.deps.store.run("openResumeRecord", { row, maxResumeRecords: 100 }, clock.now())).id;
   };
   await Promise.all([open("old", 1, HOUR), open("recent", 1, DAY)]);
   await cleanUpAfter(HOUR);

@@ -150,7 +150,7 @@ test.each([
   await publish(...payloads);
   const controller = new AbortController();
   const request = { consumer: "workers", limit: 10, waitMs: 0, ack: [], autoAck: false };
-  const pulling = broker.work.pull(caller(null, controller.signal), request);
+  const pulling = broker.deliveries.pull(caller(null, controller.signal), request);
   controller.abort();
   await pulling;
   expect(await pullResult()).toMatchObject({ gap: { throughId: id, reason: "DELETED" } });

@@ -6,7 +6,7 @@ import { startRetention } from "../../support/retention.js";
 
 /** Calls `between` after the first step of a deletion, and before the second. */
 function duringDeletion(broker, between) {
-  const { store } = broker.runtime;
+  const { store } = broker.deps;
   const run = store.run.bind(store);
   store.run = async (name, input, now) => {
     if (name === "deleteTopic" && !input.isFirstStep) {

@@ -140,8 +140,8 @@ test.each([
   const ids = await client.publishAll([{ topic: "plain" }, ...numbered(1100, topicOf)]);
   await cleanUpAfter(DAY);
 
-  const { reads } = broker.runtime.store;
-  const query = { after: 0, through: Number.MAX_SAFE_INTEGER, told: 0, since: 0, onlyForced: false };
+  const { reads } = broker.deps.store;
+  const query = { after: 0, through: Number.MAX_SAFE_INTEGER, lastRemovalSeen: 0, since: 0, onlyForced: false };
   const hasOwnMark = async (n) => (await reads.lastMark({ ...query, topics: { names: [topicOf(n)] } })) !== undefined;
   expect(await Promise.all([0, 1096, 1097].map(hasOwnMark))).toEqual([false, false, true]);
 

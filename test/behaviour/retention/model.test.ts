@@ -55,7 +55,7 @@ test.each(RUNS)(
     const someStart = async () => pick([0, 0, await broker.head(), pick(log.entries)?.id ?? 0]);
     const storedIds = async () => {
       const ids = log.entries.map(({ id }) => id);
-      return (await broker.runtime.store.reads.messagesById(ids, 1e9)).messages.map(({ id }) => id);
+      return (await broker.deps.store.reads.messagesById(ids, 1e9)).messages.map(({ id }) => id);
     };
     const read = async (reader) => {
       const limit = pick([1, 2, 10]);
@@ -73,7 +73,7 @@ test.each(RUNS)(
     };
     const pull = async (worker) => {
       const request = { consumer: worker.name, limit: pick([1, 2, 5]), waitMs: 0, ack: [], autoAck: false };
-      const result = await broker.work.pull(caller(), request);
+      const result = await broker.deliveries.pull(caller(), request);
       worker.model.pulled(result);
       worker.leases.push(...result.deliveries);
       return result.deliveries.length > 0 || result.gap !== null;
@@ -81,7 +81,7 @@ test.each(RUNS)(
     const settle = async (worker, state) => {
       const [{ receipt, message }] = worker.leases.splice(pick([...worker.leases.keys()]), 1);
       const nack = { kind: "nack", delayMs: pick([0, 400]), reason: null, retry: state === "retry" };
-      const [{ ok }] = await broker.verdicts.settle(caller(), [receipt], state === "acked" ? { kind: "ack" } : nack);
+      const [{ ok }] = await broker.settlements.settle(caller(), [receipt], state === "acked" ? { kind: "ack" } : nack);
       expect(ok).toBe(true);
       worker.model.settled(message.id, state);
     };

@@ -94,7 +94,7 @@ test("one walk gives every consumer the backlog that it would be given alone", a
   await check(
     fc.asyncProperty(consumers, async (given) => {
       const rows = given.map(({ patterns, done }) => ({ settings: { topics: patterns }, reached: ids[done - 1] ?? 0 }));
-      const reads = { ...broker.runtime.store.reads, consumersAfter: async () => rows };
+      const reads = { ...broker.deps.store.reads, consumersAfter: async () => rows };
       const counted = await countBacklogs(async () => reads, ids.at(-1));
       expect(counted.map(({ backlog }) => backlog)).toEqual(
         given.map(

@@ -11,7 +11,7 @@ export function bodyToText(body: Buffer, charset?: string): string {
   return new TextReader("The request's body", charset).read(body, true);
 }
 
-/** Resolves when the whole body has come, and it is its turn to be parsed. Make its `Claim` straight away. */
+/** Resolves when the whole body has come, and it is its turn to be parsed. Make its `MemoryReservation` straight away. */
 export async function readBody({ request, signal }: Exchange, limits: Limits): Promise<Buffer> {
   const body = await receive(request, limits);
   await intake.turn(body.length);

@@ -5,7 +5,7 @@ import { stopping } from "../../../model/errors.js";
 import type { Caller } from "../../../model/grants.js";
 import type { Limits } from "../../../model/limits.js";
 import { operationController } from "../../../runtime/abort.js";
-import type { Gate } from "../../access/authenticator.js";
+import type { Authenticator } from "../../access/authenticator.js";
 import { credentialsOf } from "../../access/credentials.js";
 import { tokenExpired } from "../../access/identity.js";
 import { intake } from "../../intake.js";
@@ -29,7 +29,11 @@ export class Exchanges {
   constructor(private readonly limits: Limits) {}
 
   /** Rejects if the gate refuses the client. Undefined if the client has gone meanwhile. */
-  async begin(gate: Gate, request: IncomingMessage, response: ServerResponse): Promise<Exchange | undefined> {
+  async begin(
+    authenticator: Authenticator,
+    request: IncomingMessage,
+    response: ServerResponse,
+  ): Promise<Exchange | undefined> {
     if (response.socket === null) await afterEarlierRequests(request, response, this.limits);
     if (this.#isStopping) throw stopping();
     const controller = operationController();
@@ -38,7 +42,7 @@ export class Exchanges {
       this.#open.delete(response);
       controller.abort("gone");
     });
-    const { caller, leave } = await gate.admit(credentialsOf(request), () => controller.abort(tokenExpired()));
+    const { caller, leave } = await authenticator.admit(credentialsOf(request), () => controller.abort(tokenExpired()));
     // A request with a body takes its turn when that has come.
     if (request.method !== "POST") await intake.turn(0);
     if (this.#open.has(response)) {
@@ -64,7 +68,7 @@ export class Exchanges {
 /** `transport` is how the caller is listed among the connections. */
 export function contextFor({ broker }: Services, { request, caller, signal }: Exchange, transport: string): Context {
   const lastEventId = request.headers["last-event-id"]?.toString() || undefined;
-  return { broker, ...caller, resumeId: undefined, lastEventId, transport, signal, pace: (read) => read() };
+  return { broker, ...caller, resumeId: undefined, lastEventId, transport, signal, withBackpressure: (read) => read() };
 }
 
 /** Why a stream whose signal has aborted is ending. */

@@ -75,7 +75,7 @@ class StreamWriter<Event> {
   readonly #timers: NodeJS.Timeout[];
   /** The reader's position, which can be past the last event, and the last one that the client was told. */
   #position: Position | undefined;
-  #toldPosition: string | undefined;
+  #sentPosition: string | undefined;
 
   constructor(
     private readonly exchange: Exchange,
@@ -88,7 +88,7 @@ class StreamWriter<Event> {
   /** Told at once, so that a client which is cut off before its first event still resumes from here. */
   set start(position: Position | undefined) {
     this.#position = position;
-    if (this.exchange.response.headersSent) this.#tellPosition();
+    if (this.exchange.response.headersSent) this.#sendPosition();
   }
 
   begin(): void {
@@ -103,15 +103,15 @@ class StreamWriter<Event> {
     });
     response.flushHeaders();
     this.#send(this.format.opening);
-    this.#tellPosition();
+    this.#sendPosition();
   }
 
   write({ events, position, positionAt }: Batch<Event>): void {
     if (events.length > 0) this.begin();
     const tell = (index: number): string | undefined => {
       const at = positionAt?.(index) ?? position;
-      this.#toldPosition = at && formatPosition(at);
-      return this.#toldPosition;
+      this.#sentPosition = at && formatPosition(at);
+      return this.#sentPosition;
     };
     this.#send(events.map((event, index) => this.format.event(event, () => tell(index))).join(""));
     this.#position = position ?? this.#position;
@@ -120,7 +120,7 @@ class StreamWriter<Event> {
   end(text: string | undefined): void {
     const { response } = this.exchange;
     this.begin();
-    this.#tellPosition();
+    this.#sendPosition();
     if (text === undefined) breakOff(response);
     else response.end(text);
   }
@@ -132,14 +132,14 @@ class StreamWriter<Event> {
   #beat(): void {
     if (this.exchange.response.writableNeedDrain) return;
     this.begin();
-    this.#tellPosition();
+    this.#sendPosition();
     this.#send(this.format.heartbeat);
   }
 
-  #tellPosition(): void {
+  #sendPosition(): void {
     const text = this.#position && formatPosition(this.#position);
-    if (text !== undefined && text !== this.#toldPosition) this.#send(this.format.position?.(text));
-    this.#toldPosition = text;
+    if (text !== undefined && text !== this.#sentPosition) this.#send(this.format.position?.(text));
+    this.#sentPosition = text;
   }
 
   #send(text: string | undefined): void {

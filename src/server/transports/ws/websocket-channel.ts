@@ -1,13 +1,13 @@
 import type { Duplex } from "node:stream";
 import { WebSocket } from "ws";
 import { LINGER_MS } from "../../access/pre-auth-limits.js";
-import { type Link, type LinkListener, MAX_UNSENT_BYTES, type MessageRun } from "../../session/channel.js";
-import { type Dialect, dialectOf } from "../../session/subprotocols.js";
+import { type Channel, type ChannelListener, MAX_UNSENT_BYTES, type MessageRun } from "../../session/channel.js";
+import { type Subprotocol, subprotocolOf } from "../../session/subprotocols.js";
 import { encodeFrames } from "./frames.js";
 
 /** ws reads the frames and sends the control ones. Messages are written beside it, many to a buffer. */
-export class WebSocketLink implements Link {
-  readonly dialect: Dialect;
+export class WebSocketChannel implements Channel {
+  readonly subprotocol: Subprotocol;
   readonly protocol: string;
   #unansweredPing: Buffer | undefined;
 
@@ -15,7 +15,7 @@ export class WebSocketLink implements Link {
     private readonly webSocket: WebSocket,
     private readonly socket: Duplex,
   ) {
-    ({ dialect: this.dialect, protocol: this.protocol } = dialectOf(webSocket.protocol));
+    ({ subprotocol: this.subprotocol, protocol: this.protocol } = subprotocolOf(webSocket.protocol));
   }
 
   get isOpen(): boolean {
@@ -26,7 +26,7 @@ export class WebSocketLink implements Link {
     return this.socket.writableNeedDrain ? this.socket.writableLength : 0;
   }
 
-  attach(listener: LinkListener): void {
+  attach(listener: ChannelListener): void {
     // ws has had the same bytes just before, so any that came behind connection_init do not count against it.
     this.socket.on("data", (chunk: Buffer) => listener.onBytes(chunk.length));
     this.socket.on("drain", () => {

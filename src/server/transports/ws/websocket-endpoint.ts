@@ -5,7 +5,7 @@ import type { Services } from "../../services.js";
 import { OVERSIZE_FACTOR } from "../../session/channel.js";
 import { Connections } from "../../session/connections.js";
 import { chooseProtocol } from "../../session/subprotocols.js";
-import { WebSocketLink } from "./websocket-channel.js";
+import { WebSocketChannel } from "./websocket-channel.js";
 
 /** Accepts WebSockets, and gives each a connection. */
 export class WebSocketEndpoint {
@@ -28,7 +28,7 @@ export class WebSocketEndpoint {
 
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
     this.#upgrader.handleUpgrade(request, socket, head, (webSocket) => {
-      this.#connections.open(new WebSocketLink(webSocket, socket), request);
+      this.#connections.open(new WebSocketChannel(webSocket, socket), request);
     });
   }
 

@@ -1,26 +1,26 @@
 import { GRAPHQL_TRANSPORT_WS_PROTOCOL } from "graphql-ws";
-import type { Link, LinkListener, MessageRun } from "../../session/channel.js";
+import type { Channel, ChannelListener, MessageRun } from "../../session/channel.js";
 import { NORMAL_CLOSURE, TRY_AGAIN_LATER } from "../../session/close-codes.js";
-import { CURRENT, type Dialect } from "../../session/subprotocols.js";
+import { CURRENT, type Subprotocol } from "../../session/subprotocols.js";
 import { closeMessage, PING, pongPayload } from "./messages.js";
 import { Queue } from "./queue.js";
 import type { Router } from "./router.js";
 import { LARGE_BYTES, Sender } from "./sender.js";
 
-const DIALECT: Dialect = { ...CURRENT, transport: "zeromq" };
+const SUBPROTOCOL: Subprotocol = { ...CURRENT, transport: "zeromq" };
 /** What a WebSocket reports when it ends with no close frame. */
 const DROPPED = 1006;
 /** About what a buffer costs beside its bytes. */
 const BUFFER_OVERHEAD_BYTES = 256;
 
 /** One session of one DEALER. A ROUTER cannot hang up, so the session's end is told in a message of its own. */
-export class PeerLink implements Link {
-  readonly dialect = DIALECT;
+export class PeerChannel implements Channel {
+  readonly subprotocol = SUBPROTOCOL;
   readonly protocol = GRAPHQL_TRANSPORT_WS_PROTOCOL;
   readonly #sender: Sender;
   /** A ROUTER cannot stop reading one peer, so what comes during a pause waits here. */
   readonly #held = new Queue<Buffer>((data) => data.length + BUFFER_OVERHEAD_BYTES);
-  #listener: LinkListener | undefined;
+  #listener: ChannelListener | undefined;
   #ending: { code: number; reason: string } | undefined;
   #isPaused = false;
 
@@ -44,7 +44,7 @@ export class PeerLink implements Link {
     return this.#sender.unsentBytes;
   }
 
-  attach(listener: LinkListener): void {
+  attach(listener: ChannelListener): void {
     this.#listener = listener;
   }
 

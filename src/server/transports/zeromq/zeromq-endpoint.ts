@@ -4,7 +4,7 @@ import type { Services } from "../../services.js";
 import { SERVICE_RESTART } from "../../session/close-codes.js";
 import { Connections } from "../../session/connections.js";
 import { isInit, PING } from "./messages.js";
-import { PeerLink } from "./peer-channel.js";
+import { PeerChannel } from "./peer-channel.js";
 import type { Router } from "./router.js";
 
 /** A new peer sends connection_init at once. One that is silent for this long has probably reconnected unawares. */
@@ -18,10 +18,10 @@ const LEAST_HELD_BYTES = 32 * 1024 * 1024;
 export class ZeroMQEndpoint {
   readonly #connections: Connections;
   /** By routing id. A closed one stays, so that what its peer sends before it reads the close gets no second one. */
-  readonly #links = new Map<string, PeerLink>();
+  readonly #links = new Map<string, PeerChannel>();
   readonly #nudges = new Map<string, NodeJS.Timeout>();
   readonly #sweeper: NodeJS.Timeout;
-  readonly #closedLinks = new WeakSet<PeerLink>();
+  readonly #closedLinks = new WeakSet<PeerChannel>();
   #isStopping = false;
 
   constructor(
@@ -72,19 +72,19 @@ export class ZeroMQEndpoint {
     }
     const isDelimited = frames.length > 1 && frames[0]?.length === 0;
     const envelope = isDelimited ? [routingId, Buffer.alloc(0)] : [routingId];
-    const { maxUnauthenticatedBytes } = this.services.gate.settings;
-    let link = this.#links.get(key);
-    if (!link?.isOpen && this.#isStopping) return;
-    if (!link?.isOpen && isInit(data, maxUnauthenticatedBytes)) {
-      link = this.#newLink(key, envelope);
-      this.#connections.open(link);
+    const { maxUnauthenticatedBytes } = this.services.authenticator.settings;
+    let channel = this.#links.get(key);
+    if (!channel?.isOpen && this.#isStopping) return;
+    if (!channel?.isOpen && isInit(data, maxUnauthenticatedBytes)) {
+      channel = this.#newLink(key, envelope);
+      this.#connections.open(channel);
     }
     if (frames.length > envelope.length) {
-      (link ?? this.#newLink(key, envelope)).close(CloseCode.BadRequest, "Send each message as one frame");
-    } else if (link === undefined) {
+      (channel ?? this.#newLink(key, envelope)).close(CloseCode.BadRequest, "Send each message as one frame");
+    } else if (channel === undefined) {
       this.#newLink(key, envelope).close(SERVICE_RESTART, "There is no session. Start again with connection_init");
     } else {
-      link.receive(data);
+      channel.receive(data);
     }
   }
 
@@ -99,12 +99,12 @@ export class ZeroMQEndpoint {
     this.#nudges.set(key, setTimeout(nudge, NUDGE_MS));
   }
 
-  #newLink(key: string, envelope: Buffer[]): PeerLink {
+  #newLink(key: string, envelope: Buffer[]): PeerChannel {
     this.#forget(key);
     const maxHeldBytes = Math.max(this.services.broker.settings.maxRequestBytes, LEAST_HELD_BYTES);
-    const link = new PeerLink(this.router, envelope, maxHeldBytes);
-    this.#links.set(key, link);
-    return link;
+    const channel = new PeerChannel(this.router, envelope, maxHeldBytes);
+    this.#links.set(key, channel);
+    return channel;
   }
 
   #forget(key: string): void {
@@ -116,9 +116,9 @@ export class ZeroMQEndpoint {
 
   /** Forgets the links that had already sent their close at the last sweep. */
   #sweep(): void {
-    for (const [key, link] of this.#links) {
-      if (this.#closedLinks.has(link)) this.#links.delete(key);
-      else if (!link.isOpen && link.unsentBytes === 0) this.#closedLinks.add(link);
+    for (const [key, channel] of this.#links) {
+      if (this.#closedLinks.has(channel)) this.#links.delete(key);
+      else if (!channel.isOpen && channel.unsentBytes === 0) this.#closedLinks.add(channel);
     }
   }
 }

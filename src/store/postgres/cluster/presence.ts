@@ -1,5 +1,5 @@
 import { stemOf } from "../../../model/topics/topics.js";
-import type { ConnectionRecord, ListenerGroup, PresenceBoard } from "../../store.js";
+import type { ConnectionRecord, ListenerGroup, PresenceStore } from "../../store.js";
 import type { Sql } from "../connection/session.js";
 import { insertRows, replacing } from "../rows/bulk.js";
 import type { Queries } from "../rows/log-reads.js";
@@ -8,11 +8,11 @@ import type { Queries } from "../rows/log-reads.js";
 const OF_OTHER_LIVE_NODES = "node != $1 AND EXISTS (SELECT FROM nodes WHERE id = node AND lapses_at > now())";
 const LISTENER_COLUMNS = "node, group_key, pattern, stem, listener_count";
 
-export function presenceBoard(
+export function presenceStore(
   reads: Queries,
   write: <Result>(work: (sql: Sql) => Promise<Result>) => Promise<Result>,
   onChange: () => void,
-): PresenceBoard {
+): PresenceStore {
   return {
     async announce({ node, isWhole, lapseMs, groups, connections, closedConnections }) {
       const isListed = await write(async (sql) => {

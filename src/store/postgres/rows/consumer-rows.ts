@@ -44,7 +44,7 @@ export function consumerRows(sql: Sql, locked: string | undefined): ConsumerRows
       unsaved = consumer;
     },
 
-    async excludeSweeps() {
+    async excludeCleanup() {
       // It cannot deadlock, since no holder of the log's lock waits for a consumer's.
       sql.send("SELECT 1 FROM log WHERE only_row = 1 FOR SHARE");
     },

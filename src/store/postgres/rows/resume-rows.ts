@@ -1,40 +1,40 @@
-import type { BookmarkRows } from "../../../rules/ports/tx.js";
-import { BOOKMARK_COLUMNS, type BookmarkValues, fromBookmarkValues, toBookmarkValues } from "../../columns/columns.js";
+import type { ResumeRows } from "../../../rules/ports/tx.js";
+import { fromResumeValues, RESUME_COLUMNS, type ResumeValues, toResumeValues } from "../../columns/columns.js";
 import type { Sql } from "../connection/session.js";
 import { insertRows } from "./bulk.js";
 
-export function bookmarkRows(sql: Sql): BookmarkRows {
+export function resumeRows(sql: Sql): ResumeRows {
   return {
-    async bookmarks(keys) {
-      const query = `SELECT ${BOOKMARK_COLUMNS} FROM bookmarks WHERE key = ANY($1)`;
-      return (await sql.arrays<BookmarkValues>(query, keys)).map(fromBookmarkValues);
+    async resumeRecords(keys) {
+      const query = `SELECT ${RESUME_COLUMNS} FROM bookmarks WHERE key = ANY($1)`;
+      return (await sql.arrays<ResumeValues>(query, keys)).map(fromResumeValues);
     },
 
-    async saveBookmarks(bookmarks) {
+    async saveResumeRecords(resumeRecords) {
       // In one order on every broker, so that two saves do not each wait for a row that the other has.
-      const sorted = bookmarks.toSorted((a, b) => (a.key < b.key ? -1 : 1));
+      const sorted = resumeRecords.toSorted((a, b) => (a.key < b.key ? -1 : 1));
       insertRows(
         sql,
         "bookmarks",
-        BOOKMARK_COLUMNS,
-        sorted.map(toBookmarkValues),
+        RESUME_COLUMNS,
+        sorted.map(toResumeValues),
         `ON CONFLICT (key) DO UPDATE
          SET position = greatest(bookmarks.position, excluded.position), told = greatest(bookmarks.told, excluded.told),
              expires_at = excluded.expires_at`,
       );
     },
 
-    async countBookmarksOf(user, now) {
+    async countResumeRecordsOf(user, now) {
       const query = "SELECT count(*) FROM bookmarks WHERE user_name = $1 AND expires_at > $2";
       return (await sql.value<number>(query, user, now)) as number;
     },
 
-    async deleteBookmarks(keys) {
+    async deleteResumeRecords(keys) {
       sql.send("DELETE FROM bookmarks WHERE key = ANY($1)", keys);
     },
 
     // Rows that another broker is renewing are passed over.
-    deleteExpiredBookmarks(now, limit) {
+    deleteExpiredResumeRecords(now, limit) {
       return sql.count(
         `DELETE FROM bookmarks WHERE key = ANY(ARRAY(
            SELECT key FROM bookmarks WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2 FOR UPDATE SKIP LOCKED))`,
@@ -44,7 +44,7 @@ export function bookmarkRows(sql: Sql): BookmarkRows {
     },
 
     // One statement, so that two brokers which sweep at once choose the same rows and not twice as many.
-    deleteSurplusBookmarks(keep, limit) {
+    deleteSurplusResumeRecords(keep, limit) {
       return sql.count(
         `DELETE FROM bookmarks WHERE key = ANY(ARRAY(
            SELECT key FROM (SELECT user_name, count(*) - $1 AS surplus FROM bookmarks GROUP BY user_name HAVING count(*) > $1) AS crowded,

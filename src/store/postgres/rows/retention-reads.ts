@@ -1,17 +1,17 @@
-import type { Mark, RemovalState, RetentionReads, Stub } from "../../../rules/ports/retention-rows.js";
+import type { MessageSummary, RemovalMark, RemovalState, RetentionReads } from "../../../rules/ports/retention-rows.js";
 import {
   fromPolicyRow,
-  fromStubRow,
+  fromSummaryRow,
   MARKS,
-  STUB_COLUMNS,
-  type StubRow,
+  SUMMARY_COLUMNS,
+  type SummaryRow,
   TOPICS,
 } from "../../columns/retention-columns.js";
 import type { Queries } from "./log-reads.js";
 import { topicReads } from "./topic-reads.js";
 
 export const SELECT_TOPICS = `SELECT ${TOPICS.selected} FROM topics`;
-export const SELECT_STUBS = `SELECT ${STUB_COLUMNS} FROM messages`;
+export const SELECT_SUMMARIES = `SELECT ${SUMMARY_COLUMNS} FROM messages`;
 export const SELECT_MARKS = `SELECT ${MARKS.selected} FROM marks`;
 
 /** What `messages_by_version` holds. Neither a topic nor an escaped key can hold a line break. */
@@ -26,8 +26,8 @@ export const neighbourVersion = (order: "ASC" | "DESC"): string => `(
     AND (other.topic, other.key, other.owner) IS NOT DISTINCT FROM (one.topic, one.key, one.owner)
   ORDER BY ${versionOf("other")} ${order}, other.id ${order} LIMIT 1)`;
 
-export async function selectStubs(sql: Queries, query: string, ...values: unknown[]): Promise<Stub[]> {
-  return (await sql.arrays<StubRow>(query, ...values)).map(fromStubRow);
+export async function selectSummaries(sql: Queries, query: string, ...values: unknown[]): Promise<MessageSummary[]> {
+  return (await sql.arrays<SummaryRow>(query, ...values)).map(fromSummaryRow);
 }
 
 export function retentionReads(sql: Queries): RetentionReads {
@@ -40,17 +40,17 @@ export function retentionReads(sql: Queries): RetentionReads {
       return (await sql.rows<RemovalState>(query))[0] as RemovalState;
     },
 
-    async lastMark({ topics, after, through, told, since, onlyForced }) {
+    async lastMark({ topics, after, through, lastRemovalSeen, since, onlyForced }) {
       // Only a reader with wildcards that has not been told is best served by going down from the furthest mark.
-      const order = "regex" in topics && told === 0 ? "through_id" : "through_id + 0";
-      const [mark] = await sql.rows<Mark>(
+      const order = "regex" in topics && lastRemovalSeen === 0 ? "through_id" : "through_id + 0";
+      const [mark] = await sql.rows<RemovalMark>(
         `${SELECT_MARKS} WHERE ${"names" in topics ? "topic = ANY($1)" : "topic ~ $1"}
            AND through_id > $2 AND from_id <= $3 AND removal > $4 AND created_at >= $5 AND is_forced >= $6
          ORDER BY ${order} DESC LIMIT 1`,
         "names" in topics ? topics.names : topics.regex,
         after,
         through,
-        told,
+        lastRemovalSeen,
         since,
         Number(onlyForced),
       );
@@ -67,11 +67,11 @@ export function retentionReads(sql: Queries): RetentionReads {
       return sql.rows(`${SELECT_TOPICS} WHERE name = ANY($1)`, names);
     },
 
-    stubsOnTopics(starts) {
-      return selectStubs(
+    summariesOnTopics(starts) {
+      return selectSummaries(
         sql,
         `SELECT stub.* FROM unnest($1::text[], $2::bigint[], $3::bigint[]) AS wanted(name, after, most), LATERAL (
-           ${SELECT_STUBS} WHERE topic = ANY(ARRAY[wanted.name]) AND id > wanted.after ORDER BY topic, id LIMIT wanted.most) AS stub
+           ${SELECT_SUMMARIES} WHERE topic = ANY(ARRAY[wanted.name]) AND id > wanted.after ORDER BY topic, id LIMIT wanted.most) AS stub
          ORDER BY id`,
         starts.map((start) => start.topic),
         starts.map((start) => start.after),
@@ -79,12 +79,12 @@ export function retentionReads(sql: Queries): RetentionReads {
       );
     },
 
-    async latestAmong(ids, pin) {
+    async latestAmong(ids, snapshotId) {
       const rows = await sql.arrays<[number]>(
         `SELECT id FROM messages AS one
          WHERE id = ANY($1::bigint[]) AND is_superseded IS NULL AND coalesce(${neighbourVersion("ASC")} > $2, true)`,
         ids,
-        pin,
+        snapshotId,
       );
       return rows.map(([id]) => id);
     },

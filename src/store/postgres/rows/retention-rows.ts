@@ -1,4 +1,4 @@
-import type { Mark, RetentionRows } from "../../../rules/ports/retention-rows.js";
+import type { RemovalMark, RetentionRows } from "../../../rules/ports/retention-rows.js";
 import { escapeText, unescapeText } from "../../columns/columns.js";
 import { CLOSINGS, MARKS, TOPICS } from "../../columns/retention-columns.js";
 import type { Sql } from "../connection/session.js";
@@ -7,9 +7,9 @@ import {
   neighbourVersion,
   retentionReads,
   SELECT_MARKS,
-  SELECT_STUBS,
+  SELECT_SUMMARIES,
   SELECT_TOPICS,
-  selectStubs,
+  selectSummaries,
 } from "./retention-reads.js";
 
 /** How far another broker may fall behind and still learn of every closing. */
@@ -17,7 +17,7 @@ const CLOSINGS_KEPT = 100_000;
 
 export function retentionRows(sql: Sql): RetentionRows {
   /** Deletes, for each of `marks` as `given`, the stored marks of its topic and `isForced` that meet `condition`. */
-  const deleteLike = (marks: readonly Mark[], condition: string): void => {
+  const deleteLike = (marks: readonly RemovalMark[], condition: string): void => {
     if (marks.length === 0) return;
     sql.send(
       `DELETE FROM marks WHERE ctid = ANY(ARRAY(
@@ -72,18 +72,23 @@ export function retentionRows(sql: Sql): RetentionRows {
       if (names.length > 0) sql.send("DELETE FROM topics WHERE name = ANY($1)", names);
     },
 
-    stubsById(ids) {
-      return selectStubs(sql, `${SELECT_STUBS} WHERE id = ANY($1::bigint[])`, ids);
+    summariesById(ids) {
+      return selectSummaries(sql, `${SELECT_SUMMARIES} WHERE id = ANY($1::bigint[])`, ids);
     },
 
-    expiredStubs(now, limit) {
-      return selectStubs(sql, `${SELECT_STUBS} WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2`, now, limit);
+    expiredSummaries(now, limit) {
+      return selectSummaries(
+        sql,
+        `${SELECT_SUMMARIES} WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2`,
+        now,
+        limit,
+      );
     },
 
     predecessors(ids) {
-      return selectStubs(
+      return selectSummaries(
         sql,
-        `${SELECT_STUBS} WHERE id = ANY(ARRAY(
+        `${SELECT_SUMMARIES} WHERE id = ANY(ARRAY(
            SELECT ${neighbourVersion("DESC")} FROM messages AS one WHERE id = ANY($1::bigint[])))`,
         ids,
       );

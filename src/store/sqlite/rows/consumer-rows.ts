@@ -69,7 +69,7 @@ export function consumerRows(sql: Statements): ConsumerRows {
     },
 
     // There is one writer, so nothing runs beside this transaction.
-    excludeSweeps: async () => undefined,
+    excludeCleanup: async () => undefined,
 
     async countConsumersOf(user) {
       return sql.value("SELECT count(*) FROM consumers WHERE user_name = ?", user) as number;

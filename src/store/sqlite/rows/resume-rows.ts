@@ -1,31 +1,31 @@
-import type { BookmarkRows } from "../../../rules/ports/tx.js";
-import { BOOKMARK_COLUMNS, type BookmarkValues, fromBookmarkValues, toBookmarkValues } from "../../columns/columns.js";
+import type { ResumeRows } from "../../../rules/ports/tx.js";
+import { fromResumeValues, RESUME_COLUMNS, type ResumeValues, toResumeValues } from "../../columns/columns.js";
 import { placeholders, type Statements } from "../statements.js";
 
-const SAVE_BOOKMARK = `INSERT INTO bookmarks (${BOOKMARK_COLUMNS}) VALUES (${placeholders(BOOKMARK_COLUMNS)})
+const SAVE_RESUME_ROW = `INSERT INTO bookmarks (${RESUME_COLUMNS}) VALUES (${placeholders(RESUME_COLUMNS)})
   ON CONFLICT DO UPDATE
   SET position = max(position, excluded.position), told = max(told, excluded.told), expires_at = excluded.expires_at`;
 
-export function bookmarkRows(sql: Statements): BookmarkRows {
+export function resumeRows(sql: Statements): ResumeRows {
   return {
-    async bookmarks(keys) {
-      const query = `SELECT ${BOOKMARK_COLUMNS} FROM bookmarks WHERE key IN (SELECT value FROM json_each(?))`;
-      return sql.arrays<BookmarkValues>(query, JSON.stringify(keys)).map(fromBookmarkValues);
+    async resumeRecords(keys) {
+      const query = `SELECT ${RESUME_COLUMNS} FROM bookmarks WHERE key IN (SELECT value FROM json_each(?))`;
+      return sql.arrays<ResumeValues>(query, JSON.stringify(keys)).map(fromResumeValues);
     },
 
-    async saveBookmarks(bookmarks) {
-      for (const bookmark of bookmarks) sql.run(SAVE_BOOKMARK, ...toBookmarkValues(bookmark));
+    async saveResumeRecords(resumeRecords) {
+      for (const resumeRecord of resumeRecords) sql.run(SAVE_RESUME_ROW, ...toResumeValues(resumeRecord));
     },
 
-    async countBookmarksOf(user, now) {
+    async countResumeRecordsOf(user, now) {
       return sql.value("SELECT count(*) FROM bookmarks WHERE user_name = ? AND expires_at > ?", user, now) as number;
     },
 
-    async deleteBookmarks(keys) {
+    async deleteResumeRecords(keys) {
       sql.run("DELETE FROM bookmarks WHERE key IN (SELECT value FROM json_each(?))", JSON.stringify(keys));
     },
 
-    async deleteExpiredBookmarks(now, limit) {
+    async deleteExpiredResumeRecords(now, limit) {
       return sql.run(
         "DELETE FROM bookmarks WHERE key IN (SELECT key FROM bookmarks WHERE expires_at <= ? LIMIT ?)",
         now,
@@ -33,7 +33,7 @@ export function bookmarkRows(sql: Statements): BookmarkRows {
       );
     },
 
-    async deleteSurplusBookmarks(keep, limit) {
+    async deleteSurplusResumeRecords(keep, limit) {
       const crowded = sql.rows<{ user: string | null; surplus: number }>(
         "SELECT user_name AS user, count(*) - ? AS surplus FROM bookmarks GROUP BY user_name HAVING surplus > 0",
         keep,

@@ -1,11 +1,11 @@
-import type { Mark, RemovalState, RetentionRows, Stub } from "../../../rules/ports/retention-rows.js";
+import type { MessageSummary, RemovalMark, RemovalState, RetentionRows } from "../../../rules/ports/retention-rows.js";
 import { escapeText, unescapeText } from "../../columns/columns.js";
 import {
   fromPolicyRow,
-  fromStubRow,
+  fromSummaryRow,
   MARKS,
-  STUB_COLUMNS,
-  type StubRow,
+  SUMMARY_COLUMNS,
+  type SummaryRow,
   TOPICS,
 } from "../../columns/retention-columns.js";
 import { placeholders, type Statements } from "../statements.js";
@@ -14,15 +14,15 @@ import { topicReads } from "./topic-reads.js";
 const LISTED = "(SELECT value FROM json_each(?))";
 const SELECT_TOPICS = `SELECT ${TOPICS.selected} FROM topics`;
 const SAVE_TOPIC = `REPLACE INTO topics (${TOPICS.names}) VALUES (${placeholders(TOPICS.names)})`;
-const SELECT_STUBS = `SELECT ${STUB_COLUMNS} FROM messages`;
+const SELECT_SUMMARIES = `SELECT ${SUMMARY_COLUMNS} FROM messages`;
 const SELECT_MARKS = `SELECT ${MARKS.selected} FROM marks`;
 /** The other messages of `one`'s topic, owner and key. */
 const VERSIONS = `messages AS other INDEXED BY messages_by_version
   WHERE other.topic = one.topic AND other.key = one.key AND other.owner IS one.owner`;
 
 export function retentionRows(sql: Statements): RetentionRows {
-  const stubs = (query: string, ...parameters: unknown[]): Stub[] =>
-    sql.arrays<StubRow>(query, ...parameters).map(fromStubRow);
+  const summaries = (query: string, ...parameters: unknown[]): MessageSummary[] =>
+    sql.arrays<SummaryRow>(query, ...parameters).map(fromSummaryRow);
 
   return {
     ...topicReads(sql),
@@ -36,9 +36,9 @@ export function retentionRows(sql: Statements): RetentionRows {
         "names" in topics
           ? "WHERE topic IN (SELECT value FROM json_each(@topics))"
           : // Whichever index leaves fewer: a reader that has been told has only the latest removals to look through.
-            `INDEXED BY ${bounds.told > 0 ? "marks_by_removal" : "marks_by_reach"} WHERE topic REGEXP @topics`;
-      return sql.row<Mark>(
-        `${SELECT_MARKS} ${source} AND through_id > @after AND from_id <= @through AND removal > @told
+            `INDEXED BY ${bounds.lastRemovalSeen > 0 ? "marks_by_removal" : "marks_by_reach"} WHERE topic REGEXP @topics`;
+      return sql.row<RemovalMark>(
+        `${SELECT_MARKS} ${source} AND through_id > @after AND from_id <= @through AND removal > @lastRemovalSeen
            AND created_at >= @since AND is_forced >= @forced
          ORDER BY through_id DESC LIMIT 1`,
         {
@@ -81,13 +81,13 @@ export function retentionRows(sql: Statements): RetentionRows {
       sql.run(`DELETE FROM topics WHERE name IN ${LISTED}`, JSON.stringify(names));
     },
 
-    async stubsOnTopics(starts) {
-      const query = `${SELECT_STUBS} INDEXED BY messages_by_topic WHERE topic = ? AND id > ? ORDER BY id LIMIT ?`;
-      return starts.flatMap(({ topic, after, limit }) => stubs(query, topic, after, limit));
+    async summariesOnTopics(starts) {
+      const query = `${SELECT_SUMMARIES} INDEXED BY messages_by_topic WHERE topic = ? AND id > ? ORDER BY id LIMIT ?`;
+      return starts.flatMap(({ topic, after, limit }) => summaries(query, topic, after, limit));
     },
 
-    async stubsById(ids) {
-      return stubs(`${SELECT_STUBS} WHERE id IN ${LISTED}`, JSON.stringify(ids));
+    async summariesById(ids) {
+      return summaries(`${SELECT_SUMMARIES} WHERE id IN ${LISTED}`, JSON.stringify(ids));
     },
 
     async owners(ids) {
@@ -96,24 +96,24 @@ export function retentionRows(sql: Statements): RetentionRows {
       return new Map(rows.map(([id, owner]) => [id, unescapeText(owner)]));
     },
 
-    async expiredStubs(now, limit) {
-      return stubs(`${SELECT_STUBS} WHERE expires_at <= ? ORDER BY expires_at LIMIT ?`, now, limit);
+    async expiredSummaries(now, limit) {
+      return summaries(`${SELECT_SUMMARIES} WHERE expires_at <= ? ORDER BY expires_at LIMIT ?`, now, limit);
     },
 
     async predecessors(ids) {
-      return stubs(
-        `${SELECT_STUBS} WHERE id IN (
+      return summaries(
+        `${SELECT_SUMMARIES} WHERE id IN (
            SELECT (SELECT max(other.id) FROM ${VERSIONS} AND other.id < one.id) FROM messages AS one WHERE one.id IN ${LISTED})`,
         JSON.stringify(ids),
       );
     },
 
-    async latestAmong(ids, pin) {
+    async latestAmong(ids, snapshotId) {
       return sql.values(
         `SELECT id FROM messages AS one WHERE id IN ${LISTED} AND is_superseded IS NULL
            AND NOT EXISTS (SELECT 1 FROM ${VERSIONS} AND other.id > one.id AND other.id <= ?)`,
         JSON.stringify(ids),
-        pin,
+        snapshotId,
       );
     },
 

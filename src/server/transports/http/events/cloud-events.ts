@@ -8,7 +8,7 @@ import { isJsonObject, type Json, RawJson, stringifyJson } from "../../../../mod
 import { parseJson } from "../../../../model/json/parse.js";
 import { DEFAULT_CONTENT_TYPE, type Message } from "../../../../model/message.js";
 import { formatDateTime, parseDateTime } from "../../../../model/time/date-time.js";
-import type { Claim } from "../../../memory-reservation.js";
+import type { MemoryReservation } from "../../../memory-reservation.js";
 import { bodyToText } from "../body.js";
 
 export const STRUCTURED = "application/cloudevents+json";
@@ -34,28 +34,33 @@ export function isBinaryMode(headers: IncomingHttpHeaders): boolean {
 }
 
 /** `body` is the event's data. */
-export function fromBinaryMode(headers: IncomingHttpHeaders, body: Buffer, claim: Claim): Content {
+export function fromBinaryMode(headers: IncomingHttpHeaders, body: Buffer, reservation: MemoryReservation): Content {
   const attributes = Object.entries(headers)
     .filter(([name]) => name.startsWith(PREFIX) && name !== `${PREFIX}datacontenttype`)
     .map(([name, value]): [string, Json] => [name.slice(PREFIX.length), decodeHeader(String(value))]);
   const contentType = headers["content-type"];
-  const data = body.length === 0 ? { contentType } : fromBytes(body, contentType ?? BYTES, claim);
+  const data = body.length === 0 ? { contentType } : fromBytes(body, contentType ?? BYTES, reservation);
   return { ...fromAttributes(attributes), ...data };
 }
 
-export function fromStructuredMode(event: Json, claim: Claim): Content {
+export function fromStructuredMode(event: Json, reservation: MemoryReservation): Content {
   if (!isJsonObject(event)) throw badInput("A CloudEvent must be a JSON object.");
   if (Object.keys(event).length > MAX_ATTRIBUTES) throw badInput(`A CloudEvent has over ${MAX_ATTRIBUTES} attributes.`);
   const { data, data_base64: base64, datacontenttype: contentType = null, ...attributes } = event;
   if (contentType !== null && typeof contentType !== "string") throw badInput("datacontenttype must be a string.");
-  return { ...fromAttributes(Object.entries(attributes)), ...fromData(data, base64, contentType, claim) };
+  return { ...fromAttributes(Object.entries(attributes)), ...fromData(data, base64, contentType, reservation) };
 }
 
-function fromData(data: Json | undefined, base64: Json | undefined, contentType: string | null, claim: Claim): Content {
+function fromData(
+  data: Json | undefined,
+  base64: Json | undefined,
+  contentType: string | null,
+  reservation: MemoryReservation,
+): Content {
   if (base64 != null) {
     if (typeof base64 !== "string" || !/^[\w+/\s-]*={0,2}$/.test(base64.trimEnd()))
       throw badInput("data_base64 is not base64.");
-    return fromBytes(Buffer.from(base64, "base64"), contentType ?? BYTES, claim);
+    return fromBytes(Buffer.from(base64, "base64"), contentType ?? BYTES, reservation);
   }
   // Such as XML, which the format lets stand as text and which we carry as bytes.
   const isTextForBytes = typeof data === "string" && contentType !== null && payloadKindOf(contentType) === "bytes";
@@ -63,12 +68,12 @@ function fromData(data: Json | undefined, base64: Json | undefined, contentType:
 }
 
 /** The payload that these bytes are under their media type. */
-export function fromBytes(bytes: Buffer, contentType: string, claim: Claim): Content {
+export function fromBytes(bytes: Buffer, contentType: string, reservation: MemoryReservation): Content {
   const kind = payloadKindOf(contentType);
   if (kind === "bytes") return { contentType, payload: bytes.toString("base64") };
   const text = bodyToText(bytes, charsetOf(contentType));
   if (kind === "text") return { contentType, payload: text };
-  claim.admit(text);
+  reservation.admit(text);
   try {
     return { contentType, payload: parseJson(text) };
   } catch {

@@ -5,7 +5,7 @@ import {
   type Feed,
   feedOf,
   MESSAGES_PER_BATCH,
-  outlastingOutages,
+  retryingWhileUnavailable,
   withTake,
 } from "../../../../graphql/schema/subscriptions.js";
 import { BrokerError, badInput, quote } from "../../../../model/errors.js";
@@ -39,7 +39,7 @@ export async function getEvents(services: Services, exchange: Exchange): Promise
     throw new BrokerError("UNAVAILABLE", "The broker's database is away. Try again when it is back.");
   }
   await streamFeed(exchange, isLive ? eventsFor(query, read) : isBatch ? cloudEventsBatch() : NDJSON, {
-    open: async () => outlastingOutages(await openEntries(read, shape, context), context),
+    open: async () => retryingWhileUnavailable(await openEntries(read, shape, context), context),
     explain: services.executor.formatErrors,
     heartbeatMs: services.heartbeatMs,
   });

@@ -5,7 +5,7 @@ import { BrokerError, badInput, placed } from "../../../../model/errors.js";
 import { JsonSequence, type NumberedValue } from "../../../../model/json/sequence.js";
 import { type Limits, limitExceeded } from "../../../../model/limits.js";
 import { parseDuration } from "../../../../model/time/duration.js";
-import { Claim } from "../../../memory-reservation.js";
+import { MemoryReservation } from "../../../memory-reservation.js";
 import type { Services } from "../../../services.js";
 import { bodyToText, readBody } from "../body.js";
 import { contextFor, type Exchange } from "../exchange.js";
@@ -35,19 +35,24 @@ interface Item {
 export async function postEvents(services: Services, exchange: Exchange): Promise<void> {
   const { settings } = services.broker;
   const body = await readBody(exchange, settings);
-  const claim = new Claim(body.length, settings);
+  const reservation = new MemoryReservation(body.length, settings);
   try {
-    await publishBody(services, exchange, body, claim);
+    await publishBody(services, exchange, body, reservation);
   } finally {
-    claim.release();
+    reservation.release();
   }
 }
 
-async function publishBody(services: Services, exchange: Exchange, body: Buffer, claim: Claim): Promise<void> {
+async function publishBody(
+  services: Services,
+  exchange: Exchange,
+  body: Buffer,
+  reservation: MemoryReservation,
+): Promise<void> {
   const { request, response } = exchange;
   const { broker } = services;
   const query = new Query(request, PARAMETERS);
-  const items = toItems(request, body, claim, broker.settings);
+  const items = toItems(request, body, reservation, broker.settings);
   const inputs = toInputs(items, query, request);
   const results = await broker.publishBatch(contextFor(services, exchange, "http"), inputs).catch((error: unknown) => {
     throw error instanceof BrokerError ? placed(error, items[Number(error.details.index)]?.place) : error;
@@ -55,26 +60,26 @@ async function publishBody(services: Services, exchange: Exchange, body: Buffer,
   sendJson(response, 200, { results: results.map(({ id, duplicate }) => ({ id: String(id), duplicate })) });
 }
 
-function toItems({ headers }: IncomingMessage, body: Buffer, claim: Claim, limits: Limits): Item[] {
+function toItems({ headers }: IncomingMessage, body: Buffer, reservation: MemoryReservation, limits: Limits): Item[] {
   const contentType = headers["content-type"] ?? "";
   const mediaType = mediaTypeOf(contentType);
-  const values = (): NumberedValue[] => readValues(claim.admit(bodyToText(body, charsetOf(contentType))), limits);
+  const values = (): NumberedValue[] => readValues(reservation.admit(bodyToText(body, charsetOf(contentType))), limits);
   if (mediaType === STRUCTURED || mediaType === BATCH) {
     const events = values().flatMap(({ value }) => (mediaType === BATCH && Array.isArray(value) ? value : [value]));
     checkCount(events.length, limits);
     return events.map((event, index) => {
       const place = events.length > 1 ? `event ${index + 1}` : undefined;
       try {
-        return { content: fromStructuredMode(event, claim), place };
+        return { content: fromStructuredMode(event, reservation), place };
       } catch (error) {
         throw placed(error as BrokerError, place);
       }
     });
   }
-  if (isBinaryMode(headers)) return [{ content: fromBinaryMode(headers, body, claim) }];
+  if (isBinaryMode(headers)) return [{ content: fromBinaryMode(headers, body, reservation) }];
   if (JSON_SEQUENCES.test(mediaType))
     return values().map(({ value, line }) => ({ content: { payload: value }, place: `line ${line}` }));
-  if (payloadKindOf(contentType) !== "json") return [{ content: fromBytes(body, contentType, claim) }];
+  if (payloadKindOf(contentType) !== "json") return [{ content: fromBytes(body, contentType, reservation) }];
   return values().map(({ value, line }) => ({ content: { payload: value, contentType }, place: `line ${line}` }));
 }
 

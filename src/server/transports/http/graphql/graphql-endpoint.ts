@@ -2,7 +2,7 @@ import { GraphQLError } from "graphql";
 import { createYoga, type GraphQLParams, type Plugin, type YogaServerInstance } from "graphql-yoga";
 import type { GraphQLRequest, Operation } from "../../../../graphql/execute/executor.js";
 import { badInput, hasCode } from "../../../../model/errors.js";
-import { Claim } from "../../../memory-reservation.js";
+import { MemoryReservation } from "../../../memory-reservation.js";
 import type { Services } from "../../../services.js";
 import { readBody } from "../body.js";
 import { contextFor, type Exchange } from "../exchange.js";
@@ -19,7 +19,7 @@ interface Answer {
 /** One request on its way through Yoga. */
 interface Visit {
   readonly exchange: Exchange;
-  claim?: Claim;
+  reservation?: MemoryReservation;
 }
 
 /** Yoga sends nothing on a response that has ended. */
@@ -64,7 +64,7 @@ export class GraphQLEndpoint {
     try {
       await this.#yoga.handle(exchange.request, exchange.response, { visit });
     } finally {
-      visit.claim?.release();
+      visit.reservation?.release();
     }
   }
 
@@ -74,7 +74,7 @@ export class GraphQLEndpoint {
         setRequestParser(() => this.#readParams(serverContext.visit)),
       onParams: ({ setParamsHandler }) =>
         setParamsHandler(({ params, context }) =>
-          this.#run(params, context.visit).finally(() => context.visit.claim?.release()),
+          this.#run(params, context.visit).finally(() => context.visit.reservation?.release()),
         ),
       onResultProcess: ({ result }) => {
         // Yoga's own refusals carry codes that are not in our list.
@@ -94,8 +94,8 @@ export class GraphQLEndpoint {
     try {
       const { settings } = this.services.broker;
       const body = request.method === "GET" ? undefined : await readBody(exchange, settings);
-      visit.claim = new Claim(body?.length ?? 0, settings);
-      return toGraphQLParams(request, body, visit.claim);
+      visit.reservation = new MemoryReservation(body?.length ?? 0, settings);
+      return toGraphQLParams(request, body, visit.reservation);
     } catch (error) {
       if (takesOnlyEvents(request)) await this.#streamRefusal(exchange, error);
       if (hasCode(error, "UNAUTHENTICATED")) throw this.#refuse(error, { status: 401, headers: CHALLENGE });
@@ -103,12 +103,12 @@ export class GraphQLEndpoint {
     }
   }
 
-  async #run(params: GraphQLParams, { exchange, claim }: Visit): Promise<Answer> {
+  async #run(params: GraphQLParams, { exchange, reservation }: Visit): Promise<Answer> {
     const { request } = exchange;
     let operation: Operation;
     try {
       operation = this.services.executor.prepare(params as GraphQLRequest);
-      claim?.keepFor(operation, exchange.caller.user);
+      reservation?.keepFor(operation, exchange.caller.user);
     } catch (error) {
       return takesOnlyEvents(request)
         ? this.#streamRefusal(exchange, error)

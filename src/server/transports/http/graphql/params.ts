@@ -4,7 +4,7 @@ import { mediaTypeOf } from "../../../../model/content-type.js";
 import { badInput, messageOf } from "../../../../model/errors.js";
 import { isJsonObject, type Json, RawJson } from "../../../../model/json/json.js";
 import { parseJson } from "../../../../model/json/parse.js";
-import type { Claim } from "../../../memory-reservation.js";
+import type { MemoryReservation } from "../../../memory-reservation.js";
 import { bodyToText } from "../body.js";
 
 const FORM = "application/x-www-form-urlencoded";
@@ -17,14 +17,18 @@ export function hasKnownBodyType({ headers }: IncomingMessage): boolean {
 }
 
 /** Stands in for Yoga's parsers, which round numbers. Yoga checks the shape of the result. */
-export function toGraphQLParams(request: IncomingMessage, bytes: Buffer | undefined, claim: Claim): GraphQLParams {
-  if (bytes === undefined) return fromForm(new URL(request.url ?? "", "http://localhost").search, claim);
+export function toGraphQLParams(
+  request: IncomingMessage,
+  bytes: Buffer | undefined,
+  reservation: MemoryReservation,
+): GraphQLParams {
+  if (bytes === undefined) return fromForm(new URL(request.url ?? "", "http://localhost").search, reservation);
   const text = bodyToText(bytes);
   const mediaType = mediaTypeOf(request.headers["content-type"] ?? "");
   if (mediaType === GRAPHQL) return { query: text };
   // `curl -d` calls whatever it sends a form.
-  if (mediaType === FORM && !text.trimStart().startsWith("{")) return fromForm(text, claim);
-  const body = parse(claim.admit(text), "The request's body");
+  if (mediaType === FORM && !text.trimStart().startsWith("{")) return fromForm(text, reservation);
+  const body = parse(reservation.admit(text), "The request's body");
   if (!isJsonObject(body))
     throw badInput('The request\'s body must be one JSON object, such as {"query": "{ head }"}.');
   return toParams(body);
@@ -37,14 +41,14 @@ function toParams(fields: Record<string, unknown>): GraphQLParams {
   return fields;
 }
 
-function fromForm(text: string, claim: Claim): GraphQLParams {
+function fromForm(text: string, reservation: MemoryReservation): GraphQLParams {
   // Each field of a form costs as much as a JSON value, and only four have a meaning.
   if (text.split("&", MAX_FORM_FIELDS + 1).length > MAX_FORM_FIELDS) {
     throw badInput(`The form has over ${MAX_FORM_FIELDS} fields. Send query, variables and operationName.`);
   }
   const form = new URLSearchParams(text);
   const json = (name: string): Json | undefined =>
-    form.get(name) ? parse(claim.admit(form.get(name) as string), name) : undefined;
+    form.get(name) ? parse(reservation.admit(form.get(name) as string), name) : undefined;
   return toParams({
     query: form.get("query") ?? undefined,
     operationName: form.get("operationName") ?? undefined,
