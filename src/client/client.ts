@@ -19,7 +19,16 @@ import { PageFeed } from "./subscribe/page-feed.js";
 import { readHead } from "./subscribe/start-position.js";
 import { messagesOf, pagesOf, type SubscribeOptions, type Subscription } from "./subscribe/subscription.js";
 import type { Transport } from "./transport.js";
-import type { CallOptions, HistoryOptions, Message, Page, Published, PublishInput, Topics } from "./types.js";
+import type {
+  CallOptions,
+  HistoryOptions,
+  Message,
+  Page,
+  Published,
+  PublishInput,
+  QueryOptions,
+  Topics,
+} from "./types.js";
 import { snapshot } from "./variables.js";
 
 const HISTORY_ARGUMENTS = { ...READ_ARGUMENTS, before: "ID", newestFirst: "Boolean", wait: "Duration" };
@@ -35,13 +44,7 @@ const REPLY_TO = {
 };
 const LISTENERS = documentFor("query", "listeners", LISTENERS_ARGUMENTS);
 
-export interface QueryOptions extends CallOptions {
-  operationName?: string;
-  /** Says that it is safe to repeat, so that it is sent again after a broken link. Default false. */
-  retry?: boolean;
-}
-
-/** A broker's API. Calls wait for a broker that is away until their signal aborts, and fail with `BrokerError`. */
+/** A broker's API. Calls wait for an unreachable broker until their signal aborts, and fail with `BrokerError`. */
 export class Client extends Admin {
   readonly #publisher: Publisher;
   readonly #workers: Workers;
@@ -103,7 +106,7 @@ export class Client extends Admin {
     return result;
   }
 
-  /** The crawl of a paged source that has this name, which its workers share. Nothing happens until it is used. */
+  /** A named job that reads every page of a paged source, shared by its workers. Nothing happens until it is used. */
   catchUp(name: string): Crawl {
     return new Crawl(this, name);
   }
@@ -148,7 +151,9 @@ export class Client extends Admin {
     return withPayloads(await this.session.repeatable(HISTORY, { ...read, topics: toList(topics) }, signal));
   }
 
-  /** Marks a message as handled. The first caller wins. It is not retried, since a repeat would lose to itself. */
+  /**
+   * Marks a message as handled. The first caller wins. It is not retried, since a repeat would report a win as lost.
+   */
   async ackMessage<Payload = unknown>(
     id: string,
     { signal }: CallOptions = {},

@@ -26,7 +26,7 @@ export class ConnectionMonitor implements Connection {
 
   set(state: ConnectionState): void {
     this.state = state;
-    // Later, so that a listener which throws or calls the client cannot catch the transport halfway.
+    // Deferred, so that a listener which throws or calls the client does not run in the middle of a state change.
     for (const listener of this.#listeners) queueMicrotask(() => this.#listeners.has(listener) && listener(state));
   }
 }

@@ -1,6 +1,6 @@
 import type { Message, Page, Topics } from "./types.js";
 
-/** The payload travels once, as text. */
+/** Selects `payloadText` and not `payload`, which the client parses from it. */
 export const MESSAGE =
   "id topic key payloadText contentType headers owner createdAt expiresAt closesTopic ackedAt ackedBy";
 export const GAP = "afterId throughId reason";

@@ -13,7 +13,7 @@ export { parseJson } from "../model/json/parse.js";
 export type * from "./admin/types.js";
 export type { Crawl } from "./catch-up/crawl.js";
 export type { CrawlOptions, CrawlStatus, DeadPage, FetchedPage, PageContext } from "./catch-up/types.js";
-export { Client, type QueryOptions } from "./client.js";
+export { Client } from "./client.js";
 export type { Connection, ConnectionState } from "./connection-state.js";
 export type * from "./consumers/types.js";
 export { codegenScalars } from "./scalars.js";

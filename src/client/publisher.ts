@@ -32,7 +32,7 @@ export class Publisher {
   readonly #attempts = new Set<Promise<void>>();
   #isRecovering = false;
   #failures = 0;
-  /** Once the broker has failed a call, it fails the later ones of the same sequence, which were already on their way. */
+  /** After failing a call, the broker fails those already sent with the same sequence, so a retry keeps their order. */
   #sequence = randomText();
 
   constructor(private readonly session: Session) {}
@@ -93,7 +93,7 @@ export class Publisher {
     return hasCode(error, "UNAVAILABLE") && !this.session.closed.aborted;
   }
 
-  /** Holds new calls back until the failed ones have been sent again, so that none overtakes. */
+  /** Delays new calls until the failed ones have been sent again, to keep their order. */
   async #recover(error: BrokerError): Promise<void> {
     this.#isRecovering = true;
     await Promise.all(this.#attempts);
@@ -104,7 +104,7 @@ export class Publisher {
   }
 }
 
-/** A repeat of a key that was made here is only this call's own retry. */
+/** A duplicate of a generated key comes from this call's own retry, so the caller is not told of it. */
 function toPublished({ id, duplicate }: Published, given: Partial<PublishInput> | undefined): Published {
   return { id, duplicate: duplicate && given?.idempotencyKey != null };
 }

@@ -4,7 +4,7 @@ import { snapshot } from "./variables.js";
 import { deferred, onAbort, retryWaitMs, sleep } from "./waiting.js";
 
 const LONGEST_POLL_MS = 30_000;
-const CROWDED_POLL_MS = 500;
+const SHORT_POLL_INTERVAL_MS = 500;
 
 /** A document with `$wait`, and the same without it, which the broker does not count among a socket's waits. */
 export interface Poll {
@@ -24,8 +24,8 @@ export class Session {
   }
 
   /**
-   * Sends it once, and resolves when it completes. What `onResult` throws ends it. `onFailure` hears of a failure
-   * before any other code can run.
+   * Sends it once, and resolves when it completes. An error thrown by `onResult` ends it. `onFailure` is called
+   * synchronously at a failure, before the promise rejects.
    */
   async stream(
     operation: GraphQLOperation,
@@ -33,7 +33,7 @@ export class Session {
     onResult: (result: GraphQLResult) => void,
     onFailure?: (error: unknown) => void,
   ): Promise<void> {
-    this.#throwIfOver(signal);
+    this.#throwIfAborted(signal);
     const { promise, resolve, reject } = deferred<void>();
     let isOver = false;
     const fail = (error: unknown): void => {
@@ -49,8 +49,8 @@ export class Session {
           fail(error);
         }
       },
-      fail: (errors) => fail(new Refusal(errors)),
-      interrupted: () => fail(new LinkBroken()),
+      fail: (errors) => fail(new OperationError(errors)),
+      interrupted: () => fail(new ConnectionLostError()),
       complete: resolve,
     });
     const stops = [signal, this.closed].map((each) => onAbort(each, () => fail(each?.reason)));
@@ -82,7 +82,7 @@ export class Session {
     return this.retrying(signal, () => this.once(query, fixed, signal));
   }
 
-  /** Like `repeatable`, with `$wait` as long as the broker allows. On a socket full of waits, it waits here. */
+  /** Like `repeatable`, with `$wait` as long as the broker allows. At the socket's limit, it sleeps and then polls. */
   async longPoll<Value>(poll: Poll, variables: object, signal: AbortSignal | undefined): Promise<Value> {
     for (;;) {
       const wait = this.#pollMs;
@@ -90,7 +90,7 @@ export class Session {
         return await this.repeatable(poll.waiting, { ...variables, wait }, signal);
       } catch (error) {
         if (hasCode(error, "LIMIT_EXCEEDED") && error.details.limit === "--max-operations") {
-          await sleep(CROWDED_POLL_MS, signal, this.closed);
+          await sleep(SHORT_POLL_INTERVAL_MS, signal, this.closed);
           return this.repeatable(poll.immediate, variables, signal);
         }
         if (!hasCode(error, "LIMIT_EXCEEDED") || error.details.limit !== "--max-wait" || wait === 1) throw error;
@@ -99,7 +99,7 @@ export class Session {
     }
   }
 
-  /** Tries `step` until the broker is there for it. A long step calls `madeProgress` to make the waits short again. */
+  /** Retries `step` while the broker is unavailable. A long step calls `madeProgress` to reset the backoff. */
   async retrying<Result>(
     signal: AbortSignal | undefined,
     step: (madeProgress: () => void) => Promise<Result>,
@@ -114,14 +114,15 @@ export class Session {
       } catch (error) {
         if (!hasCode(error, "UNAVAILABLE")) throw error;
         await this.waitToRetry(error, ++failures, signal);
-        this.#throwIfOver(signal);
+        this.#throwIfAborted(signal);
       }
     }
   }
 
   async waitToRetry(error: BrokerError, failures: number, signal?: AbortSignal): Promise<void> {
     // The transport has a wait of its own before it reconnects.
-    if (failures > 1 || !(error instanceof LinkBroken)) await sleep(retryWaitMs(failures), signal, this.closed);
+    if (failures > 1 || !(error instanceof ConnectionLostError))
+      await sleep(retryWaitMs(failures), signal, this.closed);
   }
 
   close(): Promise<void> {
@@ -129,14 +130,14 @@ export class Session {
     return this.transport.close();
   }
 
-  #throwIfOver(signal: AbortSignal | undefined): void {
+  #throwIfAborted(signal: AbortSignal | undefined): void {
     signal?.throwIfAborted();
     this.closed.throwIfAborted();
   }
 }
 
-/** The broker's own errors, as the first of them. */
-export class Refusal extends BrokerError {
+/** The GraphQL errors that the broker answered with. Its code and message are those of the first. */
+export class OperationError extends BrokerError {
   readonly #errors: readonly ResultError[];
 
   constructor(errors: readonly ResultError[]) {
@@ -150,7 +151,7 @@ export class Refusal extends BrokerError {
   }
 }
 
-class LinkBroken extends BrokerError {
+class ConnectionLostError extends BrokerError {
   constructor() {
     const message = "The link to the broker broke before it answered. Check whether the call took effect.";
     super("UNAVAILABLE", message, { details: { outcome: "unknown" } });
@@ -162,6 +163,6 @@ export function clientClosed(): BrokerError {
 }
 
 export function dataOf({ data, errors }: GraphQLResult): Record<string, unknown> {
-  if (errors?.length || data == null) throw new Refusal(errors ?? []);
+  if (errors?.length || data == null) throw new OperationError(errors ?? []);
   return data;
 }

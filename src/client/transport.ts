@@ -27,8 +27,8 @@ export interface ResultSink {
 /** How a client reaches a broker: over a socket, or within one process. It knows nothing of positions or retries. */
 export interface Transport {
   /**
-   * Sends one operation of any type, as soon as there is a link. The sink hears of exactly one ending, unless the
-   * function that this returns is called first, which cancels the operation.
+   * Sends one operation of any type, as soon as there is a link. The sink gets exactly one of its three endings, unless
+   * the function that this returns is called first, which cancels the operation.
    */
   send(operation: GraphQLOperation, sink: ResultSink): () => void;
   close(): Promise<void>;

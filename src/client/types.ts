@@ -10,6 +10,12 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
+export interface QueryOptions extends CallOptions {
+  operationName?: string;
+  /** Says that it is safe to repeat, so that it is sent again after a broken link. Default false. */
+  retry?: boolean;
+}
+
 export interface Message<Payload = unknown> {
   id: string;
   topic: string;

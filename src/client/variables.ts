@@ -2,7 +2,7 @@ import { BrokerError, messageOf } from "../model/errors.js";
 import { RawJson } from "../model/json/json.js";
 import { randomText } from "./random.js";
 
-/** Text that was written here, and so needs no check. */
+/** JSON that this file produced, which needs no validation. */
 class WrittenJson extends RawJson {}
 
 let placeholder: string | undefined;

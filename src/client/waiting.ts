@@ -67,8 +67,8 @@ export function deferred<Value>(): Deferred<Value> {
   return parts;
 }
 
-/** Wakes all who wait for something to change. They check for themselves what did. */
-export class Changes {
+/** Wakes every waiter at a change. It carries no value, so each checks its own condition again. */
+export class ChangeSignal {
   #next: Deferred<void> | undefined;
 
   next(): Promise<void> {
@@ -76,7 +76,7 @@ export class Changes {
     return this.#next.promise;
   }
 
-  announce(): void {
+  notify(): void {
     this.#next?.resolve();
     this.#next = undefined;
   }

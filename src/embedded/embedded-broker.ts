@@ -23,7 +23,9 @@ import { PubSub, type PubSubEvents } from "./pub-sub.js";
 
 /** Named like the flags of `tailwater serve`, in camel case. */
 export interface BrokerOptions extends Options<BrokerSettings> {
-  /** Takes faults that no caller is waiting to hear of, and notices of the database. Default: `console.error`. */
+  /**
+   * Called with background errors, which no call can throw, and with the database's notices. Default: `console.error`.
+   */
   report?(error: unknown): void;
   clock?: Clock;
 }
@@ -70,8 +72,8 @@ export class EmbeddedBroker extends Client {
     const settings = withOrigins(withOptions(DEFAULT_ACCESS_SETTINGS, options));
     checkAccessSettings(settings);
     const routes = new Routes(this.#broker, this.#executor, settings, path.replace(/\/$/, ""));
-    const takeOff = mountOn(server, routes);
-    return { unmount: this.#untilClosed(() => routes.stop().then(takeOff)) };
+    const detach = mountOn(server, routes);
+    return { unmount: this.#untilClosed(() => routes.stop().then(detach)) };
   }
 
   /** Serves the API on a port of its own, as `tailwater serve` does. */

@@ -5,8 +5,9 @@ import { DURATION_RANGES, NUMBER_RANGES, type Range } from "../server/setting-ra
 /** The settings that are lengths of time, and so may also be given as text such as "10s". */
 export type DurationSetting = keyof typeof DURATION_RANGES;
 
-const CAN_BE_LIFTED: readonly string[] = ["maxPublishRate", "maxPublishByteRate"];
-/** Any other setting that has no default is text. */
+/** For these, 0 means no limit. */
+const ZERO_ALLOWED: readonly string[] = ["maxPublishRate", "maxPublishByteRate"];
+/** The settings that are functions. Any other that has no default is a string. */
 const FUNCTIONS: readonly string[] = ["authenticate"];
 
 export type Options<Settings> = {
@@ -42,7 +43,7 @@ function readDuration(name: DurationSetting, given: unknown): number {
 
 function readNumber(name: string, given: unknown): number {
   const range = (NUMBER_RANGES as Record<string, Range>)[name];
-  const [least, most] = range ?? [CAN_BE_LIFTED.includes(name) ? 0 : 1, Number.MAX_SAFE_INTEGER];
+  const [least, most] = range ?? [ZERO_ALLOWED.includes(name) ? 0 : 1, Number.MAX_SAFE_INTEGER];
   if (typeof given === "number" && Number.isInteger(given) && given >= least && given <= most) return given;
   throw badInput(`The option ${name} must be a whole number from ${least}${range ? ` to ${most}` : ""}.`);
 }

@@ -1,7 +1,7 @@
 // The one path that Apollo Client 3 and 4 both resolve, in Node and in every bundler.
 import { ApolloLink, Observable } from "@apollo/client/core/index.js";
 import type { Connection } from "../connection-state.js";
-import { Refusal, Session } from "../session.js";
+import { OperationError, Session } from "../session.js";
 import { type SocketOptions, SocketTransport } from "../socket/socket-transport.js";
 import { runOperation } from "./run-operation.js";
 
@@ -25,7 +25,7 @@ export function createLink(options: LinkOptions = {}): TailwaterLink {
           () => observer.complete(),
           (error: unknown) => {
             if (unsubscribed.signal.aborted) return;
-            if (!(error instanceof Refusal)) return observer.error(error);
+            if (!(error instanceof OperationError)) return observer.error(error);
             // Each version of Apollo turns a result with errors into its own class of GraphQL error.
             observer.next({ errors: error.errors });
             observer.complete();

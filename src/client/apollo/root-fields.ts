@@ -30,7 +30,7 @@ export function rootFieldsOf(
       if (node.kind === Kind.FIELD) return [{ node, set, isIncluded }];
       if (node.kind === Kind.INLINE_FRAGMENT) return fieldsIn(node.selectionSet, isIncluded, spread);
       const name = node.name.value;
-      // An unknown fragment or a cycle is left for the broker to name.
+      // An unknown fragment or a cycle is left for the broker to report.
       return document.definitions.flatMap((definition) =>
         definition.kind === Kind.FRAGMENT_DEFINITION && definition.name.value === name && !spread.includes(name)
           ? fieldsIn(definition.selectionSet, isIncluded, [...spread, name])

@@ -1,11 +1,11 @@
 import { type DocumentNode, getOperationAST, print } from "graphql";
 import { gapMessage } from "../../model/position.js";
-import { dataOf, Refusal, type Session } from "../session.js";
+import { dataOf, OperationError, type Session } from "../session.js";
 import { readHead, startsFromNow } from "../subscribe/start-position.js";
 import type { GraphQLResult } from "../transport.js";
 import type { Gap } from "../types.js";
 import { snapshot } from "../variables.js";
-import { type PageFacts, type Resumable, toResumable } from "./resumable.js";
+import { type PagedSubscription, type PageInfo, rewriteToPages } from "./rewrite-to-pages.js";
 
 interface ApolloOperation {
   query: DocumentNode;
@@ -23,9 +23,9 @@ export async function runOperation(
   emit: Emit,
 ): Promise<void> {
   const definition = getOperationAST(document, operationName || undefined);
-  const resumable = definition?.operation === "subscription" && toResumable(document, definition, variables);
+  const paged = definition?.operation === "subscription" && rewriteToPages(document, definition, variables);
   const common = { operationName: definition?.name?.value, variables: snapshot(variables) };
-  if (!resumable) {
+  if (!paged) {
     const operation = { ...common, query: print(document) };
     if (definition?.operation === "mutation") return session.stream(operation, signal, emit);
     return session.retrying(signal, (madeProgress) =>
@@ -36,33 +36,33 @@ export async function runOperation(
     );
   }
 
-  const { query, positionVariable, start } = resumable;
+  const { query, positionVariable, start } = paged;
   let position = startsFromNow(start) ? await readHead(session, signal) : start.lastMessageId;
-  const emitPage = resumable.field === "messages" ? messageEmitter(resumable, emit) : pageEmitter(resumable, emit);
+  const emitPage = paged.field === "messages" ? messageEmitter(paged, emit) : pageEmitter(paged, emit);
   return session.retrying(signal, (madeProgress) => {
     const operation = { ...common, query, variables: { ...common.variables, [positionVariable]: position } };
     return session.stream(operation, signal, (result) => {
-      const [facts, selected] = resumable.split(dataOf(result));
-      position = facts.lastMessageId;
+      const [info, selected] = paged.split(dataOf(result));
+      position = info.lastMessageId;
       madeProgress();
-      emitPage(facts, selected);
+      emitPage(info, selected);
     });
   });
 }
 
-type EmitPage = (facts: PageFacts, selected: object) => void;
+type EmitPage = (info: PageInfo, selected: object) => void;
 
-function messageEmitter({ responseKey, skipsGaps }: Resumable, emit: Emit): EmitPage {
+function messageEmitter({ responseKey, skipsGaps }: PagedSubscription, emit: Emit): EmitPage {
   return ({ gap, messages }) => {
-    if (gap !== null && !skipsGaps) throw gapRefusal(gap, responseKey);
+    if (gap !== null && !skipsGaps) throw gapOperationError(gap, responseKey);
     for (const message of messages) emit({ data: { [responseKey]: message } });
   };
 }
 
-function pageEmitter({ responseKey }: Resumable, emit: Emit): EmitPage {
+function pageEmitter({ responseKey }: PagedSubscription, emit: Emit): EmitPage {
   let isCaughtUp: boolean | undefined;
   return ({ messages, removed, gap, hasMore }, selected) => {
-    // Each new link brings a first page, even if it is empty. An unbroken subscription would not have had it.
+    // Each reconnect brings a first page, even if it is empty. An unbroken subscription would not have had it.
     const isEmpty = messages.length === 0 && removed.length === 0 && gap === null;
     if (isEmpty && isCaughtUp !== undefined && (isCaughtUp || hasMore)) return;
     isCaughtUp = !hasMore;
@@ -71,7 +71,7 @@ function pageEmitter({ responseKey }: Resumable, emit: Emit): EmitPage {
 }
 
 /** What the broker's own `messages` says at a gap. */
-function gapRefusal(gap: Gap, responseKey: string): Refusal {
+function gapOperationError(gap: Gap, responseKey: string): OperationError {
   const error = { message: gapMessage(gap), path: [responseKey], extensions: { code: "GAP", gap } };
-  return new Refusal([error]);
+  return new OperationError([error]);
 }

@@ -1,33 +1,33 @@
 import { BrokerError, badInput, hasCode } from "../../model/errors.js";
 import { parseJson } from "../../model/json/parse.js";
-import type { Client } from "../client.js";
 import type { Delivery } from "../consumers/types.js";
 import { clientClosed } from "../session.js";
 import type { CallOptions } from "../types.js";
 import { onAbort, sleep, withGrace } from "../waiting.js";
 import { type CrawlNames, namesFor } from "./names.js";
 import { type Progress, readLastIds, readProgress, toStatus } from "./progress.js";
-import { Recorder } from "./recording.js";
-import type { CrawlOptions, CrawlStatus, Step } from "./types.js";
+import { StepWriter } from "./step-writer.js";
+import type { CrawlClient, CrawlOptions, CrawlStatus, Step } from "./types.js";
 
-/** Nothing announces another worker's ack. */
+/** Progress is polled, since the broker sends no event when another worker acks. */
 const CHECK_INTERVAL_MS = 250;
 const DEFAULT_SHUTDOWN_WAIT_MS = 5000;
 
 /**
- * A named crawl of a paged source. All its state is in the broker, so any number of workers can share it, come late
- * or die. Fetching a page and processing it are each a message of one consumer, leased and retried like any other.
+ * A crawl: a job that reads every page of a paged source, such as a REST API. All its state is in the broker, so any
+ * number of workers can share it, join late or die. Fetching a page and processing it are each a message of one
+ * consumer, leased and retried like any other.
  */
 export class Crawl {
   readonly #names: CrawlNames;
-  readonly #recorder: Recorder;
+  readonly #steps: StepWriter;
 
   constructor(
-    private readonly client: Client,
+    private readonly client: CrawlClient,
     name: string,
   ) {
     this.#names = namesFor(name);
-    this.#recorder = new Recorder(client, this.#names);
+    this.#steps = new StepWriter(client, this.#names);
   }
 
   /**
@@ -59,8 +59,8 @@ export class Crawl {
   async restart({ signal }: CallOptions = {}): Promise<boolean> {
     await this.#putConsumer({}, signal);
     const { state, lastStepId, hasDeadPages } = await readProgress(this.client, this.#names, signal);
-    if (state === "running" || !(await this.#recorder.start(lastStepId, signal))) return false;
-    // Only now, or the failed run would look done for a moment, and for good if this process died.
+    if (state === "running" || !(await this.#steps.start(lastStepId, signal))) return false;
+    // After the new start. Otherwise the failed run would look done meanwhile, and stay so if this process died.
     if (hasDeadPages) await this.#discardThrough(Number(lastStepId), signal);
     return true;
   }
@@ -86,8 +86,8 @@ export class Crawl {
     const { signal, concurrency, onError, shutdownWaitMs = DEFAULT_SHUTDOWN_WAIT_MS } = options;
     const ending = new AbortController();
     const handle = (delivery: Delivery): Promise<void> =>
-      withGrace(ending.signal, shutdownWaitMs, (late) => this.#take(delivery, options, late));
-    // The crawl's progress tells of a gap.
+      withGrace(ending.signal, shutdownWaitMs, (late) => this.#runStep(delivery, options, late));
+    // Gaps are ignored here because readProgress reports them as lost pages.
     const settings = { signal: ending.signal, concurrency, onError, shutdownWaitMs, onGap() {} };
     const worker = this.client.consume(this.#names.consumer, handle, settings);
     const stopped = worker.then(
@@ -99,7 +99,7 @@ export class Crawl {
       for (;;) {
         const progress = await readProgress(this.client, this.#names, ending.signal);
         if (progress.state === "done" || progress.state === "failed") return progress;
-        if (progress.state === "unstarted") await this.#recorder.start("0", ending.signal);
+        if (progress.state === "unstarted") await this.#steps.start("0", ending.signal);
         await sleep(CHECK_INTERVAL_MS, ending.signal);
       }
     } finally {
@@ -109,8 +109,12 @@ export class Crawl {
     }
   }
 
-  /** `late` ends the waits for a broker that is away at a shutdown. */
-  async #take<Item, Token>(delivery: Delivery, options: CrawlOptions<Item, Token>, late: AbortSignal): Promise<void> {
+  /** `late` aborts a while after a shutdown, so that an unreachable broker cannot block it. */
+  async #runStep<Item, Token>(
+    delivery: Delivery,
+    options: CrawlOptions<Item, Token>,
+    late: AbortSignal,
+  ): Promise<void> {
     const { message, attempt, signal } = delivery;
     const step = parseJson(message.payloadText) as Step;
     const context = { page: step.page, attempt, signal };
@@ -118,10 +122,10 @@ export class Crawl {
       await options.process(step.items as Item[], context);
       return;
     }
-    // An earlier try recorded this page and died before its ack. The source may not take the token twice.
+    // An earlier try recorded this page and died before its ack. Skip it: the source may accept a token only once.
     if ((await readLastIds(this.client, this.#names, late)).steps !== Number(message.id)) return;
     const fetched = await options.fetch(step.token as Token | undefined, context);
     if (!Array.isArray(fetched?.items)) throw badInput("fetch must give { items, next }, with an array of items.");
-    await this.#recorder.page(message.id, step.page, fetched, late);
+    await this.#steps.page(message.id, step.page, fetched, late);
   }
 }

@@ -1,6 +1,9 @@
 import { checkConsumerName } from "../../model/topics/topics.js";
 
-/** Where a crawl is kept. Of `starts` and `ends` only the last id matters, which outlives its message. */
+/**
+ * The consumer and topics that store a crawl. `starts` and `ends` are read only for their last id, which retention
+ * keeps.
+ */
 export interface CrawlNames {
   crawl: string;
   consumer: string;

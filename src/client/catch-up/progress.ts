@@ -1,8 +1,7 @@
 import { quote } from "../../model/errors.js";
-import type { Client } from "../client.js";
 import type { Gap } from "../types.js";
 import type { CrawlNames } from "./names.js";
-import type { CrawlStatus, DeadPage, Step } from "./types.js";
+import type { CrawlClient, CrawlStatus, DeadPage, Step } from "./types.js";
 
 const SETTLED = `query ($name: String!) {
   consumer(name: $name) { lastMessageId deadLetterCount lastDroppedId lastGap { throughId } } }`;
@@ -21,16 +20,16 @@ export interface Progress {
   /** "0" if there has been none. */
   lastStepId: string;
   hasDeadPages: boolean;
-  /** Whether a step went undone and is no longer there to be retried. */
+  /** Whether an unfinished step was removed, so that it cannot be retried. */
   hasLostPages: boolean;
 }
 
-/** Worked out from the broker's rows each time, so there is no "done" that a worker could die before writing. */
-export async function readProgress(client: Client, names: CrawlNames, signal?: AbortSignal): Promise<Progress> {
+/** Derived from the consumer and its topics each time. A stored "done" flag could be lost with a dying worker. */
+export async function readProgress(client: CrawlClient, names: CrawlNames, signal?: AbortSignal): Promise<Progress> {
   const readSettled = async (): Promise<Settled | null> =>
     (await client.query<{ consumer: Settled | null }>(SETTLED, { name: names.consumer }, { signal, retry: true }))
       .consumer;
-  // The consumer first. If it had settled all that the topics hold afterwards, no step was left to add another.
+  // The order matters: if the consumer had already settled every step that exists later, none is running to add more.
   const before = await readSettled();
   const { steps, starts, ends } = await readLastIds(client, names, signal);
   const isIdle = (settled: Settled | null): settled is Settled =>
@@ -40,7 +39,7 @@ export async function readProgress(client: Client, names: CrawlNames, signal?: A
   if (steps === 0) return { ...progress, state: "unstarted" };
   if (!isIdle(before)) return { ...progress, state: "running" };
 
-  // The broker reads the position after the count, so a page that died between the two shows only at a second look.
+  // The broker reads the position after the count, so a page that died between the two shows only in a second read.
   const after = await readSettled();
   if (!isIdle(after) || after.deadLetterCount !== before.deadLetterCount) return { ...progress, state: "running" };
   const lastLoss = Math.max(Number(after.lastDroppedId ?? 0), Number(after.lastGap?.throughId ?? 0));
@@ -49,7 +48,7 @@ export async function readProgress(client: Client, names: CrawlNames, signal?: A
 }
 
 export async function readLastIds(
-  client: Client,
+  client: CrawlClient,
   { steps, starts, ends }: CrawlNames,
   signal: AbortSignal | undefined,
 ): Promise<Record<"steps" | "starts" | "ends", number>> {
@@ -60,7 +59,7 @@ export async function readLastIds(
 }
 
 export async function toStatus(
-  client: Client,
+  client: CrawlClient,
   names: CrawlNames,
   { state, hasDeadPages, hasLostPages }: Progress,
   signal: AbortSignal | undefined,

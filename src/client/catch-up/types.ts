@@ -1,5 +1,14 @@
+import type { Admin } from "../admin/admin.js";
 import type { ConsumerInput } from "../admin/types.js";
-import type { HandlerOptions } from "../consumers/types.js";
+import type { Handler, HandlerOptions, Worker } from "../consumers/types.js";
+import type { CallOptions, Published, PublishInput, QueryOptions } from "../types.js";
+
+/** The calls of `Client` that a crawl makes. */
+export interface CrawlClient extends Pick<Admin, "putConsumer" | "deadLetters" | "redrive" | "discardDeadLetters"> {
+  publishBatch(inputs: readonly PublishInput[], options: CallOptions): Promise<Published[]>;
+  consume(consumer: string, handler: Handler, options: HandlerOptions): Worker;
+  query<Data>(query: string, variables: Record<string, unknown>, options: QueryOptions): Promise<Data>;
+}
 
 export interface FetchedPage<Item, Token> {
   /** They are kept in the broker until they are processed, so they must be JSON. */
@@ -36,7 +45,7 @@ export interface CrawlStatus {
   state: "unstarted" | "running" | "done" | "failed";
   /** The first pages that have run out of attempts, up to 100. Any keeps the crawl from being done. */
   deadPages: DeadPage[];
-  /** Why it has failed, and the way on. Otherwise null. */
+  /** Why it has failed, and what to do. Otherwise null. */
   reason: string | null;
 }
 

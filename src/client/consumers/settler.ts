@@ -16,7 +16,10 @@ export type SettleAction = keyof typeof SETTLE_ACTIONS;
 type Outcome = boolean | undefined;
 type Queue = { receipt: string; outcome: Deferred<Outcome> }[];
 
-/** Sends verdicts in batches. There is no timer: whatever comes during one call goes into the next. */
+/**
+ * Sends acks, nacks, releases and extensions in batches. There is no timer: whatever comes during one call goes into
+ * the next.
+ */
 export class Settler {
   readonly #queues = new Map<string, Queue>();
   readonly #sending = new Set<Promise<void>>();
@@ -46,7 +49,7 @@ export class Settler {
   }
 
   async #sendAll(kind: string, queue: Queue, query: string, options: object): Promise<void> {
-    // Lets the verdicts of this same turn join.
+    // Lets other calls made in the same tick join the batch.
     await undefined;
     while (queue.length > 0) {
       const batch = queue.splice(0, MAX_BATCH);

@@ -11,9 +11,9 @@ export interface ConsumeOptions {
   prefetch?: number;
   /** How long a shutdown waits for each answer from the broker. After that, leases run out. Default 5,000. */
   shutdownWaitMs?: number;
-  /** Hears that messages which the consumer was owed are gone. Default: `onError` gets a GAP error. */
+  /** Called when messages were removed before the consumer read them. Default: `onError` gets a GAP error. */
   onGap?: (gap: Gap) => unknown;
-  /** Hears of failures that do not stop the worker, such as what a handler threw. Default: `console.error`. */
+  /** Called with failures that do not stop the worker, such as what a handler threw. Default: `console.error`. */
   onError?: (error: unknown, delivery?: Delivery) => void;
 }
 
@@ -31,8 +31,8 @@ export interface NackOptions {
 }
 
 /**
- * A message leased to this worker. The first verdict stands. Each resolves to whether the broker took it, and never
- * rejects: false means that the message may be handled again.
+ * A message leased to this worker. Only the first ack, nack or release counts. Each resolves to whether the broker took
+ * it, and never rejects: false means that the message may be handled again.
  */
 export interface Delivery<Payload = unknown> {
   readonly message: Message<Payload>;

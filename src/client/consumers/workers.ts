@@ -1,23 +1,23 @@
 import { messageOf } from "../../model/errors.js";
 import type { Session } from "../session.js";
 import { stoppable } from "../waiting.js";
-import { Supply } from "./supply.js";
+import { DeliveryQueue } from "./delivery-queue.js";
 import type { ConsumeOptions, Delivery, Handler, HandlerOptions, Worker } from "./types.js";
 
-/** A client's workers, in both their forms. */
+/** A client's workers: those that run a handler, and those that feed a loop. */
 export class Workers {
   readonly #shutdowns = new Set<() => Promise<void>>();
 
   constructor(private readonly session: Session) {}
 
   handle<Payload>(consumer: string, handler: Handler<Payload>, options: HandlerOptions): Worker {
-    const supply = new Supply<Payload>(this.session, consumer, options);
-    const lanes = Array.from({ length: options.concurrency ?? 1 }, () => handleInTurn(supply, handler));
-    const done = Promise.all(lanes)
-      .then(() => supply.close())
+    const queue = new DeliveryQueue<Payload>(this.session, consumer, options);
+    const loops = Array.from({ length: options.concurrency ?? 1 }, () => runHandlerLoop(queue, handler));
+    const done = Promise.all(loops)
+      .then(() => queue.close())
       .finally(() => this.#shutdowns.delete(stop));
     const stop = (): Promise<void> => {
-      supply.stop();
+      queue.stop();
       return done;
     };
     this.#shutdowns.add(stop);
@@ -28,29 +28,30 @@ export class Workers {
   iterate<Payload>(consumer: string, options: ConsumeOptions): AsyncIterableIterator<Delivery<Payload>> {
     const { session } = this;
     const shutdowns = this.#shutdowns;
-    let supply: Supply<Payload> | undefined;
+    let queue: DeliveryQueue<Payload> | undefined;
     let current: Delivery<Payload> | undefined;
     const shutDown = async (): Promise<void> => {
-      if (supply === undefined) return;
-      supply.stop();
-      // A break and a throw look alike from here. A release would let a message that always throws return for ever.
+      if (queue === undefined) return;
+      queue.stop();
+      // The loop may have ended by throwing. A nack spends an attempt, so a message that always throws is not retried
+      // for ever.
       current?.nack({ reason: "The loop ended before the delivery was settled." });
-      await supply.close().finally(() => shutdowns.delete(shutDown));
+      await queue.close().finally(() => shutdowns.delete(shutDown));
     };
     async function* deliveries(): AsyncGenerator<Delivery<Payload>, void> {
-      supply = new Supply<Payload>(session, consumer, { ...options, concurrency: 1 });
+      queue = new DeliveryQueue<Payload>(session, consumer, { ...options, concurrency: 1 });
       shutdowns.add(shutDown);
       try {
-        for (current = await supply.take(); current !== undefined; current = await supply.take()) {
+        for (current = await queue.take(); current !== undefined; current = await queue.take()) {
           yield current;
-          supply.finished(current);
+          queue.finished(current);
           current = undefined;
         }
       } finally {
         await shutDown();
       }
     }
-    return stoppable(deliveries(), () => supply?.stop());
+    return stoppable(deliveries(), () => queue?.stop());
   }
 
   async stopAll(): Promise<void> {
@@ -58,15 +59,15 @@ export class Workers {
   }
 }
 
-async function handleInTurn<Payload>(supply: Supply<Payload>, handler: Handler<Payload>): Promise<void> {
-  for (let delivery = await supply.take(); delivery !== undefined; delivery = await supply.take()) {
+async function runHandlerLoop<Payload>(queue: DeliveryQueue<Payload>, handler: Handler<Payload>): Promise<void> {
+  for (let delivery = await queue.take(); delivery !== undefined; delivery = await queue.take()) {
     try {
       await handler(delivery);
       delivery.ack();
     } catch (error) {
       delivery.nack({ reason: messageOf(error) });
-      supply.report(error, delivery);
+      queue.report(error, delivery);
     }
-    supply.finished(delivery);
+    queue.finished(delivery);
   }
 }

@@ -5,7 +5,7 @@ import { clientClosed } from "../session.js";
 import type { GraphQLOperation, GraphQLResult, ResultSink, Transport } from "../transport.js";
 import { variablesToJson } from "../variables.js";
 import { DEFAULT_MAX_RETRY_WAIT_MS, retryWaitMs } from "../waiting.js";
-import { Link, type LinkEnd, type LinkOptions, type Token } from "./link.js";
+import { BrokerSocket, type BrokerSocketOptions, type SocketEnd, type Token } from "./broker-socket.js";
 import { DEFAULT_URL, toSocketUrl } from "./url.js";
 
 export interface SocketOptions {
@@ -28,15 +28,15 @@ interface OpenOperation {
 
 const MESSAGE_TOO_BIG = 1009;
 
-/** Keeps a link to the broker for as long as any operation needs one. */
+/** Keeps a socket to the broker for as long as any operation needs one. */
 export class SocketTransport implements Transport {
   readonly connection = new ConnectionMonitor({ status: "idle" });
-  readonly #options: LinkOptions;
+  readonly #options: BrokerSocketOptions;
   readonly #maxRetryWaitMs: number;
-  /** In the order of sending. All have been sent if the link is connected, and otherwise none. */
+  /** In the order of sending. All have been sent if the socket is connected, and otherwise none. */
   readonly #operations = new Map<string, OpenOperation>();
   #lastId = 0;
-  #link: Link | undefined;
+  #socket: BrokerSocket | undefined;
   #retryTimer: ReturnType<typeof setTimeout> | undefined;
   #failures = 0;
 
@@ -60,20 +60,20 @@ export class SocketTransport implements Transport {
     }
     this.#operations.set(id, { frame, sink });
     if (this.#operations.size === 1) this.#keepProcessAlive(true);
-    if (this.#status === "connected") this.#link?.send(frame);
+    if (this.#status === "connected") this.#socket?.send(frame);
     else if (this.#status === "idle") this.#connect();
     return () => {
-      if (this.#take(id) && this.#status === "connected") this.#link?.send(`{"id":"${id}","type":"complete"}`);
+      if (this.#take(id) && this.#status === "connected") this.#socket?.send(`{"id":"${id}","type":"complete"}`);
     };
   }
 
   async close(): Promise<void> {
-    const link = this.#link;
-    this.#link = undefined;
+    const socket = this.#socket;
+    this.#socket = undefined;
     clearTimeout(this.#retryTimer);
     this.#enter("closed");
     for (const { sink } of this.#takeAll()) fail(sink, clientClosed());
-    await link?.close();
+    await socket?.close();
   }
 
   get #status(): ConnectionState["status"] {
@@ -86,15 +86,15 @@ export class SocketTransport implements Transport {
 
   #connect(): void {
     this.#enter("connecting");
-    this.#link = new Link(this.#options, {
+    this.#socket = new BrokerSocket(this.#options, {
       connected: () => {
         this.#failures = 0;
         this.connection.set({ status: "connected" });
         this.#keepProcessAlive(this.#operations.size > 0);
-        for (const { frame } of this.#operations.values()) this.#link?.send(frame);
+        for (const { frame } of this.#operations.values()) this.#socket?.send(frame);
       },
       message: (message) => this.#receive(message),
-      ended: (end) => this.#linkEnded(end),
+      ended: (end) => this.#socketEnded(end),
     });
   }
 
@@ -105,25 +105,25 @@ export class SocketTransport implements Transport {
     else if (message.type === MessageType.Complete) this.#take(message.id)?.sink.complete();
   }
 
-  #linkEnded(end: LinkEnd): void {
+  #socketEnded(end: SocketEnd): void {
     const wasConnected = this.#status === "connected";
     const error = explain(end, this.#options.url, wasConnected);
-    this.#link = undefined;
+    this.#socket = undefined;
     this.connection.set({ status: "waiting", error });
     this.#retryTimer = setTimeout(
       () => (this.#operations.size > 0 ? this.#connect() : this.#enter("idle")),
       retryWaitMs(++this.#failures, this.#maxRetryWaitMs),
     );
     if (wasConnected) this.#interruptAll(end);
-    else if (isForGood(error) && typeof this.#options.token !== "function") {
+    else if (isPermanent(error) && typeof this.#options.token !== "function") {
       for (const { sink } of this.#takeAll()) fail(sink, error);
     }
     this.#keepProcessAlive(this.#operations.size > 0);
   }
 
-  #interruptAll({ closeCode }: LinkEnd): void {
+  #interruptAll({ closeCode }: SocketEnd): void {
     const operations = this.#takeAll();
-    // Sent again, the operation that was too big would break every later link too.
+    // Sent again, the operation that was too big would break every later socket too.
     const tooBig =
       closeCode === MESSAGE_TOO_BIG ? [...operations].sort((a, b) => b.frame.length - a.frame.length)[0] : undefined;
     for (const operation of operations) {
@@ -149,13 +149,13 @@ export class SocketTransport implements Transport {
 
   #abandonUnwantedAttempt(): void {
     if (this.#status !== "connecting" || this.#operations.size > 0) return;
-    this.#link?.close();
-    this.#link = undefined;
+    this.#socket?.close();
+    this.#socket = undefined;
     this.#enter("idle");
   }
 
   #keepProcessAlive(isNeeded: boolean): void {
-    this.#link?.keepProcessAlive(isNeeded);
+    this.#socket?.keepProcessAlive(isNeeded);
     if (isNeeded) this.#retryTimer?.ref?.();
     else this.#retryTimer?.unref?.();
   }
@@ -166,12 +166,12 @@ function fail(sink: ResultSink, { code, message, details }: BrokerError): void {
 }
 
 /** Whether the same token would be refused again: it is not valid, or too long. */
-function isForGood({ code, details }: BrokerError): boolean {
+function isPermanent({ code, details }: BrokerError): boolean {
   return code === "UNAUTHENTICATED" || details.closeCode === MESSAGE_TOO_BIG;
 }
 
 function explain(
-  { why, closeCode, closeReason = "", cause }: LinkEnd,
+  { why, closeCode, closeReason = "", cause }: SocketEnd,
   url: string,
   wasConnected: boolean,
 ): BrokerError {

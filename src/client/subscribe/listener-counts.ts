@@ -1,6 +1,6 @@
 import { documentFor } from "../fields.js";
 import { dataOf, type Session } from "../session.js";
-import { Changes, onAbort, stoppable } from "../waiting.js";
+import { ChangeSignal, onAbort, stoppable } from "../waiting.js";
 
 export const LISTENERS_ARGUMENTS = { topic: "String!", exact: "Boolean" };
 const LISTENERS = documentFor("subscription", "listeners", LISTENERS_ARGUMENTS);
@@ -12,10 +12,10 @@ export function listenerCounts(
   signal: AbortSignal | undefined,
 ): AsyncIterableIterator<number> {
   const stopping = new AbortController();
-  const changes = new Changes();
+  const changes = new ChangeSignal();
   const stop = (): void => {
     stopping.abort();
-    changes.announce();
+    changes.notify();
   };
   async function* counts(): AsyncGenerator<number, void> {
     const stops = [signal, session.closed].map((each) => onAbort(each, stop));
@@ -27,7 +27,7 @@ export function listenerCounts(
         session.stream({ query: LISTENERS, variables }, stopping.signal, (result) => {
           latest = dataOf(result).listeners as number;
           madeProgress();
-          changes.announce();
+          changes.notify();
         }),
       )
       .catch((error: unknown) => {

@@ -3,7 +3,7 @@ import { documentFor, PAGE, READ_ARGUMENTS } from "../fields.js";
 import { dataOf, type Session } from "../session.js";
 import type { Page, ReadOptions } from "../types.js";
 import { snapshot } from "../variables.js";
-import { Changes, deferred, onAbort } from "../waiting.js";
+import { ChangeSignal, deferred, onAbort } from "../waiting.js";
 import { readHead, startsFromNow } from "./start-position.js";
 
 const PAGES = documentFor("subscription", "pages", READ_ARGUMENTS, PAGE);
@@ -12,7 +12,9 @@ const OVERHEAD_BYTES = 256;
 const BUFFER_FULL = Symbol("buffer full");
 
 export interface FeedOptions extends ReadOptions {
-  /** Roughly how much may wait for a slow loop, beyond one page. Past it the rest stays on the broker. Default 8 MiB. */
+  /**
+   * Roughly how much may wait for a slow loop, beyond one page. Past it the rest stays on the broker. Default 8 MiB.
+   */
   maxBufferedBytes?: number;
 }
 
@@ -23,7 +25,7 @@ export class PageFeed {
   readonly #live = deferred<void>();
   readonly #stopping = new AbortController();
   readonly #stopListening: (() => void)[] = [];
-  readonly #changes = new Changes();
+  readonly #changes = new ChangeSignal();
   readonly #maxBytes: number;
   readonly #buffer: { page: Page; bytes: number }[] = [];
   #bytes = 0;
@@ -35,9 +37,9 @@ export class PageFeed {
     { signal, maxBufferedBytes = DEFAULT_MAX_BUFFERED_BYTES, ...read }: FeedOptions,
   ) {
     this.start = read.lastMessageId;
-    // Each new start brings a page, if only an empty one. With no room for that, it would start again for ever.
+    // Every resubscribe brings a page, even an empty one. Without room for it, the feed would resubscribe for ever.
     this.#maxBytes = Math.max(maxBufferedBytes, 2 * OVERHEAD_BYTES);
-    // The loop gets the same error, and most callers never look here.
+    // Avoids an unhandled rejection: most callers never await `live`, and the loop throws the same error.
     this.live.catch(() => {});
     for (const each of [signal, session.closed]) this.#stopListening.push(onAbort(each, () => this.stop(each?.reason)));
     this.#follow({ ...read, topics }).then(
@@ -60,7 +62,7 @@ export class PageFeed {
       const first = this.#buffer.shift();
       if (first !== undefined) {
         this.#bytes -= first.bytes;
-        this.#changes.announce();
+        this.#changes.notify();
         return first.page;
       }
       if (this.#end?.kind === "failed") throw this.#end.error;
@@ -74,7 +76,7 @@ export class PageFeed {
     this.#stopping.abort(reason);
     for (const stop of this.#stopListening) stop();
     this.#buffer.length = 0;
-    this.#changes.announce();
+    this.#changes.notify();
   }
 
   async #follow(read: ReadOptions & { topics: readonly string[] }): Promise<void> {
@@ -102,22 +104,22 @@ export class PageFeed {
   }
 
   #add(page: Page): void {
-    const bytes = weightOf(page);
+    const bytes = estimateBytes(page);
     this.#buffer.push({ page, bytes });
     this.#bytes += bytes;
     this.#live.resolve();
-    this.#changes.announce();
+    this.#changes.notify();
   }
 
   #finish(end: { kind: "complete" } | { kind: "failed"; error: unknown }): void {
     this.#end = end;
     if (end.kind === "failed") this.#live.reject(end.error);
     else this.#live.resolve();
-    this.#changes.announce();
+    this.#changes.notify();
   }
 }
 
-function weightOf({ messages, removed }: Page): number {
+function estimateBytes({ messages, removed }: Page): number {
   let bytes = OVERHEAD_BYTES;
   for (const { payloadText, topic, key, headers } of messages) {
     bytes += OVERHEAD_BYTES + payloadText.length + topic.length + (key?.length ?? 0);

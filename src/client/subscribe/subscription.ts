@@ -77,6 +77,6 @@ function throwGap(gap: Gap): never {
   throw gapError(gap, `subscribe again with lastMessageId "${gap.throughId}", or pass onGap`);
 }
 
-export function gapError(gap: Gap, wayOn: string): BrokerError {
-  return new BrokerError("GAP", gapMessage(gap, wayOn), { details: { gap } });
+export function gapError(gap: Gap, advice: string): BrokerError {
+  return new BrokerError("GAP", gapMessage(gap, advice), { details: { gap } });
 }

@@ -6,26 +6,26 @@ import type { PlatformSocket } from "./socket.js";
 
 export type Token = string | (() => string | undefined | Promise<string | undefined>);
 
-export interface LinkOptions {
+export interface BrokerSocketOptions {
   url: string;
   token: Token | undefined;
   connectTimeoutMs: number;
   pongTimeoutMs: number;
 }
 
-export interface LinkEnd {
-  /** A clause, for people. */
+export interface SocketEnd {
+  /** The cause, worded to follow a colon in an error message. */
   why: string;
   closeCode?: number;
   closeReason?: string;
   cause?: unknown;
 }
 
-export interface LinkEvents {
+export interface SocketEvents {
   connected(): void;
   message(message: Message): void;
-  /** Comes once, unless the link is closed from this side first. */
-  ended(end: LinkEnd): void;
+  /** Comes once, unless the socket is closed from this side first. */
+  ended(end: SocketEnd): void;
 }
 
 const NORMAL_CLOSURE = 1000;
@@ -35,10 +35,11 @@ const CHECKS_PER_PONG = 2;
 const READY_STATES = { CONNECTING: 0, OPEN: 1, CLOSING: 2, CLOSED: 3 };
 
 /**
- * One socket, from its handshake to its end. graphql-ws keeps the handshake, pongs and the checking of messages.
- * Operations are written beside it, because it would round their numbers and send them again unasked.
+ * One socket, from its handshake to its end. graphql-ws does the handshake, answers pings and validates messages.
+ * Operations are written straight to the socket, because graphql-ws would round their numbers and send them again
+ * unasked.
  */
-export class Link {
+export class BrokerSocket {
   isConnected = false;
   #socket: PlatformSocket | undefined;
   #dispose: (() => unknown) | undefined;
@@ -49,8 +50,8 @@ export class Link {
   readonly #closed = deferred<void>();
 
   constructor(
-    private readonly options: LinkOptions,
-    private readonly events: LinkEvents,
+    private readonly options: BrokerSocketOptions,
+    private readonly events: SocketEvents,
   ) {
     const { connectTimeoutMs } = options;
     this.#timer = setTimeout(() => this.#end({ why: `no answer within ${connectTimeoutMs} ms` }), connectTimeoutMs);
@@ -121,13 +122,13 @@ export class Link {
   #connected(): void {
     if (this.#hasEnded) return;
     clearTimeout(this.#timer);
-    this.#timer = setInterval(() => this.#checkLife(), this.options.pongTimeoutMs / CHECKS_PER_PONG);
+    this.#timer = setInterval(() => this.#checkHeartbeat(), this.options.pongTimeoutMs / CHECKS_PER_PONG);
     this.#timer.unref?.();
     this.isConnected = true;
     this.events.connected();
   }
 
-  #checkLife(): void {
+  #checkHeartbeat(): void {
     // A ping waits behind a large upload, so bytes that leave are a sign of life too.
     const unsentBytes = this.#socket?.webSocket.bufferedAmount ?? 0;
     if (unsentBytes < this.#unsentBytes) this.#silentChecks = 0;
@@ -137,7 +138,7 @@ export class Link {
     if (checksSincePing === CHECKS_PER_PONG) this.#end({ why: `no pong within ${this.options.pongTimeoutMs} ms` });
   }
 
-  #end(end: LinkEnd): void {
+  #end(end: SocketEnd): void {
     if (this.#hasEnded) return;
     this.#stop();
     this.#socket?.terminate();
@@ -153,7 +154,7 @@ export class Link {
 }
 
 /** Browsers give no cause. Node gives only a code when it has tried several addresses. */
-function describeError(event: unknown): LinkEnd {
+function describeError(event: unknown): SocketEnd {
   const { message, error } = event as { message?: string; error?: { code?: string } };
   return { why: message || error?.code || "the connection failed", cause: error ?? event };
 }

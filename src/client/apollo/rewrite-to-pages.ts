@@ -15,31 +15,31 @@ import type { Page } from "../types.js";
 import { argumentsOf, rootFieldsOf, type Variables, withDefaults } from "./root-fields.js";
 
 /** What the link itself reads from each page. For `messages`, each message is what the user selected. */
-export type PageFacts = Pick<Page, "lastMessageId" | "hasMore" | "removed" | "gap"> & { messages: object[] };
+export type PageInfo = Pick<Page, "lastMessageId" | "hasMore" | "removed" | "gap"> & { messages: object[] };
 
 /** A subscription to `messages` or `pages`, rewritten onto `pages` with its position in a variable. */
-export interface Resumable {
+export interface PagedSubscription {
   field: "messages" | "pages";
   responseKey: string;
   start: { lastMessageId?: unknown; since?: unknown; latestPerKey?: unknown };
   skipsGaps: boolean;
   query: string;
   positionVariable: string;
-  /** Parts what the link asked for from what the user selected on the page. */
-  split(data: Variables): [PageFacts, object];
+  /** Separates the fields that the link added from what the user selected on the page. */
+  split(data: Variables): [PageInfo, object];
 }
 
-/** Undefined for other subscriptions, and where rewriting would hide a mistake that the broker should name. */
-export function toResumable(
+/** Undefined for other subscriptions, and where rewriting would hide a mistake that the broker should report. */
+export function rewriteToPages(
   document: DocumentNode,
   operation: OperationDefinitionNode,
   given: Variables,
-): Resumable | undefined {
+): PagedSubscription | undefined {
   const variables = withDefaults(operation, given);
   const roots = rootFieldsOf(document, operation, variables);
   const chosen = roots.find(({ node, isIncluded }) => isIncluded && !isTypename(node))?.node;
   if (chosen === undefined || !readsLog(chosen)) return undefined;
-  const field = chosen.name.value as Resumable["field"];
+  const field = chosen.name.value as PagedSubscription["field"];
   const { onGap = null, ...start } = argumentsOf(chosen, variables);
   const lacksVariable = operation.variableDefinitions?.some(
     ({ variable, type }) => type.kind === Kind.NON_NULL_TYPE && variables[variable.name.value] == null,
@@ -59,10 +59,10 @@ export function toResumable(
     positionVariable: `${prefix}after`,
     split(data) {
       const entries = Object.entries(data[responseKey] as object);
-      const facts = entries.flatMap(([key, value]) =>
+      const info = entries.flatMap(([key, value]) =>
         key.startsWith(prefix) ? [[key.slice(prefix.length), value]] : [],
       );
-      return [Object.fromEntries(facts), Object.fromEntries(entries.filter(([key]) => !key.startsWith(prefix)))];
+      return [Object.fromEntries(info), Object.fromEntries(entries.filter(([key]) => !key.startsWith(prefix)))];
     },
   };
 }

@@ -1,18 +1,17 @@
 import { hasCode } from "../../model/errors.js";
 import { flagName } from "../../model/limits.js";
-import type { Client } from "../client.js";
 import type { PublishInput } from "../types.js";
 import { sleep } from "../waiting.js";
 import type { CrawlNames } from "./names.js";
-import type { FetchedPage, Step } from "./types.js";
+import type { CrawlClient, FetchedPage, Step } from "./types.js";
 
 /**
- * Adds to a crawl's steps, each time only if a given step is still the last. Of any number of workers, users and tries
- * one succeeds, and unlike an idempotency key that does not wear off.
+ * Adds to a crawl's steps, each time only if a given step is still the last. So exactly one of any number of
+ * workers and retries succeeds. An idempotency key would do that only until it expired.
  */
-export class Recorder {
+export class StepWriter {
   constructor(
-    private readonly client: Client,
+    private readonly client: CrawlClient,
     private readonly names: CrawlNames,
   ) {}
 
@@ -55,7 +54,7 @@ export class Recorder {
         return true;
       } catch (error) {
         if (hasCode(error, "CONFLICT") && "lastMessageId" in error.details) return false;
-        // A rate limit is no fault of the page's, and costs it no attempt.
+        // Waiting here keeps a rate limit from using up the page's attempts.
         if (!hasCode(error, "LIMIT_EXCEEDED") || typeof error.details.retryAfterMs !== "number") throw error;
         await sleep(error.details.retryAfterMs, signal);
       }

@@ -3,9 +3,9 @@ import { documentFor, PULLED } from "../fields.js";
 import type { Session } from "../session.js";
 import { gapError } from "../subscribe/subscription.js";
 import type { Gap } from "../types.js";
-import { Changes, onAbort, withGrace } from "../waiting.js";
+import { ChangeSignal, onAbort, withGrace } from "../waiting.js";
 import { readSettings } from "./consumer-settings.js";
-import { type Leased, Leases } from "./leases.js";
+import { type Leased, LeaseRenewer } from "./lease-renewer.js";
 import { Settler } from "./settler.js";
 import type { Delivery, HandlerOptions } from "./types.js";
 
@@ -23,11 +23,11 @@ interface Pulled {
 }
 
 /** Leases a consumer's messages as there is room for them. Call `take` and `finished` for each, and then `close`. */
-export class Supply<Payload> {
+export class DeliveryQueue<Payload> {
   readonly #stopping = new AbortController();
-  readonly #changes = new Changes();
+  readonly #changes = new ChangeSignal();
   readonly #settler: Settler;
-  readonly #leases: Leases;
+  readonly #renewer: LeaseRenewer;
   readonly #unstarted: Delivery<Payload>[] = [];
   readonly #capacity: number;
   readonly #shutdownWaitMs: number;
@@ -46,7 +46,7 @@ export class Supply<Payload> {
     this.#shutdownWaitMs = shutdownWaitMs;
     const shutdown = { signal: this.#stopping.signal, waitMs: shutdownWaitMs };
     this.#settler = new Settler(session, shutdown, (error) => this.report(error));
-    this.#leases = new Leases(this.#settler);
+    this.#renewer = new LeaseRenewer(this.#settler);
     this.#stopListening = onAbort(options.signal, () => this.stop());
     this.#pulling = this.#pullUntilStopped().catch((error: unknown) => {
       if (!this.#isStopped) this.#failure = { error };
@@ -59,7 +59,7 @@ export class Supply<Payload> {
     while (!this.#isStopped) {
       const delivery = this.#unstarted.shift();
       if (delivery === undefined) await this.#changes.next();
-      else if (delivery.signal.aborted) this.#changes.announce();
+      else if (delivery.signal.aborted) this.#changes.notify();
       else {
         this.#started++;
         return delivery;
@@ -69,20 +69,20 @@ export class Supply<Payload> {
   }
 
   finished(delivery: Delivery<Payload>): void {
-    this.#leases.letGo(delivery.receipt);
+    this.#renewer.untrack(delivery.receipt);
     this.#started--;
-    this.#changes.announce();
+    this.#changes.notify();
   }
 
-  /** Leases no more, and gives back what has not been started. */
+  /** LeaseRenewer no more, and gives back what has not been started. */
   stop(): void {
     const message = "The worker stopped before the broker answered. Its unsettled messages will be delivered again.";
     this.#stopping.abort(new BrokerError("UNAVAILABLE", message));
     for (const delivery of this.#unstarted.splice(0)) delivery.release();
-    this.#changes.announce();
+    this.#changes.notify();
   }
 
-  /** Waits for the broker to take the last verdicts. Throws what stopped it, if that was a failure. */
+  /** Waits for the broker to answer the last acks and nacks. Throws what stopped it, if that was a failure. */
   async close(): Promise<void> {
     this.stop();
     this.#stopListening();
@@ -112,13 +112,13 @@ export class Supply<Payload> {
     let readAt = performance.now();
     let expectsWork = true;
     while (!this.#isStopped) {
-      this.#leases.setLength(settings.leaseMs);
+      this.#renewer.setLength(settings.leaseMs);
       const room = this.#capacity - this.#started - this.#unstarted.length;
       if (room === 0) {
         await this.#changes.next();
         continue;
       }
-      // With several in hand, the second would be handled before the retry of the first.
+      // With several leased at once, the second would be handled before the retry of the first.
       const limit = settings.isOneAtATime ? 1 : Math.min(room, MAX_PULL);
       const pulled = await this.#pull(limit, expectsWork);
       expectsWork = pulled.deliveries.length === limit;
@@ -130,7 +130,9 @@ export class Supply<Payload> {
     }
   }
 
-  /** Cancelling a pull strands what is already on its way, so one that will find work does not wait, and is awaited. */
+  /**
+   * Cancelling a pull leaves its messages leased to nobody. So a pull that expects work finishes even at a shutdown.
+   */
   #pull(limit: number, expectsWork: boolean): Promise<Pulled> {
     const { session, consumer } = this;
     const { signal } = this.#stopping;
@@ -141,15 +143,15 @@ export class Supply<Payload> {
   }
 
   async #accept({ deliveries, gap }: Pulled): Promise<void> {
-    const held = deliveries.map((leased) => this.#leases.hold<Payload>(leased));
+    const tracked = deliveries.map((leased) => this.#renewer.track<Payload>(leased));
     try {
       if (gap !== null && this.options.onGap !== undefined) await this.options.onGap(gap);
       else if (gap !== null) this.report(gapError(gap, "pass onGap to hear of this. The worker goes on"));
     } finally {
-      this.#unstarted.push(...held);
+      this.#unstarted.push(...tracked);
     }
     if (this.#isStopped) this.stop();
-    this.#changes.announce();
+    this.#changes.notify();
   }
 }
 

@@ -10,9 +10,9 @@ const RENEWALS_PER_LEASE = 3;
 const LONGEST_RENEWAL_WAIT_MS = 3_600_000;
 
 /** Keeps leases alive. It goes by their length and not by `leaseEndsAt`, since the broker's clock is not ours. */
-export class Leases {
-  /** Each receipt, with what tells its handler that the lease is lost. */
-  readonly #held = new Map<string, AbortController>();
+export class LeaseRenewer {
+  /** By receipt. Each controller aborts its delivery's signal if the lease is lost. */
+  readonly #leases = new Map<string, AbortController>();
   #renewalWaitMs = LONGEST_RENEWAL_WAIT_MS;
   #timer: ReturnType<typeof setInterval> | undefined;
   #isRenewing = false;
@@ -29,13 +29,13 @@ export class Leases {
     this.#renew();
   }
 
-  hold<Payload>({ receipt, message, attempt, gap }: Leased): Delivery<Payload> {
+  track<Payload>({ receipt, message, attempt, gap }: Leased): Delivery<Payload> {
     const lost = new AbortController();
-    this.#held.set(receipt, lost);
+    this.#leases.set(receipt, lost);
     this.#timer ??= setInterval(() => this.#renew(), this.#renewalWaitMs);
     let outcome: Promise<boolean> | undefined;
     const settle = (action: SettleAction, options?: object): Promise<boolean> => {
-      this.letGo(receipt);
+      this.untrack(receipt);
       outcome ??= this.settler.settle(action, receipt, options).then((ok) => ok === true);
       return outcome;
     };
@@ -52,9 +52,9 @@ export class Leases {
   }
 
   /** Stops renewing it. */
-  letGo(receipt: string): void {
-    this.#held.delete(receipt);
-    if (this.#held.size > 0) return;
+  untrack(receipt: string): void {
+    this.#leases.delete(receipt);
+    if (this.#leases.size > 0) return;
     clearInterval(this.#timer);
     this.#timer = undefined;
   }
@@ -64,10 +64,10 @@ export class Leases {
     this.#isRenewing = true;
     const renewOne = async (receipt: string): Promise<void> => {
       if ((await this.settler.settle("extend", receipt)) !== false) return;
-      this.#held.get(receipt)?.abort(new BrokerError("CONFLICT", "The lease was lost. Another worker may have it."));
-      this.letGo(receipt);
+      this.#leases.get(receipt)?.abort(new BrokerError("CONFLICT", "The lease was lost. Another worker may have it."));
+      this.untrack(receipt);
     };
-    await Promise.all([...this.#held.keys()].map(renewOne));
+    await Promise.all([...this.#leases.keys()].map(renewOne));
     this.#isRenewing = false;
   }
 }
