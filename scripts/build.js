@@ -7,7 +7,10 @@ import { fileURLToPath } from "node:url";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
-const { status } = spawnSync(process.execPath, [tsc, "--noEmitOnError"], { stdio: "inherit" });
+// Its errors go to stderr, to leave stdout to the program that follows.
+const { status } = spawnSync(process.execPath, [tsc, "--noEmitOnError"], {
+  stdio: ["ignore", process.stderr, "inherit"],
+});
 if (status !== 0) process.exit(status ?? 1);
 await import("./build-console.js");
 chmodSync("dist/cli/main.js", 0o755);

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { startBroker } from "../support/broker.js";
 import { newFolder } from "../support/database.js";
 import { COMMAND, spawnCommand, spawnProgram } from "../support/process.js";
-import { findOnPath } from "../support/tools.js";
 
 /** A real broker, and the built command aimed at it. */
 export async function setUp(settings = {}) {
@@ -41,15 +40,8 @@ export function commandFor({ url, http }) {
         detached: true,
         env: { ...process.env, NODE: process.execPath, MAIN: COMMAND, URL: url },
       }),
-    onTerminal: ([name, ...args]: string[]) => onTerminal([name, "--url", url, ...args]),
   };
 }
-
-const PYTHON = findOnPath("python3");
-const RUN_ON_TERMINAL = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
-export const hasTerminal = PYTHON !== undefined;
-export const onTerminal = (args: string[], options = {}) =>
-  spawnCommand(args, { wrapper: [PYTHON, "-c", RUN_ON_TERMINAL], ...options });
 
 export const linesOf = (text: string) => text.split("\n").slice(0, -1);
 export const jsonLines = (text: string) => linesOf(text).map((line) => JSON.parse(line));

@@ -2,7 +2,7 @@ import { onTestFinished } from "vitest";
 import { createClient } from "../../src/client/index.js";
 import { startBroker } from "../support/broker.js";
 import { Inbox } from "../support/inbox.js";
-import { startProxy } from "../support/proxy.js";
+import { startProxy } from "../support/network/proxy.js";
 
 export function connect(url: string, options = {}) {
   const client = createClient({ url, maxRetryWaitMs: 20, ...options });

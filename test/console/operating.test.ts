@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { startBroker } from "../support/broker.js";
 import { httpClient } from "../support/clients.js";
-import { consumerApi, range } from "../support/consumers.js";
 import { openEmbedded } from "../support/embedded.js";
 import { eventually } from "../support/eventually.js";
-import { ownPostgres } from "../support/postgres-cluster.js";
-import { retentionApi } from "../support/retention.js";
+import { consumerApi, range } from "../support/features/consumers.js";
+import { retentionApi } from "../support/features/retention.js";
+import { ownPostgres } from "../support/postgres/cluster.js";
 import { openConsole } from "./support.js";
 
 test("any policy can be reached, and is saved as its form shows it", async (context) => {

@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { startBroker } from "../support/broker.js";
 import { TestClock } from "../support/clock.js";
 import { eventually } from "../support/eventually.js";
-import { runNginx } from "../support/nginx.js";
 import { spawnBroker } from "../support/process.js";
+import { runNginx } from "../support/programs/nginx.js";
 import { SECRET, startGuarded, tokenFor } from "../support/tokens.js";
 import { openConsole } from "./support.js";
 

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { startBroker } from "../support/broker.js";
-import { range } from "../support/consumers.js";
 import { eventually } from "../support/eventually.js";
+import { range } from "../support/features/consumers.js";
+import { retentionApi } from "../support/features/retention.js";
 import { spawnBroker } from "../support/process.js";
-import { retentionApi } from "../support/retention.js";
 import { openConsole } from "./support.js";
 
 const END = "Nothing earlier is kept.";

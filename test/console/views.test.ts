@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { startBroker } from "../support/broker.js";
-import { consumerApi, range } from "../support/consumers.js";
 import { eventually } from "../support/eventually.js";
-import { retentionApi } from "../support/retention.js";
+import { consumerApi, range } from "../support/features/consumers.js";
+import { retentionApi } from "../support/features/retention.js";
 import { openConsole } from "./support.js";
 
 test("the overview goes from a first message to rates, and says who is behind and what failed", async (context) => {

@@ -6,7 +6,7 @@ import WebSocket from "ws";
 import { startBroker } from "../support/broker.js";
 import { toWebSocketUrl } from "../support/clients.js";
 import { Inbox } from "../support/inbox.js";
-import { startProxy } from "../support/proxy.js";
+import { startProxy } from "../support/network/proxy.js";
 
 /** The client that docs/guarantees.md makes, with some of its options replaced. */
 function advisedClient(replaced) {

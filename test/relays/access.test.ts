@@ -2,9 +2,9 @@ import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { commandFor, fileWith, linesOf, printed } from "../cli/support.js";
 import { TestClock } from "../support/clock.js";
-import { freePort } from "../support/daemons.js";
-import { numbers, sqliteService } from "../support/outbox.js";
+import { numbers, sqliteService } from "../support/features/outbox.js";
 import { spawnCommand } from "../support/process.js";
+import { freePort } from "../support/programs/daemons.js";
 import { startGuarded, tokenFor } from "../support/tokens.js";
 
 async function setUp(settings = {}) {

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { commandFor, linesOf, printed } from "../cli/support.js";
 import { startOwnServer } from "../support/embedded.js";
+import { sqliteService } from "../support/features/outbox.js";
 import { Inbox } from "../support/inbox.js";
-import { sqliteService } from "../support/outbox.js";
 import { spawnBroker, spawnCommand } from "../support/process.js";
 
 test("relays that start before their broker wait for it, and can be stopped meanwhile", async () => {

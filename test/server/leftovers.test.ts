@@ -5,8 +5,8 @@ import { expect, test } from "vitest";
 import { startBroker } from "../support/broker.js";
 import { TestClock } from "../support/clock.js";
 import { newFolder } from "../support/database.js";
-import { spawnMeasuredBroker } from "../support/memory.js";
-import { rawSocket } from "../support/raw-socket.js";
+import { spawnMeasuredBroker } from "../support/limits/memory.js";
+import { rawSocket } from "../support/transports/raw-socket.js";
 
 // With until, each subscription also has a timer.
 const PAGES = `subscription ($topic: String!) { pages(topics: [$topic], until: "2999-01-01T00:00:00Z") { hasMore } }`;

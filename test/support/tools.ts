@@ -9,6 +9,9 @@ export function findOnPath(...names: string[]) {
 
 /** Skips the test, saying why, unless `found`. CI must run everything, so there it fails. */
 export function requireTool({ skip, task }, name: string, found: unknown) {
+  if (["fast", "main"].includes(process.env.TAILWATER_TEST_SUITE)) {
+    throw new Error(`This test needs ${name}, so it belongs in a file named *.full.test.ts.`);
+  }
   if (found) return;
   if (process.env.CI === "true") throw new Error(`CI must run this test, and it needs ${name}.`);
   console.warn(`SKIPPED: "${task.name}", since it needs ${name} on this machine.`);

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { freezeTree } from "../../bench/servers/process-tree.js";
-import { findPostgres } from "../support/postgres-server.js";
+import { findPostgres } from "../support/postgres/server.js";
 import { requireTool } from "../support/tools.js";
 import { spawnTorture } from "./support.js";
 

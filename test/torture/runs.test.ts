@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { PLANT_NAMES } from "../../torture/broker/plant-names.js";
-import { findPostgres } from "../support/postgres-server.js";
+import { findPostgres } from "../support/postgres/server.js";
 import { requireTool } from "../support/tools.js";
 import { spawnTorture } from "./support.js";
 

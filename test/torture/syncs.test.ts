@@ -5,7 +5,7 @@ import { auditSyncs } from "../../torture/sync/audit.js";
 import { checkSyncs } from "../../torture/sync/check-sync.js";
 import { parseTrace } from "../../torture/sync/system-calls.js";
 import { newFolder } from "../support/database.js";
-import { findPostgres } from "../support/postgres-server.js";
+import { findPostgres } from "../support/postgres/server.js";
 import { findOnPath, requireTool } from "../support/tools.js";
 
 vi.setConfig({ testTimeout: 200_000 });

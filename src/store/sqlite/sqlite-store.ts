@@ -15,8 +15,7 @@ import { Statements } from "./statements.js";
 import type { WriterOptions } from "./writer.js";
 import type { WriterRequest } from "./writer-thread.js";
 
-/** Always the compiled file, since a thread cannot load TypeScript. The path holds from both src and dist. */
-const WRITER_THREAD = new URL("../../../dist/store/sqlite/writer-thread.js", import.meta.url);
+const WRITER_THREAD = new URL("./writer-thread.js", import.meta.url);
 
 /** Sending part of a burst early lets the writer commit it while this thread parses the rest. A publish is 16 values. */
 const POST_AFTER = { values: 512, ms: 1 };

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { TestClock } from "../../support/clock.js";
-import { DAY, HOUR, NO_TIMED_CLEANUP, retentionApi } from "../../support/retention.js";
+import { DAY, HOUR, NO_TIMED_CLEANUP, retentionApi } from "../../support/features/retention.js";
 import { startGuarded } from "../../support/tokens.js";
 
 const FORBIDDEN = { code: "FORBIDDEN" };

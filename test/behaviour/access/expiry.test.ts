@@ -8,8 +8,8 @@ import { startBroker } from "../../support/broker.js";
 import { KEEP_RETRYING } from "../../support/clients.js";
 import { TestClock } from "../../support/clock.js";
 import { Inbox } from "../../support/inbox.js";
-import { rawSocket } from "../../support/raw-socket.js";
 import { bearer, startGuarded, tokenFor } from "../../support/tokens.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 const MINUTE = 60_000;
 const DAY = 1440 * MINUTE;

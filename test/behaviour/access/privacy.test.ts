@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
-import { rawSocket } from "../../support/raw-socket.js";
 import { bearer, startGuarded } from "../../support/tokens.js";
-import { TRANSPORTS } from "../../support/transports.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
+import { TRANSPORTS } from "../../support/transports/transports.js";
 
 const OWN = { subscribeOwn: ["t"] };
 const FORBIDDEN = { code: "FORBIDDEN" };

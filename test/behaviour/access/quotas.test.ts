@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { startBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
 import { eventually } from "../../support/eventually.js";
-import { rawSocket } from "../../support/raw-socket.js";
 import { bearer, startGuarded } from "../../support/tokens.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 const ALL = { publish: [">"], subscribe: [">"], consume: [">"] };
 const PAGES = 'subscription { pages(topics: ["t"]) { hasMore } }';

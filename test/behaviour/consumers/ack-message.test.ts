@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { caller } from "../../support/broker.js";
-import { payloadsOf, range, startConsumer } from "../../support/consumers.js";
 import { newDatabase } from "../../support/database.js";
-import { rawSocket } from "../../support/raw-socket.js";
+import { payloadsOf, range, startConsumer } from "../../support/features/consumers.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 const ACK = "mutation ($id: ID!) { ackMessage(id: $id) { won message { ackedAt ackedBy } } }";
 

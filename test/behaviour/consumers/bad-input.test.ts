@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { caller } from "../../support/broker.js";
-import { consumerApi, receiptsOf, startConsumer } from "../../support/consumers.js";
+import { consumerApi, receiptsOf, startConsumer } from "../../support/features/consumers.js";
 
 /** Each call must fail with its code and words, and leave a consumer with one lease just as it was. */
 async function expectRefusals(callsFor) {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { payloadsOf, range, startConsumer, storedRows } from "../../support/consumers.js";
+import { payloadsOf, range, startConsumer, storedRows } from "../../support/features/consumers.js";
 
 test("retries follow the backoff, whose last wait repeats", async () => {
   const { clock, publish, pull, nack } = await startConsumer({ backoff: ["1s", "5s"], maxAttempts: null });

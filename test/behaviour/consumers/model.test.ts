@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { caller, openBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
-import { ConsumerModel } from "../../support/consumer-model.js";
-import { range, storedRows } from "../../support/consumers.js";
 import { newDatabase } from "../../support/database.js";
-import { picker } from "../../support/picker.js";
+import { range, storedRows } from "../../support/features/consumers.js";
+import { ConsumerModel } from "../../support/models/consumer-model.js";
+import { picker } from "../../support/models/picker.js";
 
 /** MODEL_SEED chooses the first seed, and MODEL_RUNS how many are tried. Each seed has one of the variants. */
 const FIRST_SEED = Number(process.env.MODEL_SEED ?? 1);

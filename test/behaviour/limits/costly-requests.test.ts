@@ -3,8 +3,8 @@ import { createRequire } from "node:module";
 import { connect } from "node:net";
 import { getIntrospectionQuery } from "graphql";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { aliased, spawnSmallBroker, times } from "../../support/limits/small-heap.js";
 import { history, pages } from "../../support/reading.js";
-import { aliased, spawnSmallBroker, times } from "../../support/small-heap.js";
 import { bearer } from "../../support/tokens.js";
 
 const MiB = 1024 * 1024;

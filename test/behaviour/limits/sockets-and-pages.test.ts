@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { DEFAULT_LIMITS, flagName } from "../../../src/model/limits.js";
 import { weightOf } from "../../../src/model/message.js";
 import { startBroker } from "../../support/broker.js";
+import { textOf, times } from "../../support/limits/small-heap.js";
 import {
   allPages,
   failure,
@@ -12,7 +13,6 @@ import {
   pages,
   subscribed,
 } from "../../support/reading.js";
-import { textOf, times } from "../../support/small-heap.js";
 
 const publish = (client, input) => client.publish({ topic: "t", ...input });
 

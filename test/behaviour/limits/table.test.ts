@@ -6,10 +6,10 @@ import { countValues } from "../../../src/model/json/size.js";
 import { flagName } from "../../../src/model/limits.js";
 import { weightOf } from "../../../src/model/message.js";
 import { DEFAULT_SERVER_SETTINGS } from "../../../src/server/settings.js";
-import { rawSocket } from "../../support/raw-socket.js";
+import { aliased, spawnSmallBroker, textOf, times } from "../../support/limits/small-heap.js";
 import { history, numbered, pages } from "../../support/reading.js";
-import { aliased, spawnSmallBroker, textOf, times } from "../../support/small-heap.js";
 import { bearer } from "../../support/tokens.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 /** These are lowered, since reaching their defaults takes minutes, or they have none. */
 const LOWERED = {
@@ -206,7 +206,7 @@ const TOTALS = {
 const ELSEWHERE = {
   maxHold: "test/behaviour/retention/age.test.ts",
   maxRemovalMarks: "test/behaviour/retention/gaps.test.ts",
-  maxBlockedKeys: "test/behaviour/consumers/ordering.test.ts",
+  maxBlockedKeys: "test/behaviour/consumers/delivery/ordering.test.ts",
 };
 
 test("each --max-* flag has a row", () => {

@@ -3,12 +3,12 @@ import { readFileSync } from "node:fs";
 import Database from "better-sqlite3";
 import { expect, test } from "vitest";
 import { TestClock } from "../../support/clock.js";
-import { consumerApi, payloadsOf } from "../../support/consumers.js";
 import { newDatabase, runSql } from "../../support/database.js";
-import { rawSocket } from "../../support/raw-socket.js";
+import { consumerApi, payloadsOf } from "../../support/features/consumers.js";
+import { NO_TIMED_CLEANUP, retentionApi } from "../../support/features/retention.js";
 import { history } from "../../support/reading.js";
-import { NO_TIMED_CLEANUP, retentionApi } from "../../support/retention.js";
 import { startGuarded } from "../../support/tokens.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 const START = "1893456000000000";
 const FIRST = "1893456000000001";

@@ -2,10 +2,10 @@ import { describe, expect, test } from "vitest";
 import { caller, openBroker, startBroker } from "../../support/broker.js";
 import { httpClient } from "../../support/clients.js";
 import { TestClock } from "../../support/clock.js";
-import { deliveries, pull, putConsumer } from "../../support/postgres-cluster.js";
-import { connections, listeners, watchListeners } from "../../support/presence.js";
-import { rawSocket } from "../../support/raw-socket.js";
+import { connections, listeners, watchListeners } from "../../support/features/presence.js";
+import { deliveries, pull, putConsumer } from "../../support/postgres/cluster.js";
 import { history, messages, pages } from "../../support/reading.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 const TOPICS = ["cam.1"];
 

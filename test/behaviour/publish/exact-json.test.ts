@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { startBroker } from "../../support/broker.js";
 import { messages, subscribed } from "../../support/reading.js";
-import { verbatimClients } from "../../support/verbatim.js";
+import { verbatimClients } from "../../support/transports/verbatim.js";
 
 const nested = (depth) => "[".repeat(depth) + "]".repeat(depth);
 const PUBLISH = 'mutation ($payload: JSON) { publish(input: {topic: "t", payload: $payload}) { message { payload } } }';

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { startBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
+import { someoneWaitsOn } from "../../support/features/presence.js";
 import { startPair } from "../../support/nodes.js";
-import { pull, putConsumer } from "../../support/postgres-cluster.js";
-import { someoneWaitsOn } from "../../support/presence.js";
+import { pull, putConsumer } from "../../support/postgres/cluster.js";
 import { failure, history, idsOf, messages, subscribed } from "../../support/reading.js";
-import { verbatimClients } from "../../support/verbatim.js";
+import { verbatimClients } from "../../support/transports/verbatim.js";
 
 const REPLY = `mutation ($to: ID!, $payload: JSON, $headers: JSON) {
   reply(to: $to, payload: $payload, headers: $headers) { id duplicate message { topic } }

@@ -4,8 +4,8 @@ import { deferred } from "../../../src/client/waiting.js";
 import { printed } from "../../cli/support.js";
 import { connect, setUp, upTo } from "../../client/support.js";
 import { TestClock } from "../../support/clock.js";
-import { outlastLease } from "../../support/consumers.js";
 import { eventually } from "../../support/eventually.js";
+import { outlastLease } from "../../support/features/consumers.js";
 import { spawnProgram } from "../../support/process.js";
 
 /** A worker on `count` numbers, three to a page, which notes what it fetches and processes. */

@@ -3,9 +3,9 @@ import { commandFor, jsonLines, linesOf, printed, setUp } from "../../cli/suppor
 import { collect, connect } from "../../client/support.js";
 import { TestClock } from "../../support/clock.js";
 import { eventually } from "../../support/eventually.js";
-import { newService, numbers } from "../../support/outbox.js";
+import { newService, numbers } from "../../support/features/outbox.js";
+import { startProxy } from "../../support/network/proxy.js";
 import { spawnBroker } from "../../support/process.js";
-import { startProxy } from "../../support/proxy.js";
 
 test("rows become messages, in order and with every digit, and are deleted", async () => {
   const [{ url, stored }, service] = [await setUp(), await newService({ hasTable: false })];

@@ -4,8 +4,8 @@ import { describe, expect, test } from "vitest";
 import { startBroker } from "../../support/broker.js";
 import { KEEP_RETRYING, webSocketClient } from "../../support/clients.js";
 import { Inbox } from "../../support/inbox.js";
+import { startProxy } from "../../support/network/proxy.js";
 import { spawnBroker } from "../../support/process.js";
-import { startProxy } from "../../support/proxy.js";
 
 const QUERY = 'subscription ($from: ID) { messages(topics: ["orders"], lastMessageId: $from) { id } }';
 

@@ -3,9 +3,9 @@ import { expect, test } from "vitest";
 import { startBroker } from "../../support/broker.js";
 import { KEEP_RETRYING, webSocketClient } from "../../support/clients.js";
 import { newDatabase } from "../../support/database.js";
-import { latestMessages, latestPages, stateAfter, values, written } from "../../support/latest.js";
-import { startProxy } from "../../support/proxy.js";
-import { rawSocket } from "../../support/raw-socket.js";
+import { latestMessages, latestPages, stateAfter, values, written } from "../../support/features/latest.js";
+import { startProxy } from "../../support/network/proxy.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 test("a stock client that is cut off in the middle of the state ends with the right one", async () => {
   const { url, http } = await startBroker();

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { caller, startBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
 import { newDatabase } from "../../support/database.js";
-import { rawSocket } from "../../support/raw-socket.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 const HOUR = 3_600_000;
 const PAGES = `subscription ($topics: [String!]! = ["orders"], $filter: Filter, $from: ID, $until: DateTime) {

@@ -3,12 +3,12 @@ import { RetryLink } from "@apollo/client/link/retry";
 import { createClient } from "graphql-sse";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { startBroker } from "../../support/broker.js";
-import { EVENT_SOURCE_PATHS, failSecondRead, listenTo, untilListeners } from "../../support/events.js";
 import { Inbox } from "../../support/inbox.js";
+import { startTap } from "../../support/network/tap.js";
 import { spawnBroker } from "../../support/process.js";
 import { numbered } from "../../support/reading.js";
-import { startTap } from "../../support/tap.js";
-import { throughLink } from "../../support/transports.js";
+import { EVENT_SOURCE_PATHS, failSecondRead, listenTo, untilListeners } from "../../support/transports/events.js";
+import { throughLink } from "../../support/transports/transports.js";
 
 const EVENT_STREAM = { accept: "text/event-stream" };
 const resumeFrom = (address: string, id: string) =>

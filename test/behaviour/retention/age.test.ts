@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { range } from "../../support/consumers.js";
+import { range } from "../../support/features/consumers.js";
+import { DAY, HOUR, MINUTE, startRetention } from "../../support/features/retention.js";
 import { history } from "../../support/reading.js";
-import { DAY, HOUR, MINUTE, startRetention } from "../../support/retention.js";
 
 test("a message goes at its maxAge and no sooner, and the emptied topic remembers its last id", async () => {
   const { client, clock, publish, cleanUpAfter, kept, topic } = await startRetention();

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { range } from "../../support/consumers.js";
+import { range } from "../../support/features/consumers.js";
+import { DAY, startRetention } from "../../support/features/retention.js";
 import { failure, messages, payloadsOf, subscribed } from "../../support/reading.js";
-import { DAY, startRetention } from "../../support/retention.js";
 
 test("maxMessages drops each topic's oldest as part of the publish", async () => {
   const { client, publish, kept, topic } = await startRetention({ pattern: "*", maxMessages: 2 });

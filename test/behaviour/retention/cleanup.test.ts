@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { caller } from "../../support/broker.js";
-import { watchCommands } from "../../support/consumers.js";
+import { watchCommands } from "../../support/features/consumers.js";
+import { DAY, HOUR, MINUTE, startRetention } from "../../support/features/retention.js";
 import { numbered } from "../../support/reading.js";
-import { DAY, HOUR, MINUTE, startRetention } from "../../support/retention.js";
 
 /** Gives the output of each later run of a command, as `look` sees it once it has committed. */
 function afterEach(broker, command: string, look = (output) => output) {

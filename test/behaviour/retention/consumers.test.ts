@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { caller } from "../../support/broker.js";
-import { payloadsOf, storedRows } from "../../support/consumers.js";
-import { MINUTE, startRetention } from "../../support/retention.js";
+import { payloadsOf, storedRows } from "../../support/features/consumers.js";
+import { MINUTE, startRetention } from "../../support/features/retention.js";
 
 async function setUp(input = {}, policy = { maxMessages: 2 }) {
   const started = await startRetention(policy);

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { caller } from "../../support/broker.js";
 import { newDatabase } from "../../support/database.js";
+import { startRetention } from "../../support/features/retention.js";
 import { history, messages, numbered, payloadsOf, subscribed } from "../../support/reading.js";
-import { startRetention } from "../../support/retention.js";
 
 /** Calls `between` after the first step of a deletion, and before the second. */
 function duringDeletion(broker, between) {

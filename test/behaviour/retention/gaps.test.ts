@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { newDatabase } from "../../support/database.js";
+import { DAY, MINUTE, startRetention } from "../../support/features/retention.js";
 import { allPages, history, messages, messagesOf, numbered, payloadsOf } from "../../support/reading.js";
-import { DAY, MINUTE, startRetention } from "../../support/retention.js";
 
 const gapsOf = (pages) => pages.map(({ gap }) => gap);
 

@@ -2,12 +2,12 @@ import { expect, test } from "vitest";
 import { formatPosition } from "../../../src/model/position.js";
 import { caller, openBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
-import { range } from "../../support/consumers.js";
 import { newDatabase } from "../../support/database.js";
-import { ReaderModel, WorkerModel } from "../../support/owed-model.js";
-import { picker } from "../../support/picker.js";
-import { NO_TIMED_CLEANUP } from "../../support/retention.js";
-import { RetentionModel } from "../../support/retention-model.js";
+import { range } from "../../support/features/consumers.js";
+import { NO_TIMED_CLEANUP } from "../../support/features/retention.js";
+import { ReaderModel, WorkerModel } from "../../support/models/owed-model.js";
+import { picker } from "../../support/models/picker.js";
+import { RetentionModel } from "../../support/models/retention-model.js";
 
 /** MODEL_SEED chooses the first seed, and MODEL_RUNS how many are tried. */
 const FIRST_SEED = Number(process.env.MODEL_SEED ?? 1);

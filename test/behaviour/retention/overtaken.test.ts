@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { KEEP_RETRYING, webSocketClient } from "../../support/clients.js";
-import { startProxy } from "../../support/proxy.js";
-import { rawSocket } from "../../support/raw-socket.js";
+import { DAY, HOUR, startRetention } from "../../support/features/retention.js";
+import { startProxy } from "../../support/network/proxy.js";
 import { idsOf, messages, messagesOf, numbered, pages, payloadsOf, subscribed } from "../../support/reading.js";
-import { DAY, HOUR, startRetention } from "../../support/retention.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 /** Stops reading a socket while more passes than its buffers hold, removes it all, and reads on. */
 async function overtake(subscription: string) {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { newDatabase } from "../../support/database.js";
+import { DAY, HOUR, MINUTE, startRetention } from "../../support/features/retention.js";
 import { failure, numbered } from "../../support/reading.js";
-import { DAY, HOUR, MINUTE, startRetention } from "../../support/retention.js";
 
 test("with no policy, a topic keeps messages for a day and has no caps", async () => {
   const { publish, topic, policies } = await startRetention();

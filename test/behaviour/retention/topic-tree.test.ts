@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { range } from "../../support/consumers.js";
+import { range } from "../../support/features/consumers.js";
+import { startRetention } from "../../support/features/retention.js";
 import { check, naiveMatch } from "../../support/properties.js";
 import { failure } from "../../support/reading.js";
-import { startRetention } from "../../support/retention.js";
 import { startGuarded } from "../../support/tokens.js";
 
 const TREE = `query ($branch: String, $first: Int, $after: String) {

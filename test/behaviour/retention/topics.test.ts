@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { startRetention } from "../../support/features/retention.js";
 import { failure } from "../../support/reading.js";
-import { startRetention } from "../../support/retention.js";
 
 async function withTopics(...names: string[]) {
   const started = await startRetention();

@@ -3,9 +3,9 @@ import { register } from "prom-client";
 import { expect, test, vi } from "vitest";
 import { Latencies } from "../../../src/broker/stats/latencies.js";
 import { caller, startBroker } from "../../support/broker.js";
-import { range, startConsumer } from "../../support/consumers.js";
 import { openEmbedded, startOwnServer } from "../../support/embedded.js";
-import { scrape } from "../../support/metrics.js";
+import { range, startConsumer } from "../../support/features/consumers.js";
+import { scrape } from "../../support/features/metrics.js";
 import { pages } from "../../support/reading.js";
 import { bearer, startGuarded, tokenFor } from "../../support/tokens.js";
 

@@ -4,10 +4,10 @@ import { expect, test, vi } from "vitest";
 import { countBacklogs } from "../../../src/broker/stats/backlogs.js";
 import { SharedCount } from "../../../src/broker/stats/shared-count.js";
 import { caller, openBroker, startBroker } from "../../support/broker.js";
-import { consumerApi, range, startConsumer } from "../../support/consumers.js";
+import { consumerApi, range, startConsumer } from "../../support/features/consumers.js";
+import { startRetention } from "../../support/features/retention.js";
 import { check, naiveMatch } from "../../support/properties.js";
 import { history, messages } from "../../support/reading.js";
-import { startRetention } from "../../support/retention.js";
 import { startGuarded } from "../../support/tokens.js";
 
 const stats = (client, fields: string) => client.run(`{ stats { ${fields} } }`);

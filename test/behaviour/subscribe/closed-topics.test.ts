@@ -1,9 +1,9 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { caller, startBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
-import { latestMessages, values, written } from "../../support/latest.js";
+import { latestMessages, values, written } from "../../support/features/latest.js";
+import { someoneWaitsOn } from "../../support/features/presence.js";
 import { startPair } from "../../support/nodes.js";
-import { someoneWaitsOn } from "../../support/presence.js";
 import {
   failure,
   history,

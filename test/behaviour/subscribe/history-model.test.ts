@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { startBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
 import { newDatabase } from "../../support/database.js";
-import { anySelection, isSelected } from "../../support/log-model.js";
+import { anySelection, isSelected } from "../../support/models/log-model.js";
 import { check } from "../../support/properties.js";
 import { allPages, history, idsOf, messagesOf } from "../../support/reading.js";
 

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { KEEP_RETRYING, webSocketClient } from "../../support/clients.js";
-import { compact, latestPage, latestPages, stateAfter } from "../../support/latest.js";
+import { compact, latestPage, latestPages, stateAfter } from "../../support/features/latest.js";
+import { startProxy } from "../../support/network/proxy.js";
 import { startPair } from "../../support/nodes.js";
 import { check } from "../../support/properties.js";
-import { startProxy } from "../../support/proxy.js";
 
 const change = fc.record({
   topic: fc.constantFrom("compacted", "whole"),

@@ -11,8 +11,8 @@ import {
   stateAfter,
   values,
   written,
-} from "../../support/latest.js";
-import { someoneWaitsOn } from "../../support/presence.js";
+} from "../../support/features/latest.js";
+import { someoneWaitsOn } from "../../support/features/presence.js";
 import { history, messagesOf } from "../../support/reading.js";
 
 const SMALL = { path: "payload", lt: 10 };

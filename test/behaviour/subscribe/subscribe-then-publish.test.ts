@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
-import { rawSocket } from "../../support/raw-socket.js";
 import { startGuarded } from "../../support/tokens.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 const PUBLISH = 'mutation ($payload: JSON) { publish(input: { topic: "t", payload: $payload }) { id } }';
 const SUBSCRIPTIONS = {

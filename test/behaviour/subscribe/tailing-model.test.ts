@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { startBroker } from "../../support/broker.js";
-import { anySelection, anyTopic, isSelected } from "../../support/log-model.js";
+import { anySelection, anyTopic, isSelected } from "../../support/models/log-model.js";
 import { check } from "../../support/properties.js";
 import { idsOf, messages, messagesOf, pages } from "../../support/reading.js";
 

@@ -1,7 +1,7 @@
 import { CloudEvent, HTTP } from "cloudevents";
 import { expect, test } from "vitest";
 import { startBroker } from "../../support/broker.js";
-import { getEvents, postEvents } from "../../support/events.js";
+import { getEvents, postEvents } from "../../support/transports/events.js";
 
 const STRUCTURED = { "content-type": "application/cloudevents+json" };
 const BATCH = { "content-type": "application/cloudevents-batch+json" };

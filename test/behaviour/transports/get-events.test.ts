@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { startBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
-import { failSecondRead, getEvents } from "../../support/events.js";
 import { history, idsOf, numbered, payloadsOf } from "../../support/reading.js";
-import { toQuery } from "../../support/transports.js";
+import { failSecondRead, getEvents } from "../../support/transports/events.js";
+import { toQuery } from "../../support/transports/transports.js";
 
 test("each line is the whole Message, as GraphQL gives it", async () => {
   const { url, http } = await startBroker();

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { startBroker } from "../../support/broker.js";
-import { getEvents, postEvents } from "../../support/events.js";
 import { idsOf, payloadsOf } from "../../support/reading.js";
+import { getEvents, postEvents } from "../../support/transports/events.js";
 
 const type = (name: string) => ({ "content-type": name });
 const NDJSON = type("application/x-ndjson");

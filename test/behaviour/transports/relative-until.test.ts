@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { startBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
-import { getEvents } from "../../support/events.js";
+import { getEvents } from "../../support/transports/events.js";
 
 test.each(["now", "1s", "%2B10s", "+10s"])("until=%s means the same instant after a reconnect", async (until) => {
   const clock = new TestClock();

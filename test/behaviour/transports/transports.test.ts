@@ -1,11 +1,11 @@
 import { describe, expect, test, vi } from "vitest";
 import { startBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
-import { postEvents, untilListeners } from "../../support/events.js";
 import { eventually } from "../../support/eventually.js";
+import { startTap } from "../../support/network/tap.js";
 import { idsOf, numbered, payloadsOf } from "../../support/reading.js";
-import { startTap } from "../../support/tap.js";
-import { TRANSPORTS } from "../../support/transports.js";
+import { postEvents, untilListeners } from "../../support/transports/events.js";
+import { TRANSPORTS } from "../../support/transports/transports.js";
 
 const OLDEST = { lastMessageId: "0" };
 /** A WebSocket ping, a keep-alive, a comment, an empty part and a protocol ping. */

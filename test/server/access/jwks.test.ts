@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { startBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
 import { startOwnServer } from "../../support/embedded.js";
-import { rawSocket } from "../../support/raw-socket.js";
 import { bearer, clientsWith } from "../../support/tokens.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 const MINUTE = 60_000;
 const CLAIMS = { iss: "https://id.example.com/", aud: "tailwater", sub: "ann" };

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
 import { createClient } from "../../../src/client/index.js";
-import { rawSocket } from "../../support/raw-socket.js";
-import { openTcp } from "../../support/tcp.js";
+import { openTcp } from "../../support/network/tcp.js";
 import { bearer, startGuarded } from "../../support/tokens.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 const KiB = 1024;
 const closeOf = ({ socket }) => once(socket, "close").then(([code, reason]) => `${code} ${reason}`);

@@ -3,8 +3,8 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { createClient, openBroker } from "../../../src/index.js";
 import { newFile } from "../../support/database.js";
 import { openEmbedded, startOwnServer } from "../../support/embedded.js";
-import { rawSocket } from "../../support/raw-socket.js";
 import { bearer, clientsWith, SECRET, startGuarded, tokenFor } from "../../support/tokens.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 const inSeconds = (seconds: number) => Math.floor(Date.now() / 1000) + seconds;
 const statusOf = async (url: string, init = {}) => (await fetch(url, init)).status;

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { startBroker } from "../../support/broker.js";
-import { rawSocket } from "../../support/raw-socket.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 const COUNT = 100;
 

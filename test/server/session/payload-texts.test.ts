@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { fragmentsOf } from "../../../src/graphql/execute/fragments.js";
 import { parseLeavingPayloads, variablesToParse } from "../../../src/graphql/execute/payload-texts.js";
 import { startBroker } from "../../support/broker.js";
-import { rawSocket } from "../../support/raw-socket.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 const SHOWN = "{ message { topic payloadText headers } }";
 const PUBLISH = `mutation ($v: PublishInput!) { publish(input: $v) ${SHOWN} }`;

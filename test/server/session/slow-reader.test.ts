@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Inbox } from "../../support/inbox.js";
-import { spawnMeasuredBroker } from "../../support/memory.js";
-import { rawSocket } from "../../support/raw-socket.js";
+import { spawnMeasuredBroker } from "../../support/limits/memory.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 const MB = 1_000_000;
 

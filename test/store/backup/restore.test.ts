@@ -2,8 +2,8 @@ import { copyFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { TestClock } from "../../support/clock.js";
 import { newFile } from "../../support/database.js";
+import { MINUTE, startRetention } from "../../support/features/retention.js";
 import { history } from "../../support/reading.js";
-import { MINUTE, startRetention } from "../../support/retention.js";
 
 test("after an older copy is restored, a position from the lost part is a gap, and no position hides a later removal", async () => {
   const [file, backup, clock] = [newFile(), newFile(), new TestClock()];

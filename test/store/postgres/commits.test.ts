@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
 import { createClient } from "../../../src/client/index.js";
 import { newSchema } from "../../support/database.js";
-import { NEVER_POLL, ownPostgres, spawnNodes } from "../../support/postgres-cluster.js";
-import { COMMIT, startPostgresProxy } from "../../support/postgres-proxy.js";
+import { NEVER_POLL, ownPostgres, spawnNodes } from "../../support/postgres/cluster.js";
+import { COMMIT, startPostgresProxy } from "../../support/postgres/proxy.js";
 import { history, idsOf, messages, messagesOf, numbered, payloadsOf } from "../../support/reading.js";
 
 const MARK = "the marked message";

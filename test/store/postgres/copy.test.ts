@@ -3,10 +3,10 @@ import { expect, test } from "vitest";
 import { startBroker } from "../../support/broker.js";
 import { KEEP_RETRYING, webSocketClient } from "../../support/clients.js";
 import { newFile, newSchema, runSql } from "../../support/database.js";
-import { ack, pull, putConsumer, spawnNodes } from "../../support/postgres-cluster.js";
-import { startPostgresProxy } from "../../support/postgres-proxy.js";
+import { startProxy } from "../../support/network/proxy.js";
+import { ack, pull, putConsumer, spawnNodes } from "../../support/postgres/cluster.js";
+import { startPostgresProxy } from "../../support/postgres/proxy.js";
 import { spawnBroker, spawnCommand } from "../../support/process.js";
-import { startProxy } from "../../support/proxy.js";
 import { allPages, history, idsOf, messages, messagesOf, numbered, subscribed } from "../../support/reading.js";
 import { startGuarded } from "../../support/tokens.js";
 

@@ -3,9 +3,9 @@ import { expect, test } from "vitest";
 import { openBroker, startBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
 import { newSchema, runSql } from "../../support/database.js";
-import { ack, pull } from "../../support/postgres-cluster.js";
-import { rawSocket } from "../../support/raw-socket.js";
+import { ack, pull } from "../../support/postgres/cluster.js";
 import { history } from "../../support/reading.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 const [CREATED, NOTE, PAID, SENT] = [1, 2, 3, 4].map((nth) => `189345600000000${nth}`);
 const PAID_RECEIPT = "r1893456000000003_578854424_in69oetc00_19t8olwj2p_billing";

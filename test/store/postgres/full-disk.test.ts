@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runSql } from "../../support/database.js";
 import { eventually } from "../../support/eventually.js";
-import { ownPostgres } from "../../support/postgres-cluster.js";
+import { canPublish, publishUntilFull, smallDisk } from "../../support/limits/small-disk.js";
+import { ownPostgres } from "../../support/postgres/cluster.js";
 import { spawnBroker } from "../../support/process.js";
 import { history } from "../../support/reading.js";
-import { canPublish, publishUntilFull, smallDisk } from "../../support/small-disk.js";
 
 test("while the disk of Postgres's tables is full, publishes get STORAGE_FULL and reads go on", async (context) => {
   const { folder, fill, free } = smallDisk(context, 8);

@@ -2,8 +2,8 @@ import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
 import { newSchema } from "../../support/database.js";
 import { eventually } from "../../support/eventually.js";
-import { lockWaiters, pull, putConsumer, spawnNodes } from "../../support/postgres-cluster.js";
-import { COMMIT, startPostgresProxy } from "../../support/postgres-proxy.js";
+import { lockWaiters, pull, putConsumer, spawnNodes } from "../../support/postgres/cluster.js";
+import { COMMIT, startPostgresProxy } from "../../support/postgres/proxy.js";
 import { allPages, history, idsOf, messages, messagesOf, payloadsOf } from "../../support/reading.js";
 
 const MARK = "the held message";

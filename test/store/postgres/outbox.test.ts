@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { linesOf, printed, setUp } from "../../cli/support.js";
 import { eventually } from "../../support/eventually.js";
-import { numbers, postgresService } from "../../support/outbox.js";
-import { ownPostgres } from "../../support/postgres-cluster.js";
-import { PASSWORD } from "../../support/postgres-server.js";
+import { numbers, postgresService } from "../../support/features/outbox.js";
+import { startProxy } from "../../support/network/proxy.js";
+import { ownPostgres } from "../../support/postgres/cluster.js";
+import { PASSWORD } from "../../support/postgres/server.js";
 import { spawnCommand } from "../../support/process.js";
-import { startProxy } from "../../support/proxy.js";
 
 test("a row that commits after higher ids is published, holds nobody up, and is not swept away with them", async () => {
   const [{ url, payloads }, service] = [await setUp(), await postgresService()];

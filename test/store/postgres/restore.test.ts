@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { renameSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { eventually } from "../../support/eventually.js";
-import { ownPostgres, readiness, spawnNodes } from "../../support/postgres-cluster.js";
+import { ownPostgres, readiness, spawnNodes } from "../../support/postgres/cluster.js";
 import { history, messages, messagesOf, pages, payloadsOf } from "../../support/reading.js";
 
 test("after Postgres is restored under running nodes, no id is reused and readers are told of the gap", async (context) => {

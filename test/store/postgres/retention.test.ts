@@ -1,11 +1,12 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { TestClock } from "../../support/clock.js";
-import { consumerApi, range } from "../../support/consumers.js";
 import { newFile, newSchema, runSql } from "../../support/database.js";
 import { eventually } from "../../support/eventually.js";
-import { lockWaiters } from "../../support/postgres-cluster.js";
-import { COMMIT, startPostgresProxy } from "../../support/postgres-proxy.js";
+import { consumerApi, range } from "../../support/features/consumers.js";
+import { DAY, startRetention } from "../../support/features/retention.js";
+import { lockWaiters } from "../../support/postgres/cluster.js";
+import { COMMIT, startPostgresProxy } from "../../support/postgres/proxy.js";
 import { spawnCommand } from "../../support/process.js";
 import {
   failure,
@@ -18,7 +19,6 @@ import {
   payloadsOf,
   subscribed,
 } from "../../support/reading.js";
-import { DAY, startRetention } from "../../support/retention.js";
 
 /** Nodes on one schema and one clock. */
 async function startNodes(count: number, policy?) {

@@ -4,8 +4,8 @@ import { FORMAT_VERSION } from "../../../src/store/postgres/migrations.js";
 import { caller, openBroker } from "../../support/broker.js";
 import { newSchema, runSql } from "../../support/database.js";
 import { eventually } from "../../support/eventually.js";
-import { NEVER_POLL, pull, putConsumer, refusalOf, spawnNodes } from "../../support/postgres-cluster.js";
-import { COMMIT, startPostgresProxy } from "../../support/postgres-proxy.js";
+import { NEVER_POLL, pull, putConsumer, refusalOf, spawnNodes } from "../../support/postgres/cluster.js";
+import { COMMIT, startPostgresProxy } from "../../support/postgres/proxy.js";
 import { history, idsOf, messages, messagesOf, payloadsOf } from "../../support/reading.js";
 
 const tablesOf = (database) =>

@@ -1,8 +1,8 @@
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { caller } from "../../support/broker.js";
-import { startConsumer } from "../../support/consumers.js";
 import { newDatabase } from "../../support/database.js";
+import { startConsumer } from "../../support/features/consumers.js";
 
 test("a consumer's counts are its rows in the holds table, in every state", async () => {
   const database = newDatabase();

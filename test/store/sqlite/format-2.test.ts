@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import Database from "better-sqlite3";
 import { expect, test } from "vitest";
-import { consumerApi } from "../../support/consumers.js";
 import { newFile } from "../../support/database.js";
-import { rawSocket } from "../../support/raw-socket.js";
+import { consumerApi } from "../../support/features/consumers.js";
+import { DAY, startRetention } from "../../support/features/retention.js";
 import { history } from "../../support/reading.js";
-import { DAY, startRetention } from "../../support/retention.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 const [START, CREATED, NOTE, PAID, PAID_AGAIN, SENT] = [0, 1, 2, 3, 4, 5].map((nth) => `189345600000000${nth}`);
 const PAID_RECEIPT = "r1893456000000003_299605665_in69oetc00_listyhne3_billing";

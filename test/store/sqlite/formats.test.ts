@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { startBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
 import { newFolder } from "../../support/database.js";
-import { rawSocket } from "../../support/raw-socket.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 const [CREATED, NOTE, PAID] = ["1893456000000001", "1893456000000002", "1893456001000001"];
 

@@ -2,7 +2,7 @@ import { renameSync } from "node:fs";
 import { expect, test } from "vitest";
 import { fileWith, linesOf, printed, setUp } from "../../cli/support.js";
 import { eventually } from "../../support/eventually.js";
-import { numbers, sqliteService } from "../../support/outbox.js";
+import { numbers, sqliteService } from "../../support/features/outbox.js";
 import { spawnCommand } from "../../support/process.js";
 
 test("blobs and numbers are read for what they are, and text that is not UTF-8 is set aside", async () => {

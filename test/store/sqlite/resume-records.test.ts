@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { startBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
 import { newFolder } from "../../support/database.js";
-import { rawSocket } from "../../support/raw-socket.js";
+import { rawSocket } from "../../support/transports/raw-socket.js";
 
 test("what a kill would find is the start at once, and a second later what was confirmed", async () => {
   const clock = new TestClock();

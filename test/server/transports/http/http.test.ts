@@ -5,7 +5,7 @@ import { serverAudits } from "graphql-http";
 import { expect, test, vi } from "vitest";
 import { startBroker } from "../../../support/broker.js";
 import { httpClient } from "../../../support/clients.js";
-import { rawSocket } from "../../../support/raw-socket.js";
+import { rawSocket } from "../../../support/transports/raw-socket.js";
 
 const JSON_TYPE = { "content-type": "application/json" };
 const ECHO = 'mutation { publish(input: { topic: "t", payload: "é🐟" }) { message { payload } } }';

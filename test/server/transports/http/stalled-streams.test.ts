@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { untilListeners } from "../../../support/events.js";
-import { spawnMeasuredBroker } from "../../../support/memory.js";
+import { spawnMeasuredBroker } from "../../../support/limits/memory.js";
+import { startTap } from "../../../support/network/tap.js";
 import { idsOf } from "../../../support/reading.js";
-import { startTap } from "../../../support/tap.js";
-import { TRANSPORTS } from "../../../support/transports.js";
-import { WITH_ZEROMQ } from "../../../support/zeromq.js";
+import { untilListeners } from "../../../support/transports/events.js";
+import { TRANSPORTS } from "../../../support/transports/transports.js";
+import { WITH_ZEROMQ } from "../../../support/transports/zeromq.js";
 
 const MB = 1_000_000;
 

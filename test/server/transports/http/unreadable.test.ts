@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { listen } from "../../../../src/server/listener.js";
 import { DEFAULT_SERVER_SETTINGS } from "../../../../src/server/settings.js";
 import { startBroker } from "../../../support/broker.js";
-import { openTcp } from "../../../support/tcp.js";
+import { openTcp } from "../../../support/network/tcp.js";
 
 async function answerTo(url: string, request: string) {
   const { socket, ended } = await openTcp(url);

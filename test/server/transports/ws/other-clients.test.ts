@@ -6,10 +6,10 @@ import { Executor } from "../../../../src/graphql/execute/executor.js";
 import { Routes } from "../../../../src/server/routes.js";
 import { DEFAULT_SERVER_SETTINGS } from "../../../../src/server/settings.js";
 import { openBroker, startBroker } from "../../../support/broker.js";
-import { postEvents, untilListeners } from "../../../support/events.js";
 import { Inbox } from "../../../support/inbox.js";
-import { rawSocket } from "../../../support/raw-socket.js";
-import { legacyClient } from "../../../support/transports.js";
+import { postEvents, untilListeners } from "../../../support/transports/events.js";
+import { rawSocket } from "../../../support/transports/raw-socket.js";
+import { legacyClient } from "../../../support/transports/transports.js";
 
 const SUBSCRIBE = 'subscription { messages(topics: ["t"]) { payload } }';
 const PUBLISH = 'mutation { publish(input: { topic: "t", payload: 1 }) { duplicate } }';

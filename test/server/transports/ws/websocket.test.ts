@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { startBroker } from "../../../support/broker.js";
 import { Inbox } from "../../../support/inbox.js";
-import { rawSocket } from "../../../support/raw-socket.js";
+import { rawSocket } from "../../../support/transports/raw-socket.js";
 
 const PUBLISH = "mutation ($input: PublishInput!) { publish(input: $input) { id } }";
 const PAGES = 'subscription { pages(topics: ["t"]) { hasMore } }';

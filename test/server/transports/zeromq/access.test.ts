@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { TestClock } from "../../../support/clock.js";
-import { untilListeners } from "../../../support/events.js";
 import { eventually } from "../../../support/eventually.js";
-import { startTap } from "../../../support/tap.js";
+import { startTap } from "../../../support/network/tap.js";
 import { bearer, startGuarded, tokenFor } from "../../../support/tokens.js";
-import { rawDealer, WITH_ZEROMQ } from "../../../support/zeromq.js";
+import { untilListeners } from "../../../support/transports/events.js";
+import { rawDealer, WITH_ZEROMQ } from "../../../support/transports/zeromq.js";
 
 const LIVE = 'subscription { messages(topics: ["t"]) { id } }';
 const ACK = { type: "connection_ack" };

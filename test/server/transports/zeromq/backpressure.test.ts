@@ -1,9 +1,9 @@
 import { expect, test, vi } from "vitest";
 import { Router } from "zeromq";
 import { startBroker } from "../../../support/broker.js";
-import { untilListeners } from "../../../support/events.js";
-import { startTap } from "../../../support/tap.js";
-import { rawDealer, WITH_ZEROMQ, zeroMQClient } from "../../../support/zeromq.js";
+import { startTap } from "../../../support/network/tap.js";
+import { untilListeners } from "../../../support/transports/events.js";
+import { rawDealer, WITH_ZEROMQ, zeroMQClient } from "../../../support/transports/zeromq.js";
 
 const MB = 1_000_000;
 const idIn = (message) => message.payload.data.messages.id;

@@ -4,7 +4,7 @@ import { parseAddress } from "../../../../src/server/transports/zeromq/address.j
 import { newFile } from "../../../support/database.js";
 import { openEmbedded, startOwnServer } from "../../../support/embedded.js";
 import { spawnBroker, spawnCommand } from "../../../support/process.js";
-import { WITH_ZEROMQ, zeroMQClient } from "../../../support/zeromq.js";
+import { WITH_ZEROMQ, zeroMQClient } from "../../../support/transports/zeromq.js";
 
 const asUrl = (code: string) => `data:text/javascript,${encodeURIComponent(code)}`;
 const HIDE = `export const resolve = (name, context, next) => next(name === "zeromq" ? "zeromq-absent" : name, context)`;

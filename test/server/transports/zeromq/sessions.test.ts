@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { startBroker } from "../../../support/broker.js";
 import { KEEP_RETRYING } from "../../../support/clients.js";
-import { untilListeners } from "../../../support/events.js";
 import { eventually } from "../../../support/eventually.js";
+import { startProxy } from "../../../support/network/proxy.js";
 import { spawnBroker } from "../../../support/process.js";
-import { startProxy } from "../../../support/proxy.js";
 import { numbered } from "../../../support/reading.js";
-import { rawDealer, WITH_ZEROMQ, zeroMQClient } from "../../../support/zeromq.js";
+import { untilListeners } from "../../../support/transports/events.js";
+import { rawDealer, WITH_ZEROMQ, zeroMQClient } from "../../../support/transports/zeromq.js";
 
 const LIVE = 'subscription { messages(topics: ["t"]) { id } }';
 const ACK = { type: "connection_ack" };

@@ -1,0 +1,54 @@
+import { expect, test } from "vitest";
+import { TestClock } from "../../../support/clock.js";
+import { consumerApi, payloadsOf, startConsumer } from "../../../support/features/consumers.js";
+
+test("a seek goes to a position or a time, and the later of the two wins", async () => {
+  const { clock, publish, pull, seek, timeIn } = await startConsumer();
+  const ids = await publish(1, 2);
+  clock.advance(1000);
+  ids.push(...(await publish(3, 4)));
+  const since = timeIn(0);
+  const after = async (to) => payloadsOf(await seek(to).then(() => pull()));
+  expect(await after({ lastMessageId: ids[0] })).toEqual([2, 3, 4]);
+  expect(await after({ lastMessageId: "0" })).toEqual([1, 2, 3, 4]);
+  expect(await after({ since })).toEqual([3, 4]);
+  expect(await after({ since, lastMessageId: ids[0] })).toEqual([3, 4]);
+  expect(await after({ since, lastMessageId: ids[2] })).toEqual([4]);
+});
+
+test("a seek voids leases and retries, and keeps only the dead letters behind it", async () => {
+  const { clock, publish, pull, ack, nack, seek, deadLetters } = await startConsumer({ ackTimeout: "1h" });
+  const ids = await publish("leased", "retried", "dead behind", "dead ahead");
+  const [leased, retried, ...dead] = await pull();
+  await nack(retried);
+  await nack(dead, { retry: false });
+  expect(await seek({ lastMessageId: ids[2] })).toMatchObject({ inFlight: 0, backlog: 1, lastMessageId: ids[2] });
+  expect(await ack(leased)).toEqual([false]);
+  expect(payloadsOf(await deadLetters())).toEqual(["dead behind"]);
+  clock.advance(7_200_000);
+  expect(await pull()).toMatchObject([{ attempt: 1, message: { payload: "dead ahead" } }]);
+});
+
+/** A consumer on a new log, and a position from the log that it replaced. */
+async function startOnReplacedLog() {
+  const clock = new TestClock();
+  const [lost] = await (await startConsumer({}, { clock })).publish("lost");
+  clock.advance(1000);
+  const api = await startConsumer({}, { clock });
+  return { ...api, lost, gap: { afterId: lost, throughId: await api.client.run("{ head }"), reason: "LOG_REPLACED" } };
+}
+
+test("a position from a replaced log is a gap, which one pull is told of without waiting for a message", async () => {
+  const { seek, pullResult, get, lost, gap } = await startOnReplacedLog();
+  await seek({ lastMessageId: lost });
+  expect(await pullResult({ wait: "50s" })).toMatchObject({ deliveries: [], gap });
+  expect(await pullResult()).toMatchObject({ gap: null });
+  expect(await get()).toMatchObject({ lastGap: gap });
+});
+
+test("a subscription is told of the gap with its first delivery", async () => {
+  const { client, publish, lost, gap } = await startOnReplacedLog();
+  const inbox = consumerApi(client, "late").subscribe({ topics: ["jobs"], lastMessageId: lost, prefetch: 5 });
+  await publish(1, 2);
+  expect((await inbox.take(2)).map((delivery) => delivery.gap)).toEqual([gap, null]);
+});

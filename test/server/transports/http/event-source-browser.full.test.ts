@@ -1,0 +1,58 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { chromium } from "playwright-core";
+import { expect, onTestFinished, test } from "vitest";
+import { startBroker } from "../../../support/broker.js";
+import { eventually } from "../../../support/eventually.js";
+import { startTap } from "../../../support/network/tap.js";
+import { findOnPath, requireTool } from "../../../support/tools.js";
+import { EVENT_SOURCE_PATHS, payloadIn } from "../../../support/transports/events.js";
+
+const [OPEN, CLOSED] = [1, 2];
+const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
+
+async function pageOnAnotherOrigin(context) {
+  const executablePath = findOnPath("chromium", "chromium-browser", "google-chrome");
+  requireTool(context, "chromium", executablePath);
+  const site = createServer((_, response) => response.setHeader("content-type", "text/html").end("<title>App</title>"));
+  await once(site.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void site.close());
+  const browser = await chromium.launch({ executablePath, args: QUIET });
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage();
+  await page.goto(`http://127.0.0.1:${site.address().port}`);
+  return page;
+}
+
+test("Chromium's EventSource, from another origin, survives a cut before its first message and stops at the end", {
+  timeout: 120_000,
+}, async (context) => {
+  const page = await pageOnAnotherOrigin(context);
+  const { url, http } = await startBroker();
+  const tap = await startTap(url);
+  await page.evaluate(
+    (addresses) => {
+      globalThis.readers = addresses.map((address) => {
+        const reader = { source: new EventSource(address), seen: [] };
+        for (const name of ["message", "next"])
+          reader.source.addEventListener(name, ({ data }) => reader.seen.push(data));
+        return reader;
+      });
+    },
+    EVENT_SOURCE_PATHS.map(({ fromNow }) => tap.url + fromNow),
+  );
+  const states = () => page.evaluate(() => readers.map(({ source }) => source.readyState));
+  await tap.saw("\nid: ", 2);
+  await eventually(states).toEqual([OPEN, OPEN]);
+
+  tap.cut();
+  await http.publishAll([
+    { topic: "t", payload: "missed" },
+    { topic: "t", payload: "last", close: true },
+  ]);
+
+  await eventually(states).toEqual([CLOSED, CLOSED]);
+  const seen = await page.evaluate(() => readers.map((reader) => reader.seen));
+  expect(seen.map((list) => list.map(payloadIn))).toEqual(Array(2).fill(["missed", "last"]));
+  expect(tap.text().match(/HTTP\/1.1 204/g).length).toBeGreaterThanOrEqual(2);
+});

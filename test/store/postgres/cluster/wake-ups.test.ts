@@ -1,0 +1,69 @@
+import { expect, test } from "vitest";
+import { newSchema, runSql } from "../../../support/database.js";
+import { eventually } from "../../../support/eventually.js";
+import { ack, deliveries, NEVER_POLL, putConsumer, spawnNodes } from "../../../support/postgres/cluster.js";
+import { startPostgresProxy } from "../../../support/postgres/proxy.js";
+import { idsOf, messages, numbered, subscribed } from "../../../support/reading.js";
+
+/** Publishes and acks go to `a`, so `b` has only hints and polls to go by. */
+async function expectWakeUps(a, b) {
+  const socket = b.connect();
+  await putConsumer(a.http, { name: "c", topics: ["t"], ackTimeout: "1h" });
+  const reader = messages(socket);
+  const worker = deliveries(socket, "c");
+  await subscribed(socket);
+
+  for (const _ of [1, 2, 3]) {
+    const ids = await a.http.publishAll(numbered(2));
+    expect(idsOf(await reader.take(2))).toEqual(ids);
+    for (const id of ids) {
+      const delivery = await worker.next();
+      expect(delivery).toMatchObject({ attempt: 1, message: { id } });
+      expect(await ack(a.http, [delivery])).toEqual([true]);
+    }
+  }
+}
+
+test("notifications alone wake another node's readers, and its workers whose acks go elsewhere", async () => {
+  await expectWakeUps(...(await spawnNodes(NEVER_POLL)));
+});
+
+test("polling alone wakes them too, when the listener's connection has silently died", async () => {
+  const database = newSchema();
+  const proxy = await startPostgresProxy(database.db);
+  const [a, b] = await spawnNodes(database, [{}, { db: proxy.db }]);
+  proxy.links.find((link) => link.turns.at(-1).includes("LISTEN")).silence();
+  await expectWakeUps(a, b);
+});
+
+test("a listener whose connection is terminated misses nothing, and listens again", async () => {
+  const database = newSchema();
+  const url = new URL(database.db);
+  url.searchParams.set("application_name", database.dbSchema);
+  const [a, b] = await spawnNodes(database, [{}, { db: url.href }]);
+  const listeners = () =>
+    runSql(database, "SELECT pid FROM pg_stat_activity WHERE application_name = $1 AND query LIKE 'LISTEN %'", [
+      database.dbSchema,
+    ]);
+  const [first] = await listeners();
+
+  await runSql(database, "SELECT pg_terminate_backend($1)", [first.pid]);
+
+  await expectWakeUps(a, b);
+  await eventually(listeners).toEqual([{ pid: expect.toSatisfy((pid) => pid !== first.pid) }]);
+  expect(b.output.stderr).toBe("");
+});
+
+test("a topic that was closed and deleted before a node looked still completes its subscriptions there", async () => {
+  const database = newSchema();
+  const proxy = await startPostgresProxy(database.db);
+  const [a, b] = await spawnNodes(database, [{}, { db: proxy.db, ...NEVER_POLL }]);
+  proxy.links.find((link) => link.turns.at(-1).includes("LISTEN")).silence();
+  const socket = b.connect();
+  const pages = socket.subscribe('subscription { pages(topics: ["t"]) { hasMore } }');
+  await pages.next();
+
+  await a.http.run('mutation { closeTopic(name: "t") { name } deleteTopic(name: "t") }');
+  await b.http.run("{ head }");
+  expect(await pages.ended()).toBeUndefined();
+});

@@ -1,0 +1,44 @@
+// Which test files each command runs. CONTRIBUTING.md has the rules in words.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path/posix";
+
+const under = (...folders: string[]) => folders.map((folder) => `test/${folder}/**/*.test.ts`);
+
+const ALL = ["test/**/*.test.ts"];
+/** These have a command or a project of their own. */
+const NOT_ON_SQLITE = under("package", "store/postgres");
+/** What needs an outside program, or takes long. */
+const FULL = ["test/**/*.full.test.ts", ...under("bench", "console", "torture")];
+const CORE = under("model", "runtime", "rules", "broker", "behaviour", "graphql");
+
+// What the broker promises is tested on both stores, by the same files.
+const postgres = { include: under("behaviour", "store/postgres") };
+
+/** The files of each store's project, in each of vitest's modes. "main" is all that "full" leaves, so none is lost. */
+export const SUITES = {
+  fast: () => ({ sqlite: { include: CORE, exclude: [...FULL, ...testFiles().filter(needsBuild)] } }),
+  main: () => ({ sqlite: { include: ALL, exclude: [...NOT_ON_SQLITE, ...FULL] } }),
+  full: () => ({ sqlite: { include: FULL, exclude: NOT_ON_SQLITE }, postgres }),
+  /** vitest's default, in which any file can be run by name. */
+  test: () => ({ sqlite: { include: ALL, exclude: NOT_ON_SQLITE }, postgres }),
+};
+
+/** Whether a test runs the built package: it or a helper of its names `dist`, or its folder's program does. */
+export function needsBuild(testFile: string) {
+  if (/^test\/(bench|console|torture)\//.test(testFile)) return true;
+  const files = new Set([testFile]);
+  for (const file of files) {
+    const text = readFileSync(file, "utf8");
+    if (/\bdist\b/.test(text)) return true;
+    for (const [, name] of text.matchAll(/^(?:import .*|\}) from "(\..*)\.js";$/gm)) {
+      const imported = join(dirname(file), `${name}.ts`);
+      if (imported.startsWith("test/") && existsSync(imported)) files.add(imported);
+    }
+  }
+  return false;
+}
+
+export function testFiles() {
+  const paths = readdirSync("test", { recursive: true }).map((name) => `test/${name.replaceAll("\\", "/")}`);
+  return paths.filter((path) => path.endsWith(".test.ts"));
+}
