@@ -1,51 +1,103 @@
-/** How long readers that are behind may keep the event loop from sockets and commits. */
-const TIME_SLICE_MS = 4;
-const MAX_TURNS_PER_SLICE = 64;
-/** How long live readers' filters may take in one pass before those readers have to take turns too. */
-const UNSCHEDULED_MS = 20;
+import { afterRealDelay, currentPass, defer } from "./event-loop.js";
 
-/** Shares the event loop among readers that are catching up, first come first served. */
+const MAX_TASKS_PER_PASS = 64;
+
+export interface SchedulerOptions {
+  /** How long its tasks may run in one pass of the event loop. With 0, one runs in each. */
+  sliceMs: number;
+  /** Tasks wait while this is false. Call `wake` when it may have changed. */
+  canRun?(): boolean;
+  /** After a pass in which its tasks ran for longer than this, the next waits a quarter as long as they took. */
+  restsAfterMs?: number;
+}
+
+/** Shares the event loop among tasks of one kind, first come first served, and leaves the rest of each pass to others. */
 export class Scheduler {
   readonly #waiting: (() => void)[] = [];
+  readonly #slice: TimeSlice;
   #isScheduled = false;
-  #spentMs = 0;
 
-  /** Whether work that took no turn has had its share of this pass of the event loop, so that more of it should. */
-  get isSpent(): boolean {
-    return this.#spentMs >= UNSCHEDULED_MS;
+  constructor(private readonly options: SchedulerOptions) {
+    this.#slice = new TimeSlice(options.sliceMs);
   }
 
-  /** Notes such work. */
-  spend(ms: number): void {
-    if (this.#spentMs === 0 && ms > 0) {
-      setImmediate(() => {
-        this.#spentMs = 0;
-      });
-    }
-    this.#spentMs += ms;
-  }
-
-  /** Resolves on a later pass of the event loop. The work that follows should be short. */
+  /** Resolves on a later pass of the event loop. The task is the work that follows, and should be short. */
   next(): Promise<void> {
     return new Promise((resolve) => {
       this.#waiting.push(resolve);
-      if (!this.#isScheduled) this.#schedule();
+      this.wake();
     });
   }
 
-  /** Promise callbacks run between immediates, so each turn's work is done before the next one looks at the time. */
-  #schedule(): void {
+  /** Like `next`, but undefined if the task may run at once. */
+  nowOrNext(): Promise<void> | undefined {
+    return this.#waiting.length === 0 && this.#canRun() && this.#slice.tick() ? undefined : this.next();
+  }
+
+  /** Promise callbacks run between immediates, so each task is done before the next is considered. */
+  wake(): void {
+    if (this.#isScheduled || this.#waiting.length === 0 || !this.#canRun()) return;
     this.#isScheduled = true;
-    let sliceEnd: number | undefined;
-    for (let left = Math.min(this.#waiting.length, MAX_TURNS_PER_SLICE); left > 0; left--) {
-      setImmediate(() => {
-        sliceEnd ??= performance.now() + TIME_SLICE_MS;
-        if (performance.now() < sliceEnd) this.#waiting.shift()?.();
+    let startedAt: number | undefined;
+    for (let left = Math.min(this.#waiting.length, MAX_TASKS_PER_PASS); left > 0; left--) {
+      defer(() => {
+        startedAt ??= performance.now();
+        if (this.#canRun() && this.#slice.tick()) this.#waiting.shift()?.();
       });
     }
-    setImmediate(() => {
-      this.#isScheduled = false;
-      if (this.#waiting.length > 0) this.#schedule();
+    defer(() => {
+      const tookMs = performance.now() - (startedAt as number);
+      if (tookMs > (this.options.restsAfterMs ?? Number.POSITIVE_INFINITY)) afterRealDelay(this.#goOn, tookMs / 4);
+      else this.#goOn();
     });
+  }
+
+  readonly #goOn = (): void => {
+    this.#isScheduled = false;
+    this.wake();
+  };
+
+  #canRun(): boolean {
+    return this.options.canRun?.() ?? true;
+  }
+}
+
+/** How much of one pass of the event loop some work may use. The step that exceeds it is finished. */
+export class TimeSlice {
+  #pass = -1;
+  #spentMs = 0;
+  #tickedAt: number | undefined;
+
+  constructor(private readonly limitMs: number) {}
+
+  get isSpent(): boolean {
+    return this.#spentMs > this.limitMs && this.#pass === currentPass();
+  }
+
+  /** Runs `work`, and counts the time until it returns. */
+  measure<Result>(work: () => Result): Result {
+    const start = performance.now();
+    try {
+      return work();
+    } finally {
+      this.#renew();
+      this.#spentMs += performance.now() - start;
+    }
+  }
+
+  /** For work that goes on in promise callbacks: counts all the time since the last tick. False once it is spent. */
+  tick(): boolean {
+    this.#renew();
+    const now = performance.now();
+    this.#spentMs += now - (this.#tickedAt ?? now);
+    this.#tickedAt = now;
+    return !this.isSpent;
+  }
+
+  #renew(): void {
+    if (this.#pass === currentPass()) return;
+    this.#pass = currentPass();
+    this.#spentMs = 0;
+    this.#tickedAt = undefined;
   }
 }

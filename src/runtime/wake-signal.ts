@@ -1,4 +1,4 @@
-/** Lets one listener wait for a ring. A ring that comes while nobody waits is kept, so none is missed. */
+/** Wakes one waiter. A notification that comes while nobody waits is kept, so none is missed. */
 export class WakeSignal {
   #isNotified = false;
   #wake: (() => void) | undefined;
@@ -9,7 +9,7 @@ export class WakeSignal {
     this.#wake = undefined;
   };
 
-  /** Call this before looking, so that whatever happens after the look rings anew. */
+  /** Call this before checking for work, so that whatever happens after the check ends the next wait. */
   reset(): void {
     this.#isNotified = false;
   }

@@ -1,25 +1,56 @@
+// A request stays as bytes, outside the heap, until it may be parsed. From then until its answer it reserves memory.
+// So requests together fit the heap and leave the event loop to others, and a slow sender delays nobody.
 import type { Operation } from "../graphql/execute/executor.js";
+import type { BrokerError } from "../model/errors.js";
 import { countValues } from "../model/json/size.js";
-import { type Limits, limitExceeded } from "../model/limits.js";
-import { intake, type Release } from "./intake.js";
+import { heapExceeded, type Limits, limitExceeded } from "../model/limits.js";
+import { MemoryBudget } from "../runtime/memory-budget.js";
+import { Scheduler, type SchedulerOptions } from "../runtime/scheduler.js";
 
-/** Each byte is held as text, parsed, and as the text to be stored. */
-const WEIGHT_PER_BYTE = 3;
+/** Requests up to this size have a queue of their own, so that they never wait for the commit of a large one. */
+export const SMALL_REQUEST_BYTES = 64 * 1024;
+/** Each byte of a request is in memory as text, parsed, and as the text to be stored. */
+const HEAP_PER_BYTE = 3;
 /** Parsed, a value takes up to this much, however short it is as text. */
-const WEIGHT_PER_VALUE = 64;
+const HEAP_PER_VALUE = 64;
+/** A lingering operation up to this size is not counted. The limits on their number bound those. */
+const UNCOUNTED_BYTES = 32 * 1024;
 
-/** The memory that one request holds, from when it is parsed until it is answered. */
+interface RequestQueue {
+  budget: MemoryBudget;
+  scheduler: Scheduler;
+}
+
+function requestQueue(options: SchedulerOptions): RequestQueue {
+  const budget = new MemoryBudget(1 / 16);
+  return { budget, scheduler: new Scheduler({ ...options, canRun: () => budget.hasRoom }) };
+}
+
+const smallRequests = requestQueue({ sliceMs: 10 });
+// Another client needs several passes of the event loop to be answered, and must not meet a large request in each.
+const largeRequests = requestQueue({ sliceMs: 0, restsAfterMs: 50 });
+/** For operations that last as long as their client likes. Nobody can wait for those to end, so the next is refused. */
+const lingering = new MemoryBudget(1 / 6);
+const lingeringByUser = new Map<string | null, number>();
+
+/** Undefined if a request of this size may be parsed now. Make its `MemoryReservation` before waiting for any I/O. */
+export function waitToParse(bytes: number): Promise<void> | undefined {
+  return bytes <= SMALL_REQUEST_BYTES ? smallRequests.scheduler.nowOrNext() : largeRequests.scheduler.next();
+}
+
+/** The memory that one request takes, from when it is parsed until it is answered. */
 export class MemoryReservation {
+  readonly #queue: RequestQueue;
   #values = 0;
-  #weight = 0;
-  #releases: Release[] = [];
+  #reservedBytes = 0;
+  #lingering: { user: string | null; bytes: number } | undefined;
 
-  /** Once the request has had its turn at the intake. */
   constructor(
-    private readonly bytes: number,
+    private readonly requestBytes: number,
     private readonly limits: Limits,
   ) {
-    this.#add(bytes * WEIGHT_PER_BYTE);
+    this.#queue = requestBytes <= SMALL_REQUEST_BYTES ? smallRequests : largeRequests;
+    this.#reserve(requestBytes * HEAP_PER_BYTE);
   }
 
   /** Call this with each JSON text in the request before parsing it. It throws if they have too many values. */
@@ -35,25 +66,51 @@ export class MemoryReservation {
     if (this.#values > limits.maxRequestValues) {
       throw limitExceeded(limits, "maxRequestValues", "The request has too many JSON values", "Send smaller batches.");
     }
-    this.#add(values * WEIGHT_PER_VALUE);
+    this.#reserve(values * HEAP_PER_VALUE);
   }
 
   /** Call this before running the operation. It throws if that may linger, and there is no room for it to. */
   keepFor(operation: Operation, user: string | null): void {
-    this.#add(operation.weight);
+    this.#reserve(operation.weight);
     if (!operation.mayLinger) return;
+    // The request's text is not kept.
+    const bytes = this.#reservedBytes - this.requestBytes;
     this.release();
-    // Its text is not kept.
-    const release = intake.lodge(user, this.#weight - this.bytes);
-    if (release !== undefined) this.#releases.push(release);
+    if (bytes <= UNCOUNTED_BYTES) return;
+    checkRoomToLinger(user, bytes);
+    addLingering(user, bytes);
+    this.#lingering = { user, bytes };
   }
 
   release(): void {
-    for (const release of this.#releases.splice(0)) release();
+    this.#reserve(-this.#reservedBytes);
+    this.#queue.scheduler.wake();
+    if (this.#lingering !== undefined) addLingering(this.#lingering.user, -this.#lingering.bytes);
+    this.#lingering = undefined;
   }
 
-  #add(weight: number): void {
-    this.#weight += weight;
-    if (weight > 0) this.#releases.push(intake.hold(this.bytes, weight));
+  #reserve(bytes: number): void {
+    this.#reservedBytes += bytes;
+    this.#queue.budget.usedBytes += bytes;
   }
+}
+
+/** One user may have half of the budget, or else one operation of any size that fits. */
+function checkRoomToLinger(user: string | null, bytes: number): void {
+  const own = lingeringByUser.get(user) ?? 0;
+  const isOverShare = user !== null && own > 0 && own + bytes > lingering.limitBytes / 2;
+  if (!isOverShare && lingering.usedBytes + bytes <= lingering.limitBytes) return;
+  const finding = `Large subscriptions and reads would hold too much memory${isOverShare ? " for one user" : ""}`;
+  throw heapExceeded(finding, lingering.limitBytes / (isOverShare ? 2 : 1), "End some, or send a smaller filter.");
+}
+
+function addLingering(user: string | null, bytes: number): void {
+  const own = (lingeringByUser.get(user) ?? 0) + bytes;
+  if (own === 0) lingeringByUser.delete(user);
+  else lingeringByUser.set(user, own);
+  lingering.usedBytes += bytes;
+}
+
+export function requestTooLarge(limits: Limits): BrokerError {
+  return limitExceeded(limits, "maxRequestBytes", "The request has too many bytes", "Send smaller batches.");
 }

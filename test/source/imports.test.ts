@@ -8,7 +8,7 @@ const LAYERS = {
   model: [],
   runtime: ["model"],
   rules: ["model"],
-  store: ["model", "rules"],
+  store: ["model", "runtime", "rules"],
   broker: ["model", "runtime", "rules", "store"],
   graphql: ["model", "runtime", "rules", "broker"],
   server: ["model", "runtime", "broker", "graphql"],

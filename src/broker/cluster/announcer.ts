@@ -1,3 +1,4 @@
+import { yieldToEventLoop } from "../../runtime/event-loop.js";
 import type { ListenerGroup, PresenceStore } from "../../store/store.js";
 import type { BrokerDeps } from "../deps.js";
 import type { ConnectedClient } from "../presence/connected-client.js";
@@ -56,7 +57,7 @@ export class Announcer {
   }
 
   async #announceAll(): Promise<void> {
-    await new Promise(setImmediate);
+    await yieldToEventLoop();
     while (this.#isDue && !this.#isClosed) {
       this.#isDue = false;
       await Promise.all([this.#announce(), new Promise((resolve) => setTimeout(resolve, MIN_SPACING_MS))]);

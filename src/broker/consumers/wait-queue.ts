@@ -1,6 +1,7 @@
 import { PatternSet } from "../../model/topics/topics.js";
 import type { Leased } from "../../rules/consumers/lease.js";
 import { atInstant, type CancelTimer } from "../../runtime/clock.js";
+import { defer } from "../../runtime/event-loop.js";
 import type { BrokerDeps } from "../deps.js";
 import type { Log } from "../log/log.js";
 import type { Watch } from "../log/message-window.js";
@@ -106,7 +107,7 @@ export class WaitQueue {
     place.state = "called";
     place.call();
     // A worker whose socket is backed up cannot look yet, and the others must not wait for it.
-    setImmediate(() => {
+    defer(() => {
       if (place.state === "called" && this.#places.has(place)) this.#callNext();
     });
   }

@@ -5,7 +5,7 @@ import type { PatternSet } from "../../model/topics/topics.js";
 import { narrowestScope, type Range, readSlice, type Slice } from "../../rules/ports/log-reads.js";
 import type { RemovalState } from "../../rules/ports/retention-rows.js";
 import { findGap, type GapQuery } from "../../rules/retention/gaps.js";
-import { Scheduler } from "../../runtime/scheduler.js";
+import { Scheduler, TimeSlice } from "../../runtime/scheduler.js";
 import { Follower } from "../cluster/follower.js";
 import type { BrokerDeps } from "../deps.js";
 import { MessageWindow } from "./message-window.js";
@@ -22,7 +22,10 @@ export interface Start {
 /** This broker's view of the log: its head, the recent messages, and the way to the older ones. */
 export class Log {
   readonly window: MessageWindow;
-  readonly scheduler = new Scheduler();
+  /** Keeps readers that are behind, and other long reads, from delaying sockets and commits. */
+  readonly scheduler = new Scheduler({ sliceMs: 4 });
+  /** For the filters of live readers. Once it is spent, they wait for the scheduler too. */
+  readonly filterSlice = new TimeSlice(20);
 
   /** Rises when the log loses ids that it had, after which every reader's position must be located again. */
   generation = 0;

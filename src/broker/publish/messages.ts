@@ -8,6 +8,7 @@ import { replyTopic } from "../../model/topics/replies.js";
 import type { OutputOf } from "../../rules/commands.js";
 import { type MessageAck, noSuchMessage } from "../../rules/log/ack-message.js";
 import type { Draft } from "../../rules/publish/publish.js";
+import { defer } from "../../runtime/event-loop.js";
 import type { BrokerDeps } from "../deps.js";
 import { digestOf } from "../digest.js";
 import type { Log } from "../log/log.js";
@@ -128,7 +129,7 @@ export class Messages {
     for (const { topic, id, closesTopic } of appended)
       if (closesTopic) log.window.announceClosed({ name: topic, lastMessageId: id });
     // Readers that are keeping up get a moment to take messages which a cap dropped in the same commit.
-    if (removals !== undefined) setImmediate(() => log.removed(removals));
+    if (removals !== undefined) defer(() => log.removed(removals));
     if (appended.length < results.length) await this.#addFirstMessages(results, drafts);
     return results;
   }

@@ -95,7 +95,7 @@ export class Tail {
   async read(size: PageSize): Promise<Page> {
     // One message wakes every reader at once, whatever their sockets.
     const hasFilter = Number.isFinite(this.options.selection.scanBytes);
-    if (hasFilter && this.log.scheduler.isSpent) await this.log.scheduler.next();
+    if (hasFilter && this.log.filterSlice.isSpent) await this.log.scheduler.next();
     this.#wakeSignal.reset();
     if (this.generation !== this.log.generation) await this.#locateAgain();
     const { log, options } = this;
@@ -119,9 +119,8 @@ export class Tail {
       hasReadStore ||= !isShared;
       const slice = this.#cutAtUntil(recent ?? (await log.readStored(selection.patterns, range)));
       if (isInSnapshot) await filter.learnLatest(this.deps.store.reads, slice.messages, latest.snapshotId);
-      const startedAt = hasFilter && isShared ? performance.now() : undefined;
-      page.add(slice);
-      if (startedAt !== undefined) log.scheduler.spend(performance.now() - startedAt);
+      if (hasFilter && isShared) log.filterSlice.measure(() => page.add(slice));
+      else page.add(slice);
       id = page.isAtEnd ? Math.min(range.through, this.end) : (page.reached ?? id);
     }
     // The window holds all that it vouches for. Only the store can have lost something.

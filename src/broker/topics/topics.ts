@@ -5,6 +5,7 @@ import { OLDEST, parseId } from "../../model/position.js";
 import { type Policy, PolicyBook, type PolicySettings } from "../../model/topics/policy.js";
 import { checkPattern, checkTopic, isReserved } from "../../model/topics/topics.js";
 import type { TopicRow } from "../../rules/ports/retention-rows.js";
+import { yieldToEventLoop } from "../../runtime/event-loop.js";
 import { checkPositive } from "../arguments.js";
 import type { BrokerDeps } from "../deps.js";
 import type { Log } from "../log/log.js";
@@ -86,7 +87,7 @@ export class Topics {
 
   async policyOf({ name }: Pick<TopicRow, "name">): Promise<Policy> {
     // Read a moment from now, so that it is not older than any of the calls that share it.
-    this.#loadingBook ??= new Promise(setImmediate).then(async () => {
+    this.#loadingBook ??= yieldToEventLoop().then(async () => {
       this.#loadingBook = undefined;
       return new PolicyBook(await this.deps.store.reads.policies());
     });

@@ -1,6 +1,6 @@
 import { heapExceeded, type Limits } from "../../model/limits.js";
-import { lastingHeapBytes } from "../../runtime/heap.js";
-import { Scheduler } from "../../runtime/scheduler.js";
+import { MemoryBudget } from "../../runtime/memory-budget.js";
+import { Scheduler, TimeSlice } from "../../runtime/scheduler.js";
 import { lengthOf, resultTooLarge } from "../limits/result-size.js";
 
 /** The fields below the root that read the store, once for each item of a list. */
@@ -16,12 +16,11 @@ const READS_AT_ONCE = 4;
 const TIME_SLICE_MS = 5;
 
 /** What the results being gathered may hold together, before those that hold more than a page have to stop. */
-const SHARED_BYTES = lastingHeapBytes() / 5;
+const budget = new MemoryBudget(1 / 5);
 
 const BYTES_PER_VALUE = 64;
 
-const scheduler = new Scheduler();
-let heldByAll = 0;
+const scheduler = new Scheduler({ sliceMs: 4 });
 
 /**
  * The reads of one operation that graphql-js runs. It would start them all at once, and hold all that they load.
@@ -32,7 +31,7 @@ export class ReadQueue {
   #running = 0;
   #characters = 0;
   #held = 0;
-  #sliceStart = performance.now();
+  readonly #slice = new TimeSlice(TIME_SLICE_MS);
   #isClosed = false;
   /** Why a read was left undone, if one was. */
   refusal: Error | undefined;
@@ -49,23 +48,23 @@ export class ReadQueue {
     const length = lengthOf(value);
     this.#characters += length;
     this.#held += length + BYTES_PER_VALUE;
-    heldByAll += length + BYTES_PER_VALUE;
+    budget.usedBytes += length + BYTES_PER_VALUE;
     return value;
   }
 
   /** The result has been written, or given up. */
   close(): void {
     this.#isClosed = true;
-    heldByAll -= this.#held;
+    budget.usedBytes -= this.#held;
   }
 
   async run(read: () => unknown, givesList: boolean): Promise<unknown> {
     if (this.#running < READS_AT_ONCE) this.#running++;
     else await new Promise<void>((resolve) => this.#waiting.push(resolve));
     try {
-      if (performance.now() - this.#sliceStart > TIME_SLICE_MS) {
+      if (!this.#slice.tick()) {
         await scheduler.next();
-        this.#sliceStart = performance.now();
+        this.#slice.tick();
       }
       // graphql-js gives up at the first error in a non-null field, and would drop what these find.
       if (this.#isClosed) return null;
@@ -84,7 +83,7 @@ export class ReadQueue {
   #findRefusal(): Error | undefined {
     const { limits } = this;
     if (this.#characters > limits.maxResultBytes) return resultTooLarge(limits);
-    if (heldByAll <= SHARED_BYTES || this.#held <= limits.maxPageBytes) return undefined;
-    return heapExceeded("Too many large results are being read at once", SHARED_BYTES, "Ask for less at a time.");
+    if (budget.hasRoom || this.#held <= limits.maxPageBytes) return undefined;
+    return heapExceeded("Too many large results are being read at once", budget.limitBytes, "Ask for less at a time.");
   }
 }

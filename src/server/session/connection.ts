@@ -9,8 +9,8 @@ import {
 } from "graphql-ws";
 import type { BrokerError } from "../../model/errors.js";
 import { tokenExpired } from "../access/identity.js";
-import { SMALL_REQUEST_BYTES } from "../intake.js";
 import type { MemoryReservation } from "../memory-reservation.js";
+import { SMALL_REQUEST_BYTES } from "../memory-reservation.js";
 import type { Services } from "../services.js";
 import type { Channel } from "./channel.js";
 import { closeReason, GOING_AWAY, MESSAGE_TOO_BIG, NORMAL_CLOSURE } from "./close-codes.js";

@@ -1,4 +1,4 @@
-import { intake } from "../intake.js";
+import { waitToParse } from "../memory-reservation.js";
 
 export interface Pending {
   readonly bytes: number;
@@ -46,7 +46,7 @@ export class Backlog {
 
   #takeTurn(bytes: number): boolean {
     if (this.#turn === "awaited") return false;
-    const turn = this.#turn === "given" ? undefined : intake.turn(bytes);
+    const turn = this.#turn === "given" ? undefined : waitToParse(bytes);
     this.#turn = turn === undefined ? "none" : "awaited";
     turn?.then(() => {
       this.#turn = "given";

@@ -1,5 +1,6 @@
 import type { Lock, Outcome } from "../../rules/command.js";
 import { commandNamed } from "../../rules/commands.js";
+import { yieldToEventLoop } from "../../runtime/event-loop.js";
 import { type NamedCall, settle, type Waiter } from "../group.js";
 
 interface Queued {
@@ -37,7 +38,7 @@ export class LockQueues {
   async #drain(key: string, lock: Lock, queue: Queued[]): Promise<void> {
     while (queue.length > 0) {
       // Lets the rest of a burst arrive.
-      await new Promise(setImmediate);
+      await yieldToEventLoop();
       const group = queue.splice(0, MAX_GROUP[lock.kind]);
       try {
         const outcomes = await this.commit(

@@ -3,6 +3,7 @@ import Database from "better-sqlite3";
 import { quote, stopping } from "../../model/errors.js";
 import type { Outcome } from "../../rules/command.js";
 import type { CommandName, InputOf, OutputOf } from "../../rules/commands.js";
+import { defer } from "../../runtime/event-loop.js";
 import { settle, type Waiter } from "../group.js";
 import type { Reads, Store } from "../store.js";
 import { claimDatabaseFile, type DatabaseFile } from "./database-file.js";
@@ -71,7 +72,7 @@ export class SqliteStore implements Store {
       this.#waiters.push({ resolve, reject });
       if (this.#unposted.length === 0) {
         this.#firstUnpostedAt = performance.now();
-        setImmediate(() => this.#post());
+        defer(() => this.#post());
       }
       pack({ name, input, now, sequence }, this.#unposted);
       if (this.#unposted.length >= POST_AFTER.values || performance.now() - this.#firstUnpostedAt > POST_AFTER.ms) {

@@ -2,8 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { badInput, hasCode, quote } from "../../../model/errors.js";
 import type { Limits } from "../../../model/limits.js";
 import { TextReader } from "../../../model/text-reader.js";
-import { intake } from "../../intake.js";
-import { requestTooLarge } from "../../request-size.js";
+import { requestTooLarge, waitToParse } from "../../memory-reservation.js";
 import type { Exchange } from "./exchange.js";
 
 /** It may begin with a byte order mark, and may be UTF-16. */
@@ -14,7 +13,7 @@ export function bodyToText(body: Buffer, charset?: string): string {
 /** Resolves when the whole body has come, and it is its turn to be parsed. Make its `MemoryReservation` straight away. */
 export async function readBody({ request, signal }: Exchange, limits: Limits): Promise<Buffer> {
   const body = await receive(request, limits);
-  await intake.turn(body.length);
+  await waitToParse(body.length);
   // The token was checked with the headers, which can come minutes before the end of the body.
   if (hasCode(signal.reason, "UNAUTHENTICATED")) throw signal.reason;
   return body;

@@ -8,7 +8,7 @@ import { operationController } from "../../../runtime/abort.js";
 import type { Authenticator } from "../../access/authenticator.js";
 import { credentialsOf } from "../../access/credentials.js";
 import { tokenExpired } from "../../access/identity.js";
-import { intake } from "../../intake.js";
+import { waitToParse } from "../../memory-reservation.js";
 import type { Services } from "../../services.js";
 import { afterEarlierRequests } from "./pipelining.js";
 
@@ -44,7 +44,7 @@ export class Exchanges {
     });
     const { caller, leave } = await authenticator.admit(credentialsOf(request), () => controller.abort(tokenExpired()));
     // A request with a body takes its turn when that has come.
-    if (request.method !== "POST") await intake.turn(0);
+    if (request.method !== "POST") await waitToParse(0);
     if (this.#open.has(response)) {
       response.once("close", leave);
       return { request, response, caller, signal: controller.signal };

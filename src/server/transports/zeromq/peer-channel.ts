@@ -1,4 +1,5 @@
 import { GRAPHQL_TRANSPORT_WS_PROTOCOL } from "graphql-ws";
+import { defer } from "../../../runtime/event-loop.js";
 import type { Channel, ChannelListener, MessageRun } from "../../session/channel.js";
 import { NORMAL_CLOSURE, TRY_AGAIN_LATER } from "../../session/close-codes.js";
 import { CURRENT, type Subprotocol } from "../../session/subprotocols.js";
@@ -82,7 +83,7 @@ export class PeerChannel implements Channel {
   resume(): void {
     if (!this.#isPaused) return;
     this.#isPaused = false;
-    setImmediate(() => {
+    defer(() => {
       while (!this.#isPaused && this.#held.bytes > 0) this.#listener?.onMessage(this.#held.shift() as Buffer, true);
     });
   }

@@ -1,5 +1,6 @@
-import { setImmediate } from "node:timers/promises";
 import { CloseCode } from "graphql-ws";
+import { yieldToEventLoop } from "../../../runtime/event-loop.js";
+import { TimeSlice } from "../../../runtime/scheduler.js";
 import type { Services } from "../../services.js";
 import { SERVICE_RESTART } from "../../session/close-codes.js";
 import { Connections } from "../../session/connections.js";
@@ -47,19 +48,17 @@ export class ZeroMQEndpoint {
   }
 
   async #receiveAll(): Promise<void> {
-    let busyMs = 0;
+    const slice = new TimeSlice(TIME_SLICE_MS);
     while (!this.router.closed) {
       try {
         const [routingId, ...frames] = await this.router.receive();
-        const start = performance.now();
-        if (!this.router.closed) this.#receive(routingId as Buffer, frames);
-        busyMs += performance.now() - start;
+        if (!this.router.closed) slice.measure(() => this.#receive(routingId as Buffer, frames));
+        // A message that is already there is received without a pass of the event loop.
+        if (slice.isSpent) await yieldToEventLoop();
       } catch (error) {
         if (!this.router.closed) this.services.report(error);
-        busyMs = TIME_SLICE_MS;
+        await yieldToEventLoop();
       }
-      // A message that is already there is received without a pass of the event loop.
-      if (busyMs >= TIME_SLICE_MS) busyMs = await setImmediate(0);
     }
   }
 
