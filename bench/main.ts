@@ -11,7 +11,7 @@ import { FULL_SIZES, TINY_SIZES } from "./scenarios/comparison.js";
 import { groupsAt } from "./scenarios/index.js";
 import { tailwaterBuild } from "./servers/tailwater.js";
 
-const DOCS = fileURLToPath(new URL("../docs", import.meta.url));
+const DOCS = fileURLToPath(new URL("../docs/reference", import.meta.url));
 const EXAMPLES = `
 Examples:
   npm run bench -- --json results.json
@@ -50,7 +50,7 @@ const command = new Command("npm run bench --")
   .option("--tiny", "run the comparison at tiny sizes, to check the benchmark itself")
   .option("--json <file>", "save the report there, with every run")
   .option("--render <file>", "run nothing, and write a saved report's tables and chart into the docs")
-  .option("--docs <directory>", "where --render finds benchmarks.md (default: docs)")
+  .option("--docs <directory>", "where --render finds benchmarks.md (default: docs/reference)")
   .addHelpText("after", EXAMPLES)
   .parse();
 

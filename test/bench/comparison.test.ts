@@ -36,9 +36,9 @@ test.skipIf(lacksPeers)(
     expect(reconnect.settlements[0]).toMatchObject({ figure: "lost", measured: 0, met: true });
     expect(stdout).toContain("at least 35 × yoga: not judged");
 
-    copyFileSync("docs/benchmarks.md", join(folder, "benchmarks.md"));
+    copyFileSync("docs/reference/benchmarks.md", join(folder, "benchmarks.md"));
     await bench("--render", json, "--docs", folder);
-    const [before, after] = ["docs", folder].map((directory) =>
+    const [before, after] = ["docs/reference", folder].map((directory) =>
       readFileSync(join(directory, "benchmarks.md"), "utf8").split("<!-- comparison: end -->"),
     );
     expect(after[1]).toBe(before[1]);

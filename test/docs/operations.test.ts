@@ -16,7 +16,7 @@ import { history, messages } from "../support/reading.js";
 import { bearer, startGuarded } from "../support/tokens.js";
 import { findOnPath, requireTool } from "../support/tools.js";
 
-const blocks = [...readFileSync("docs/operations.md", "utf8").matchAll(/^```.*?\n(.*?)^```$/gms)];
+const blocks = [...readFileSync("docs/guides/operations/deploying.md", "utf8").matchAll(/^```.*?\n(.*?)^```$/gms)];
 const blockWith = (text: string) => blocks.find(([, code]) => code.includes(text))[1];
 
 test("the nginx example carries WSS and SSE from the broker's own origin, and logs no token", async (context) => {

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { NO_AUTH_VARIABLE, serveFlags } from "../../src/cli/commands/serve/serve-flags.js";
 
-test("docs/settings.md lists each flag of serve, with its variable and its default", () => {
-  const documented = readFileSync("docs/settings.md", "utf8")
+test("docs/reference/settings.md lists each flag of serve, with its variable and its default", () => {
+  const documented = readFileSync("docs/reference/settings.md", "utf8")
     .split("\n")
     .filter((line) => line.startsWith("| `--"))
     .map((line) =>

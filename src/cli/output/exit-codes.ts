@@ -1,6 +1,6 @@
 import { BrokerError, type ErrorCode } from "../../model/errors.js";
 
-/** For the commands that talk to a broker. docs/cli.md lists them. */
+/** For the commands that talk to a broker. docs/reference/cli.md lists them. */
 export const EXIT_CODES = {
   refused: 1,
   badInput: 2,

@@ -8,9 +8,9 @@ import { eventually } from "../eventually.js";
 import { spawnCommand } from "../process.js";
 
 /** The tables that users are told to create. */
-const [SQLITE_TABLE, POSTGRES_TABLE] = [...readFileSync("docs/relays.md", "utf8").matchAll(/```sql\n(.*?)```/gs)].map(
-  ([, sql]) => sql,
-);
+const [SQLITE_TABLE, POSTGRES_TABLE] = [
+  ...readFileSync("docs/guides/integrations/outbox.md", "utf8").matchAll(/```sql\n(.*?)```/gs),
+].map(([, sql]) => sql);
 
 /** A service's own database, of the kind under test. */
 export function newService(options = {}) {

@@ -51,7 +51,9 @@ function readFlags(file: string, flags: FileFlags, postgresTool: string): Requir
   const { db, force = false, json = isSwitchedOn(variableName("json")) } = flags;
   // Neither is repeated, since it may hold a password.
   if (looksLikeAddress(db) || looksLikeAddress(file)) {
-    throw badInput(`This works on SQLite files only. For Postgres use ${postgresTool}, as docs/operations.md shows.`);
+    throw badInput(
+      `This works on SQLite files only. For Postgres use ${postgresTool}, as docs/guides/operations/deploying.md shows.`,
+    );
   }
   if (file === "" || file === "-") throw badInput("Give the name of a file. A backup cannot go through a pipe.");
   if (file.endsWith("/")) throw badInput(`${quote(file)} names a folder. Give the name of a file.`);

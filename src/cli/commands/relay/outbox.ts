@@ -53,7 +53,10 @@ const AT_START: Record<Exclude<SourceError["kind"], "busy">, [exitCode: number, 
   unreachable: [EXIT_CODES.unreachable, "Check that it is running, and check --from."],
   "no database": [EXIT_CODES.notFound, "Check --from."],
   "no table": [EXIT_CODES.notFound, "Check --table, or pass --create-table."],
-  unusable: [EXIT_CODES.badInput, "Check --from, and that the table is as docs/relays.md gives it."],
+  unusable: [
+    EXIT_CODES.badInput,
+    "Check --from, and that the table is as docs/guides/integrations/outbox.md gives it.",
+  ],
 };
 
 /** A sidecar may start before its database does. What is more likely a mistake, such as a missing table, ends it. */
