@@ -1,24 +1,24 @@
 import { LRUCache } from "lru-cache";
 import { BrokerError, quote } from "../model/errors.js";
 import { limitExceeded } from "../model/limits.js";
-import type { Draft } from "../rules/publish/publish.js";
+import type { Draft } from "../rules/publish/draft.js";
 import type { BrokerDeps } from "./deps.js";
 
-type Held = "maxConnectionsPerUser" | "maxOperationsPerUser";
+type OpenLimit = "maxConnectionsPerUser" | "maxOperationsPerUser";
 type Rate = "maxPublishRate" | "maxPublishByteRate";
 
-const HELD_NOUNS: Record<Held, string> = {
+const NOUNS: Record<OpenLimit, string> = {
   maxConnectionsPerUser: "connections",
   maxOperationsPerUser: "subscriptions and waits",
 };
-/** A user who is forgotten starts with a full allowance, as one who has been quiet for a second does. */
+/** Evicting a user is harmless: they restart with a full allowance, as they would after a quiet second. */
 const MAX_RATED_USERS = 100_000;
 
 const nothing = (): void => undefined;
 
-/** What each user may take of this process. Without tokens there are no users, and none of it applies. */
+/** Per-user limits within this process. Without tokens there are no users, so none applies. */
 export class Quotas {
-  readonly #held: Record<Held, Map<string, number>> = {
+  readonly #openCounts: Record<OpenLimit, Map<string, number>> = {
     maxConnectionsPerUser: new Map(),
     maxOperationsPerUser: new Map(),
   };
@@ -29,14 +29,14 @@ export class Quotas {
 
   constructor(private readonly deps: BrokerDeps) {}
 
-  /** Counts one more for the user, until the result is called, once. */
-  hold(user: string | null, limit: Held): () => void {
+  /** Counts one more connection or operation, or throws at the limit. Call the result once to release it. */
+  acquire(user: string | null, limit: OpenLimit): () => void {
     if (user === null) return nothing;
     const { settings } = this.deps;
-    const counts = this.#held[limit];
+    const counts = this.#openCounts[limit];
     const count = counts.get(user) ?? 0;
     if (count >= settings[limit]) {
-      throw limitExceeded(settings, limit, `The user has ${count} ${HELD_NOUNS[limit]} open`, "Close some.");
+      throw limitExceeded(settings, limit, `The user has ${count} ${NOUNS[limit]} open`, "Close some.");
     }
     counts.set(user, count + 1);
     return () => {
@@ -47,8 +47,8 @@ export class Quotas {
   }
 
   /**
-   * Each user has an allowance of one second's worth, which refills evenly. A batch that is larger still goes in when
-   * the allowance is full, and is paid off afterwards.
+   * A token bucket for each user, which holds one second's worth. A larger batch is accepted when the bucket is full,
+   * and leaves it in debt.
    */
   spendOnPublish(user: string | null, drafts: readonly Draft[]): void {
     const { settings, clock } = this.deps;

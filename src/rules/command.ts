@@ -2,13 +2,14 @@ import { BrokerError, type ErrorCode } from "../model/errors.js";
 import type { Tx } from "./ports/tx.js";
 
 /**
- * A write: load, decide, write. It does bounded work, takes and gives plain data, and is told the time.
+ * A write to the store: it loads rows, decides, and saves. It does bounded work, its input and output are plain data,
+ * and it gets the time from its caller.
  *
- * `run` gets all the calls that are waiting, so that it can load and write for them together, and answers each in
- * order. A call that it refuses must have written nothing. If it throws, the transaction is rolled back.
+ * `run` gets all the waiting calls, so that it can load and save for them together, and answers each in order. A
+ * refused call must have written nothing. If `run` throws, the transaction is rolled back.
  */
 export interface Command<Input, Output> {
-  /** What must not change between its reads and its writes. */
+  /** The lock that keeps its rows from changing between its reads and its writes. */
   lock(input: Input): Lock;
   /** Refused while the disk is nearly full, which keeps the rest of the space for commands that free some. */
   readonly needsRoom?: boolean;
@@ -35,7 +36,7 @@ export interface Failure {
 
 export type Outcome<Output> = { value: Output } | { failure: Failure };
 
-/** The outcome for a call that was refused. Anything but a `BrokerError` is a fault, and is thrown on. */
+/** The outcome for a refused call. Anything but a `BrokerError` is a bug or an outage, and is rethrown. */
 export function refusal(error: unknown): { failure: Failure } {
   if (!(error instanceof BrokerError)) throw error;
   return { failure: { code: error.code, message: error.message, details: error.details } };

@@ -52,7 +52,7 @@ export class Follower {
       status = await this.peers.logStatus();
     }
     if (status.runStart !== this.runStart) {
-      const wasReplaced = (await store.reads.runAfterHole(this.window.head)) !== undefined;
+      const wasReplaced = (await store.reads.nextRunIfBetween(this.window.head)) !== undefined;
       this.runStart = status.runStart;
       this.listener.onNewRun(status.runStart, wasReplaced);
       if (wasReplaced) this.window.skipTo(status.head);

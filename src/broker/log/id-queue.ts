@@ -27,7 +27,7 @@ export class IdQueue<Item extends { readonly id: number }> {
     return item?.id === id ? item : undefined;
   }
 
-  /** Takes the place of the item with the same id, which must be there. */
+  /** Replaces the item with the same id, which must exist. */
   replace(item: Item): void {
     this.#items[this.#front + this.indexAfter(item.id - 1)] = item;
   }

@@ -15,7 +15,7 @@ export interface Start {
   id: number;
   /** See `Position.lastRemovalSeen`. */
   lastRemovalSeen: number;
-  /** Set if messages that the reader was owed are gone. */
+  /** Set if messages that the reader should have received are gone. */
   gap: Gap | null;
 }
 
@@ -27,7 +27,7 @@ export class Log {
   /** For the filters of live readers. Once it is spent, they wait for the scheduler too. */
   readonly filterSlice = new TimeSlice(20);
 
-  /** Rises when the log loses ids that it had, after which every reader's position must be located again. */
+  /** Rises when the log loses ids, as after a failover to a stale replica. Every reader must then `locate` again. */
   generation = 0;
   readonly #follower: Follower | undefined;
 
@@ -70,21 +70,21 @@ export class Log {
     else if (through > this.head) this.#follower.catchUp().catch(this.deps.report);
   }
 
-  /** Takes note that a command has removed messages, and gives its output back. */
+  /** Evicts from the window what a command removed. Returns `state`, for chaining. */
   removed<State extends RemovalState>(state: State): State {
     this.removedThrough = Math.max(this.removedThrough, state.removedThrough);
     this.window.evictThrough(state.removedThrough);
     return state;
   }
 
-  /** Takes in what other brokers have committed. Undefined if there are none, so that nothing need be awaited. */
+  /** Loads what other brokers have committed. Returns undefined on SQLite, where there is nothing to await. */
   catchUp(): Promise<void> | undefined {
     return this.#follower?.catchUp();
   }
 
   /**
-   * The head, for a reader that starts from now. It comes after all that any broker has answered, and before any
-   * publish that this broker is given after this call.
+   * The head, for a reader that starts from now. It includes every publish that any broker has answered, and none that
+   * this broker receives after this call.
    */
   async now(): Promise<number> {
     const { store, clock } = this.deps;
@@ -123,8 +123,8 @@ export class Log {
   }
 
   /**
-   * The position that a read asked for, if it was not from now. A read from "0" owes nothing that was removed before
-   * it began. One from `since` alone is owed all that was published since then.
+   * The start of a read that is not from now. A read from "0" gets no gap for what was removed before it began. A read
+   * with only `since` gets a gap for any removed message that was published since then.
    */
   async requested(lastMessageId: string | null | undefined, since: number | null): Promise<Position> {
     await this.catchUp();
@@ -134,16 +134,18 @@ export class Log {
     return { ...position, lastRemovalSeen: (await this.deps.store.reads.removalState()).lastRemoval };
   }
 
-  /** For a reader to go on from. It says no more than is needed, so that it is mostly a plain id. */
+  /**
+   * The position from which a reader resumes. Parts that it does not need are 0, so it usually prints as a plain id.
+   */
   positionFor(id: number, lastRemovalSeen: number, snapshotId: number): Position {
-    // A bare "0" would begin a new read, which owes nothing that has been removed by then.
+    // A bare "0" would start a new read, and so hide the gap for anything removed in the meantime.
     if (id === OLDEST) return { id, lastRemovalSeen: Math.max(lastRemovalSeen, BEFORE_ALL_REMOVALS), snapshotId };
     return { id, lastRemovalSeen: id < this.removedThrough ? lastRemovalSeen : 0, snapshotId };
   }
 
   /**
-   * Ask after reading from the store. A reader may go on beyond `through` from the position that it is given, so a gap
-   * is told whole, and one that lies only beyond there is left untold.
+   * Call this after reading from the store. The reader may later continue beyond `through`, so a gap that starts in the
+   * range is reported in full, and one that lies wholly beyond it is left for that later read.
    */
   async findGap(patterns: PatternSet, { through, ...query }: GapQuery): Promise<Omit<Start, "id">> {
     const { reads } = this.deps.store;
@@ -157,8 +159,8 @@ export class Log {
   }
 
   /**
-   * Where a read begins that was asked to start after `position`, and no earlier than `since`. The first message since
-   * then may be gone, so for a `reader` the gap is looked for here, while the position that it gave is still known.
+   * Finds the start of a read that begins after a position, and no earlier than `since`. Skipping ahead to `since`
+   * could skip removed messages too, so if `reader` is given, their gap is looked up here from the original position.
    */
   async locate(
     { id, lastRemovalSeen }: Position,
@@ -166,10 +168,10 @@ export class Log {
     reader?: { patterns: PatternSet; end: number },
   ): Promise<Start> {
     const { reads } = this.deps.store;
-    const nextRun = id === OLDEST || id >= this.runStart ? undefined : await reads.runAfterHole(id);
-    // A run's first id is when it began, in microseconds, and whatever was lost is older than that.
-    const isOwed = nextRun !== undefined && (since === null || since * 1000 < nextRun);
-    const gap: Gap | null = isOwed ? { afterId: id, throughId: nextRun, reason: "LOG_REPLACED" } : null;
+    const nextRun = id === OLDEST || id >= this.runStart ? undefined : await reads.nextRunIfBetween(id);
+    // A run's first id is its start time in microseconds, and every lost message is older than that.
+    const hasMissedMessages = nextRun !== undefined && (since === null || since * 1000 < nextRun);
+    const gap: Gap | null = hasMissedMessages ? { afterId: id, throughId: nextRun, reason: "LOG_REPLACED" } : null;
     if (since === null) return { id: nextRun ?? id, lastRemovalSeen, gap };
 
     // The head is read first: a message that arrives during the search must not be passed over.
@@ -192,9 +194,9 @@ export class Log {
 
   /** The position at which a read of everything before `position` ends. */
   async justBefore(position: number): Promise<number> {
-    // A run's first id is no message, and the id below it may lie between runs, where it would read as a gap.
+    // No message has a run's first id, and the id below it may lie between runs, which would be reported as a gap.
     const beginsRun =
-      position <= this.runStart && (await this.deps.store.reads.runAfterHole(position - 1)) === position;
+      position <= this.runStart && (await this.deps.store.reads.nextRunIfBetween(position - 1)) === position;
     return beginsRun ? position : position - 1;
   }
 

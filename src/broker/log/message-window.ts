@@ -12,7 +12,7 @@ export interface Watch {
 }
 
 type ClosedTopic = Pick<TopicRow, "name" | "lastMessageId">;
-/** A hint that a read is worthwhile. It must not read there and then. */
+/** Called when a read may find something. It must not read from inside the call. */
 type Listener = (closed?: ClosedTopic) => void;
 
 type WindowRange = Pick<Range, "after" | "through" | "limit" | "maxBytes">;
@@ -22,7 +22,7 @@ interface PatternBuffer {
   readonly pattern: string;
   readonly messages: IdQueue<Message>;
   readonly listeners: Set<Listener>;
-  /** The lane holds every matching message above this id. */
+  /** The buffer has every matching message above this id. */
   floor: number;
 }
 
@@ -33,19 +33,19 @@ interface Entry {
 }
 
 /**
- * The newest messages, shared by all readers at the head.
+ * The newest messages, in memory, shared by all readers at the head.
  *
- * They are filed by the patterns being watched. So a reader never steps over other topics' messages, a reader of a
- * quiet topic never falls out of the window, and a message that nobody watches is not kept.
+ * Each watched pattern has its own buffer. So a reader never scans other topics' messages, a reader of a quiet topic
+ * never falls out of the window, and a message that nobody watches is not kept.
  */
 export class MessageWindow {
   readonly #buffers = new PatternIndex<PatternBuffer>();
   readonly #entries = new IdQueue<Entry>();
-  readonly #touched = new Set<PatternBuffer>();
+  readonly #changed = new Set<PatternBuffer>();
   #bytes = 0;
 
   constructor(
-    /** Every message up to here has passed through. */
+    /** The last id that was appended or skipped. */
     public head: number,
     private readonly maxBytes: number,
   ) {}
@@ -61,7 +61,7 @@ export class MessageWindow {
   watch({ patterns }: PatternSet, onMatch: Listener): Watch {
     const buffers = patterns.map((pattern) => this.#buffers.get(pattern) ?? this.#openBuffer(pattern));
     for (const buffer of buffers) buffer.listeners.add(onMatch);
-    // A lane that nobody watches is no longer filled, so a closed watch cannot vouch for anything.
+    // A buffer stops filling when its last watch closes, so a closed watch must not read from it.
     let isOpen = true;
     return {
       read: (range) =>
@@ -75,7 +75,7 @@ export class MessageWindow {
     };
   }
 
-  /** Takes all the messages above the head and up to `newHead`. */
+  /** `messages` must be all those above the head and up to `newHead`. */
   append(messages: readonly Message[], newHead: number): void {
     this.head = newHead;
     if (!this.isWatched) return;
@@ -84,7 +84,7 @@ export class MessageWindow {
       if (buffers.length === 0) continue;
       for (const buffer of buffers) {
         buffer.messages.push(message);
-        this.#touch(buffer);
+        this.#markChanged(buffer);
       }
       const weight = weightOf(message);
       this.#entries.push({ id: message.id, weight, buffers });
@@ -99,20 +99,20 @@ export class MessageWindow {
     while (!this.isEmpty) this.#evictOldest();
     for (const buffer of this.#buffers.values()) {
       buffer.floor = newHead;
-      this.#touch(buffer);
+      this.#markChanged(buffer);
     }
   }
 
-  /** Some of these are gone from the log. Whoever has yet to read them goes to the store, and is told of any gap. */
+  /** Call this when messages up to `id` were removed. Readers who are behind then use the store, which reports gaps. */
   evictThrough(id: number): void {
     while ((this.#entries.at(0)?.id ?? Number.POSITIVE_INFINITY) <= id) this.#evictOldest();
   }
 
-  /** Messages on `topic` up to `id` were removed before they could pass through. */
+  /** Messages on `topic` up to `id` were removed before this broker saw them, so its readers must ask the store. */
   noteMissed(topic: string, id: number): void {
     for (const buffer of this.#buffers.matching(topic)) {
       buffer.floor = Math.max(buffer.floor, id);
-      this.#touch(buffer);
+      this.#markChanged(buffer);
     }
   }
 
@@ -128,15 +128,15 @@ export class MessageWindow {
     }
   }
 
-  /** A commit arrives as many calls, so listeners hear once it has all been filed, and not once for each call. */
-  #touch(buffer: PatternBuffer): void {
-    if (this.#touched.size === 0) queueMicrotask(() => this.#notify());
-    this.#touched.add(buffer);
+  /** One commit causes many calls of `append`, so listeners are notified once, after all of them. */
+  #markChanged(buffer: PatternBuffer): void {
+    if (this.#changed.size === 0) queueMicrotask(() => this.#notify());
+    this.#changed.add(buffer);
   }
 
   #notify(): void {
-    for (const buffer of this.#touched) for (const listener of buffer.listeners) listener();
-    this.#touched.clear();
+    for (const buffer of this.#changed) for (const listener of buffer.listeners) listener();
+    this.#changed.clear();
   }
 
   #openBuffer(pattern: string): PatternBuffer {

@@ -1,10 +1,12 @@
 import { hasCode } from "../../model/errors.js";
 import type { BrokerDeps } from "../deps.js";
 
-/** At the edge small publishes fit and large ones do not, and each change must not be a line in the log. */
-const CALM_MS = 1000;
+/**
+ * On a nearly full disk, small publishes succeed between refusals. Recovery is logged only after this long without one.
+ */
+const QUIET_PERIOD_MS = 1000;
 
-/** Reports once when publishes begin to be refused for want of room, and once when they are stored again. */
+/** Logs once when a full disk starts to refuse publishes, and once when they are stored again. */
 export class DiskWatch {
   #lastRefusalAt: number | undefined;
 
@@ -20,7 +22,7 @@ export class DiskWatch {
   }
 
   stored(): void {
-    if (this.#lastRefusalAt === undefined || performance.now() - this.#lastRefusalAt < CALM_MS) return;
+    if (this.#lastRefusalAt === undefined || performance.now() - this.#lastRefusalAt < QUIET_PERIOD_MS) return;
     this.#lastRefusalAt = undefined;
     this.deps.report("The database's disk has room again.");
   }

@@ -5,7 +5,7 @@ import { isJsonObject, type Json, stringifyWithin } from "../../model/json/json.
 import { type Limits, limitExceeded } from "../../model/limits.js";
 import { DEFAULT_CONTENT_TYPE, NO_HEADERS } from "../../model/message.js";
 import { parseId } from "../../model/position.js";
-import type { Draft } from "../../rules/publish/publish.js";
+import type { Draft } from "../../rules/publish/draft.js";
 import { digestOf } from "../digest.js";
 import { checkWritableTopic } from "../topics/topics.js";
 
@@ -17,7 +17,7 @@ export interface PublishInput {
   headers?: Json;
   /** Defaults to the caller. */
   owner?: string | null;
-  /** Makes the message nobody's. */
+  /** Gives the message no owner. */
   public?: boolean | null;
   /** In milliseconds. */
   ttl?: number | null;
@@ -35,7 +35,7 @@ export function toDraft(input: PublishInput, caller: Caller, limits: Limits): Dr
   return toDraftOnAnyTopic(input, caller, limits);
 }
 
-/** For the broker's own topics too. */
+/** Skips the checks on the topic, so that the broker can write to its reserved topics. */
 export function toDraftOnAnyTopic(input: PublishInput, caller: Caller, limits: Limits): Draft {
   const { topic, key = null, idempotencyKey = null, expectedLastId = null, ttl = null } = input;
   if (ttl === 0) throw badInput("A ttl of 0 would deliver the message to nobody. Give a longer one, or none.");
@@ -46,7 +46,7 @@ export function toDraftOnAnyTopic(input: PublishInput, caller: Caller, limits: L
   const contentType = input.contentType ?? DEFAULT_CONTENT_TYPE;
   if (contentType !== DEFAULT_CONTENT_TYPE) checkContent(contentType, payload);
   const advice = "Store the body elsewhere and publish a link to it.";
-  // Escaping could make it six times as long, only to be refused.
+  // Refuse a huge string before serializing it, since JSON escapes could make it six times as long.
   if (typeof payload === "string" && payload.length > 2 * limits.maxPayloadBytes) {
     throw limitExceeded(limits, "maxPayloadBytes", `The payload is over ${payload.length} bytes`, advice);
   }

@@ -7,7 +7,7 @@ import { parseId } from "../../model/position.js";
 import { replyTopic } from "../../model/topics/replies.js";
 import type { OutputOf } from "../../rules/commands.js";
 import { type MessageAck, noSuchMessage } from "../../rules/log/ack-message.js";
-import type { Draft } from "../../rules/publish/publish.js";
+import type { Draft } from "../../rules/publish/draft.js";
 import { defer } from "../../runtime/event-loop.js";
 import type { BrokerDeps } from "../deps.js";
 import { digestOf } from "../digest.js";
@@ -19,7 +19,7 @@ import { type PublishInput, toDraft, toDraftOnAnyTopic, toDrafts } from "./draft
 export interface PublishResult {
   id: number;
   duplicate: boolean;
-  /** Null only for a duplicate whose first message is gone. */
+  /** Null only for a duplicate whose original message is gone. */
   message: Message | null;
 }
 
@@ -59,7 +59,7 @@ export class Messages {
   async reply(caller: Caller, { to, payload, headers }: ReplyInput): Promise<PublishResult> {
     const id = parseId(to, "to");
     const draft = toDraftOnAnyTopic({ topic: replyTopic(id), payload, headers }, caller, this.deps.settings);
-    // A command whose ttl has passed while it was being handled still has a result.
+    // Expired messages are found too, since a request may expire while it is being handled.
     const request = await this.#findToHandle(caller, id, "reply to");
     if (request === undefined) {
       throw new BrokerError(
@@ -82,7 +82,8 @@ export class Messages {
     if (looksLikeReceipt(id)) throw badInput("ackMessage takes a message id, and this is a receipt. Pass it to ack.");
     const callDigest = callId === undefined ? null : digestOf(caller.user, callId);
     const request = { messageId: parseId(id, "id"), user: caller.user, callDigest };
-    // A message's topic and owner never change. One that is not there yet must not be acked unchecked.
+    // The grant can be checked outside the transaction, since a message's topic and owner never change. A missing
+    // message is refused here, or it could be published just after and be acked without a check.
     if (!caller.grants.admin && (await this.#findToHandle(caller, request.messageId, "ack")) === undefined) {
       throw noSuchMessage(request.messageId);
     }
@@ -101,7 +102,7 @@ export class Messages {
   }
 
   async #append({ user }: Caller, drafts: readonly Draft[], sequence?: string | null): Promise<PublishResult[]> {
-    const ownSequence = sequence == null ? undefined : sequenceOf(user, sequence);
+    const ownSequence = sequence == null ? undefined : userSequence(user, sequence);
     this.quotas.spendOnPublish(user, drafts);
     const { store, clock, counters } = this.deps;
     const startedAt = performance.now();
@@ -128,18 +129,19 @@ export class Messages {
     if (appended.length > 0) this.#diskWatch.stored();
     for (const { topic, id, closesTopic } of appended)
       if (closesTopic) log.window.announceClosed({ name: topic, lastMessageId: id });
-    // Readers that are keeping up get a moment to take messages which a cap dropped in the same commit.
+    // A topic's cap removed messages in this commit. Let live readers take them from the window before evicting them.
     if (removals !== undefined) defer(() => log.removed(removals));
-    if (appended.length < results.length) await this.#addFirstMessages(results, drafts);
+    if (appended.length < results.length) await this.#loadOriginals(results, drafts);
     return results;
   }
 
-  async #addFirstMessages(results: readonly PublishResult[], drafts: readonly Draft[]): Promise<void> {
+  async #loadOriginals(results: readonly PublishResult[], drafts: readonly Draft[]): Promise<void> {
     const duplicates = results.filter((result) => result.duplicate);
-    // A retried batch weighs what it first did. Small requests must not load large messages by the hundred, or all at once.
+    // Load no more than the request's own size plus one page. That covers a retried batch, and keeps a small request
+    // from loading hundreds of large messages.
     const maxBytes = drafts.reduce((sum, draft) => sum + weightOf(draft), this.deps.settings.maxPageBytes);
     await this.log.scheduler.next();
-    // The new messages beside them are stored, so a failure to read must not make the publish look failed.
+    // The batch's new messages are already stored, so a failed read must not fail the publish.
     const ids = duplicates.map((duplicate) => duplicate.id);
     const messages = await this.#findMessages(ids, maxBytes).catch(this.deps.report);
     for (const duplicate of duplicates) duplicate.message = messages?.get(duplicate.id) ?? null;
@@ -152,8 +154,8 @@ export class Messages {
   }
 }
 
-/** Each user has sequences of their own, so that nobody can break another's. */
-function sequenceOf(user: string | null, sequence: string): string {
+/** Scopes a sequence to its user, so that one user's failed publish cannot block another's. */
+function userSequence(user: string | null, sequence: string): string {
   if (sequence.length <= MAX_SEQUENCE_LENGTH) return JSON.stringify([user, sequence]);
   throw badInput(`sequence has ${sequence.length} characters. Give at most ${MAX_SEQUENCE_LENGTH}.`);
 }

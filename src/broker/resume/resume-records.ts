@@ -3,7 +3,7 @@ import type { ResumeRow } from "../../rules/ports/tx.js";
 import type { CancelTimer } from "../../runtime/clock.js";
 import type { BrokerDeps } from "../deps.js";
 
-/** How far one subscription's client is known to have got. End it with `release` or `drop`. */
+/** The last position that one subscription's client has confirmed. End it with `release` or `drop`. */
 export interface ResumeRecord {
   readonly position: Position;
   /** The client has everything up to `position`. Having been written to a socket is not enough. */
@@ -14,16 +14,19 @@ export interface ResumeRecord {
   drop(): void;
 }
 
-type Place = Omit<ResumeRow, "expiresAt">;
+type RecordData = Omit<ResumeRow, "expiresAt">;
 
-interface HeldPlace extends Place {
-  /** A client can return before its old socket is known to be dead, and then both sockets hold the one place. */
-  holders: number;
+interface OpenRecord extends RecordData {
+  /** Can exceed 1, since a client may reconnect before its old socket is known to be dead. */
+  subscriptionCount: number;
 }
 
 const SAVE_DELAY_MS = 1000;
 const ROWS_PER_COMMAND = 1000;
-/** A killed broker cannot note when its clients left, so open resume records are renewed, this often in each window. */
+/**
+ * A killed broker cannot record when its clients left, so the expiry of open records is pushed back this many times in
+ * each resume window.
+ */
 const RENEWALS_PER_WINDOW = 24;
 const LONGEST_RENEWAL_MS = 3_600_000;
 
@@ -32,9 +35,9 @@ const LONGEST_RENEWAL_MS = 3_600_000;
  * positions are stored lazily, because a stale one costs duplicates and never a loss.
  */
 export class ResumeRecords {
-  /** Fresher than the store. */
-  readonly #open = new Map<string, HeldPlace>();
-  readonly #unsaved = new Set<HeldPlace>();
+  /** The records in use, by key. Their positions may be ahead of the stored ones. */
+  readonly #open = new Map<string, OpenRecord>();
+  readonly #unsaved = new Set<OpenRecord>();
   readonly #renewalMs: number;
   #cancelSave: CancelTimer | undefined;
   #cancelRenewal: CancelTimer;
@@ -45,7 +48,7 @@ export class ResumeRecords {
     this.#cancelRenewal = this.#scheduleRenewal();
   }
 
-  /** The resume record under `key`, which is made at `position` if there is none. */
+  /** Opens the record stored under `key`, or creates it at `position`. */
   async open(key: string, user: string | null, position: Position): Promise<ResumeRecord> {
     const { store, clock, settings } = this.deps;
     const unsavedPosition = this.#open.get(key)?.position;
@@ -55,98 +58,98 @@ export class ResumeRecords {
       { row, maxResumeRecords: settings.maxResumeRecords },
       clock.now(),
     );
-    const held = this.#open.get(key) ?? { key, user, position: unsavedPosition ?? stored, holders: 0 };
-    held.position = furthest(held.position, stored);
-    held.holders++;
-    this.#open.set(key, held);
-    return new ResumeRecords.#Handle(this, held);
+    const record = this.#open.get(key) ?? { key, user, position: unsavedPosition ?? stored, subscriptionCount: 0 };
+    record.position = furthest(record.position, stored);
+    record.subscriptionCount++;
+    this.#open.set(key, record);
+    return new ResumeRecords.#Handle(this, record);
   }
 
-  /** Saves what is unsaved. The store finishes that before it closes. */
+  /** Queues the unsaved positions. The store commits them before it closes. */
   close(): void {
     this.#cancelRenewal();
     this.#saveUnsaved();
     this.#isClosed = true;
   }
 
-  #confirm(held: HeldPlace, position: Position): void {
-    if (position.id <= held.position.id && position.lastRemovalSeen <= held.position.lastRemovalSeen) return;
-    held.position = furthest(held.position, position);
-    this.#saveSoon(held);
+  #confirm(record: OpenRecord, position: Position): void {
+    if (position.id <= record.position.id && position.lastRemovalSeen <= record.position.lastRemovalSeen) return;
+    record.position = furthest(record.position, position);
+    this.#saveSoon(record);
   }
 
-  #letGo(held: HeldPlace): void {
-    if (--held.holders > 0) return;
-    this.#unsaved.delete(held);
-    this.#open.delete(held.key);
+  #detach(record: OpenRecord): void {
+    if (--record.subscriptionCount > 0) return;
+    this.#unsaved.delete(record);
+    this.#open.delete(record.key);
   }
 
-  /** One subscription's hold on a place. A class, since closures would cost each idle subscriber most of a kilobyte. */
+  /** One subscription's handle on a record. A class, since closures would cost each idle subscriber nearly 1 KB. */
   static readonly #Handle = class implements ResumeRecord {
     #isOpen = true;
 
     constructor(
-      private readonly resumeRecords: ResumeRecords,
-      private readonly held: HeldPlace,
+      private readonly records: ResumeRecords,
+      private readonly record: OpenRecord,
     ) {}
 
     get position(): Position {
-      return this.held.position;
+      return this.record.position;
     }
 
     confirm(position: Position): void {
-      if (this.#isOpen) this.resumeRecords.#confirm(this.held, position);
+      if (this.#isOpen) this.records.#confirm(this.record, position);
     }
 
     release(): void {
-      const { resumeRecords, held } = this;
-      if (this.#end() && held.holders === 0) resumeRecords.#save([resumeRecords.#toRow(held, 0)]);
+      const { records, record } = this;
+      if (this.#end() && record.subscriptionCount === 0) records.#save([records.#toRow(record, 0)]);
     }
 
     drop(): void {
-      const { resumeRecords, held } = this;
+      const { records, record } = this;
       this.#end();
       // Another socket may be using the same id, and it still needs the record.
-      if (!resumeRecords.#open.has(held.key)) resumeRecords.#delete(held.key);
+      if (!records.#open.has(record.key)) records.#delete(record.key);
     }
 
     /** False if it had ended already. */
     #end(): boolean {
       if (!this.#isOpen) return false;
       this.#isOpen = false;
-      this.resumeRecords.#letGo(this.held);
+      this.records.#detach(this.record);
       return true;
     }
   };
 
-  #saveSoon(held: HeldPlace): void {
-    this.#unsaved.add(held);
+  #saveSoon(record: OpenRecord): void {
+    this.#unsaved.add(record);
     this.#cancelSave ??= this.deps.clock.after(SAVE_DELAY_MS, () => this.#saveUnsaved());
   }
 
   #saveUnsaved(): void {
     this.#cancelSave?.();
     this.#cancelSave = undefined;
-    const rows = [...this.#unsaved].map((held) => this.#toRow(held, this.#renewalMs));
+    const rows = [...this.#unsaved].map((record) => this.#toRow(record, this.#renewalMs));
     this.#unsaved.clear();
     while (rows.length > 0) this.#save(rows.splice(-ROWS_PER_COMMAND));
   }
 
   #scheduleRenewal(): CancelTimer {
     return this.deps.clock.after(this.#renewalMs, () => {
-      for (const held of this.#open.values()) this.#saveSoon(held);
+      for (const record of this.#open.values()) this.#saveSoon(record);
       this.#cancelRenewal = this.#scheduleRenewal();
     });
   }
 
-  #toRow({ key, user, position }: Place, slackMs: number): ResumeRow {
+  #toRow({ key, user, position }: RecordData, extraMs: number): ResumeRow {
     const { clock, settings } = this.deps;
-    return { key, user, position, expiresAt: clock.now() + settings.resumeWindow + slackMs };
+    return { key, user, position, expiresAt: clock.now() + settings.resumeWindow + extraMs };
   }
 
   #save(rows: ResumeRow[]): void {
     const { store, clock, report } = this.deps;
-    // A subscription that was still opening at the stop ends after it, and its start is stored already.
+    // A subscription that was still opening when the broker stopped ends later. Its start is already stored.
     if (!this.#isClosed) store.run("saveResumeRecords", rows, clock.now()).catch(report);
   }
 
@@ -156,7 +159,7 @@ export class ResumeRecords {
   }
 }
 
-/** The pin is the one that the subscription began with, for as long as it lasts. */
+/** Merges two positions of one record. A subscription keeps the snapshot id that it began with. */
 function furthest(known: Position, other: Position): Position {
   return {
     id: Math.max(known.id, other.id),

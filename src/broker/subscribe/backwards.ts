@@ -11,7 +11,7 @@ export async function readBackwards(deps: BrokerDeps, log: Log, options: TailOpt
   const { selection, since, until } = options;
   const { patterns } = selection;
   const newest = Math.min(head, await log.endOf(options));
-  // Scrolling back must not turn up keys' older values, so the pin does not move with `before`.
+  // The snapshot id ignores `before`, or paging back would return older values of keys that were already read.
   const latest = options.latest && { ...options.latest, snapshotId: Math.min(head, await log.endOf({ until })) };
   const start = await log.locate(options.after, since, { patterns, end: newest });
   const filter = new PageFilter({ selection, since, latest }, deps.clock.now());
@@ -19,10 +19,10 @@ export async function readBackwards(deps: BrokerDeps, log: Log, options: TailOpt
   while (page.wantsMore) {
     const through = page.reached === undefined ? newest : page.reached - 1;
     const slice = await log.readStored(patterns, { after: start.id, through, newestFirst: true, ...page.nextSlice });
-    if (latest !== undefined) await filter.learnLatest(deps.store.reads, slice.messages, latest.snapshotId);
+    if (latest !== undefined) await filter.loadLatestIds(deps.store.reads, slice.messages, latest.snapshotId);
     page.add(slice);
   }
-  // A gap lies at the old end of the range, so it belongs to the page that gets there.
+  // Removed messages are at the old end of the range, so only the last page reports the gap.
   const found = page.isAtEnd
     ? await log.findGap(patterns, {
         after: start.id,

@@ -2,9 +2,12 @@ import type { RetentionReads } from "../../rules/ports/retention-rows.js";
 
 /** Learns when all of a reader's topics are closed, and where their last message is. */
 export class ClosingTracker {
-  /** By topic. It outlasts the topic, which may be collected as soon as it closes. Most readers never need it. */
+  /**
+   * Each closed topic's last message id. Kept here because cleanup may delete the topic as soon as it closes. Created
+   * on first use, since most readers never see a closing.
+   */
   #closed: Map<string, number> | undefined;
-  #hasLooked = false;
+  isLoaded = false;
 
   constructor(private readonly topics: readonly string[]) {}
 
@@ -17,29 +20,25 @@ export class ClosingTracker {
     if (this.topics.includes(topic)) this.#lastIds.set(topic, lastMessageId);
   }
 
-  get hasLooked(): boolean {
-    return this.#hasLooked;
-  }
-
-  /** As far as is known. `lastId` makes sure. */
+  /** From memory, so it may be stale. `lastId` checks the store. */
   get areAllClosed(): boolean {
     return this.#closed?.size === this.topics.length;
   }
 
   /** The id of the last message on any of the topics, if they are all closed. */
   async lastId(reads: RetentionReads): Promise<number | undefined> {
-    await this.look(reads);
+    await this.load(reads);
     return this.areAllClosed ? Math.max(...this.#lastIds.values()) : undefined;
   }
 
-  /** Finds the closings that came before `note` could hear of them. */
-  async look(reads: RetentionReads): Promise<void> {
+  /** Reads from the store the closings that happened before this tracker was listening. */
+  async load(reads: RetentionReads): Promise<void> {
     const noted = new Map(this.#closed);
     for (const { name, closedAt, lastMessageId } of await reads.topics(this.topics)) {
       if (closedAt !== null) this.#lastIds.set(name, lastMessageId);
-      // It was deleted and begun again. A closing that was noted during the read is newer than the row.
+      // An open row means that the topic was deleted and recreated, unless its closing was noted during this read.
       else if (noted.has(name) && noted.get(name) === this.#lastIds.get(name)) this.#lastIds.delete(name);
     }
-    this.#hasLooked = true;
+    this.isLoaded = true;
   }
 }

@@ -7,10 +7,10 @@ export interface RemovedKey {
   key: string;
 }
 
-/** How a reader wants only the latest message of each key, up to a point. */
+/** For `latestPerKey`: up to `snapshotId` the reader gets only each key's latest message, and after it every one. */
 export interface Latest {
   snapshotId: number;
-  /** A reader that starts with nothing has no key to remove. One that resumes must hear of those that are gone. */
+  /** True if the reader starts with no state, and so has no keys to remove. One that resumes is told which are gone. */
   isFresh: boolean;
 }
 
@@ -31,7 +31,7 @@ export class PageFilter {
     private readonly now: number,
   ) {}
 
-  /** Keys whose last message in the page is null, or was not accepted. */
+  /** Keys whose last message in the page has a null payload, or did not pass the reader's filter. */
   get removed(): RemovedKey[] {
     return [...this.#removed.values()];
   }
@@ -41,28 +41,28 @@ export class PageFilter {
     return this.options.selection.scanBytes;
   }
 
-  /** At least what `removed` weighs. */
+  /** An upper bound on the size of `removed`. */
   get removedBytes(): number {
     return this.#removedBytes;
   }
 
-  /** Call this with each slice of the pinned part before judging its messages. */
-  async learnLatest(reads: RetentionReads, messages: readonly Message[], snapshotId: number): Promise<void> {
+  /** Call this for each slice up to the snapshot id, before calling `accepts` on its messages. */
+  async loadLatestIds(reads: RetentionReads, messages: readonly Message[], snapshotId: number): Promise<void> {
     const keyed = messages.filter((message) => message.key !== null).map((message) => message.id);
     this.#latestIds = new Set(keyed.length === 0 ? [] : await reads.latestAmong(keyed, snapshotId));
   }
 
-  /** The latest is chosen first and filtered second, so an old value never stands in for one that fails. */
+  /** Picks a key's latest message before filtering, so an older value never replaces one that fails the filter. */
   accepts(message: Message): boolean {
-    return this.#isInPlay(message) && this.options.selection.accepts(message, this.now);
+    return this.#isCandidate(message) && this.options.selection.accepts(message, this.now);
   }
 
-  /** The page has moved past this message. */
+  /** Call this for each message that the page takes or skips. It keeps `removed` up to date. */
   passed(message: Message, wasTaken: boolean): void {
     const { latest, selection } = this.options;
     const { topic, key, owner } = message;
     if (latest === undefined || key === null || (latest.isFresh && message.id <= latest.snapshotId)) return;
-    if (!this.#isInPlay(message) || !selection.canSee(message)) return;
+    if (!this.#isCandidate(message) || !selection.canSee(message)) return;
     const version = JSON.stringify([topic, owner, key]);
     if (wasTaken && !isTombstone(message)) {
       this.#removed.delete(version);
@@ -72,7 +72,7 @@ export class PageFilter {
     }
   }
 
-  #isInPlay(message: Message): boolean {
+  #isCandidate(message: Message): boolean {
     const { since, latest } = this.options;
     if (since !== null && message.createdAt < since) return false;
     if (latest === undefined || message.key === null || message.id > latest.snapshotId) return true;

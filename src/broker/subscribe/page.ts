@@ -7,36 +7,36 @@ import type { PageFilter, RemovedKey } from "./page-filter.js";
 export interface Page {
   messages: Message[];
   removed: RemovedKey[];
-  /** Where to go on from. It moves past messages that were skipped. */
+  /** Where the next read starts. It is past any messages that were skipped. */
   position: Position;
   hasMore: boolean;
   head: number;
   gap: Gap | null;
-  /** Whether other readers hold these same message objects, so that work done on them is worth keeping. */
+  /** Whether other readers get these same message objects, which makes it worth caching their rendered text. */
   isShared: boolean;
 }
 
 export interface PageSize {
   limit: number;
-  /** A page ends with the message that reaches this, so it is never empty for want of room. */
+  /** A page ends with the message that reaches this size, so even an oversized message is delivered. */
   maxBytes: number;
 }
 
-/** The caller's share of a budget of bytes. */
+/** Divides a byte budget by the number of pages that the caller will have in memory at once. */
 export function shareOf(bytes: number, { pageCopies = 1 }: Pick<WaitingCaller, "pageCopies">): number {
   return Math.ceil(bytes / pageCopies);
 }
 
-/** The scan budget of one page, as a number of slices and the most rows in each. */
+/** One page scans at most this many slices, of at most this many rows, however few messages pass its filter. */
 const MAX_SLICES = 8;
 const MAX_SLICE_ROWS = 1024;
 
 /** Fills one page from slices of the log, in either direction. */
 export class PageBuilder {
   readonly messages: Message[] = [];
-  /** The last id dealt with, whether it was taken or skipped. */
+  /** The last id examined, whether its message was taken or skipped. */
   reached: number | undefined;
-  /** Whether the whole range has been dealt with. */
+  /** Whether the whole range has been examined. */
   isAtEnd = false;
   #bytes = 0;
   #slices = 0;
@@ -51,7 +51,7 @@ export class PageBuilder {
     return !this.isAtEnd && !this.#isFull && this.#slices < MAX_SLICES && this.#scannedBytes < this.filter.scanBytes;
   }
 
-  /** One more than fits, to learn whether there is more. Larger while slices fail to fill the page. */
+  /** Asks for one more row than fits, to learn whether more follow. Grows while slices fail to fill the page. */
   get nextSlice(): PageSize {
     const rows = Math.min(this.#slices === 0 ? 0 : 16 * 4 ** this.#slices, MAX_SLICE_ROWS);
     const maxBytes = Math.min(this.size.maxBytes, this.filter.scanBytes - this.#scannedBytes);

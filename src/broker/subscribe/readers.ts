@@ -71,28 +71,28 @@ export class Readers {
   }
 
   /**
-   * Starts from now, unless the request says otherwise, and waits for the store if that is away. The caller closes the
-   * tail and ends the resume record.
+   * Starts from now, unless the request says otherwise, and waits out any outage of the store. The caller must close
+   * the tail and end the resume record.
    */
   async subscribe(caller: WaitingCaller, request: SubscribeRequest): Promise<Subscription> {
     const { deps, log } = this;
     const { lastMessageId, resumeId, latestPerKey, since = null, until = null } = request;
-    const whenThere = <Result>(step: () => Promise<Result>): Promise<Result> =>
+    const withRetry = <Result>(step: () => Promise<Result>): Promise<Result> =>
       retryWhileUnavailable(deps.store, caller, step);
     const selection = toSelection(request, caller, deps.settings);
     const isFromNow = lastMessageId == null && since === null && !latestPerKey;
-    // Asked before anything is awaited, or a publish that came right behind could overtake it.
-    // In an outage, now is the last head seen. That can be early, but a later one could miss messages.
+    // Ask for the head before any await, or a publish sent right after this request could commit first and be missed.
+    // During an outage, use the last head seen: starting early is safe, and starting late could miss messages.
     const now = isFromNow ? log.now().catch(() => log.head) : undefined;
-    await whenThere(async () => this.#checkReplies(caller, request));
-    const start = now ? positionAfter(await now) : await whenThere(() => log.requested(lastMessageId, since));
+    await withRetry(async () => this.#checkReplies(caller, request));
+    const start = now ? positionAfter(await now) : await withRetry(() => log.requested(lastMessageId, since));
     const latest = this.#latestFor(request, start);
 
     const identity = [selection.identity, since, until, ...(latest ? ["latest"] : [])];
     const key = resumeId === undefined ? undefined : digestOf(caller.user, resumeId, ...identity);
     const withSnapshot = { ...start, snapshotId: latest?.snapshotId ?? 0 };
     const resumeRecord =
-      key === undefined ? undefined : await whenThere(() => this.resumeRecords.open(key, caller.user, withSnapshot));
+      key === undefined ? undefined : await withRetry(() => this.resumeRecords.open(key, caller.user, withSnapshot));
     const after =
       resumeRecord !== undefined && (isFromNow || resumeRecord.position.id >= start.id)
         ? resumeRecord.position
@@ -107,7 +107,7 @@ export class Readers {
       latest: latest && { ...latest, snapshotId: after.snapshotId },
     };
     try {
-      const tail = await whenThere(() => Tail.open(deps, log, options));
+      const tail = await withRetry(() => Tail.open(deps, log, options));
       tail.onClose = this.presence.listen(caller, selection.patterns);
       return { tail, resumeRecord };
     } catch (error) {
@@ -116,7 +116,10 @@ export class Readers {
     }
   }
 
-  /** Only for the sake of a clear answer. What keeps replies private, also once their message is gone, is `mayRead`. */
+  /**
+   * Refuses a caller who asks for someone else's replies. This only gives a clear error: `mayRead` is what keeps
+   * replies private, even once the message that they answer is gone.
+   */
   async #checkReplies(caller: Caller, { topics }: ReadRequest): Promise<void> {
     for (const topic of topics) {
       const id = isGranted(caller, "subscribe", topic) ? undefined : repliedTo(topic);
@@ -126,7 +129,7 @@ export class Readers {
     }
   }
 
-  /** A position with a pin comes from the middle of a first read of the current state, which goes on as it began. */
+  /** A position with a snapshot id comes from an interrupted first read, which continues with the same snapshot. */
   #latestFor({ latestPerKey }: ReadRequest, { id, snapshotId }: Position): Latest | undefined {
     return latestPerKey
       ? { snapshotId: snapshotId || this.log.head, isFresh: id === OLDEST || snapshotId !== 0 }
@@ -139,7 +142,7 @@ export class Readers {
     try {
       for (;;) {
         const page = await caller.withBackpressure(() => tail.read(size));
-        if (hasNews(page) || waitMs === 0 || caller.signal.aborted) return page;
+        if (hasContent(page) || waitMs === 0 || caller.signal.aborted) return page;
         tail.onClose ??= this.presence.listen(caller, options.selection.patterns);
         if (!(await tail.ready())) return page;
       }
@@ -149,6 +152,6 @@ export class Readers {
   }
 }
 
-export function hasNews({ messages, removed, gap }: Page): boolean {
+export function hasContent({ messages, removed, gap }: Page): boolean {
   return messages.length > 0 || removed.length > 0 || gap !== null;
 }

@@ -29,12 +29,12 @@ const RETRY_DELAY_MS = 500;
 export class Tail {
   readonly #wakeSignal = new WakeSignal();
   readonly #watch: Watch;
-  /** Only for a reader that names exact topics, and only until they are all closed. */
+  /** Set only for a reader without wildcards, and only until all its topics are closed. */
   #closings: ClosingTracker | undefined;
   #start: Start;
   #cancelTimer: CancelTimer | undefined;
   #state: "new" | "behind" | "caught up" | "finished" = "new";
-  /** Called once, when it is closed. */
+  /** Called when the tail is closed. */
   onClose: (() => void) | undefined;
 
   private constructor(
@@ -65,12 +65,12 @@ export class Tail {
     return new Tail(deps, log, { ...options, latest }, start, end, generation);
   }
 
-  /** Where a reader that has all its pages would resume. Undefined while it has still to be told of a gap. */
+  /** Where the reader resumes if it received every page so far. Undefined while a gap has yet to be reported. */
   get position(): Position | undefined {
     return this.#start.gap === null ? this.positionAt(this.#start.id) : undefined;
   }
 
-  /** Where a reader would resume that has the last page only up to `id`. */
+  /** Where the reader resumes if it received the last page only up to `id`. */
   positionAt(id: number): Position {
     const { latest } = this.options;
     return this.log.positionFor(
@@ -82,9 +82,9 @@ export class Tail {
 
   /** Waits until a read may find something. False once the tail has reached its end, or is closed. */
   async ready(): Promise<boolean> {
-    // Before the first read, since a closed topic may be collected while its reader is behind.
-    if (this.#state !== "finished" && this.#closings?.hasLooked === false)
-      await this.#closings.look(this.deps.store.reads);
+    // Load closings before the first read, since cleanup may delete a closed topic while its reader is behind.
+    if (this.#state !== "finished" && this.#closings?.isLoaded === false)
+      await this.#closings.load(this.deps.store.reads);
     if (this.#state === "caught up" && this.#closings?.areAllClosed) await this.#endIfClosed(this.#closings);
     if (this.#state === "behind") await this.log.scheduler.next();
     else if (this.#state === "caught up") await this.#wakeSignal.wait();
@@ -93,7 +93,7 @@ export class Tail {
 
   /** If it fails, the position has not moved, and it can be called again. */
   async read(size: PageSize): Promise<Page> {
-    // One message wakes every reader at once, whatever their sockets.
+    // One message wakes all its readers at once, so their filters share a time slice to keep the event loop free.
     const hasFilter = Number.isFinite(this.options.selection.scanBytes);
     if (hasFilter && this.log.filterSlice.isSpent) await this.log.scheduler.next();
     this.#wakeSignal.reset();
@@ -101,7 +101,7 @@ export class Tail {
     const { log, options } = this;
     const { selection, since, latest } = options;
     const start = this.#start;
-    // The pinned part ends a page, so that the reader can tell when it has the whole of the current state.
+    // A page ends at the snapshot id, so that the reader can tell when it has every key's current value.
     const isInSnapshot = latest !== undefined && start.id < latest.snapshotId;
     const head = isInSnapshot ? Math.min(latest.snapshotId, log.head) : log.head;
     const now = this.deps.clock.now();
@@ -110,7 +110,7 @@ export class Tail {
     let { id, lastRemovalSeen, gap } = start;
     let isShared = false;
     let hasReadStore = false;
-    // One slice of the window is enough for a page, since nothing yields to the event loop between those.
+    // Take at most one slice from the window, since those reads do not yield to the event loop.
     while (page.wantsMore && !isShared && id < Math.min(head, this.end)) {
       const { limit, maxBytes } = page.nextSlice;
       const range = { after: id, through: Math.min(head, this.end), limit, maxBytes, newestFirst: false };
@@ -118,12 +118,12 @@ export class Tail {
       isShared = recent !== undefined;
       hasReadStore ||= !isShared;
       const slice = this.#cutAtUntil(recent ?? (await log.readStored(selection.patterns, range)));
-      if (isInSnapshot) await filter.learnLatest(this.deps.store.reads, slice.messages, latest.snapshotId);
+      if (isInSnapshot) await filter.loadLatestIds(this.deps.store.reads, slice.messages, latest.snapshotId);
       if (hasFilter && isShared) log.filterSlice.measure(() => page.add(slice));
       else page.add(slice);
       id = page.isAtEnd ? Math.min(range.through, this.end) : (page.reached ?? id);
     }
-    // The window holds all that it vouches for. Only the store can have lost something.
+    // The window answers only for ranges that it has in full, so only a read of the store can have a gap.
     if (hasReadStore) {
       const found = await log.findGap(selection.patterns, {
         after: start.id,
@@ -174,7 +174,7 @@ export class Tail {
     if (lastId === undefined) return;
     await this.log.catchUp();
     this.#closings = undefined;
-    // As far as the head, since a deleted topic of the same name may have left a gap that `lastId` does not cover.
+    // Read on to the head, since a deleted topic of the same name may have left a gap beyond `lastId`.
     this.end = Math.min(this.end, Math.max(lastId, this.log.head, this.#start.id));
     this.#wakeSignal.notify();
   }

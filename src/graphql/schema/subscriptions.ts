@@ -1,7 +1,7 @@
 import { checkLimit } from "../../broker/arguments.js";
 import type { ResumeRecord } from "../../broker/resume/resume-records.js";
 import { shareOf } from "../../broker/subscribe/page.js";
-import { hasNews, type ReadRequest, type Subscription } from "../../broker/subscribe/readers.js";
+import { hasContent, type ReadRequest, type Subscription } from "../../broker/subscribe/readers.js";
 import { BrokerError } from "../../model/errors.js";
 import type { Message } from "../../model/message.js";
 import { formatGap, type Gap, gapMessage, type Position } from "../../model/position.js";
@@ -68,7 +68,7 @@ export const feeds = {
     return withTake(feedOf(subscription), async () => {
       const page = await tail.read(size);
       // An empty page is news only if it is the first, or says that the reader has caught up.
-      const isNews = hasNews(page) || clientExpectsMore === undefined || (clientExpectsMore && !page.hasMore);
+      const isNews = hasContent(page) || clientExpectsMore === undefined || (clientExpectsMore && !page.hasMore);
       if (isNews) clientExpectsMore = page.hasMore;
       return { events: isNews ? [page] : [], isShared: page.isShared, position: page.position };
     });

@@ -2,7 +2,7 @@ import type { Policy } from "../../model/topics/policy.js";
 import { type Command, logLock, oneByOne } from "../command.js";
 import type { TopicRow } from "../ports/retention-rows.js";
 import type { LogState } from "../ports/tx.js";
-import { policyBook } from "../retention/policies.js";
+import { loadPolicies } from "../retention/policies.js";
 import { Remover } from "../retention/remover.js";
 import { type CleanupRequest, cleanUp, finishStep, type RemovalStep } from "../retention/topic-cleanup.js";
 
@@ -40,7 +40,7 @@ export const closeTopic: Command<{ name: string }, TopicRow> = oneByOne(logLock,
   if (stored?.closedAt != null) return stored;
   const log = { ...state };
   const topic = stored ?? newTopic(name, log);
-  close(topic, (await policyBook(tx, log)).policyFor(name), log, Math.max(now, log.lastCreatedAt));
+  close(topic, (await loadPolicies(tx, log)).policyFor(name), log, Math.max(now, log.lastCreatedAt));
   await Promise.all([tx.saveTopics([topic]), tx.saveLogState(log)]);
   return topic;
 });
@@ -63,7 +63,7 @@ export const deleteTopic: Command<DeleteTopicRequest, RemovalStep | null> = oneB
     if (request.isFirstStep)
       Object.assign(topic, { deletingThrough: topic.lastMessageId, cleanedThrough: 0, cleanupAt: 0 });
     const log = { ...state };
-    const policy = (await policyBook(tx, log)).policyFor(topic.name);
+    const policy = (await loadPolicies(tx, log)).policyFor(topic.name);
     const gone = await cleanUp(new Remover(tx, log, now), [{ topic, policy, limit: request.limit }], request);
     return finishStep(tx, log, state, gone.length === 0 && topic.deletingThrough !== null);
   },

@@ -16,7 +16,7 @@ export interface LogReads {
   /** The id of the first message created at or after `instant`. */
   firstIdSince(instant: number): Promise<number | undefined>;
   /** Undefined if `position` lies in a run of ids. Otherwise the first id of the run that follows it. */
-  runAfterHole(position: number): Promise<number | undefined>;
+  nextRunIfBetween(position: number): Promise<number | undefined>;
 }
 
 /** Messages with ids above `after` and up to `through`. */

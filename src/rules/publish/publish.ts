@@ -1,23 +1,16 @@
-import { type Message, type MessageContent, toMessage } from "../../model/message.js";
+import { type Message, toMessage } from "../../model/message.js";
 import { exceedsCaps, type Policy } from "../../model/topics/policy.js";
 import { type Call, type Command, logLock, type Outcome, oneByOne, refusal } from "../command.js";
 import { close, newTopic, scheduleCleanup } from "../log/topics.js";
 import type { RemovalState, TopicRow } from "../ports/retention-rows.js";
 import type { DedupeKey, LogState, Tx } from "../ports/tx.js";
-import { policyBook } from "../retention/policies.js";
+import { loadPolicies } from "../retention/policies.js";
 import { Remover } from "../retention/remover.js";
 import { compactAndTrim, needsTrimming } from "../retention/trim.js";
-import { type ProjectedTopic, projectionOf, projectPublish, replacedSizes } from "./topic-checks.js";
-
-/** A message that has passed every check that needs no data. */
-export interface Draft extends MessageContent {
-  readonly ttlMs: number | null;
-  readonly dedupeDigest: string | null;
-  readonly expectedLastId: number | null;
-}
+import { type Draft, type ProjectedTopic, projectionOf, projectPublish, replacedSizes } from "./draft.js";
 
 export interface Appended {
-  /** The head before this call. An id at or below it is that of an earlier message with the same idempotency key. */
+  /** The head before this call. An id at or below it marks a duplicate: an earlier message had the idempotency key. */
   after: number;
   createdAt: number;
   /** One for each draft. New messages take `after + 1`, `after + 2` and so on. */
@@ -46,14 +39,14 @@ export const publish: Command<readonly Draft[], Appended> = {
   },
 };
 
-/** A topic as a group of publishes sees it. */
-interface OpenTopic {
+/** A topic that a group of publishes writes to, with the number of messages added so far. */
+interface LoadedTopic {
   row: TopicRow | undefined;
   readonly policy: Policy;
   added: number;
 }
 
-/** Beyond making room for the new messages, a publish drops this many. Cleanup does the rest of a lowered cap. */
+/** A publish trims at most this many more messages than it adds. After a cap is lowered, cleanup trims the rest. */
 const EXTRA_TRIM = 256;
 
 /** The rows that a group of publishes depends on, changed in memory and written once. */
@@ -63,7 +56,7 @@ class PendingAppend {
 
   private constructor(
     private readonly log: LogState,
-    private readonly topics: Map<string, OpenTopic>,
+    private readonly topics: Map<string, LoadedTopic>,
     private readonly storedKeys: Map<string, DedupeKey>,
     private readonly replaced: Map<Draft, number>,
   ) {}
@@ -78,16 +71,16 @@ class PendingAppend {
       }
     }
     const [log, rows, keys] = await Promise.all([tx.logState(), tx.topics([...names]), tx.dedupeKeys(digests)]);
-    const book = await policyBook(tx, log);
+    const policySet = await loadPolicies(tx, log);
     const stored = new Map(rows.map((row) => [row.name, row]));
-    const topics = new Map<string, OpenTopic>();
-    for (const name of names) topics.set(name, { row: stored.get(name), policy: book.policyFor(name), added: 0 });
-    const drafts = book.rows.length === 0 ? [] : calls.flatMap((call) => call.input);
+    const topics = new Map<string, LoadedTopic>();
+    for (const name of names) topics.set(name, { row: stored.get(name), policy: policySet.policyFor(name), added: 0 });
+    const drafts = policySet.rows.length === 0 ? [] : calls.flatMap((call) => call.input);
     return new PendingAppend(
       { ...log },
       topics,
       new Map(keys.map((key) => [key.digest, key])),
-      await replacedSizes(tx, drafts, (name) => (topics.get(name) as OpenTopic).policy),
+      await replacedSizes(tx, drafts, (name) => (topics.get(name) as LoadedTopic).policy),
     );
   }
 
@@ -108,7 +101,8 @@ class PendingAppend {
     const idByDigest = new Map<string, number>();
     return drafts.map((draft) => {
       const { dedupeDigest } = draft;
-      // Idempotency comes first, so that the retry of a success succeeds.
+      // Check for a duplicate first, so that retrying a stored publish succeeds even if the topic is now closed or
+      // full.
       if (dedupeDigest !== null) {
         const firstId = idByDigest.get(dedupeDigest) ?? this.#firstIdOf(dedupeDigest, now);
         if (firstId !== undefined) return firstId;
@@ -121,8 +115,8 @@ class PendingAppend {
     });
   }
 
-  #topic(name: string): OpenTopic {
-    return this.topics.get(name) as OpenTopic;
+  #topic(name: string): LoadedTopic {
+    return this.topics.get(name) as LoadedTopic;
   }
 
   #firstIdOf(digest: string, now: number): number | undefined {

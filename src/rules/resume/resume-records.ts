@@ -9,9 +9,10 @@ export interface OpenResumeRecordRequest {
 }
 
 /**
- * Returns where a subscription starts: at its stored position, or else at the row's, which is then stored. A user at
- * the limit is refused a new record, and keeps the old ones. Without tokens, one client could lock everyone out that
- * way, so there the oldest records are swept instead.
+ * Returns where a subscription starts: at its stored position, or else at `row.position`, which is then stored.
+ *
+ * A user at the limit is refused a new record, and keeps the old ones. Without tokens all clients count as one user,
+ * and one client could lock the others out, so there cleanup deletes the oldest records instead.
  */
 export const openResumeRecord: Command<OpenResumeRecordRequest, Position> = {
   lock: noLock,

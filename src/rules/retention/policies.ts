@@ -11,7 +11,7 @@ const books = new LRUCache<string, PolicyBook>({ max: 16 });
 const NO_POLICIES = new PolicyBook([]);
 
 /** Every publish needs the policies, so they are read only when they have changed. */
-export async function policyBook(tx: Tx, { policyRevision }: LogState): Promise<PolicyBook> {
+export async function loadPolicies(tx: Tx, { policyRevision }: LogState): Promise<PolicyBook> {
   if (policyRevision === null) return NO_POLICIES;
   const book = books.get(policyRevision) ?? new PolicyBook(await tx.policies());
   books.set(policyRevision, book);
@@ -33,7 +33,7 @@ export interface PutPolicyRequest extends PolicyChange {
 export const putPolicy: Command<PutPolicyRequest, Policy> = oneByOne(logLock, async (tx, request) => {
   const { pattern, changes, maxPolicies } = request;
   const log = await tx.logState();
-  const { rows } = await policyBook(tx, log);
+  const { rows } = await loadPolicies(tx, log);
   const others = rows.filter((row) => row.pattern !== pattern);
   if (others.length === rows.length && rows.length >= maxPolicies) {
     throw limitExceeded(request, "maxPolicies", `There are ${rows.length} policies`, "Use wildcards.");
@@ -47,7 +47,7 @@ export const putPolicy: Command<PutPolicyRequest, Policy> = oneByOne(logLock, as
 
 export const deletePolicy: Command<PolicyChange, boolean> = oneByOne(logLock, async (tx, request) => {
   const log = await tx.logState();
-  if (!(await policyBook(tx, log)).rows.some((row) => row.pattern === request.pattern)) return false;
+  if (!(await loadPolicies(tx, log)).rows.some((row) => row.pattern === request.pattern)) return false;
   await Promise.all([tx.deletePolicy(request.pattern), noteChange(tx, log, request)]);
   return true;
 });

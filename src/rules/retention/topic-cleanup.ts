@@ -7,7 +7,7 @@ import { type Command, logLock, oneByOne } from "../command.js";
 import type { MessageSummary, RemovalState, TopicRow } from "../ports/retention-rows.js";
 import type { LogState, Tx } from "../ports/tx.js";
 import { type DeliveryStatus, deliveryStatuses } from "./delivery-status.js";
-import { policyBook } from "./policies.js";
+import { loadPolicies } from "./policies.js";
 import { type Cause, Remover } from "./remover.js";
 import { compactAndTrim, needsCompacting, needsTrimming, summariesOf, type TopicWork } from "./trim.js";
 
@@ -35,7 +35,7 @@ export const cleanUpTopics: Command<CleanupRequest, RemovalStep> = oneByOne(logL
     tx.dueTopics(request.dueBy, Math.ceil(request.limit / MIN_ROWS_PER_TOPIC)),
   ]);
   const log = { ...state };
-  const book = await policyBook(tx, log);
+  const book = await loadPolicies(tx, log);
   const limit = Math.max(MIN_ROWS_PER_TOPIC, Math.floor(request.limit / topics.length));
   const works = topics.map((topic) => ({ topic, policy: book.policyFor(topic.name), limit }));
   if (works.length > 0) await cleanUp(new Remover(tx, log, now), works, request);

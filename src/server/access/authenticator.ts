@@ -41,7 +41,7 @@ export class Authenticator {
     const { clock, quotas } = this.broker;
     const { user, grants, expiresAt } = await this.#verify(credentials);
     if (expiresAt <= clock.now()) throw tokenExpired();
-    const release = quotas.hold(user, "maxConnectionsPerUser");
+    const release = quotas.acquire(user, "maxConnectionsPerUser");
     const cancelExpiry = Number.isFinite(expiresAt) ? atInstant(clock, expiresAt, onExpiry) : undefined;
     return {
       caller: { user, grants },

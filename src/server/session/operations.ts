@@ -138,7 +138,7 @@ export class Operations {
       const finding = `The socket's large subscriptions and waits would come to ${bytes} bytes`;
       throw limitExceeded(settings, "maxRequestBytes", finding, advice);
     }
-    const release = quotas.hold(this.caller.user, "maxOperationsPerUser");
+    const release = quotas.acquire(this.caller.user, "maxOperationsPerUser");
     return { bytes: heldBytes, isSubscription: operation.type === "subscription", release };
   }
 

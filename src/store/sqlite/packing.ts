@@ -1,5 +1,5 @@
 // Calls cross to the writer thread as one flat list, because copying an object costs three times as much as its values.
-import type { Draft } from "../../rules/publish/publish.js";
+import type { Draft } from "../../rules/publish/draft.js";
 import type { NamedCall } from "../group.js";
 
 export type PackedCalls = unknown[];

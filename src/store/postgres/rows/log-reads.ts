@@ -124,7 +124,7 @@ export function logReads(sql: Queries): LogReads {
       );
     },
 
-    runAfterHole(position) {
+    nextRunIfBetween(position) {
       return sql.value(
         `SELECT min(first_id) FROM runs WHERE first_id > $1 AND NOT EXISTS (
            SELECT FROM (SELECT last_id FROM runs WHERE first_id <= $1 ORDER BY first_id DESC LIMIT 1) AS run

@@ -108,7 +108,7 @@ export function logReads(sql: Statements): LogReads {
       return found;
     },
 
-    async runAfterHole(position) {
+    async nextRunIfBetween(position) {
       return sql.value(
         `SELECT min(first_id) FROM runs WHERE first_id > @position AND NOT EXISTS (
            SELECT 1 FROM (SELECT last_id FROM runs WHERE first_id <= @position ORDER BY first_id DESC LIMIT 1)

@@ -1,9 +1,16 @@
-// Whether a topic may take a message.
+// A message to be published, and the checks that need its topic: closing, `expectedLastId` and the caps.
 import { BrokerError, quote } from "../../model/errors.js";
+import type { MessageContent } from "../../model/message.js";
 import type { Policy } from "../../model/topics/policy.js";
 import type { TopicRow } from "../ports/retention-rows.js";
 import type { Tx } from "../ports/tx.js";
-import type { Draft } from "./publish.js";
+
+/** A message that has passed every check that needs no data. */
+export interface Draft extends MessageContent {
+  readonly ttlMs: number | null;
+  readonly dedupeDigest: string | null;
+  readonly expectedLastId: number | null;
+}
 
 /** What a topic would be after the drafts of a batch so far. */
 export interface ProjectedTopic {
@@ -18,7 +25,7 @@ export function projectionOf(row: TopicRow | undefined): ProjectedTopic {
   return { lastMessageId, messageCount, bytes, isClosed: closedAt !== null };
 }
 
-/** The outlook once the topic has taken the draft as `id`. Throws if it may not. */
+/** What the topic would be after storing the draft as `id`. Throws if the topic refuses it. */
 export function projectPublish(
   draft: Draft,
   id: number,
@@ -40,7 +47,7 @@ export function projectPublish(
   }
   const projected = {
     lastMessageId: id,
-    // A new value for a key takes its old one's place, or a full compacted topic could never change again.
+    // A key's new value replaces its old one, or a full compacted topic could never be updated.
     messageCount: before.messageCount + (replaced === undefined ? 1 : 0),
     bytes: before.bytes + Math.max(0, draft.bytes - (replaced ?? 0)),
     isClosed: draft.closesTopic,
@@ -54,11 +61,11 @@ export function projectPublish(
       { details: { limit: "maxBytes", messageBytes: draft.bytes } },
     );
   }
-  const passes = (size: "bytes" | "messageCount", cap: number | null): boolean =>
+  const exceeds = (size: "bytes" | "messageCount", cap: number | null): boolean =>
     cap !== null && projected[size] > cap && projected[size] > before[size];
-  const limit = passes("bytes", policy.maxBytes)
+  const limit = exceeds("bytes", policy.maxBytes)
     ? "maxBytes"
-    : passes("messageCount", policy.maxMessages) && "maxMessages";
+    : exceeds("messageCount", policy.maxMessages) && "maxMessages";
   if (policy.whenFull === "DROP_OLDEST" || limit === false) return projected;
   throw new BrokerError(
     "LIMIT_EXCEEDED",
@@ -68,7 +75,7 @@ export function projectPublish(
   );
 }
 
-/** The bytes of the stored value that each draft would replace, where that decides whether there is room for it. */
+/** On compacted topics that reject when full: the size of the stored message that each draft would replace. */
 export async function replacedSizes(
   tx: Tx,
   drafts: readonly Draft[],
