@@ -31,6 +31,7 @@ export default defineConfig(({ mode }) => {
         test: {
           testTimeout: 60_000,
           hookTimeout: 60_000,
+          restoreMocks: true,
           ...project,
           env: { ...project.env, TAILWATER_TEST_SUITE: mode },
         },

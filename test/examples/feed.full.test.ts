@@ -3,17 +3,13 @@ import { chromium } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
 import { connect, inputs, upTo } from "../client/support.js";
 import { spawnBroker, spawnProgram } from "../support/process.js";
-import { findOnPath } from "../support/tools.js";
+import { findOnPath, requireTool } from "../support/tools.js";
 
 const executablePath = findOnPath("chromium", "chromium-browser", "google-chrome");
 const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
 
-test("the feed shows each of 1,000 replayed messages once, and goes on across a restart", async ({ skip }) => {
-  if (executablePath === undefined) {
-    if (process.env.CI === "true") throw new Error("CI must test the feed, and there is no chromium on PATH.");
-    process.stderr.write("\nSKIPPED the feed example's test: there is no chromium on PATH.\n");
-    skip("there is no chromium on PATH");
-  }
+test("the feed shows each of 1,000 replayed messages once, and goes on across a restart", async (context) => {
+  requireTool(context, "chromium", executablePath);
   const broker = await spawnBroker();
   const client = connect(broker.url);
   const replayed = upTo(1000).map((n) => `Message ${n}`);

@@ -15,7 +15,11 @@ const VERSIONS = [
   { version: 4, load: () => vi.importActual(CORE) },
 ];
 
-afterEach(() => vi.doUnmock(CORE));
+afterEach(() => {
+  vi.doUnmock(CORE);
+  // Or the next file would get a link that was loaded with the mock.
+  vi.resetModules();
+});
 
 describe.each(VERSIONS)("Apollo Client $version", ({ load }) => {
   async function apolloAt(url: string) {

@@ -11,13 +11,15 @@ const NOT_ON_SQLITE = under("package", "store/postgres");
 const FULL = ["test/**/*.full.test.ts", ...under("bench", "console", "torture")];
 const CORE = under("model", "runtime", "rules", "broker", "behaviour", "graphql");
 
+// Loading the broker costs more than most files' tests do, so the many small files share the modules of their worker.
+const shared = { isolate: false };
 // What the broker promises is tested on both stores, by the same files.
-const postgres = { include: under("behaviour", "store/postgres") };
+const postgres = { ...shared, include: under("behaviour", "store/postgres") };
 
 /** The files of each store's project, in each of vitest's modes. "main" is all that "full" leaves, so none is lost. */
 export const SUITES = {
-  fast: () => ({ sqlite: { include: CORE, exclude: [...FULL, ...testFiles().filter(needsBuild)] } }),
-  main: () => ({ sqlite: { include: ALL, exclude: [...NOT_ON_SQLITE, ...FULL] } }),
+  fast: () => ({ sqlite: { ...shared, include: CORE, exclude: [...FULL, ...testFiles().filter(needsBuild)] } }),
+  main: () => ({ sqlite: { ...shared, include: ALL, exclude: [...NOT_ON_SQLITE, ...FULL] } }),
   full: () => ({ sqlite: { include: FULL, exclude: NOT_ON_SQLITE }, postgres }),
   /** vitest's default, in which any file can be run by name. */
   test: () => ({ sqlite: { include: ALL, exclude: NOT_ON_SQLITE }, postgres }),
