@@ -31,7 +31,7 @@ export function needsBuild(testFile: string) {
   const files = new Set([testFile]);
   for (const file of files) {
     const text = readFileSync(file, "utf8");
-    if (/\bdist\b/.test(text)) return true;
+    if (/["/]dist["/]/.test(text)) return true;
     for (const [, name] of text.matchAll(/^(?:import .*|\}) from "(\..*)\.js";$/gm)) {
       const imported = join(dirname(file), `${name}.ts`);
       if (imported.startsWith("test/") && existsSync(imported)) files.add(imported);
