@@ -25,9 +25,12 @@ export const SUITES = {
   test: () => ({ sqlite: { include: ALL, exclude: NOT_ON_SQLITE }, postgres }),
 };
 
-/** Whether a test runs the built package: it or a helper of its names `dist`, or its folder's program does. */
+/** These reach the built files through the console's route or through a program of their own. */
+const ALSO_BUILT = /^test\/(bench\/|console\/|torture\/|behaviour\/access\/table\.)/;
+
+/** Whether a test uses the built package. Most that do have its path in their own text, or in a helper's. */
 export function needsBuild(testFile: string) {
-  if (/^test\/(bench|console|torture)\//.test(testFile)) return true;
+  if (ALSO_BUILT.test(testFile)) return true;
   const files = new Set([testFile]);
   for (const file of files) {
     const text = readFileSync(file, "utf8");
