@@ -27,6 +27,18 @@ test("a mistake is found in just the texts that are not JSON, and never before t
   check(property, 5000);
 });
 
+test.each([
+  ['{"a": [1 2]}', 9, "a comma or ]"],
+  ['{"a": [1], }', 11, "a name in double quotes"],
+  ['{"a" 1}', 5, "a colon"],
+  ['{"path": "C:\\users"}', 12, "a valid escape"],
+  ["[1,]", 3, "a value"],
+  ["[1", 2, "a comma or ]"],
+  ["1 2", 2, "the end"],
+])("the mistake in %s is at %i, where it lacks %s", (text, offset, expected) => {
+  expect(findJsonMistake(text)).toEqual({ offset, expected });
+});
+
 test("a long string that never ends is found at its end", () => {
   expect(findJsonMistake(`"${"ab\\n".repeat(200_000)}`)).toEqual({ offset: 800_001, expected: "a closing quote" });
 });

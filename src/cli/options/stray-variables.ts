@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import damerauLevenshtein from "damerau-levenshtein";
 import { badInput, quote } from "../../model/errors.js";
 
 const PREFIX = "TAILWATER_";
@@ -25,8 +26,8 @@ export function checkVariables(command: Command, variables: NodeJS.ProcessEnv): 
   );
   return strays.map((name) => {
     const given = name.toUpperCase();
-    const [nearest = ""] = own.toSorted((a, b) => slipsBetween(given, a) - slipsBetween(given, b));
-    if (slipsBetween(given, nearest) <= (nearest.length - PREFIX.length > 5 ? 2 : 1)) {
+    const [nearest = ""] = own.toSorted((a, b) => editDistance(given, a) - editDistance(given, b));
+    if (editDistance(given, nearest) <= (nearest.length - PREFIX.length > 5 ? 2 : 1)) {
       throw badInput(`The variable ${quote(name)} is not a setting. Did you mean ${nearest}? Rename it, or unset it.`);
     }
     const longer = own.find((each) => each.startsWith(`${given}_`) || given.startsWith(`${each}_`));
@@ -41,16 +42,7 @@ function variablesBelow(command: Command): string[] {
   return [...own, ...command.commands.flatMap(variablesBelow)];
 }
 
-/** How many characters must be added, dropped, changed or swapped with a neighbour. */
-function slipsBetween(a: string, b: string): number {
-  const table = Array.from({ length: a.length + 1 }, (_, i) => Array.from({ length: b.length + 1 }, (_, j) => i + j));
-  const at = (i: number, j: number): number => table[i]?.[j] ?? Number.POSITIVE_INFINITY;
-  for (let i = 1; i <= a.length; i++) {
-    for (let j = 1; j <= b.length; j++) {
-      const changed = at(i - 1, j - 1) + (a[i - 1] === b[j - 1] ? 0 : 1);
-      const swapped = a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1] ? at(i - 2, j - 2) + 1 : changed;
-      (table[i] as number[])[j] = Math.min(at(i - 1, j) + 1, at(i, j - 1) + 1, changed, swapped);
-    }
-  }
-  return at(a.length, b.length);
+/** A swap of two neighbours counts as one edit. */
+function editDistance(a: string, b: string): number {
+  return damerauLevenshtein(a, b).steps;
 }

@@ -1,3 +1,4 @@
+import { decodeJwt } from "jose/jwt/decode";
 import { ANYONE, type Caller, parseGrants } from "../../model/grants.js";
 
 /** What a token says of itself. It only chooses what to offer: the broker decides what is allowed. */
@@ -6,8 +7,7 @@ export type Identity = Caller & { hasToken: boolean };
 export function identityOf(token: string | undefined): Identity {
   if (token === undefined) return { ...ANYONE, hasToken: false };
   try {
-    const binary = atob((token.split(".")[1] ?? "").replaceAll("-", "+").replaceAll("_", "/"));
-    const claims = JSON.parse(new TextDecoder().decode(Uint8Array.from(binary, (byte) => byte.charCodeAt(0))));
+    const claims = decodeJwt(token);
     return { user: String(claims.sub), grants: parseGrants(claims.tailwater), hasToken: true };
   } catch {
     // Not a token that can be read here, so everything is offered.

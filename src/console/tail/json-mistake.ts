@@ -1,48 +1,67 @@
+import { printParseErrorCode, visit } from "jsonc-parser";
+
 export interface JsonMistake {
   offset: number;
   /** Such as "a comma or }". */
   expected: string;
 }
 
-const SPACE = /[ \t\r\n]*/y;
-// biome-ignore lint/suspicious/noControlCharactersInRegex: JSON allows none in a string.
-const STRING_START = /"(?:[^"\\\x00-\x1f]+|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*/y;
-const LITERAL = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/y;
+const VALID_ESCAPE = /\\["\\/bfnrt]|\\u[\da-fA-F]{4}/g;
 
-/** Where text stops being JSON. Browsers' own messages differ, and often give no place. */
+/** Where text stops being JSON. Browsers' own messages differ, and often give no position. */
 export function findJsonMistake(text: string): JsonMistake | undefined {
-  let offset = 0;
-  const match = (pattern: RegExp): boolean => {
-    pattern.lastIndex = offset;
-    const isThere = pattern.test(text);
-    if (isThere) offset = pattern.lastIndex;
-    return isThere;
-  };
-  const take = (character: string): boolean => match(SPACE) && text[offset] === character && ++offset > 0;
-  const mistake = (expected: string): JsonMistake => ({ offset, expected });
-  const endOfString = (): JsonMistake | undefined => {
-    if (text[offset] !== '"') return mistake(text[offset] === "\\" ? "a valid escape" : "a closing quote");
-    offset++;
-    return undefined;
-  };
-
   const closers: string[] = [];
-  for (;;) {
-    if (closers.at(-1) === "}") {
-      const inName = match(SPACE) && match(STRING_START) ? endOfString() : mistake("a name in double quotes");
-      if (inName) return inName;
-      if (!take(":")) return mistake("a colon");
+  let first: JsonMistake | undefined;
+  visit(
+    text,
+    {
+      onObjectBegin: () => void closers.push("}"),
+      onArrayBegin: () => void closers.push("]"),
+      onObjectEnd: () => closers.pop(),
+      onArrayEnd: () => closers.pop(),
+      onError(code, offset, length) {
+        first ??= describe(printParseErrorCode(code), offset, text.slice(offset, offset + length), closers.at(-1));
+      },
+    },
+    { disallowComments: true },
+  );
+  return first;
+}
+
+function describe(
+  code: ReturnType<typeof printParseErrorCode>,
+  offset: number,
+  token: string,
+  closer?: string,
+): JsonMistake {
+  switch (code) {
+    case "UnexpectedEndOfString":
+    case "InvalidCharacter":
+    case "InvalidEscapeCharacter":
+    case "InvalidUnicode": {
+      // The parser points at the start of the string, which may be long.
+      const index = token.replace(VALID_ESCAPE, (each) => " ".repeat(each.length)).search(/\\|[^ -\uffff]|$/);
+      return { offset: offset + index, expected: token[index] === "\\" ? "a valid escape" : "a closing quote" };
     }
-    const closer = take("{") ? "}" : take("[") ? "]" : undefined;
-    if (closer === undefined) {
-      const inValue = match(STRING_START) ? endOfString() : match(LITERAL) ? undefined : mistake("a value");
-      if (inValue) return inValue;
-    } else if (!take(closer)) {
-      closers.push(closer);
-      continue;
-    }
-    while (closers.length > 0 && take(closers.at(-1) as string)) closers.pop();
-    if (closers.length === 0) return match(SPACE) && offset === text.length ? undefined : mistake("the end");
-    if (!take(",")) return mistake(`a comma or ${closers.at(-1)}`);
+    case "UnexpectedEndOfNumber":
+      return { offset: offset + token.length, expected: "a digit" };
+    case "PropertyNameExpected":
+      return { offset, expected: "a name in double quotes" };
+    case "ColonExpected":
+      return { offset, expected: "a colon" };
+    case "CommaExpected":
+    case "CloseBraceExpected":
+    case "CloseBracketExpected":
+      return {
+        offset,
+        expected: `a comma or ${code === "CommaExpected" ? closer : code === "CloseBraceExpected" ? "}" : "]"}`,
+      };
+    case "EndOfFileExpected":
+      return { offset, expected: "the end" };
+    case "ValueExpected":
+      return { offset, expected: "a value" };
+    default:
+      // A bare word or a comment, which is reported before the parser knows what should stand there.
+      return { offset, expected: "JSON, with names and text in double quotes and no comments" };
   }
 }

@@ -1,4 +1,5 @@
-import { type KeyboardEvent, type ReactNode, useEffect, useId, useLayoutEffect, useRef, useState } from "react";
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { type KeyboardEvent, type ReactNode, useCallback, useEffect, useId, useLayoutEffect, useRef } from "react";
 
 const OVERSCAN_ROWS = 6;
 
@@ -8,7 +9,7 @@ interface Props<Row> {
   rows: readonly Row[];
   rowHeight: number;
   selectedKey: string | undefined;
-  /** Where the rows begin to show. */
+  /** Whether it opens scrolled to its last row. */
   startsAtEnd?: boolean;
   /** Whether the view stays on its rows when others come in above. If not, it stays at the top. */
   isAnchored: boolean;
@@ -18,7 +19,7 @@ interface Props<Row> {
   attributesOf?(row: Row): object;
   onSelect(row: Row, by: "pointer" | "keyboard"): void;
   onKeyDown?(event: KeyboardEvent): void;
-  /** Called after each change in what is on show, with the indexes of the first and last row. */
+  /** Called after each change in what is in view, with the indexes of the first and last row. */
   onShow(first: number, last: number): void;
   onLeaveTop?(): void;
 }
@@ -28,51 +29,39 @@ export function VirtualList<Row extends { key: string }>(props: Props<Row>): Rea
   const { rows, rowHeight, selectedKey, isAnchored, onShow } = props;
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
-  const [top, setTop] = useState(0);
-  const [height, setHeight] = useState(0);
-  const drawn = useRef<readonly Row[]>(undefined);
-
-  useLayoutEffect(() => {
-    const element = scroller.current as HTMLDivElement;
-    const observer = new ResizeObserver(() => setHeight(element.clientHeight));
-    observer.observe(element);
-    return () => observer.disconnect();
-  }, []);
-
-  useLayoutEffect(() => {
-    const element = scroller.current as HTMLDivElement;
-    if (drawn.current === undefined && props.startsAtEnd) element.scrollTop = element.scrollHeight;
-    else if (isAnchored && drawn.current !== undefined && drawn.current !== rows) {
-      const shift = shiftBetween(drawn.current, rows, Math.floor(element.scrollTop / rowHeight));
-      if (shift !== 0) element.scrollTop += shift * rowHeight;
-    }
-    drawn.current = rows;
-    setTop(element.scrollTop);
-  }, [rows, rowHeight, isAnchored, props.startsAtEnd]);
-
-  useLayoutEffect(() => {
-    if (!isAnchored) scroller.current?.scrollTo(0, 0);
-  }, [isAnchored]);
-
-  const first = Math.floor(top / rowHeight);
-  const last = Math.min(rows.length, Math.ceil((top + height) / rowHeight)) - 1;
-  useEffect(() => {
-    // In the render before an anchored view has been moved, `top` is of the rows that were there before.
-    if (height > 0 && scroller.current?.scrollTop === top) onShow(first, last);
+  const virtualizer = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => scroller.current,
+    getItemKey: useCallback((index: number) => (rows[index] as Row).key, [rows]),
+    estimateSize: () => rowHeight,
+    overscan: OVERSCAN_ROWS,
+    // "end" is the library's mode that keeps the rows in view still when others are added above them.
+    anchorTo: isAnchored ? "end" : "start",
   });
-
+  const items = virtualizer.getVirtualItems();
+  const { startIndex: first = 0, endIndex: last = -1 } = virtualizer.range ?? {};
   const selected = rows.findIndex(({ key }) => key === selectedKey);
 
-  function reveal(index: number): void {
-    const element = scroller.current as HTMLDivElement;
-    element.scrollTop = Math.min(index * rowHeight, Math.max(element.scrollTop, (index + 1) * rowHeight - height));
-  }
+  const startsAtEnd = useRef(props.startsAtEnd);
+  useLayoutEffect(() => {
+    if (startsAtEnd.current) virtualizer.scrollToEnd();
+  }, [virtualizer]);
+
+  useLayoutEffect(() => {
+    if (!isAnchored) virtualizer.scrollToOffset(0);
+  }, [isAnchored, virtualizer]);
+
+  useEffect(() => {
+    // Until the library has seen the event of a scroll, its range is of the rows that were in view before.
+    const isCurrent = Math.abs((scroller.current?.scrollTop ?? 0) - (virtualizer.scrollOffset ?? 0)) < rowHeight;
+    if (last >= first && isCurrent) onShow(first, last);
+  });
 
   const revealedKey = useRef<string>(undefined);
   useLayoutEffect(() => {
-    if (!props.revealsSelected || selected === -1 || height === 0 || revealedKey.current === selectedKey) return;
+    if (!props.revealsSelected || selected === -1 || last < first || revealedKey.current === selectedKey) return;
     revealedKey.current = selectedKey;
-    reveal(selected);
+    virtualizer.scrollToIndex(selected);
   });
 
   function move(event: KeyboardEvent): void {
@@ -86,11 +75,11 @@ export function VirtualList<Row extends { key: string }>(props: Props<Row>): Rea
     event.preventDefault();
     const wanted = selected === -1 && Math.abs(step) === 1 ? first : selected + step;
     const index = Math.max(0, Math.min(rows.length - 1, wanted));
-    reveal(index);
+    virtualizer.scrollToIndex(index);
     if (rows[index] !== undefined) props.onSelect(rows[index], "keyboard");
   }
 
-  const start = Math.max(0, first - OVERSCAN_ROWS);
+  const start = items[0]?.index ?? 0;
   const roles = {
     list: { role: props.role, "aria-label": props.label, tabIndex: 0, onKeyDown: move },
     row: props.role === "tree" ? "treeitem" : "option",
@@ -103,11 +92,10 @@ export function VirtualList<Row extends { key: string }>(props: Props<Row>): Rea
       {...(selected !== -1 && { "aria-activedescendant": `${id}-${selected}` })}
       onScroll={({ currentTarget: { scrollTop } }) => {
         if (!isAnchored && scrollTop > 0) props.onLeaveTop?.();
-        setTop(scrollTop);
       }}
     >
-      <div style={{ height: rows.length * rowHeight, paddingTop: start * rowHeight }}>
-        {rows.slice(start, last + 1 + OVERSCAN_ROWS).map((row, offset) => (
+      <div style={{ height: virtualizer.getTotalSize(), paddingTop: items[0]?.start }}>
+        {rows.slice(start, start + items.length).map((row, offset) => (
           <div
             key={row.key}
             id={`${id}-${start + offset}`}
@@ -116,7 +104,7 @@ export function VirtualList<Row extends { key: string }>(props: Props<Row>): Rea
             {...{
               role: roles.row,
               "aria-selected": row.key === selectedKey,
-              // Not on a click, by when a live row may have moved from under the pointer.
+              // Not onClick: by the time the button is released, a live row may have moved from under the pointer.
               onMouseDown: ({ button }: { button: number }) => button === 0 && props.onSelect(row, "pointer"),
               ...props.attributesOf?.(row),
             }}
@@ -127,13 +115,4 @@ export function VirtualList<Row extends { key: string }>(props: Props<Row>): Rea
       </div>
     </div>
   );
-}
-
-/** By how many places the rows at `index` have moved. The first of them may be gone, so a few are tried. */
-function shiftBetween(before: readonly { key: string }[], after: readonly { key: string }[], index: number): number {
-  for (const [offset, { key }] of before.slice(index, index + OVERSCAN_ROWS).entries()) {
-    const now = after.findIndex((row) => row.key === key);
-    if (now !== -1) return now - index - offset;
-  }
-  return 0;
 }
