@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { CallOptions, Client } from "../client/index.js";
 import { onAbort } from "../client/waiting.js";
+import { decodeText } from "../model/decode.js";
 import { BrokerError, badInput, hasCode, messageOf } from "../model/errors.js";
 import { formatDuration } from "../model/time/duration.js";
 import type { ClientFlags } from "./options/client-command.js";
@@ -51,7 +52,7 @@ export async function openClient({ url, token: given, tokenFile, timeout }: Clie
 
 function readToken(path: string): string {
   try {
-    return readFileSync(path, "utf8").trim();
+    return decodeText(readFileSync(path), { subject: "it", advice: "Save it as UTF-8" }).trim();
   } catch (error) {
     // Without the path, which may be a token given to the wrong flag.
     throw badInput(`Cannot read --token-file: ${messageOf(error).split(",", 1)[0]}.`);

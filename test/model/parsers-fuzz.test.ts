@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseReceipts, receiptWriter } from "../../src/model/consumers/receipt.js";
 import { charsetOf } from "../../src/model/content-type.js";
+import { decodeText } from "../../src/model/decode.js";
 import { BrokerError } from "../../src/model/errors.js";
 import { compileFilter } from "../../src/model/filter/filter.js";
 import { compilePath } from "../../src/model/filter/path.js";
@@ -9,7 +10,6 @@ import { parseFilterTerms } from "../../src/model/filter/shorthand.js";
 import { stringifyJson } from "../../src/model/json/json.js";
 import { JsonSequence } from "../../src/model/json/sequence.js";
 import { formatPosition, parsePosition } from "../../src/model/position.js";
-import { TextReader } from "../../src/model/text-reader.js";
 import { formatDateTime, parseDateTime } from "../../src/model/time/date-time.js";
 import { formatDuration, parseDuration } from "../../src/model/time/duration.js";
 import { parseMoment } from "../../src/model/time/moment.js";
@@ -66,7 +66,7 @@ const PARSERS = {
   },
   charsets: {
     samples: ['text/plain; charset="utf-8"'],
-    parse: (text) => new TextReader("It", charsetOf(text)).read(Uint8Array.of(65, 66), true),
+    parse: (text) => decodeText(Uint8Array.of(65, 66), { subject: "It", charset: charsetOf(text) }),
   },
   "JSON sequences": {
     samples: ['{"a":[1.0,"\\""]}\r\n2\n[\n{}]'],
@@ -78,11 +78,6 @@ const PARSERS = {
 function readValues(pieces: string[], maxLength = 1e7) {
   const sequence = new JsonSequence(maxLength);
   return pieces.flatMap((piece, index) => [...sequence.read(piece, index === pieces.length - 1)]);
-}
-
-function readText(pieces: Uint8Array[]) {
-  const reader = new TextReader("It");
-  return pieces.map((piece, index) => reader.read(piece, index === pieces.length - 1)).join("");
 }
 
 /** Lets anything but a BrokerError fail the test. */
@@ -158,27 +153,4 @@ test("any JSON values are found again, compact or indented, with any line ending
     expect(stringifyJson(readValues(split(text, places)).map(({ value }) => value))).toBe(JSON.stringify(values));
   });
   check(property, 200);
-});
-
-test("text in UTF-8 or UTF-16 is read the same however it is split", () => {
-  const encode = fc.constantFrom(
-    (text) => Buffer.from(text),
-    (text) => Buffer.from(`\uFEFF${text}`),
-    (text) => Buffer.from(text, "utf16le"),
-    (text) => Buffer.from(`\uFEFF${text}`, "utf16le").swap16(),
-  );
-  check(
-    fc.property(fc.string({ unit: "grapheme" }), encode, cuts, (rest, toBytes, places) => {
-      expect(readText(split(toBytes(`[${rest}`), places))).toBe(`[${rest}`);
-    }),
-  );
-});
-
-test("any bytes give the same text, or the same refusal, however they are split", () => {
-  const byte = fc.constantFrom(0, 0x0a, 0x0a, 0x41, 0x41, 0x80, 0xbb, 0xbf, 0xc3, 0xd8, 0xef, 0xf0, 0x9f, 0xfe, 0xff);
-  const property = fc.property(fc.array(byte), cuts, (list, places) => {
-    const bytes = Uint8Array.from(list);
-    expect(outcome(() => readText(split(bytes, places)))).toEqual(outcome(() => readText([bytes])));
-  });
-  check(property, 2000);
 });

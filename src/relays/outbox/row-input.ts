@@ -1,5 +1,6 @@
 import type { PublishInput } from "../../client/index.js";
-import { payloadKindOf } from "../../model/content-type.js";
+import { charsetOf, payloadKindOf } from "../../model/content-type.js";
+import { decodeText } from "../../model/decode.js";
 import { badInput, messageOf, quote } from "../../model/errors.js";
 import { RawJson } from "../../model/json/json.js";
 import { checkTopic, isReserved } from "../../model/topics/topics.js";
@@ -23,7 +24,7 @@ export function toInput(row: Row): PublishInput {
     topic,
     key,
     contentType,
-    payload: toPayload(row.payload, contentType),
+    payload: toPayload(row, contentType),
     // The broker checks their shape.
     headers: headers as PublishInput["headers"],
     idempotencyKey: idempotencyKeyOf(row),
@@ -35,20 +36,22 @@ export function idempotencyKeyOf({ id, uid }: RowName): string {
   return `outbox:${id}:${uid}`;
 }
 
-function toPayload(stored: Row["payload"], contentType: string): unknown {
-  if (stored === null) return null;
+function toPayload({ payload, textEncoding }: Row, contentType: string): unknown {
+  if (payload === null) return null;
   const kind = payloadKindOf(contentType);
-  if (kind === "bytes") return typeof stored === "string" ? stored : Buffer.from(stored).toString("base64");
-  const text = typeof stored === "string" ? stored : decode(stored);
-  return kind === "text" ? text : readJson("payload", text, 'For text, give the content_type "text/plain".');
-}
-
-function decode(bytes: Uint8Array): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
-  } catch {
-    throw badInput('The payload is not UTF-8. For bytes, give a content_type such as "application/octet-stream".');
-  }
+  const isBlob = typeof payload !== "string" && textEncoding === undefined;
+  if (kind === "bytes" && isBlob) return Buffer.from(payload).toString("base64");
+  const text =
+    typeof payload === "string"
+      ? payload
+      : decodeText(payload, {
+          subject: "The payload",
+          advice: 'For bytes, store a blob, and give a content_type such as "application/octet-stream".',
+          charset: textEncoding ?? charsetOf(contentType),
+          isJson: kind === "json",
+          keepsBom: !isBlob,
+        });
+  return kind === "json" ? readJson("payload", text, 'For text, give the content_type "text/plain".') : text;
 }
 
 function readJson(column: string, stored: string, advice: string): RawJson {

@@ -9,8 +9,10 @@ export interface RowName {
 export interface Row extends RowName {
   topic: string | null;
   key: string | null;
-  /** Bytes for a SQLite blob, or for text that is not well encoded. Null too if `bytes` is over `MAX_ROW_BYTES`. */
+  /** Null too if `bytes` is over `MAX_ROW_BYTES`. */
   payload: string | Uint8Array | null;
+  /** Set if `payload` has the bytes of a text value, which SQLite stores unchecked, and not those of a blob. */
+  textEncoding?: string;
   headers: string | null;
   contentType: string | null;
   /** The size of the payload and the headers. */

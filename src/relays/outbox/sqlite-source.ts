@@ -9,7 +9,7 @@ const BUSY_WAIT_MS = 100;
 const SIZE = "coalesce(octet_length(payload), 0) + coalesce(octet_length(headers), 0)";
 const THE_ROW = "id = CAST(@id AS INTEGER) AND CAST(uid AS TEXT) IS @uid";
 
-type Stored = Omit<Row, "payload"> & { payload: Buffer | null; payloadType: string };
+type Stored = Row & { payloadType: string };
 
 /** It changes none of the file's settings, which are the service's. */
 export class SqliteSource implements Source {
@@ -40,7 +40,7 @@ export class SqliteSource implements Source {
 
   read(maxRows: number, maxBytes: number): Promise<Row[]> {
     return this.#use((db) => {
-      // A column holds any type here. The payload comes as bytes, since the driver would mend broken text unasked.
+      // A column holds any type here. The payload comes as bytes, since the driver would silently replace invalid ones.
       const waiting = db.prepare<[number], Stored>(`
         SELECT CAST(id AS TEXT) AS id, CAST(uid AS TEXT) AS uid, CAST(topic AS TEXT) AS topic,
           CAST(key AS TEXT) AS key, CAST(content_type AS TEXT) AS contentType, ${SIZE} AS bytes,
@@ -50,12 +50,9 @@ export class SqliteSource implements Source {
       const encoding = db.pragma("encoding", { simple: true }) as string;
       const rows: Row[] = [];
       let bytes = 0;
-      for (const { payload, payloadType, ...row } of waiting.iterate(maxRows)) {
+      for (const { payloadType, ...row } of waiting.iterate(maxRows)) {
         checkId(row);
-        rows.push({
-          ...row,
-          payload: payload === null || payloadType === "blob" ? payload : asText(payload, encoding),
-        });
+        rows.push({ ...row, textEncoding: payloadType === "blob" ? undefined : encoding });
         bytes += row.bytes;
         if (bytes >= maxBytes) break;
       }
@@ -105,12 +102,4 @@ function kindOf(error: unknown): SourceError["kind"] {
   if (/^SQLITE_(BUSY|LOCKED|PROTOCOL)/.test(code)) return "busy";
   if (code === "ENOENT") return "no database";
   return message.startsWith("no such table") ? "no table" : "unusable";
-}
-
-function asText(bytes: Buffer, encoding: string): string | Buffer {
-  try {
-    return new TextDecoder(encoding, { fatal: true, ignoreBOM: true }).decode(bytes);
-  } catch {
-    return bytes;
-  }
 }

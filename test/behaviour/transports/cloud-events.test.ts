@@ -56,6 +56,12 @@ test("a header's value may be percent-encoded, or plain UTF-8", async () => {
     await postEvents(url, "", "", Object.fromEntries(headers));
   }
   expect((await readBack(url)).map(({ subject }) => subject)).toEqual(["café", "café", "100%"]);
+
+  const latin1 = Object.entries({ ...REQUIRED, subject: "caf\xe9" }).map(([name, value]) => [`ce-${name}`, value]);
+  expect(await postEvents(url, "", "", Object.fromEntries(latin1))).toMatchObject({
+    status: 400,
+    errors: [{ message: expect.stringContaining('"ce-subject" is not valid UTF-8') }],
+  });
 });
 
 test("any other message reads as a valid CloudEvent too", async () => {

@@ -40,6 +40,15 @@ test("an empty file is an error, an empty pipe is not, and an array of records g
   expect(await payloads()).toEqual(["[{},{}]"]);
 });
 
+test("the charset of --content-type applies to input, and not to an argument", async () => {
+  const { run, payloads } = await setUp();
+  const as = (type: string) => ["publish", "t", "--content-type", type];
+  await run(as("text/plain"), Buffer.from("3100616c69636500", "hex"));
+  await run(as("application/x-ndjson; charset=windows-1252"), Buffer.from('"\x80"', "latin1"));
+  await run([...as("text/plain; charset=windows-1252"), "é"]);
+  expect(await payloads()).toEqual(['"1\\u0000alice\\u0000"', '"€"', '"é"']);
+});
+
 test("text and bytes are each one message", async () => {
   const { run, stored } = await setUp();
   await run(["publish", "t", "--content-type", "text/plain"], "one\ntwo\n");

@@ -14,9 +14,18 @@ test("blobs and numbers are read for what they are, and text that is not UTF-8 i
   await service.relay(url, "--until-empty").exited;
   expect(await payloads()).toEqual(['"é"', '"AP8="', "12"]);
   expect(await service.sql("SELECT failure FROM tailwater_outbox")).toEqual([
-    { failure: expect.stringContaining("not UTF-8") },
+    { failure: expect.stringContaining("not valid UTF-8") },
     { failure: expect.stringContaining("the limit is 67108864") },
   ]);
+});
+
+test("a blob is decoded by its content type, and a text value is taken as it is", async () => {
+  const [{ url, payloads }, service] = [await setUp(), sqliteService()];
+  await service.insert({ payload: Buffer.from([0x80]), content_type: "text/plain; charset=windows-1252" });
+  await service.insert({ payload: Buffer.from('"é"', "utf16le") });
+  await service.insert({ payload: "\uFEFFé", content_type: "text/plain; charset=windows-1252" });
+  await service.relay(url, "--until-empty").exited;
+  expect(await payloads()).toEqual(['"€"', '"é"', '"\uFEFFé"']);
 });
 
 test.each(["WAL", "DELETE"])("in journal mode %s the service writes while the broker is awaited", async (journal) => {

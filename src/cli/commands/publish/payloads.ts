@@ -1,8 +1,8 @@
-import { charsetOf, mediaTypeOf, payloadKindOf } from "../../../model/content-type.js";
-import { BrokerError, badInput } from "../../../model/errors.js";
+import { mediaTypeOf, payloadKindOf } from "../../../model/content-type.js";
+import { decodeStream, decodeText } from "../../../model/decode.js";
+import { BrokerError } from "../../../model/errors.js";
 import { stringifyWithin } from "../../../model/json/json.js";
 import { JsonSequence, type NumberedValue } from "../../../model/json/sequence.js";
-import { TextReader } from "../../../model/text-reader.js";
 
 export interface Payload {
   /** As JSON text. */
@@ -17,35 +17,29 @@ export interface Payload {
 const MAX_PAYLOAD_LENGTH = 64 * 1024 * 1024;
 const MAX_DEPTH = 1000;
 const NDJSON = /^application\/(x-)?(ndjson|jsonl|json-?lines)$/;
-const LINE_FEED = 0x0a;
+const subject = "The input";
 
-/** The payloads that each chunk completes. A fault is thrown only after all that came before it has been given. */
-export function readPayloads(chunks: AsyncIterable<Buffer>, contentType?: string): AsyncIterable<Payload[]> {
-  if (contentType === undefined || NDJSON.test(mediaTypeOf(contentType))) return readJson(chunks, undefined);
-  return payloadKindOf(contentType) === "json" ? readJson(chunks, contentType) : readWhole(chunks, contentType);
+/** The payloads that each chunk completes. An error is thrown only after all the payloads before it have been given. */
+export function readPayloads(
+  chunks: AsyncIterable<Buffer>,
+  contentType?: string,
+  charset?: string,
+): AsyncIterable<Payload[]> {
+  if (contentType === undefined || NDJSON.test(mediaTypeOf(contentType))) return readJson(chunks, undefined, charset);
+  return (payloadKindOf(contentType) === "json" ? readJson : readWhole)(chunks, contentType, charset);
 }
 
-async function* readJson(chunks: AsyncIterable<Buffer>, contentType: string | undefined): AsyncGenerator<Payload[]> {
-  const reader = new TextReader("it", contentType && charsetOf(contentType));
+async function* readJson(
+  chunks: AsyncIterable<Buffer>,
+  contentType?: string,
+  charset?: string,
+): AsyncGenerator<Payload[]> {
   const sequence = new JsonSequence(MAX_PAYLOAD_LENGTH);
-  let line = 1;
 
-  function decode(bytes: Uint8Array, isLast: boolean): string {
-    try {
-      const text = reader.read(bytes, isLast);
-      if (text.endsWith("\n")) line++;
-      return text;
-    } catch (error) {
-      throw badInput(`At line ${line}: ${(error as BrokerError).message}`);
-    }
-  }
-
-  function* take(pieces: Iterable<Uint8Array>, isLast: boolean): Generator<Payload[]> {
+  function* parse(text: string, isLast: boolean): Generator<Payload[]> {
     const payloads: Payload[] = [];
     try {
-      for (const piece of pieces) {
-        for (const value of sequence.read(decode(piece, isLast), isLast)) payloads.push(toPayload(value, contentType));
-      }
+      for (const value of sequence.read(text, isLast)) payloads.push(toPayload(value, contentType));
     } catch (error) {
       // A line that begins well and ends badly is malformed as a whole.
       const badLine = error instanceof BrokerError ? error.details.line : undefined;
@@ -55,19 +49,8 @@ async function* readJson(chunks: AsyncIterable<Buffer>, contentType: string | un
     yield payloads;
   }
 
-  for await (const chunk of chunks) yield* take(linesOf(chunk), false);
-  yield* take([new Uint8Array()], true);
-}
-
-/** Decoded a line at a time, a byte that is not text is blamed on its own line and spoils none before it. */
-function* linesOf(chunk: Buffer): Generator<Buffer> {
-  for (let from = 0; from < chunk.length; ) {
-    let to = chunk.indexOf(LINE_FEED, from) + 1 || chunk.length;
-    // In little-endian UTF-16 a zero completes the line feed.
-    if (chunk[to] === 0) to++;
-    yield chunk.subarray(from, to);
-    from = to;
-  }
+  for await (const text of decodeStream(chunks, { subject, charset, isJson: true })) yield* parse(text, false);
+  yield* parse("", true);
 }
 
 function toPayload({ value, line }: NumberedValue, contentType: string | undefined): Payload {
@@ -79,7 +62,11 @@ function toPayload({ value, line }: NumberedValue, contentType: string | undefin
   );
 }
 
-async function* readWhole(chunks: AsyncIterable<Buffer>, contentType: string): AsyncGenerator<Payload[]> {
+async function* readWhole(
+  chunks: AsyncIterable<Buffer>,
+  contentType: string,
+  charset?: string,
+): AsyncGenerator<Payload[]> {
   const parts: Buffer[] = [];
   let length = 0;
   for await (const chunk of chunks) {
@@ -91,8 +78,6 @@ async function* readWhole(chunks: AsyncIterable<Buffer>, contentType: string): A
   }
   const bytes = Buffer.concat(parts);
   const isText = payloadKindOf(contentType) === "text";
-  const value = isText
-    ? new TextReader("The input", charsetOf(contentType)).read(bytes, true)
-    : bytes.toString("base64");
+  const value = isText ? decodeText(bytes, { subject, charset }) : bytes.toString("base64");
   yield [{ text: JSON.stringify(value), contentType, line: null }];
 }

@@ -1,5 +1,6 @@
 import { addAbortSignal, Readable } from "node:stream";
 import { type Command, Option } from "commander";
+import { charsetOf } from "../../../model/content-type.js";
 import { badInput } from "../../../model/errors.js";
 import { parseDuration } from "../../../model/time/duration.js";
 import { checkTopic } from "../../../model/topics/topics.js";
@@ -67,7 +68,7 @@ async function publish(flags: PublishFlags, topic: string, argument?: string): P
       reportOutages(client);
       try {
         const chunks = progress.counting(addAbortSignal(interruption, source.stream));
-        const groups = readPayloads(chunks, flags.contentType);
+        const groups = readPayloads(chunks, flags.contentType, source.charset ?? charsetOf(flags.contentType ?? ""));
         const canCloseWithLast = flags.close && source.size !== undefined;
         for await (const payloads of canCloseWithLast ? closingWithLast(groups) : groups) {
           beginsWithRecords ??= payloads[0]?.text.startsWith("[{");
@@ -98,7 +99,7 @@ async function chooseSource({ file }: PublishFlags, argument: string | undefined
   if (argument === undefined || argument === "-") return openSource(file);
   if (argument.trim() === "") throw badInput("The payload is empty. For a message without one, give null.");
   const bytes = Buffer.from(argument);
-  return { stream: Readable.from([bytes]), size: bytes.length };
+  return { stream: Readable.from([bytes]), size: bytes.length, charset: "utf-8" };
 }
 
 function abortOnStopRequest(): AbortSignal {

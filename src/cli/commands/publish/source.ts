@@ -8,6 +8,8 @@ export interface Source {
   stream: Readable;
   /** In bytes, where it is known. */
   size?: number;
+  /** Set for an argument, which is text already, whatever charset --content-type states. */
+  charset?: string;
 }
 
 const STDIN = 0;

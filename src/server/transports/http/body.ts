@@ -1,13 +1,13 @@
 import type { IncomingMessage } from "node:http";
+import { charsetOf } from "../../../model/content-type.js";
+import { decodeText } from "../../../model/decode.js";
 import { badInput, hasCode, quote } from "../../../model/errors.js";
 import type { Limits } from "../../../model/limits.js";
-import { TextReader } from "../../../model/text-reader.js";
 import { requestTooLarge, waitToParse } from "../../memory-reservation.js";
 import type { Exchange } from "./exchange.js";
 
-/** It may begin with a byte order mark, and may be UTF-16. */
-export function bodyToText(body: Buffer, charset?: string): string {
-  return new TextReader("The request's body", charset).read(body, true);
+export function bodyToText(body: Buffer, contentType: string, kind: "json" | "text"): string {
+  return decodeText(body, { subject: "The request's body", charset: charsetOf(contentType), isJson: kind === "json" });
 }
 
 /** Resolves when the whole body has come, and it is its turn to be parsed. Make its `MemoryReservation` straight away. */

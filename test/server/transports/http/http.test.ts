@@ -49,6 +49,8 @@ test.each([
   ["UTF-8 with a byte order mark", JSON_TYPE, `\ufeff${json}`],
   ["UTF-16LE with a byte order mark", JSON_TYPE, Buffer.from(`\ufeff${json}`, "utf16le")],
   ["UTF-16BE with a byte order mark", JSON_TYPE, Buffer.from(`\ufeff${json}`, "utf16le").swap16()],
+  ["UTF-16 with no byte order mark", JSON_TYPE, Buffer.from(json, "utf16le")],
+  ["a document in UTF-16", { "content-type": "application/graphql" }, Buffer.from(ECHO, "utf16le").swap16()],
   ["chunks", { ...JSON_TYPE, "transfer-encoding": "chunked" }, json],
   ["part of an h2c upgrade offer", { ...JSON_TYPE, connection: "Upgrade, HTTP2-Settings", upgrade: "h2c" }, json],
 ])("a body is read when it comes as %s", async (_, headers, body) => {

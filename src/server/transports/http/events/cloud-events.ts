@@ -1,8 +1,8 @@
 // CloudEvents 1.0, by its JSON format and its HTTP binding. Attributes are kept as headers named as in the binding.
-import { isUtf8 } from "node:buffer";
 import type { IncomingHttpHeaders } from "node:http";
 import type { PublishInput } from "../../../../broker/publish/drafts.js";
-import { charsetOf, payloadKindOf } from "../../../../model/content-type.js";
+import { payloadKindOf } from "../../../../model/content-type.js";
+import { decodeText } from "../../../../model/decode.js";
 import { badInput, quote } from "../../../../model/errors.js";
 import { isJsonObject, type Json, RawJson, stringifyJson } from "../../../../model/json/json.js";
 import { parseJson } from "../../../../model/json/parse.js";
@@ -37,7 +37,7 @@ export function isBinaryMode(headers: IncomingHttpHeaders): boolean {
 export function fromBinaryMode(headers: IncomingHttpHeaders, body: Buffer, reservation: MemoryReservation): Content {
   const attributes = Object.entries(headers)
     .filter(([name]) => name.startsWith(PREFIX) && name !== `${PREFIX}datacontenttype`)
-    .map(([name, value]): [string, Json] => [name.slice(PREFIX.length), decodeHeader(String(value))]);
+    .map(([name, value]): [string, Json] => [name.slice(PREFIX.length), decodeHeader(name, String(value))]);
   const contentType = headers["content-type"];
   const data = body.length === 0 ? { contentType } : fromBytes(body, contentType ?? BYTES, reservation);
   return { ...fromAttributes(attributes), ...data };
@@ -71,7 +71,7 @@ function fromData(
 export function fromBytes(bytes: Buffer, contentType: string, reservation: MemoryReservation): Content {
   const kind = payloadKindOf(contentType);
   if (kind === "bytes") return { contentType, payload: bytes.toString("base64") };
-  const text = bodyToText(bytes, charsetOf(contentType));
+  const text = bodyToText(bytes, contentType, kind);
   if (kind === "text") return { contentType, payload: text };
   reservation.admit(text);
   try {
@@ -114,9 +114,9 @@ function checkTime(time: string): void {
 }
 
 /** The binding percent-encodes values, but not every sender does. Node reads a header's bytes as Latin-1. */
-function decodeHeader(header: string): string {
-  const bytes = Buffer.from(header, "latin1");
-  const value = isUtf8(bytes) ? bytes.toString() : header;
+function decodeHeader(name: string, header: string): string {
+  const advice = "Percent-encode its value, as UTF-8.";
+  const value = decodeText(Buffer.from(header, "latin1"), { subject: `The header ${quote(name)}`, advice });
   try {
     return decodeURIComponent(value);
   } catch {

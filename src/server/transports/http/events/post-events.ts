@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { PublishInput } from "../../../../broker/publish/drafts.js";
-import { charsetOf, mediaTypeOf, payloadKindOf } from "../../../../model/content-type.js";
+import { mediaTypeOf, payloadKindOf } from "../../../../model/content-type.js";
 import { BrokerError, badInput, placed } from "../../../../model/errors.js";
 import { JsonSequence, type NumberedValue } from "../../../../model/json/sequence.js";
 import { type Limits, limitExceeded } from "../../../../model/limits.js";
@@ -63,7 +63,7 @@ async function publishBody(
 function toItems({ headers }: IncomingMessage, body: Buffer, reservation: MemoryReservation, limits: Limits): Item[] {
   const contentType = headers["content-type"] ?? "";
   const mediaType = mediaTypeOf(contentType);
-  const values = (): NumberedValue[] => readValues(reservation.admit(bodyToText(body, charsetOf(contentType))), limits);
+  const values = (): NumberedValue[] => readValues(reservation.admit(bodyToText(body, contentType, "json")), limits);
   if (mediaType === STRUCTURED || mediaType === BATCH) {
     const events = values().flatMap(({ value }) => (mediaType === BATCH && Array.isArray(value) ? value : [value]));
     checkCount(events.length, limits);

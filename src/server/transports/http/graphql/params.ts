@@ -23,8 +23,10 @@ export function toGraphQLParams(
   reservation: MemoryReservation,
 ): GraphQLParams {
   if (bytes === undefined) return fromForm(new URL(request.url ?? "", "http://localhost").search, reservation);
-  const text = bodyToText(bytes);
-  const mediaType = mediaTypeOf(request.headers["content-type"] ?? "");
+  const contentType = request.headers["content-type"] ?? "";
+  // A document and a form begin with an ASCII character, as JSON does.
+  const text = bodyToText(bytes, contentType, "json");
+  const mediaType = mediaTypeOf(contentType);
   if (mediaType === GRAPHQL) return { query: text };
   // `curl -d` calls whatever it sends a form.
   if (mediaType === FORM && !text.trimStart().startsWith("{")) return fromForm(text, reservation);
