@@ -12,25 +12,25 @@ const MAX_RETRY_WAIT_MS = 2000;
 const ADVICE = 'Start one with "tailwater serve", or check --url.';
 
 /** Makes one call, and gives up on it after `--timeout`. */
-export type Ask = <Answer>(call: (options: CallOptions) => Promise<Answer>) => Promise<Answer>;
+export type TimedCall = <Answer>(call: (options: CallOptions) => Promise<Answer>) => Promise<Answer>;
 
 /**
- * Runs `use` once the broker has answered. One that is away at first ends the command, unless `waitsUntil` is given:
- * then it is waited for, and nothing is run if that signal comes sooner.
+ * Runs `use` once the broker has answered. An unreachable broker ends the command, unless `waitUntil` is given: then
+ * the command waits for the broker, and returns without running `use` if that signal aborts first.
  */
 export async function withBroker(
   flags: ClientFlags,
-  use: (client: Client, ask: Ask) => Promise<void>,
-  { waitsUntil }: { waitsUntil?: AbortSignal } = {},
+  use: (client: Client, timed: TimedCall) => Promise<void>,
+  { waitUntil }: { waitUntil?: AbortSignal } = {},
 ): Promise<void> {
-  // Later it is only retried, since it may be in the middle of being replaced.
+  // Fail now on an unreadable file. Later reads are retried, since the file may be in the middle of being replaced.
   if (flags.tokenFile !== undefined) readToken(flags.tokenFile);
   const client = await openClient(flags);
-  const ask: Ask = (call) => answerWithin(flags.timeout, client, call);
+  const timed: TimedCall = (call) => callWithTimeout(flags.timeout, client, call);
   try {
-    if (waitsUntil === undefined) await ask((options) => reach(client, options));
-    else await waitFor(client, waitsUntil);
-    if (!waitsUntil?.aborted) await use(client, ask);
+    if (waitUntil === undefined) await timed((options) => reach(client, options));
+    else await waitFor(client, waitUntil);
+    if (!waitUntil?.aborted) await use(client, timed);
   } finally {
     await client.close();
   }
@@ -60,64 +60,64 @@ function readToken(path: string): string {
 }
 
 async function waitFor(client: Client, signal: AbortSignal): Promise<void> {
-  let wasAway = false;
-  const onAway = ({ message }: BrokerError): void => {
-    if (!wasAway) warn(`${message} Waiting for it. ${ADVICE}`);
-    wasAway = true;
+  let wasDown = false;
+  const onUnreachable = ({ message }: BrokerError): void => {
+    if (!wasDown) warn(`${message} Waiting for it. ${ADVICE}`);
+    wasDown = true;
   };
   try {
-    await reach(client, { signal, retry: true }, onAway);
-    if (wasAway) warn("Connected.");
+    await reach(client, { signal, retry: true }, onUnreachable);
+    if (wasDown) warn("Connected.");
   } catch (error) {
     if (!signal.aborted) throw error;
   }
 }
 
-/** Without `onAway`, a broker that cannot be reached is a failure. */
+/** Without `onUnreachable`, a broker that cannot be reached is a failure. */
 function reach(
   client: Client,
   options: CallOptions & { retry?: boolean },
-  onAway?: (error: BrokerError) => void,
+  onUnreachable?: (error: BrokerError) => void,
 ): Promise<unknown> {
   let stopWatching = (): void => {};
   return new Promise((resolve, reject) => {
     stopWatching = client.connection.subscribe(({ error }) => {
       if (error === undefined) return;
       if (error.code !== "UNAVAILABLE") reject(error);
-      else if (onAway !== undefined) onAway(error);
+      else if (onUnreachable !== undefined) onUnreachable(error);
       else reject(new BrokerError("UNAVAILABLE", `${error.message} ${ADVICE}`));
     });
     client.query("{ __typename }", {}, options).then(resolve, reject);
   }).finally(() => stopWatching());
 }
 
-export async function answerWithin<Answer>(
+export async function callWithTimeout<Answer>(
   timeoutMs: number,
   client: Client,
   call: (options: CallOptions) => Promise<Answer>,
   signal?: AbortSignal,
 ): Promise<Answer> {
-  const giveUp = new AbortController();
-  const stopListening = onAbort(signal, () => giveUp.abort(signal?.reason));
+  const controller = new AbortController();
+  const stopListening = onAbort(signal, () => controller.abort(signal?.reason));
   const timer = setTimeout(() => {
     const finding = `The broker gave no answer within ${formatDuration(timeoutMs)}.`;
     const cause = client.connection.state.error?.message ?? "Check that it is well, or raise --timeout.";
-    giveUp.abort(new BrokerError("UNAVAILABLE", `${finding} ${cause}`));
+    controller.abort(new BrokerError("UNAVAILABLE", `${finding} ${cause}`));
   }, timeoutMs);
   try {
-    return await call({ signal: giveUp.signal });
+    return await call({ signal: controller.signal });
   } finally {
     clearTimeout(timer);
     stopListening();
   }
 }
 
-/** One line when the link breaks and one when it is back, however many attempts that takes. */
+/** One line when the connection breaks and one when it is back, however many attempts that takes. */
 export function reportOutages(client: Client): void {
-  let isAway = false;
+  let isDown = false;
   client.connection.subscribe(({ status, error }) => {
-    if (status === "waiting" && !isAway) warn(`${error?.message} Reconnecting.`);
-    if (status === "connected" && isAway) warn("Connected again.");
-    if (status === "waiting" || status === "connected") isAway = status === "waiting";
+    if (status === "waiting" && !isDown) warn(`${error?.message} Reconnecting.`);
+    if (status === "connected" && isDown) warn("Connected again.");
+    if (status === "waiting" || status === "connected") isDown = status === "waiting";
   });
 }

@@ -13,7 +13,7 @@ import { serveCommand } from "./commands/serve/serve.js";
 import { tailCommand } from "./commands/tail.js";
 import { tokenCommand } from "./commands/token.js";
 import { topicsCommand } from "./commands/topics.js";
-import { dropServiceAddresses } from "./options/stray-variables.js";
+import { dropServiceAddresses } from "./options/environment.js";
 
 // graphql-js reads this as it loads, and in any other mode slows every type check down to look for copies of itself.
 process.env.NODE_ENV ??= "production";

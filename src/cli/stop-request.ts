@@ -4,14 +4,14 @@ const PARENT_CHECK_INTERVAL_MS = 200;
  * Resolves when the process is asked to stop. Later signals are ignored: npm and the terminal each pass one Ctrl-C on,
  * and a stop takes seconds at most.
  */
-export function stopRequest(): Promise<void> {
+export function stopRequested(): Promise<void> {
   return new Promise((resolve) => {
     for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => resolve());
     if (isRunByNpx()) whenOrphaned(resolve);
   });
 }
 
-/** npx passes a signal to the shell that it ran us in. Debian's dies of it, and would leave us holding the port. */
+/** npx signals the shell that it ran us in. Debian's shell exits without forwarding it, which would leave us running. */
 function isRunByNpx(): boolean {
   const { npm_lifecycle_event: event, npm_lifecycle_script: script = "" } = process.env;
   return event === "npx" && /^["']?tailwater["']?$/.test(script);

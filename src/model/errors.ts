@@ -12,7 +12,7 @@ export type ErrorCode =
   | "UNAVAILABLE"
   | "INTERNAL";
 
-/** A failure that is safe to show to the caller. Its message names the cause and the way out. */
+/** A failure that is safe to show to the caller. Its message names the cause and what to do. */
 export class BrokerError extends Error {
   override readonly name = "BrokerError";
   /** Facts for programs, which reach them beside the code. */
@@ -49,15 +49,15 @@ export function messageOf(error: unknown): string {
   }
 }
 
-/** An error's message without the place in a batch that the broker puts before it. */
+/** An error's message without the index in a batch that the broker puts before it. */
 export function withoutBatchIndex(message: string): string {
   return message.replace(/^inputs\[\d+\]: /, "");
 }
 
-/** Says where in a request or a file the fault is, such as "line 3", in place of the index that a batch gives. */
-export function placed(error: BrokerError, place: string | undefined): BrokerError {
+/** Says where in a request or a file the error is, such as "line 3", instead of the index that a batch gives. */
+export function withLocation(error: BrokerError, location: string | undefined): BrokerError {
   const message = withoutBatchIndex(error.message);
-  return new BrokerError(error.code, place === undefined ? message : `At ${place}: ${message}`, {
+  return new BrokerError(error.code, location === undefined ? message : `At ${location}: ${message}`, {
     details: error.details,
     cause: error,
   });

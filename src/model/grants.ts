@@ -22,7 +22,7 @@ export interface GrantList {
 export type Grants = Readonly<Required<GrantList>>;
 export type PatternGrant = "publish" | "subscribe" | "subscribeOwn" | "consume";
 
-/** Who is asking. It is plain data, so that a rule can check it beside the rows. */
+/** Who is asking. It is plain data, so that it can be sent to the store's thread and checked in a transaction. */
 export interface Caller {
   /** Null where no tokens are checked. */
   readonly user: string | null;
@@ -104,8 +104,9 @@ export function mayHandle(caller: Caller, { topic, owner }: Message): boolean {
 
 /** `action` follows "may not", such as `publish to "orders"`. */
 export function forbidden({ user, grants }: Caller, action: string, grant: keyof Grants, advice = ""): BrokerError {
-  const held = grants[grant];
-  const covers = typeof held === "boolean" ? `the ${grant} grant` : `a ${grant} grant that covers it${whatItHas(held)}`;
+  const granted = grants[grant];
+  const covers =
+    typeof granted === "boolean" ? `the ${grant} grant` : `a ${grant} grant that covers it${describeGranted(granted)}`;
   return new BrokerError(
     "FORBIDDEN",
     `The token of ${quote(user ?? "")} may not ${action}. It needs ${covers}.${advice}`,
@@ -115,8 +116,8 @@ export function forbidden({ user, grants }: Caller, action: string, grant: keyof
   );
 }
 
-/** Often the way out is to ask for less, as when `>` was only the default. */
-function whatItHas(patterns: readonly string[]): string {
+/** Often the fix is to ask for less, as when `>` was only the default. */
+function describeGranted(patterns: readonly string[]): string {
   if (patterns.length === 0) return "";
   const shown = patterns.slice(0, MAX_SHOWN_PATTERNS).map((pattern) => quote(pattern));
   const more = patterns.length - shown.length;
@@ -127,7 +128,7 @@ export function checkGrant(caller: Caller, grant: "admin" | "monitor" | "setOwne
   if (!caller.grants.admin && !caller.grants[grant]) throw forbidden(caller, action, grant);
 }
 
-/** For what tells of all the messages on the topics, so that `subscribeOwn` is not enough. */
+/** For data that covers everyone's messages on the topics, such as counts. `subscribeOwn` is not enough for that. */
 export function checkMayInspect(caller: Caller, pattern: string): void {
   if (!coversPattern(caller, "subscribe", pattern)) throw forbidden(caller, `inspect ${quote(pattern)}`, "subscribe");
 }

@@ -31,7 +31,7 @@ export const DEFAULT_LIMITS = {
   maxOperationsPerUser: 10_000,
   maxConsumersPerUser: 1000,
   maxResumeRecords: 100_000,
-  // These two are for each user, a second. 0 is no limit.
+  // Per user and per second. 0 means no limit.
   maxPublishRate: 0,
   maxPublishByteRate: 0,
 };

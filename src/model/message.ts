@@ -7,7 +7,7 @@ export interface MessageContent {
   readonly headersText: string;
   /** Null for a message that is nobody's. */
   readonly owner: string | null;
-  /** Who may read the replies: its publisher. On a reply, it is that of the message answered. */
+  /** Who may read the replies: its publisher. On a reply, it is the requester of the original message. */
   readonly requester: string | null;
   readonly closesTopic: boolean;
   /** The size of its payload, headers and key. */

@@ -3,24 +3,24 @@ import { badInput, quote } from "./errors.js";
 /** The id before the oldest message. */
 export const OLDEST = 0;
 
-/** Removals are numbered by the time in microseconds, so this is below them all, and still not "none". */
+/** Removals are numbered by the time in microseconds, so this is below them all, but is not 0, which means "none". */
 export const BEFORE_ALL_REMOVALS = 100_000_000_000;
 
-const END_MARK = /~(\d{1,16})\s*$/;
+const END_SUFFIX = /~(\d{1,16})\s*$/;
 
 /** How far a reader has got. In each part but `id`, 0 means none. */
 export interface Position {
   /** The reader is after this. */
   readonly id: number;
-  /** The number of the last removal that is no news to it: it was told, or it began later. */
+  /** Each removal has a number. This is the last one that was reported to the reader, or that happened before it began. */
   readonly lastRemovalSeen: number;
-  /** Where the part ends in which it gets only the latest message of each key. */
+  /** Up to this id, the reader gets only the latest message of each key. */
   readonly snapshotId: number;
 }
 
 export type GapReason = "RETENTION" | "DELETED" | "LOG_REPLACED";
 
-/** Messages that a reader was owed, with ids above `afterId` and up to `throughId`, may be gone. */
+/** Messages that a reader should have got, with ids above `afterId` and up to `throughId`, may be gone. */
 export interface Gap {
   afterId: number;
   throughId: number;
@@ -31,7 +31,7 @@ export function positionAfter(id: number): Position {
   return { id, lastRemovalSeen: 0, snapshotId: 0 };
 }
 
-/** A plain id wherever that says it all. */
+/** Just the id, if the other parts are 0. */
 export function formatPosition({ id, lastRemovalSeen, snapshotId }: Position): string {
   return snapshotId !== 0
     ? `${id}.${lastRemovalSeen}.${snapshotId}`
@@ -43,20 +43,20 @@ export function formatPosition({ id, lastRemovalSeen, snapshotId }: Position): s
 /** `argument` names it in the error. */
 export function parsePosition(text: string, argument: string): Position {
   const parts =
-    /^\s*(\d{1,16})(?:\.(\d{12,16}|0(?=\.))(?:\.(\d{12,16}))?)?\s*$/.exec(text.replace(END_MARK, ""))?.slice(1) ?? [];
+    /^\s*(\d{1,16})(?:\.(\d{12,16}|0(?=\.))(?:\.(\d{12,16}))?)?\s*$/.exec(text.replace(END_SUFFIX, ""))?.slice(1) ?? [];
   const [id, lastRemovalSeen = 0, snapshotId = 0] = parts.map((part) => Number(part ?? 0));
   if (id !== undefined && [id, lastRemovalSeen, snapshotId].every(Number.isSafeInteger))
     return { id, lastRemovalSeen, snapshotId };
   throw notAnId(text, argument);
 }
 
-/** A position that also says at what instant its stream ends. It is still good wherever a position is. */
+/** A position that also says at what instant its stream ends. It is accepted wherever a position is. */
 export function withEnd(position: string, untilMs: number): string {
   return `${position}~${Math.max(untilMs, 0)}`;
 }
 
 export function endIn(position: string): number | undefined {
-  const digits = END_MARK.exec(position)?.[1];
+  const digits = END_SUFFIX.exec(position)?.[1];
   return digits === undefined ? undefined : Number(digits);
 }
 
@@ -76,13 +76,13 @@ export function formatGap({ afterId, throughId, reason }: Gap): Record<keyof Gap
   return { afterId: String(afterId), throughId: String(throughId), reason };
 }
 
-/** The words of a GAP error. `wayOn` ends its advice, which by default is for the `messages` subscription. */
+/** The words of a GAP error. `nextStep` ends its advice, which by default is for the `messages` subscription. */
 export function gapMessage(
   { afterId, throughId, reason }: Record<keyof Gap, string>,
-  wayOn = `subscribe again with lastMessageId "${throughId}", or pass onGap: SKIP`,
+  nextStep = `subscribe again with lastMessageId "${throughId}", or pass onGap: SKIP`,
 ): string {
   const finding = `Messages after ${afterId} and through ${throughId} may be gone (${reason}).`;
-  return `${finding} Rebuild what depends on them and ${wayOn}.`;
+  return `${finding} Rebuild what depends on them and ${nextStep}.`;
 }
 
 /** One gap that covers both, with the reason of the first. */

@@ -5,7 +5,7 @@ export function isLongerThan(text: string, maxBytes: number): boolean {
   return text.length * 3 > maxBytes && (text.length > maxBytes || encoder.encode(text).length > maxBytes);
 }
 
-/** Names are shown in logs and stored as SQL text, so they hold no white space, controls or half characters. */
+/** Names are shown in logs and stored as SQL text, so they have no white space, control characters or lone surrogates. */
 export const NOT_IN_NAMES = /[\s\p{Cc}\p{Cs}]/u;
 
 /** As JSON and regular expressions write one UTF-16 unit. */

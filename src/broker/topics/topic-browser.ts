@@ -6,8 +6,8 @@ import {
   hasWildcard,
   isBranch,
   isReserved,
+  literalPrefixOf,
   PatternSet,
-  stemOf,
 } from "../../model/topics/topics.js";
 import type { TopicRow } from "../../rules/ports/retention-rows.js";
 import type { RangeTotals, TopicTotals } from "../../rules/ports/topic-reads.js";
@@ -64,7 +64,7 @@ export class TopicBrowser {
       const topics = compareNames(pattern, after ?? "") > 0 ? await store.reads.topics([pattern]) : [];
       return topics.filter(({ name, closedAt }) => isWanted(name, closedAt));
     }
-    const { low, high } = prefixBounds(stemOf(pattern));
+    const { low, high } = prefixBounds(literalPrefixOf(pattern));
     const found: TopicRow[] = [];
     for (let position = later(low, after ?? ""), limit = first; ; limit = TOPICS_PER_STEP) {
       const stretch = await store.reads.topicNames({ after: position, before: high, limit });
@@ -87,10 +87,10 @@ export class TopicBrowser {
     checkMayInspect(caller, branch);
     if (after) (hasWildcard(after) ? checkBranch : checkTopic)(after);
     checkLimit(first, settings, "first");
-    const prefix = stemOf(branch);
+    const prefix = literalPrefixOf(branch);
     const { low, high } = prefixBounds(prefix);
     // Above all the names in that branch, and below any that follow them.
-    const start = after && hasWildcard(after) ? stemOf(after) + ABOVE_ALL_NAMES : (after ?? "");
+    const start = after && hasWildcard(after) ? literalPrefixOf(after) + ABOVE_ALL_NAMES : (after ?? "");
     // One more, since the broker's own topics may take a place.
     const range = { after: later(low, start), before: high, limit: first + 1 };
     const names = (await store.reads.topicsOnLevel(prefix, range)).filter((name) => !isReserved(name)).slice(0, first);
@@ -107,7 +107,7 @@ export class TopicBrowser {
 
   async totalsOf({ name, topic }: TopicNode): Promise<TopicTotals> {
     if (topic !== null) return { topicCount: 1, messageCount: topic.messageCount, bytes: topic.bytes };
-    const { low, high } = prefixBounds(stemOf(name));
+    const { low, high } = prefixBounds(literalPrefixOf(name));
     const totals = { topicCount: 0, messageCount: 0, bytes: 0 };
     for (let after: string | null = low; after !== null; ) {
       await this.scheduler.next();

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { badInput, quote } from "../../model/errors.js";
 import { type Caller, checkGrant, checkMayInspect, forbidden, isGranted } from "../../model/grants.js";
 import { OLDEST, parseId } from "../../model/position.js";
-import { type Policy, PolicyBook, type PolicySettings } from "../../model/topics/policy.js";
+import { type Policy, PolicyIndex, type PolicySettings } from "../../model/topics/policy.js";
 import { checkPattern, checkTopic, isReserved } from "../../model/topics/topics.js";
 import type { TopicRow } from "../../rules/ports/retention-rows.js";
 import { yieldToEventLoop } from "../../runtime/event-loop.js";
@@ -21,7 +21,7 @@ const MESSAGES_PER_DELETION_STEP = 1000;
 export class Topics {
   readonly browser: TopicBrowser;
   /** Shared by the topics of one answer. */
-  #loadingBook: Promise<PolicyBook> | undefined;
+  #loadingBook: Promise<PolicyIndex> | undefined;
 
   constructor(
     private readonly deps: BrokerDeps,
@@ -74,7 +74,7 @@ export class Topics {
   /** The settings in force for each pattern that has a policy, in order of pattern. */
   async policies(caller: Caller): Promise<Policy[]> {
     checkGrant(caller, "admin", "list policies");
-    const book = new PolicyBook(await this.deps.store.reads.policies());
+    const book = new PolicyIndex(await this.deps.store.reads.policies());
     return book.rows.map((row) => book.policyFor(row.pattern));
   }
 
@@ -89,7 +89,7 @@ export class Topics {
     // Read a moment from now, so that it is not older than any of the calls that share it.
     this.#loadingBook ??= yieldToEventLoop().then(async () => {
       this.#loadingBook = undefined;
-      return new PolicyBook(await this.deps.store.reads.policies());
+      return new PolicyIndex(await this.deps.store.reads.policies());
     });
     return (await this.#loadingBook).policyFor(name);
   }

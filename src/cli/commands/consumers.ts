@@ -2,11 +2,10 @@ import { type Command, Option } from "commander";
 import type { Consumer, DeadLetter } from "../../client/index.js";
 import { BrokerError, badInput, quote } from "../../model/errors.js";
 import { withBroker } from "../connect.js";
-import { action, type ClientFlags, clientCommand, momentFlag, subcommand } from "../options/client-command.js";
+import { action, type ClientFlags, clientCommand, subcommand, timeFlag } from "../options/client-command.js";
 import { exactMessage } from "../output/message-format.js";
-import { counted, printResult } from "../output/output.js";
-import { aligned, type Columns, type Listing, printList } from "../output/table.js";
-import { allPages } from "../paging.js";
+import { plural, printResult } from "../output/output.js";
+import { aligned, allPages, type Columns, type Listing, printList } from "../output/table.js";
 
 interface SeekFlags extends ClientFlags {
   since?: number;
@@ -52,7 +51,7 @@ export function consumersCommand(): Command {
     .option("--all", "forget all of them")
     .action(action(discard));
   add("seek <name>", "move a consumer, and void its leases and retries", "seek invoicing --since 1h")
-    .addOption(momentFlag("--since <time>", "go on from a time ago such as 1h, a date, or now"))
+    .addOption(timeFlag("--since <time>", "go on from a time ago such as 1h, a date, or now"))
     .option("--last-message-id <id>", "go on after this message")
     .addOption(new Option("--from-start", "go on from the oldest message").conflicts(["since", "lastMessageId"]))
     .action(action(seek));
@@ -61,8 +60,8 @@ export function consumersCommand(): Command {
 }
 
 function list(flags: ClientFlags): Promise<void> {
-  return withBroker(flags, (client, ask) => {
-    const read = (after?: string): Promise<Consumer[]> => ask((call) => client.consumers({ ...call, after }));
+  return withBroker(flags, (client, timed) => {
+    const read = (after?: string): Promise<Consumer[]> => timed((call) => client.consumers({ ...call, after }));
     const pages = allPages(read, (consumer) => consumer.name);
     const whenEmpty = `There are no consumers${flags.token ? " that this token may use" : ""}.`;
     return printList(flags, pages, { columns: COLUMNS, whenEmpty });
@@ -70,8 +69,8 @@ function list(flags: ClientFlags): Promise<void> {
 }
 
 function show(flags: ClientFlags, name: string): Promise<void> {
-  return withBroker(flags, async (client, ask) => {
-    const consumer = await ask((call) => client.consumer(name, call));
+  return withBroker(flags, async (client, timed) => {
+    const consumer = await timed((call) => client.consumer(name, call));
     if (consumer === null) throw noSuchConsumer(name);
     const rows = Object.entries(consumer).map(([field, value]) => [field, describeValue(value)]);
     await printResult(flags, consumer, ...aligned(rows));
@@ -85,8 +84,9 @@ function describeValue(value: unknown): string {
 }
 
 function deadLetters(flags: ClientFlags, name: string): Promise<void> {
-  return withBroker(flags, (client, ask) => {
-    const read = (after?: string): Promise<DeadLetter[]> => ask((call) => client.deadLetters(name, { ...call, after }));
+  return withBroker(flags, (client, timed) => {
+    const read = (after?: string): Promise<DeadLetter[]> =>
+      timed((call) => client.deadLetters(name, { ...call, after }));
     const pages = allPages(read, (letter) => letter.message.id);
     return printList(flags, pages, DEAD_LETTERS);
   });
@@ -94,9 +94,9 @@ function deadLetters(flags: ClientFlags, name: string): Promise<void> {
 
 function redrive(flags: ClientFlags, name: string, ids: string[]): Promise<void> {
   const messageIds = ids.length > 0 ? ids : undefined;
-  return withBroker(flags, async (client, ask) => {
-    const redriven = await ask((call) => client.redrive(name, { ...call, messageIds }));
-    await printResult(flags, { redriven }, `Redrove ${counted(redriven, "dead letter")}.`);
+  return withBroker(flags, async (client, timed) => {
+    const redriven = await timed((call) => client.redrive(name, { ...call, messageIds }));
+    await printResult(flags, { redriven }, `Redrove ${plural(redriven, "dead letter")}.`);
   });
 }
 
@@ -104,9 +104,9 @@ function discard(flags: ClientFlags & { all?: true }, name: string, ids: string[
   const messageIds = ids.length > 0 ? ids : undefined;
   // A script whose list of ids came out empty must not discard everything.
   if (Boolean(flags.all) === Boolean(messageIds)) throw badInput("Give either the ids to discard, or --all.");
-  return withBroker(flags, async (client, ask) => {
-    const discarded = await ask((call) => client.discardDeadLetters(name, { ...call, messageIds }));
-    await printResult(flags, { discarded }, `Discarded ${counted(discarded, "dead letter")}.`);
+  return withBroker(flags, async (client, timed) => {
+    const discarded = await timed((call) => client.discardDeadLetters(name, { ...call, messageIds }));
+    await printResult(flags, { discarded }, `Discarded ${plural(discarded, "dead letter")}.`);
   });
 }
 
@@ -115,15 +115,15 @@ function seek(flags: SeekFlags, name: string): Promise<void> {
   if (since === undefined && lastMessageId === undefined) {
     throw badInput("Say where to, with --since, --last-message-id or --from-start.");
   }
-  return withBroker(flags, async (client, ask) => {
-    const consumer = await ask((call) => client.seekConsumer(name, { ...call, since, lastMessageId }));
-    await printResult(flags, consumer, `Moved ${name}. Its backlog is ${counted(consumer.backlog, "message")}.`);
+  return withBroker(flags, async (client, timed) => {
+    const consumer = await timed((call) => client.seekConsumer(name, { ...call, since, lastMessageId }));
+    await printResult(flags, consumer, `Moved ${name}. Its backlog is ${plural(consumer.backlog, "message")}.`);
   });
 }
 
 function remove(flags: ClientFlags, name: string): Promise<void> {
-  return withBroker(flags, async (client, ask) => {
-    if (!(await ask((call) => client.deleteConsumer(name, call)))) throw noSuchConsumer(name);
+  return withBroker(flags, async (client, timed) => {
+    if (!(await timed((call) => client.deleteConsumer(name, call)))) throw noSuchConsumer(name);
     await printResult(flags, { deleted: name }, `Deleted the consumer ${name}.`);
   });
 }

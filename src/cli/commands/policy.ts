@@ -66,8 +66,8 @@ function parseWhenFull(text: string): Policy["whenFull"] {
 }
 
 function list(flags: ClientFlags): Promise<void> {
-  return withBroker(flags, async (client, ask) => {
-    await printList(flags, [await ask((call) => client.policies(call))], LISTING);
+  return withBroker(flags, async (client, timed) => {
+    await printList(flags, [await timed((call) => client.policies(call))], LISTING);
   });
 }
 
@@ -76,14 +76,14 @@ function set(flags: ClientFlags, pattern: string): Promise<void> {
   const settings = Object.entries(given).map(([name, value]) => [name, value === NO_LIMIT ? null : value]);
   if (settings.length === 0) throw badInput("Give a setting to change, such as --max-age 7d.");
   const input: PolicyInput = { ...Object.fromEntries(settings), pattern };
-  return withBroker(flags, async (client, ask) => {
-    await printList(flags, [[await ask((call) => client.putPolicy(input, call))]], LISTING);
+  return withBroker(flags, async (client, timed) => {
+    await printList(flags, [[await timed((call) => client.putPolicy(input, call))]], LISTING);
   });
 }
 
 function remove(flags: ClientFlags, pattern: string): Promise<void> {
-  return withBroker(flags, async (client, ask) => {
-    if (!(await ask((call) => client.deletePolicy(pattern, call)))) {
+  return withBroker(flags, async (client, timed) => {
+    if (!(await timed((call) => client.deletePolicy(pattern, call)))) {
       throw new BrokerError("NOT_FOUND", `There is no policy ${quote(pattern)}. List them with "tailwater policy".`);
     }
     await printResult(flags, { deleted: pattern }, `Deleted the policy ${pattern}.`);

@@ -6,15 +6,15 @@ import {
   action,
   type ClientFlags,
   clientCommand,
-  momentFlag,
   parsedFlag,
   switchFlag,
+  timeFlag,
   withVariable,
 } from "../options/client-command.js";
 import { toJsonLine } from "../output/escape.js";
 import { EXIT_CODES } from "../output/exit-codes.js";
 import { describeGap, describeMessage, exactMessage } from "../output/message-format.js";
-import { printLines, tellPerson, warn } from "../output/output.js";
+import { hint, printLines, warn } from "../output/output.js";
 
 interface TailFlags extends ClientFlags {
   since?: number;
@@ -34,8 +34,8 @@ export function tailCommand(): Command {
     "tailwater tail '>' --until now --json > everything.ndjson",
   )
     .argument("<pattern...>", "topics or patterns, in quotes: * is one segment and a final > is one or more")
-    .addOption(withVariable(momentFlag("--since <time>", "start at a time ago such as 10m, or at a date")))
-    .addOption(withVariable(momentFlag("--until <time>", "end at this time: now, 10m ago, +10m ahead, or a date")))
+    .addOption(withVariable(timeFlag("--since <time>", "start at a time ago such as 10m, or at a date")))
+    .addOption(withVariable(timeFlag("--until <time>", "end at this time: now, 10m ago, +10m ahead, or a date")))
     .addOption(new Option("--last-message-id <id>", "start after this message"))
     .addOption(switchFlag("--from-start", "start at the oldest message that is kept"))
     .addOption(withVariable(parsedFlag("--filter <test>", "such as payload.state=done; repeat it for more", addTerm)))
@@ -51,7 +51,7 @@ async function tail(flags: TailFlags, patterns: string[]): Promise<void> {
     reportOutages(client);
     let isFirst = true;
     for await (const { messages, hasMore } of client.pages(patterns, read)) {
-      if (isFirst && messages.length === 0 && !hasMore && until === undefined) tellPerson("Waiting for messages.");
+      if (isFirst && messages.length === 0 && !hasMore && until === undefined) hint("Waiting for messages.");
       isFirst = false;
       await printLines(messages.map((each) => (flags.json ? toJsonLine(exactMessage(each)) : describeMessage(each))));
     }
@@ -59,7 +59,7 @@ async function tail(flags: TailFlags, patterns: string[]): Promise<void> {
 }
 
 function startOf({ lastMessageId, fromStart, since, until }: TailFlags): string | undefined {
-  // From now until a time that has passed would always be nothing.
+  // The default start is now, which would give nothing for an --until in the past.
   const isOfThePast = since === undefined && until !== undefined && until <= Date.now();
   return lastMessageId ?? (fromStart || isOfThePast ? "0" : undefined);
 }

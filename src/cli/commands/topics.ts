@@ -4,8 +4,7 @@ import { BrokerError, quote } from "../../model/errors.js";
 import { withBroker } from "../connect.js";
 import { action, type ClientFlags, clientCommand, subcommand } from "../options/client-command.js";
 import { printResult } from "../output/output.js";
-import { type Columns, printList } from "../output/table.js";
-import { allPages } from "../paging.js";
+import { allPages, type Columns, printList } from "../output/table.js";
 
 const COLUMNS: Columns<Topic> = {
   TOPIC: (topic) => topic.name,
@@ -32,23 +31,23 @@ export function topicsCommand(): Command {
 
 function list(flags: ClientFlags & { closed?: true; open?: true }, pattern?: string): Promise<void> {
   const closed = flags.open ? false : flags.closed;
-  return withBroker(flags, (client, ask) => {
+  return withBroker(flags, (client, timed) => {
     const read = (after?: string): Promise<Topic[]> =>
-      ask((call) => client.topics({ ...call, pattern, closed, after }));
+      timed((call) => client.topics({ ...call, pattern, closed, after }));
     const pages = allPages(read, (topic) => topic.name);
     return printList(flags, pages, { columns: COLUMNS, whenEmpty: "No topics match." });
   });
 }
 
 function close(flags: ClientFlags, name: string): Promise<void> {
-  return withBroker(flags, async (client, ask) => {
-    await printResult(flags, await ask((call) => client.closeTopic(name, call)), `Closed the topic ${name}.`);
+  return withBroker(flags, async (client, timed) => {
+    await printResult(flags, await timed((call) => client.closeTopic(name, call)), `Closed the topic ${name}.`);
   });
 }
 
 function remove(flags: ClientFlags, name: string): Promise<void> {
-  return withBroker(flags, async (client, ask) => {
-    if (!(await ask((call) => client.deleteTopic(name, call)))) {
+  return withBroker(flags, async (client, timed) => {
+    if (!(await timed((call) => client.deleteTopic(name, call)))) {
       throw new BrokerError("NOT_FOUND", `There is no topic ${quote(name)}. List them with "tailwater topics".`);
     }
     await printResult(flags, { deleted: name }, `Deleted the topic ${name}.`);

@@ -3,14 +3,14 @@ import { DEFAULT_URL } from "../../client/socket/url.js";
 import { hasCode, messageOf } from "../../model/errors.js";
 import { parseMoment } from "../../model/time/moment.js";
 import { escapeControls } from "../output/escape.js";
-import { EXIT_CODES, toFailure } from "../output/exit-codes.js";
+import { EXIT_CODES, toCommandError } from "../output/exit-codes.js";
 import { OutputClosed, warn } from "../output/output.js";
 import { duration, flag, isSwitchedOn, variableName } from "./flags.js";
 
 export interface ClientFlags {
   url: string;
   token?: string;
-  /** Beats `token`. */
+  /** Takes precedence over `token`. */
   tokenFile?: string;
   json: boolean;
   /** In milliseconds. */
@@ -30,7 +30,7 @@ export function clientCommand(name: string, description: string, ...examples: st
 export function plainCommand(name: string, description: string, ...examples: string[]): Command {
   return withExamples(new Command(name).description(description), examples)
     .configureHelp({ showGlobalOptions: true })
-    .configureOutput({ outputError: (text) => warn(describeMistake(text)) })
+    .configureOutput({ outputError: (text) => warn(describeUsageError(text)) })
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT_CODES.badInput));
 }
 
@@ -46,7 +46,7 @@ function withExamples(command: Command, examples: string[]): Command {
   return command.addHelpText("after", `\nExample${examples.length > 1 ? "s" : ""}:${lines}`);
 }
 
-export function describeMistake(text: string): string {
+export function describeUsageError(text: string): string {
   // A mistyped subcommand is taken for an argument of the default one.
   if (text.includes("too many arguments for 'list'")) return "No such subcommand, or too many arguments. See --help.";
   // What follows a mistyped flag's name may be a token.
@@ -87,7 +87,7 @@ export function parsedFlag<Value>(
   });
 }
 
-export function momentFlag(flags: string, description: string): Option {
+export function timeFlag(flags: string, description: string): Option {
   return parsedFlag(flags, description, (text) => parseMoment(text, Date.now()));
 }
 
@@ -96,20 +96,20 @@ export function action<Flags, Arguments extends unknown[]>(
   run: (flags: Flags, ...operands: Arguments) => Promise<void>,
 ): (this: Command) => Promise<void> {
   return async function () {
-    // Each write to stdout hears of its own failure, and one to stderr has nobody to tell.
+    // A failed write to stdout is reported to its callback, and one to stderr cannot be reported at all.
     for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
     try {
       await run(readFlags(this) as Flags, ...(this.processedArgs as Arguments));
     } catch (error) {
       if (error instanceof OutputClosed) return;
-      const { message, exitCode } = toFailure(error);
+      const { message, exitCode } = toCommandError(error);
       warn(message + tokenAdvice(error, this.optsWithGlobals()));
       process.exitCode = exitCode;
     }
   };
 }
 
-/** The broker's own advice speaks of headers. */
+/** The broker's message says to send a header, which is no help on a command line. */
 function tokenAdvice(error: unknown, { token, tokenFile }: Partial<ClientFlags>): string {
   return hasCode(error, "UNAUTHENTICATED") && !token && !tokenFile ? " Here, set TAILWATER_TOKEN or --token." : "";
 }

@@ -22,7 +22,7 @@ const BY_ERROR_CODE: Partial<Record<ErrorCode, number>> = {
 };
 
 /** Ends a command with one line on stderr. */
-export class Failure extends Error {
+export class CommandError extends Error {
   constructor(
     readonly exitCode: number,
     message: string,
@@ -31,9 +31,9 @@ export class Failure extends Error {
   }
 }
 
-/** Anything but a refusal is our own bug, and is thrown on with its stack. */
-export function toFailure(error: unknown): Failure {
-  if (error instanceof Failure) return error;
+/** Any error but a `BrokerError` is a bug, and is rethrown so that its stack is shown. */
+export function toCommandError(error: unknown): CommandError {
+  if (error instanceof CommandError) return error;
   if (!(error instanceof BrokerError)) throw error;
-  return new Failure(BY_ERROR_CODE[error.code] ?? EXIT_CODES.refused, error.message);
+  return new CommandError(BY_ERROR_CODE[error.code] ?? EXIT_CODES.refused, error.message);
 }

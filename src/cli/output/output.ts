@@ -1,7 +1,7 @@
 import { escapeControls, toJsonLine } from "./escape.js";
-import { EXIT_CODES, Failure } from "./exit-codes.js";
+import { CommandError, EXIT_CODES } from "./exit-codes.js";
 
-/** Whoever was reading stdout has had enough, as `head` does. It ends a command without a word. */
+/** The reader of stdout has closed it, as `head` does. It ends a command silently. */
 export class OutputClosed extends Error {}
 
 /** Resolves once stdout has taken it, so that a slow reader slows the command down. */
@@ -13,7 +13,7 @@ export function write(data: string | Uint8Array): Promise<void> {
 
 function explain(error: NodeJS.ErrnoException): Error {
   if (error.code === "EPIPE" || error.code === "ECONNRESET") return new OutputClosed();
-  return new Failure(EXIT_CODES.refused, `Cannot write the output: ${error.message}.`);
+  return new CommandError(EXIT_CODES.refused, `Cannot write the output: ${error.message}.`);
 }
 
 export async function printLines(lines: readonly string[]): Promise<void> {
@@ -29,11 +29,11 @@ export function warn(message: string): void {
   process.stderr.write(`tailwater: ${escapeControls(message)}\n`);
 }
 
-/** For what would only clutter a script's log. */
-export function tellPerson(message: string): void {
+/** Shown only on a terminal, since it would clutter a script's log. */
+export function hint(message: string): void {
   if (process.stderr.isTTY) warn(message);
 }
 
-export function counted(count: number, noun: string): string {
+export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -1,5 +1,5 @@
 import { escapeControls, toJsonLine } from "./escape.js";
-import { printLines, tellPerson } from "./output.js";
+import { hint, printLines } from "./output.js";
 
 /** Each heading, with what goes under it. */
 export type Columns<Row> = Record<string, (row: Row) => string | number | null>;
@@ -11,8 +11,8 @@ export interface Listing<Row> {
   toJson?(row: Row): unknown;
 }
 
-/** Rows are held back to be aligned, but only this many characters of them. */
-const MAX_HELD_LENGTH = 1_000_000;
+/** Rows are buffered to be aligned, but only this many characters of them. */
+const MAX_BUFFERED_LENGTH = 1_000_000;
 /** A longer cell pushes only its own row out of line. */
 const MAX_COLUMN_WIDTH = 60;
 
@@ -27,22 +27,22 @@ export async function printList<Row>(
     return;
   }
   const widths: number[] = [];
-  const held = [Object.keys(columns)];
-  let heldLength = 0;
+  const buffered = [Object.keys(columns)];
+  let bufferedLength = 0;
   let isEmpty = true;
   for await (const page of pages) {
     for (const row of page) {
       const cells = Object.values(columns).map((cellOf) => escapeControls(String(cellOf(row) ?? "-")));
-      held.push(cells);
-      heldLength += cells.join("").length;
+      buffered.push(cells);
+      bufferedLength += cells.join("").length;
       isEmpty = false;
     }
-    if (heldLength < MAX_HELD_LENGTH) continue;
-    await printLines(aligned(held.splice(0), widths));
-    heldLength = 0;
+    if (bufferedLength < MAX_BUFFERED_LENGTH) continue;
+    await printLines(aligned(buffered.splice(0), widths));
+    bufferedLength = 0;
   }
-  if (isEmpty) tellPerson(whenEmpty);
-  else await printLines(aligned(held, widths));
+  if (isEmpty) hint(whenEmpty);
+  else await printLines(aligned(buffered, widths));
 }
 
 /** Widens `widths` to fit, so that later rows can keep to the same columns. */
@@ -55,4 +55,12 @@ export function aligned(rows: readonly string[][], widths: number[] = []): strin
   return rows.map((cells) =>
     cells.map((cell, index) => (index === cells.length - 1 ? cell : cell.padEnd(widths[index] ?? 0))).join("  "),
   );
+}
+
+/** Every page of a list. Only an empty one ends it, since the broker may cut a page short. */
+export async function* allPages<Item>(
+  read: (after: string | undefined) => Promise<Item[]>,
+  cursorOf: (item: Item) => string,
+): AsyncGenerator<Item[]> {
+  for (let page = await read(undefined); page.length > 0; page = await read(cursorOf(page.at(-1) as Item))) yield page;
 }

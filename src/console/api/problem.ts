@@ -16,7 +16,7 @@ export function problemOf(error: unknown): Problem {
   return { code: (first?.extensions?.code as ErrorCode) ?? "INTERNAL", message: first?.message ?? messageOf(error) };
 }
 
-/** Reads one field of a form. What `read` throws is laid at that field. */
+/** Reads one field of a form. What `read` throws is shown at that field. */
 export function inField<Value>(field: string, read: () => Value): Value {
   try {
     return read();
@@ -29,6 +29,6 @@ export function inField<Value>(field: string, read: () => Value): Value {
 export const RETRY_MS = 2000;
 
 /** Whether asking again would bring the same refusal. */
-export function isLasting(problem: Problem | undefined): boolean {
+export function isPermanent(problem: Problem | undefined): boolean {
   return problem?.code === "FORBIDDEN" || problem?.code === "BAD_USER_INPUT";
 }

@@ -36,7 +36,7 @@ export function useAction(): Action {
   };
 }
 
-/** The link would keep an action, and send it at some moment when nobody expects it any more. */
+/** Without this check the Apollo link would queue the action, and send it whenever the broker came back. */
 export function checkReachable({ link }: Session): void {
   if (link.connection.state.error === undefined) return;
   throw new BrokerError("UNAVAILABLE", "The broker cannot be reached, so nothing was sent. Try again when it is back.");

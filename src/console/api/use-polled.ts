@@ -1,16 +1,16 @@
 import type { OperationVariables, TypedDocumentNode } from "@apollo/client";
 import { useQuery } from "@apollo/client/react";
 import { useEffect, useRef } from "react";
-import { isLasting, type Problem, problemOf, RETRY_MS } from "./problem.js";
+import { isPermanent, type Problem, problemOf, RETRY_MS } from "./problem.js";
 import { UNCACHED } from "./session.js";
 
 export interface Polled<Data> {
-  /** Beside a problem, it is the last answer from before the database went away. */
+  /** If `problem` is set, this is the last answer from before the database went away. */
   data: Data | undefined;
   problem: Problem | undefined;
 }
 
-/** A query that is asked again `everyMs` after each answer, while the page is on show, and after each action. */
+/** A query that is repeated `everyMs` after each answer, while the page is visible, and after each action. */
 export function usePolled<Data, Variables extends OperationVariables>(
   query: TypedDocumentNode<Data, Variables>,
   variables: NoInfer<Variables>,
@@ -24,7 +24,7 @@ export function usePolled<Data, Variables extends OperationVariables>(
     notifyOnNetworkStatusChange: false,
   });
   const problem = error && problemOf(error);
-  const isOver = isLasting(problem);
+  const isOver = isPermanent(problem);
   useEffect(() => {
     if (isOver) stopPolling();
   }, [isOver, stopPolling]);
@@ -36,10 +36,10 @@ export function usePolled<Data, Variables extends OperationVariables>(
     return () => clearInterval(timer);
   }, [isUnavailable, everyMs, refetch]);
 
-  const asked = JSON.stringify(variables);
-  const last = useRef<{ asked: string; data: unknown }>(undefined);
-  if (problem === undefined) last.current = { asked, data };
-  const isKept = (problem === undefined || isUnavailable) && last.current?.asked === asked;
+  const variablesKey = JSON.stringify(variables);
+  const last = useRef<{ variablesKey: string; data: unknown }>(undefined);
+  if (problem === undefined) last.current = { variablesKey, data };
+  const isKept = (problem === undefined || isUnavailable) && last.current?.variablesKey === variablesKey;
   return { data: isKept ? (last.current?.data as Data | undefined) : undefined, problem };
 }
 

@@ -3,10 +3,10 @@ import { type ReactNode, useEffect, useState } from "react";
 import { openSession, type Session, SessionContext, useConnection } from "../api/session.js";
 import { Shell } from "./shell.js";
 import { SignIn } from "./sign-in.js";
-import { remembered } from "./storage.js";
+import { storedValue } from "./storage.js";
 
 /** For as long as the browser's tab lasts. */
-const savedToken = remembered("sessionStorage", "token");
+const savedToken = storedValue("sessionStorage", "token");
 
 export function App(): ReactNode {
   const [session, setSession] = useState(() => openSession(savedToken.get()));
@@ -25,7 +25,7 @@ export function App(): ReactNode {
 
   function signOut(): void {
     savedToken.set(undefined);
-    // Nothing that the token let in stays in memory.
+    // Reloading clears from memory all that was read with the token.
     location.reload();
   }
 

@@ -1,4 +1,4 @@
-import { Signal, useSignal } from "../api/signal.js";
+import { ChangeNotifier, useChanges } from "../api/change-notifier.js";
 
 export type View = "overview" | "topics" | "tail" | "consumers";
 /** Empty values are left out. True puts the name in with no value. */
@@ -7,7 +7,7 @@ export type Params = Record<string, string | true | undefined>;
 /** Browsers refuse to rewrite the address as often as a held arrow key repeats. */
 const REWRITE_EVERY_MS = 150;
 
-const changes = new Signal();
+const changes = new ChangeNotifier();
 let current = location.hash;
 let isAddressBehind = false;
 let rewriteTimer: ReturnType<typeof setTimeout> | undefined;
@@ -16,7 +16,7 @@ let rewriteTimer: ReturnType<typeof setTimeout> | undefined;
 addEventListener("popstate", () => {
   current = location.hash;
   isAddressBehind = false;
-  changes.announce();
+  changes.notify();
 });
 // The click may follow a link, and Back should return to all that was typed.
 addEventListener("click", rewriteAddress, { capture: true });
@@ -37,12 +37,12 @@ export function go(href: string): void {
 export function replace(href: string): void {
   current = href;
   isAddressBehind = true;
-  if (rewriteTimer === undefined) rewriteAndRest();
-  changes.announce();
+  if (rewriteTimer === undefined) rewriteThrottled();
+  changes.notify();
 }
 
-function rewriteAndRest(): void {
-  rewriteTimer = isAddressBehind ? setTimeout(rewriteAndRest, REWRITE_EVERY_MS) : undefined;
+function rewriteThrottled(): void {
+  rewriteTimer = isAddressBehind ? setTimeout(rewriteThrottled, REWRITE_EVERY_MS) : undefined;
   rewriteAddress();
 }
 
@@ -52,7 +52,7 @@ function rewriteAddress(): void {
 }
 
 export function useRoute(): { view: string; params: URLSearchParams } {
-  useSignal(changes);
+  useChanges(changes);
   const [, view, query] = /^#?\/?([^?]*?)\/?(?:\?(.*))?$/s.exec(current) ?? [];
   return { view: view || "overview", params: new URLSearchParams(query) };
 }

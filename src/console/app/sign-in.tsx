@@ -61,7 +61,7 @@ function tryToConnect({ apollo, link }: Session): Promise<BrokerError | undefine
       stop();
       resolve(error);
     });
-    // A link is made only for an operation. The answer does not matter.
+    // The link connects only once it has an operation to send. The answer does not matter.
     apollo.query({ ...UNCACHED, query: HeadDocument }).catch(() => {});
   });
 }

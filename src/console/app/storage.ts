@@ -1,7 +1,7 @@
 type Area = "sessionStorage" | "localStorage";
 
-/** A browser may forbid storage, and then nothing is remembered. */
-export function remembered(area: Area, name: string): { get(): string | undefined; set(value?: string): void } {
+/** A browser may forbid storage, and then nothing is storedValue. */
+export function storedValue(area: Area, name: string): { get(): string | undefined; set(value?: string): void } {
   // Brokers under different prefixes share an origin.
   const key = `tailwater:${location.pathname}:${name}`;
   return {

@@ -1,8 +1,8 @@
 import { type ReactNode, useState, useSyncExternalStore } from "react";
 import { Icon } from "../ui/icon.js";
-import { remembered } from "./storage.js";
+import { storedValue } from "./storage.js";
 
-const savedTheme = remembered("localStorage", "theme");
+const savedTheme = storedValue("localStorage", "theme");
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 const root = document.documentElement;
 root.dataset.theme = savedTheme.get() ?? "";

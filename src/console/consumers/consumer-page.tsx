@@ -4,11 +4,10 @@ import { hrefOf } from "../app/route.js";
 import { type ConsumerDetailFragment, ConsumerDocument } from "../generated/operations.js";
 import { Ago } from "../ui/ago.js";
 import { Chart } from "../ui/chart.js";
-import { formatCount } from "../ui/format.js";
-import { GAP_CAUSES } from "../ui/gap-text.js";
+import { formatCount, GAP_CAUSES } from "../ui/format.js";
 import { Card, Facts, Tile } from "../ui/layout.js";
 import { Empty, Loaded } from "../ui/states.js";
-import { useBacklogs } from "./backlogs.js";
+import { useBacklogHistory } from "./backlog-history.js";
 import { DeadLetters } from "./dead-letters.js";
 import { SeekDialog } from "./seek-dialog.js";
 
@@ -52,7 +51,7 @@ export function ConsumerPage({ name }: { name: string }): ReactNode {
 
 function ConsumerState({ consumer }: { consumer: ConsumerDetailFragment }): ReactNode {
   const { name, lastGap, filterText } = consumer;
-  const history = useBacklogs(useMemo(() => [consumer], [consumer]))(name);
+  const history = useBacklogHistory(useMemo(() => [consumer], [consumer]))(name);
   return (
     <>
       {lastGap && (

@@ -4,10 +4,10 @@ import type { ConsumerSummaryFragment } from "../generated/operations.js";
 import { Ago } from "../ui/ago.js";
 import { Sparkline } from "../ui/chart.js";
 import { formatCount } from "../ui/format.js";
-import { useBacklogs } from "./backlogs.js";
+import { useBacklogHistory } from "./backlog-history.js";
 
 export function ConsumerTable({ consumers }: { consumers: readonly ConsumerSummaryFragment[] }): ReactNode {
-  const historyOf = useBacklogs(consumers);
+  const historyOf = useBacklogHistory(consumers);
   return (
     <table>
       <thead>

@@ -9,7 +9,7 @@ import { DeadLetterTable } from "./dead-letter-table.js";
 
 const PAGE_SIZE = 25;
 
-const CLEARINGS = {
+const ACTIONS = {
   Redrive: {
     document: RedriveDocument,
     done: "Redrove",
@@ -21,14 +21,14 @@ const CLEARINGS = {
     effect: "This consumer forgets them, and will not try them again.",
   },
 };
-type Verb = keyof typeof CLEARINGS;
+type Verb = keyof typeof ACTIONS;
 
 export function DeadLetters({ consumer, count }: { consumer: string; count: number }): ReactNode {
   /** For each page before this one, its last id and the number of letters up to there. */
   const [pages, setPages] = useState<{ after: string; passed: number }[]>([]);
   const [ticked, setTicked] = useState<readonly string[]>([]);
-  /** Fixed when it is asked, so that what is done is what was confirmed. Null ids mean all. */
-  const [asked, setAsked] = useState<{ verb: Verb; messageIds: string[] | null }>();
+  /** Fixed when the dialog opens, so that what is done is what was confirmed. Null ids mean all. */
+  const [dialog, setDialog] = useState<{ verb: Verb; messageIds: string[] | null }>();
   const { after = null, passed = 0 } = pages.at(-1) ?? {};
   const query = usePolled(DeadLettersDocument, { name: consumer, first: PAGE_SIZE, after });
   const letters = query.data?.consumer?.deadLetters ?? [];
@@ -36,8 +36,8 @@ export function DeadLetters({ consumer, count }: { consumer: string; count: numb
   const lastId = letters.at(-1)?.message.id;
   const hasNext = lastId !== undefined && passed + letters.length < count;
 
-  const tools = (Object.keys(CLEARINGS) as Verb[]).map((verb) => (
-    <button key={verb} type="button" onClick={() => setAsked({ verb, messageIds: chosen.length > 0 ? chosen : null })}>
+  const tools = (Object.keys(ACTIONS) as Verb[]).map((verb) => (
+    <button key={verb} type="button" onClick={() => setDialog({ verb, messageIds: chosen.length > 0 ? chosen : null })}>
       {verb} {chosen.length > 0 ? `${chosen.length} selected` : "all"}…
     </button>
   ));
@@ -71,21 +71,21 @@ export function DeadLetters({ consumer, count }: { consumer: string; count: numb
           </button>
         </footer>
       )}
-      {asked && (
+      {dialog && (
         <Dialog
-          title={`${asked.verb} ${asked.messageIds ? plural(asked.messageIds.length, "dead letter") : "all dead letters"}?`}
-          verb={asked.verb}
-          isDangerous={asked.verb === "Discard"}
-          onClose={() => setAsked(undefined)}
+          title={`${dialog.verb} ${dialog.messageIds ? plural(dialog.messageIds.length, "dead letter") : "all dead letters"}?`}
+          verb={dialog.verb}
+          isDangerous={dialog.verb === "Discard"}
+          onClose={() => setDialog(undefined)}
           action={async (mutate) => {
-            const { document, done } = CLEARINGS[asked.verb];
-            const result = await mutate(document, { consumer, messageIds: asked.messageIds });
+            const { document, done } = ACTIONS[dialog.verb];
+            const result = await mutate(document, { consumer, messageIds: dialog.messageIds });
             setTicked([]);
-            if (asked.messageIds === null) setPages([]);
+            if (dialog.messageIds === null) setPages([]);
             return `${done} ${plural(result.count, "dead letter")}.`;
           }}
         >
-          <p>{CLEARINGS[asked.verb].effect}</p>
+          <p>{ACTIONS[dialog.verb].effect}</p>
         </Dialog>
       )}
     </Card>

@@ -23,7 +23,7 @@ export function SeekDialog({ name, onClose }: { name: string; onClose(): void })
   const [time, setTime] = useState("");
   const [id, setId] = useState("");
 
-  async function place(): Promise<{ since?: string; lastMessageId?: string }> {
+  async function position(): Promise<{ since?: string; lastMessageId?: string }> {
     if (target === "time") return { since: inField("time", () => readPastMoment(time)) };
     if (target === "oldest") return { lastMessageId: "0" };
     if (target === "now") {
@@ -43,7 +43,7 @@ export function SeekDialog({ name, onClose }: { name: string; onClose(): void })
       isDangerous
       onClose={onClose}
       action={async (mutate) => {
-        await mutate(SeekDocument, { name, ...(await place()) });
+        await mutate(SeekDocument, { name, ...(await position()) });
         return `Moved ${name}.`;
       }}
     >

@@ -5,7 +5,7 @@ import { DeadLetterCountsDocument } from "../generated/operations.js";
 import { formatCount, plural } from "../ui/format.js";
 import { Icon } from "../ui/icon.js";
 
-const MOST_NAMED = 5;
+const MAX_NAMED = 5;
 
 /** A consumer that gives up on everything is never behind, so it is pointed out here. */
 export function DeadLetterNotice(): ReactNode {
@@ -18,12 +18,12 @@ export function DeadLetterNotice(): ReactNode {
     <p className="notice warn spread">
       <Icon name="alert" />
       <strong>Dead letters in</strong>
-      {failing.slice(0, MOST_NAMED).map(({ name, deadLetterCount }) => (
+      {failing.slice(0, MAX_NAMED).map(({ name, deadLetterCount }) => (
         <a key={name} className="name" href={hrefOf("consumers", { name })}>
           <bdi>{name}</bdi> ({formatCount(deadLetterCount)})
         </a>
       ))}
-      {failing.length > MOST_NAMED && <span>and {plural(failing.length - MOST_NAMED, "other")}</span>}
+      {failing.length > MAX_NAMED && <span>and {plural(failing.length - MAX_NAMED, "other")}</span>}
     </p>
   );
 }

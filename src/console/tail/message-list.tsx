@@ -1,11 +1,11 @@
 import { type ReactNode, useEffect, useMemo, useState } from "react";
+import { useChanges } from "../api/change-notifier.js";
 import { useIsDisconnected, useSession } from "../api/session.js";
-import { useSignal } from "../api/signal.js";
 import { formatDateTime } from "../ui/format.js";
 import { Icon } from "../ui/icon.js";
 import { Empty, Failed, Loading } from "../ui/states.js";
 import { VirtualList } from "../ui/virtual-list.js";
-import type { MessageRow } from "./stretch.js";
+import type { MessageRow } from "./tail-buffer.js";
 import { TailFeed, type TailQuery, type TailState } from "./tail-feed.js";
 import { type ListRow, tailRow } from "./tail-row.js";
 
@@ -26,7 +26,7 @@ export function MessageList({ query, selectedId, onSelect }: Props): ReactNode {
   /** The arrow keys also stop at rows that are no message. */
   const [noteKey, setNoteKey] = useState<string>();
   useEffect(() => feed.start(), [feed]);
-  const version = useSignal(feed.changes);
+  const version = useChanges(feed.changes);
   const { status, problem, hasOlder, hasNewer } = feed.state;
   // biome-ignore lint/correctness/useExhaustiveDependencies: `version` stands for what is in `feed`.
   const rows = useMemo(

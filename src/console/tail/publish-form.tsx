@@ -4,12 +4,18 @@ import { useAction } from "../api/use-action.js";
 import { PublishDocument } from "../generated/operations.js";
 import { Field, Form } from "../ui/form.js";
 import { toast } from "../ui/toasts.js";
-import { type Draft, readDraft } from "./draft.js";
+import { type PublishFields, toPublishInput } from "./publish-fields.js";
 
 const CONTENT_TYPES = { "application/json": "JSON", "text/plain": "Text" };
 
-/** Outlasts the form, so that neither another view nor signing in again loses it. */
-let kept: Draft = { topic: "", key: "", contentType: "application/json", payload: '{\n  "total": 42\n}', headers: "" };
+/** Kept outside the component, so that what was typed survives a change of view or signing in again. */
+let kept: PublishFields = {
+  topic: "",
+  key: "",
+  contentType: "application/json",
+  payload: '{\n  "total": 42\n}',
+  headers: "",
+};
 
 interface Props {
   /** As the URL has it, which follows what is typed. If it is empty, the last one used stands. */
@@ -18,36 +24,36 @@ interface Props {
 }
 
 export function PublishForm({ topic, onTopicChange }: Props): ReactNode {
-  const [draft, setDraft] = useState(kept);
-  if (topic !== "" && topic !== draft.topic) setDraft({ ...draft, topic });
+  const [fields, setFields] = useState(kept);
+  if (topic !== "" && topic !== fields.topic) setFields({ ...fields, topic });
   const action = useAction();
   const problem = useMemo(
     () => action.problem && { ...action.problem, field: fieldOf(action.problem) },
     [action.problem],
   );
-  const holder = useRef<HTMLDivElement>(null);
+  const container = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    kept = draft;
-  }, [draft]);
+    kept = fields;
+  }, [fields]);
 
   const submit = (): Promise<void> =>
     action.run(async (mutate) => {
-      const payload = holder.current?.querySelector<HTMLTextAreaElement>("[name=payload]");
-      const input = readDraft(draft, (offset) => payload?.setSelectionRange(offset, offset + 1));
+      const payload = container.current?.querySelector<HTMLTextAreaElement>("[name=payload]");
+      const input = toPublishInput(fields, (offset) => payload?.setSelectionRange(offset, offset + 1));
       const { publish } = await mutate(PublishDocument, { input });
       toast(`Published message ${publish.id}.`);
     });
 
-  const bind = (name: keyof Draft) => ({
+  const bind = (name: keyof PublishFields) => ({
     name,
-    value: draft[name],
+    value: fields[name],
     onChange: (text: string) => {
-      setDraft({ ...draft, [name]: text });
+      setFields({ ...fields, [name]: text });
       if (name === "topic") onTopicChange(text);
     },
   });
   return (
-    <div ref={holder}>
+    <div ref={container}>
       <Form label="Publish a message" problem={problem} onSubmit={submit}>
         <Field {...bind("topic")} label="Topic" placeholder="orders.created" autoFocus />
         <div className="field-grid">

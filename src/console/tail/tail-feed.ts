@@ -1,9 +1,9 @@
 import { parsePosition } from "../../model/position.js";
+import { ChangeNotifier } from "../api/change-notifier.js";
 import { type Problem, problemOf, RETRY_MS } from "../api/problem.js";
 import { type Session, UNCACHED } from "../api/session.js";
-import { Signal } from "../api/signal.js";
 import { type Filter, HistoryDocument, type PageFragment, PagesDocument } from "../generated/operations.js";
-import { type MessageRow, MOST_MESSAGES, type Note, Stretch } from "./stretch.js";
+import { MAX_MESSAGES, type MessageRow, type Note, TailBuffer } from "./tail-buffer.js";
 
 export interface TailQuery {
   topics: string[];
@@ -25,18 +25,18 @@ const DRAW_EVERY_MS = 100;
 const PAGE_SIZE = 100;
 
 /**
- * Moves a stretch along the log: forwards by a subscription while it is live, and either way by history. A pause ends
+ * Fills a `TailBuffer`: from a subscription while it is live, and from `history` when the user scrolls. A pause ends
  * the subscription, so what arrives meanwhile waits on the broker and costs nothing here.
  */
 export class TailFeed {
-  readonly changes = new Signal();
+  readonly changes = new ChangeNotifier();
   state: TailState = { status: "opening", hasOlder: false, hasNewer: false };
-  readonly #stretch = new Stretch();
+  readonly #buffer = new TailBuffer();
   /** The positions from which to read on, in each direction. */
   #before = "0";
   #after = "0";
   #subscription: { unsubscribe(): void } | undefined;
-  /** Stands for the read that is under way. One that finds another here, or none, has been overtaken. */
+  /** Identifies the read under way. A read that no longer finds its own object here drops its result. */
   #reading: object | undefined;
   #outage: (Note & { kind: "outage" }) | undefined;
   #drawTimer: ReturnType<typeof setTimeout> | undefined;
@@ -48,23 +48,25 @@ export class TailFeed {
 
   /** Gives a function that stops it. */
   start(): () => void {
-    const stopWatching = this.session.link.connection.subscribe(({ error }) => this.#noteLink(error === undefined));
+    const stopWatching = this.session.link.connection.subscribe(({ error }) =>
+      this.#noteConnection(error === undefined),
+    );
     if (this.query.since === undefined) this.#openAtHead();
     else this.#openAtTime();
     return () => {
       stopWatching();
-      this.#halt();
+      this.#stopReading();
       clearTimeout(this.#drawTimer);
     };
   }
 
   rows(): (MessageRow | Note)[] {
-    return this.#stretch.rows(this.state);
+    return this.#buffer.rows(this.state);
   }
 
   pause(): void {
     if (this.state.status !== "live") return;
-    this.#halt();
+    this.#stopReading();
     this.#change({ status: "paused", problem: undefined });
   }
 
@@ -74,11 +76,11 @@ export class TailFeed {
 
   readOlder(): void {
     const { status, hasOlder, problem } = this.state;
-    if (!hasOlder || problem || this.#reading || (status === "live" && !this.#stretch.hasRoomFor(PAGE_SIZE))) return;
+    if (!hasOlder || problem || this.#reading || (status === "live" && !this.#buffer.hasRoomFor(PAGE_SIZE))) return;
     const before = this.#before;
     this.#read({ before, newestFirst: true }, (page) => {
-      // Live messages may have filled the stretch meanwhile.
-      const fits = this.state.status !== "live" || this.#stretch.hasRoomFor(page.messages.length);
+      // Live messages may have filled the buffer meanwhile.
+      const fits = this.state.status !== "live" || this.#buffer.hasRoomFor(page.messages.length);
       if (before === this.#before && fits) this.#addOlder(page);
     });
   }
@@ -93,9 +95,9 @@ export class TailFeed {
   }
 
   #openAtHead(): void {
-    this.#halt();
+    this.#stopReading();
     this.#read({ newestFirst: true }, (page) => {
-      this.#stretch.clear();
+      this.#buffer.clear();
       this.#addOlder(page);
       this.#after = page.head;
       this.#follow();
@@ -112,11 +114,11 @@ export class TailFeed {
   }
 
   #follow(): void {
-    this.#halt();
+    this.#stopReading();
     const variables = { ...this.query, lastMessageId: this.#after };
     let behind = 0;
     const fail = (error: unknown): void => {
-      this.#halt();
+      this.#stopReading();
       this.#change({ status: "paused", problem: problemOf(error) });
     };
     this.#subscription = this.session.apollo.subscribe({ ...UNCACHED, query: PagesDocument, variables }).subscribe({
@@ -124,19 +126,19 @@ export class TailFeed {
         if (data == null) return fail(error);
         this.#addNewer(data.pages);
         behind = data.pages.hasMore ? behind + data.pages.messages.length : 0;
-        // The rest would only pass through the stretch unseen. Scrolling back still finds it.
-        if (behind > MOST_MESSAGES) this.#openAtHead();
+        // The rest would only pass through the buffer unseen. Scrolling back still finds it.
+        if (behind > MAX_MESSAGES) this.#openAtHead();
       },
       error: fail,
       complete: () => {
-        this.#stretch.note({ kind: "closed", key: "closed", place: this.#newestPlace });
+        this.#buffer.note({ kind: "closed", key: "closed", logId: this.#newestId });
         this.#change({ status: "ended" });
       },
     });
     this.#change({ status: "live", hasNewer: false, problem: undefined });
   }
 
-  #halt(): void {
+  #stopReading(): void {
     this.#subscription?.unsubscribe();
     this.#reading = undefined;
   }
@@ -158,45 +160,45 @@ export class TailFeed {
         setTimeout(() => this.#reading === reading && this.#read(range, take), RETRY_MS);
         return this.#change({ problem });
       }
-      this.#halt();
+      this.#stopReading();
       this.#change({ status: this.state.status === "opening" ? "opening" : "paused", problem });
     }
   }
 
   #addNewer(page: PageFragment): void {
-    this.#noteGap(page, this.#newestPlace);
+    this.#noteGap(page, this.#newestId);
     this.#after = page.lastMessageId;
-    if (this.#stretch.addNewer(page.messages)) {
-      this.#before = (this.#stretch.oldest as MessageRow).key;
+    if (this.#buffer.addNewer(page.messages)) {
+      this.#before = (this.#buffer.oldest as MessageRow).key;
       this.state = { ...this.state, hasOlder: true };
     }
     this.#drawSoon();
   }
 
   #addOlder(page: PageFragment): void {
-    const hasDropped = this.#stretch.addOlder(page.messages);
+    const hasDropped = this.#buffer.addOlder(page.messages);
     this.#noteGap(page, 0);
     this.#before = page.lastMessageId;
-    if (hasDropped) this.#after = (this.#stretch.newest as MessageRow).key;
+    if (hasDropped) this.#after = (this.#buffer.newest as MessageRow).key;
     this.#change({ hasOlder: page.hasMore, hasNewer: hasDropped || this.state.hasNewer });
   }
 
   /** How far it has read, which may be beyond its newest message. */
-  get #newestPlace(): number {
+  get #newestId(): number {
     return parsePosition(this.#after, "The position").id;
   }
 
-  #noteGap({ gap }: PageFragment, place: number): void {
-    if (gap !== null) this.#stretch.note({ kind: "gap", key: `gap ${gap.throughId}`, place, gap });
+  #noteGap({ gap }: PageFragment, logId: number): void {
+    if (gap !== null) this.#buffer.note({ kind: "gap", key: `gap ${gap.throughId}`, logId, gap });
   }
 
-  #noteLink(isUp: boolean): void {
+  #noteConnection(isUp: boolean): void {
     if (!isUp && this.#outage === undefined && this.state.status === "live") {
       const lostAt = Date.now();
-      this.#outage = { kind: "outage", key: `outage ${lostAt}`, place: this.#newestPlace, lostAt };
-      this.#stretch.note(this.#outage);
+      this.#outage = { kind: "outage", key: `outage ${lostAt}`, logId: this.#newestId, lostAt };
+      this.#buffer.note(this.#outage);
     } else if (isUp && this.#outage !== undefined) {
-      this.#stretch.note({ ...this.#outage, backAt: Date.now() });
+      this.#buffer.note({ ...this.#outage, backAt: Date.now() });
       this.#outage = undefined;
     }
     this.#drawSoon();
@@ -204,13 +206,13 @@ export class TailFeed {
 
   #change(changes: Partial<TailState>): void {
     this.state = { ...this.state, ...changes };
-    this.changes.announce();
+    this.changes.notify();
   }
 
   #drawSoon(): void {
     this.#drawTimer ??= setTimeout(() => {
       this.#drawTimer = undefined;
-      this.changes.announce();
+      this.changes.notify();
     }, DRAW_EVERY_MS);
   }
 }

@@ -13,7 +13,7 @@ export interface TailTexts {
 }
 
 export function readTailQuery(texts: TailTexts, defaultTopics: string[]): TailQuery {
-  // A comma can be part of a name, so it parts them only before a space.
+  // A comma can be part of a name, so it separates topics only before a space.
   const topics = texts.topics.split(/,?\s+/).filter((each) => each !== "");
   inField("topics", () => topics.forEach(checkPattern));
   return {
@@ -23,15 +23,15 @@ export function readTailQuery(texts: TailTexts, defaultTopics: string[]): TailQu
   };
 }
 
-/** Parted by "and" or "&&" outside quotes. JSON is one term. */
+/** Separated by "and" or "&&" outside quotes. JSON is one term. */
 function termsOf(text: string): string[] {
   if (text.startsWith("{")) return [text];
   const terms = [];
   let start = 0;
-  for (const { 1: joint, index } of text.matchAll(/"(?:[^"\\]|\\.)*"|'[^']*'|(\s(?:and|&&)\s)/gi)) {
-    if (joint === undefined) continue;
+  for (const { 1: separator, index } of text.matchAll(/"(?:[^"\\]|\\.)*"|'[^']*'|(\s(?:and|&&)\s)/gi)) {
+    if (separator === undefined) continue;
     terms.push(text.slice(start, index));
-    start = index + joint.length;
+    start = index + separator.length;
   }
   return text === "" ? [] : [...terms, text.slice(start)];
 }

@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
-import { formatClock, formatShortTime, formatSpan } from "../ui/format.js";
-import { GAP_CAUSES } from "../ui/gap-text.js";
-import type { MessageRow, Note } from "./stretch.js";
+import { formatClock, formatShortTime, formatSpan, GAP_CAUSES } from "../ui/format.js";
+import type { MessageRow, Note } from "./tail-buffer.js";
 
 export type ListRow = MessageRow | Note | { kind: "end"; key: string; text: string };
 

@@ -10,7 +10,7 @@ import { FetchedMessage, MessageDetail } from "../ui/message-detail.js";
 import { Failed } from "../ui/states.js";
 import { MessageList } from "./message-list.js";
 import { PublishForm } from "./publish-form.js";
-import type { MessageRow } from "./stretch.js";
+import type { MessageRow } from "./tail-buffer.js";
 import type { TailQuery } from "./tail-feed.js";
 import { readTailQuery, type TailTexts } from "./tail-query.js";
 

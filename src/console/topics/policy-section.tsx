@@ -13,8 +13,8 @@ interface Props {
 }
 
 export function PolicySection({ pattern, policy }: Props): ReactNode {
-  const [asked, setAsked] = useState<"edit" | "remove">();
-  const dismiss = (): void => setAsked(undefined);
+  const [dialog, setDialog] = useState<"edit" | "remove">();
+  const dismiss = (): void => setDialog(undefined);
   const texts = textsOf(policy);
   const isOwn = policy.pattern === pattern;
   return (
@@ -31,11 +31,11 @@ export function PolicySection({ pattern, policy }: Props): ReactNode {
         )}
         <span className="buttons">
           {isOwn && (
-            <button type="button" className="small" aria-label="Remove the policy" onClick={() => setAsked("remove")}>
+            <button type="button" className="small" aria-label="Remove the policy" onClick={() => setDialog("remove")}>
               Remove…
             </button>
           )}
-          <button type="button" className="small" aria-label="Edit the policy" onClick={() => setAsked("edit")}>
+          <button type="button" className="small" aria-label="Edit the policy" onClick={() => setDialog("edit")}>
             Edit…
           </button>
         </span>
@@ -46,8 +46,8 @@ export function PolicySection({ pattern, policy }: Props): ReactNode {
           return [label, options?.[texts[name]] ?? (texts[name] || none)];
         })}
       />
-      {asked === "edit" && <PolicyDialog pattern={pattern} policy={policy} onClose={dismiss} />}
-      {asked === "remove" && (
+      {dialog === "edit" && <PolicyDialog pattern={pattern} policy={policy} onClose={dismiss} />}
+      {dialog === "remove" && (
         <Dialog
           title="Remove this policy?"
           verb="Remove the policy"

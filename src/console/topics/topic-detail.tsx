@@ -10,8 +10,8 @@ import { PolicySection } from "./policy-section.js";
 
 export function TopicDetail({ name, onChange }: { name: string; onChange(): void }): ReactNode {
   const query = usePolled(TopicDocument, { name });
-  const [asked, setAsked] = useState<"close" | "delete">();
-  const dismiss = (): void => setAsked(undefined);
+  const [dialog, setDialog] = useState<"close" | "delete">();
+  const dismiss = (): void => setDialog(undefined);
   return (
     <div className="body">
       <Loaded from={query}>
@@ -35,12 +35,12 @@ export function TopicDetail({ name, onChange }: { name: string; onChange(): void
                       <a className="button" href={hrefOf("tail", { topics: name, publish: name })}>
                         Publish
                       </a>
-                      <button type="button" onClick={() => setAsked("close")}>
+                      <button type="button" onClick={() => setDialog("close")}>
                         Close…
                       </button>
                     </>
                   )}
-                  <button type="button" className="danger" onClick={() => setAsked("delete")}>
+                  <button type="button" className="danger" onClick={() => setDialog("delete")}>
                     Delete…
                   </button>
                 </div>
@@ -57,7 +57,7 @@ export function TopicDetail({ name, onChange }: { name: string; onChange(): void
           </>
         )}
       </Loaded>
-      {asked === "close" && (
+      {dialog === "close" && (
         <Dialog
           title="Close this topic?"
           verb="Close the topic"
@@ -74,7 +74,7 @@ export function TopicDetail({ name, onChange }: { name: string; onChange(): void
           </p>
         </Dialog>
       )}
-      {asked === "delete" && (
+      {dialog === "delete" && (
         <Dialog
           title="Delete this topic?"
           verb="Delete the topic"

@@ -1,8 +1,8 @@
 import type { ApolloClient } from "@apollo/client";
 import { isBranch } from "../../model/topics/topics.js";
+import { ChangeNotifier } from "../api/change-notifier.js";
 import { type Problem, problemOf } from "../api/problem.js";
 import { UNCACHED } from "../api/session.js";
-import { Signal } from "../api/signal.js";
 import { FindTopicsDocument, TopicLevelDocument } from "../generated/operations.js";
 
 export interface TopicNode {
@@ -23,7 +23,7 @@ const UNREAD: Level = { nodes: [], hasMore: true };
 
 /** As much as has been read under each pattern: a level of the tree, or in a search, the topics found. */
 export class TopicLevels {
-  readonly changes = new Signal();
+  readonly changes = new ChangeNotifier();
   readonly #levels = new Map<string, Level>();
   readonly #reading = new Set<string>();
 
@@ -42,24 +42,24 @@ export class TopicLevels {
     return this.contains === undefined && isBranch(pattern);
   }
 
-  /** Reads a page from this place in the level, which at its end adds to it and elsewhere brings it up to date. */
-  async read(pattern: string, place: number): Promise<void> {
+  /** Reads a page from `index` on. At the end of the level that adds nodes, and elsewhere it refreshes them. */
+  async read(pattern: string, index: number): Promise<void> {
     if (this.#reading.has(pattern)) return;
     this.#reading.add(pattern);
     const level = this.get(pattern);
-    const before = level.nodes.slice(0, place);
+    const before = level.nodes.slice(0, index);
     try {
       const page = await this.#fetch(pattern, before.at(-1)?.name);
       const lastName = page[PAGE_SIZE - 1]?.name;
-      const joint = level.nodes.findIndex(({ name }) => name === lastName);
-      const after = joint === -1 ? [] : level.nodes.slice(joint + 1);
-      const hasMore = joint === -1 ? lastName !== undefined : level.hasMore || after.length === 0;
+      const overlap = level.nodes.findIndex(({ name }) => name === lastName);
+      const after = overlap === -1 ? [] : level.nodes.slice(overlap + 1);
+      const hasMore = overlap === -1 ? lastName !== undefined : level.hasMore || after.length === 0;
       this.#levels.set(pattern, { nodes: [...before, ...page, ...after], hasMore });
     } catch (error) {
       this.#levels.set(pattern, { ...level, problem: problemOf(error) });
     }
     this.#reading.delete(pattern);
-    this.changes.announce();
+    this.changes.notify();
   }
 
   async #fetch(pattern: string, after: string | undefined): Promise<TopicNode[]> {

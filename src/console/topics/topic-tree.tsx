@@ -1,9 +1,9 @@
 import { type KeyboardEvent, type ReactNode, useEffect, useMemo, useRef, useState } from "react";
 import { hasWildcard } from "../../model/topics/topics.js";
+import { useChanges } from "../api/change-notifier.js";
 import { widestPatterns } from "../api/identity.js";
-import { isLasting } from "../api/problem.js";
+import { isPermanent } from "../api/problem.js";
 import { useSession } from "../api/session.js";
-import { useSignal } from "../api/signal.js";
 import { hrefOf } from "../app/route.js";
 import { formatBytes, formatCount } from "../ui/format.js";
 import { Icon } from "../ui/icon.js";
@@ -33,7 +33,7 @@ export function TopicTree({ search, selected, onSelect, revision }: Props): Reac
   const [open, setOpen] = useState(() => new Set(roots));
   useEffect(() => setOpen((names) => new Set([...names, ...branchesAbove(selected ?? "")])), [selected]);
   const [cursorKey, setCursorKey] = useState<string>();
-  const version = useSignal(levels.changes);
+  const version = useChanges(levels.changes);
   // biome-ignore lint/correctness/useExhaustiveDependencies: `version` stands for what is in `levels`.
   const rows = useMemo(() => treeRows(levels, roots, (name) => open.has(name)), [levels, roots, open, version]);
   const isSelected = ({ node }: TreeRow): boolean => node !== undefined && node.name === selected;
@@ -45,10 +45,10 @@ export function TopicTree({ search, selected, onSelect, revision }: Props): Reac
   // biome-ignore lint/correctness/useExhaustiveDependencies: a new `revision` is a reason to read at once.
   useEffect(() => {
     function refresh(): void {
-      const places = shown.current.length > 0 ? shown.current : roots.map((parent) => ({ parent, place: 0 }));
-      // Of each level's rows only the first is read from, since the level is then busy.
-      for (const { parent, place } of places) {
-        if (parent !== undefined && !isLasting(levels.get(parent).problem)) levels.read(parent, place);
+      const starts = shown.current.length > 0 ? shown.current : roots.map((parent) => ({ parent, index: 0 }));
+      // A level runs one read at a time, so only its first visible row starts one.
+      for (const { parent, index } of starts) {
+        if (parent !== undefined && !isPermanent(levels.get(parent).problem)) levels.read(parent, index);
       }
     }
     refresh();
@@ -58,9 +58,9 @@ export function TopicTree({ search, selected, onSelect, revision }: Props): Reac
 
   function onShow(first: number, last: number): void {
     shown.current = rows.slice(first, last + 1);
-    for (const { parent, place, node } of shown.current) {
+    for (const { parent, index, node } of shown.current) {
       if (parent === undefined || node !== undefined) continue;
-      if (levels.get(parent).hasMore && levels.get(parent).problem === undefined) levels.read(parent, place);
+      if (levels.get(parent).hasMore && levels.get(parent).problem === undefined) levels.read(parent, index);
     }
   }
 

@@ -1,3 +1,5 @@
+import type { GapReason } from "../generated/operations.js";
+
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const ROUNDED = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
@@ -50,3 +52,9 @@ export function formatSpan(ms: number): string {
   const [unit, size] = units.find(([, each]) => ms >= each) ?? ["s", 1000];
   return `${Math.floor(Math.max(0, ms) / size)} ${unit}`;
 }
+
+export const GAP_CAUSES: Record<GapReason, string> = {
+  RETENTION: "removed by a retention policy",
+  DELETED: "deleted with their topic",
+  LOG_REPLACED: "lost when the log was recreated or restored",
+};

@@ -19,7 +19,7 @@ function instantOf(typed: string, now: number): string {
   const text = typed.trim().replace(TIME_OF_DAY, (_, hour: string, rest) => `${today} ${hour.padStart(2, "0")}${rest}`);
   const [, date, time = "00:00"] = LOCAL_TIME.exec(text) ?? [];
   if (date === undefined) return new Date(parseMoment(text, now)).toISOString();
-  // For its refusal of a day that does not exist, which Date would roll over.
+  // Called only to refuse a day that does not exist, which Date would roll over.
   parseMoment(`${date}T${time}Z`, now);
   return new Date(`${date}T${time}`).toISOString();
 }

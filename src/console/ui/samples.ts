@@ -15,7 +15,7 @@ export function withPoint(points: readonly Point[], point: Point): Point[] {
   return [...points.filter(({ at }) => at > point.at - CHART_SPAN_MS && at < point.at), ...pause, point];
 }
 
-/** The stretches between breaks, as SVG points in a box 100 by 100. */
+/** The segments between breaks, as SVG points in a box 100 by 100. */
 export function linesOf(points: readonly Point[], from: number, to: number, top: number): [number, number][][] {
   const lines: [number, number][][] = [[]];
   for (const { at, value } of points) {

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import { Signal, useSignal } from "../api/signal.js";
+import { ChangeNotifier, useChanges } from "../api/change-notifier.js";
 
 const SHOWN_MS = 5000;
-const changes = new Signal();
+const changes = new ChangeNotifier();
 let shown: string | undefined;
 let timer: ReturnType<typeof setTimeout> | undefined;
 
@@ -11,11 +11,11 @@ export function toast(text: string | undefined): void {
   shown = text;
   clearTimeout(timer);
   if (text !== undefined) timer = setTimeout(() => toast(undefined), SHOWN_MS);
-  changes.announce();
+  changes.notify();
 }
 
 export function Toasts(): ReactNode {
-  useSignal(changes);
+  useChanges(changes);
   return (
     <div className="toasts" role="status">
       {shown !== undefined && <p>{shown}</p>}

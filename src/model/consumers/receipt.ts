@@ -1,12 +1,12 @@
 import { badInput, quote } from "../errors.js";
 import { formatId } from "../position.js";
 
-/** One handing out of messages by one consumer. */
+/** One batch of messages that a consumer has leased to a worker. */
 export interface Lease {
   consumer: string;
-  /** Changes when the consumer is moved or made anew, which voids its leases. */
+  /** Changes when the consumer is moved or recreated, which voids its leases. */
   epoch: number;
-  /** Rises with each handing out. */
+  /** Rises with each lease. */
   number: number;
 }
 
@@ -30,7 +30,7 @@ export function receiptWriter({ consumer, epoch, number }: Lease): (messageId: n
 
 const RECEIPT = /^r(\d{1,16})_(\d{1,10})_(([0-9a-z]{1,11})_([0-9a-z]{1,11})_(.+))$/s;
 
-/** Neighbours from one lease share its object. */
+/** Consecutive receipts of one lease share one `Lease` object. */
 export function parseReceipts(texts: readonly string[]): Receipt[] {
   let last: { text: string; hash: number; lease: Lease } | undefined;
   return texts.map((text) => {
@@ -65,7 +65,7 @@ function notAReceipt(text: string): Error {
 const FNV_OFFSET = 0x811c9dc5;
 const FNV_PRIME = 0x01000193;
 
-/** FNV-1a, which any change to one character changes. */
+/** FNV-1a, in which changing any one character changes the hash. */
 function hash(text: string, seed: number): number {
   let state = seed;
   for (let index = 0; index < text.length; index++) state = Math.imul(state ^ text.charCodeAt(index), FNV_PRIME);

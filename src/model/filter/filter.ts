@@ -7,7 +7,7 @@ import { isLongerThan } from "../text.js";
 import { compilePath } from "./path.js";
 import { TextSearch } from "./text-search.js";
 
-/** All that is set must hold. Null is a value for `eq` and inside `in`; elsewhere it means not set. */
+/** A message must pass every test that is set. Null is a value for `eq` and inside `in`; elsewhere it means not set. */
 export interface Filter {
   path?: string | null;
   eq?: Json;
@@ -32,7 +32,7 @@ export function compileFilter(filter: Filter): MessageTest {
   const test = compilePart(filter, search);
   return (message) => {
     const isMatch = test(message);
-    search.forget();
+    search.clearCache();
     return isMatch;
   };
 }
@@ -45,8 +45,8 @@ function compilePart(filter: Filter, search: TextSearch): MessageTest {
       throw badInput(`The filter on ${quote(filter.path)} has no operator. Add one, such as eq, in, gt or exists.`);
     }
     const read = compilePath(filter.path);
-    const holds = all(valueTests);
-    tests.push((message) => holds(read(message)));
+    const passes = all(valueTests);
+    tests.push((message) => passes(read(message)));
   } else if (valueTests.length > 0) {
     throw badInput('A filter has an operator but no path. Add one, such as path: "payload.state".');
   }
@@ -82,13 +82,13 @@ function compileOperators(filter: Filter, search: TextSearch): ValueTest[] {
   };
   if (eq !== undefined) whenPresent(isOneOf([eq]));
   if (filter.in != null) whenPresent(isOneOf(filter.in));
-  for (const [operator, holds] of Object.entries(ORDERINGS)) {
+  for (const [operator, passes] of Object.entries(ORDERINGS)) {
     const bound = filter[operator as keyof typeof ORDERINGS];
     if (bound == null) continue;
     if (typeof bound !== "string" && !isNumber(bound)) {
       throw badInput(`The filter's ${operator} takes a number or a string, since nothing else has an order.`);
     }
-    whenPresent((value) => holds(jsonOrder(value, bound)));
+    whenPresent((value) => passes(jsonOrder(value, bound)));
   }
   if (prefix != null) whenPresent((value) => typeof value === "string" && value.startsWith(prefix));
   if (contains != null) whenPresent(doesContain(contains, search));

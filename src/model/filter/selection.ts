@@ -25,7 +25,7 @@ export interface SelectionSpec {
   user: string | null;
 }
 
-/** A consumer's selection is made anew for each lease, while every other write waits. */
+/** Cached, since a consumer's selection is rebuilt for each lease, inside the write transaction. */
 const compiledFilters = new LRUCache<string, { test: MessageTest; scanBytes: number }>({
   maxSize: 4 * 1024 * 1024,
   sizeCalculation: (_, text) => text.length + 256,
@@ -38,7 +38,7 @@ const compiledFilters = new LRUCache<string, { test: MessageTest; scanBytes: num
 /** Which messages a reader wants, wherever they are in the log. */
 export class Selection {
   readonly patterns: PatternSet;
-  /** How many bytes of messages one step should judge. Infinite without a filter. */
+  /** How many bytes of messages one step should test. Infinite without a filter. */
   readonly scanBytes: number;
   readonly #filter: MessageTest | undefined;
 

@@ -25,7 +25,7 @@ const FOREIGN_OPERATOR = /^\s*(===|!==|=>|=<(?=[\s\d-])|<>)/;
 const MAX_SHORTHAND_LENGTH = 4096;
 
 /**
- * A filter for a command line or a URL, where all the terms must hold. Each is a `Filter` as JSON, a comparison such
+ * A filter for a command line or a URL, where all the terms must match. Each is a `Filter` as JSON, a comparison such
  * as `payload.state=done`, or a bare path, which must exist. The shape of the JSON is left for the API to check.
  */
 export function parseFilterTerms(terms: readonly string[]): Filter | undefined {

@@ -5,7 +5,7 @@ const FEW_PARTS = 4;
 
 /**
  * `text.includes(part)` for all the parts of one filter. At its worst the engine takes 8 ms a MiB for each short part,
- * and seconds for a long one, so a long text is gone through once for all of them.
+ * and seconds for a long one, so a long text is scanned once for all of them.
  */
 export class TextSearch {
   readonly #parts: string[] = [];
@@ -22,8 +22,8 @@ export class TextSearch {
     };
   }
 
-  /** Call this after each message, so that a filter at rest holds nothing large. */
-  forget(): void {
+  /** Call this after each message, so that an idle filter keeps nothing large in memory. */
+  clearCache(): void {
     if (this.#automaton === undefined) return;
     this.#automaton = undefined;
     this.#found.clear();
@@ -40,14 +40,14 @@ export class TextSearch {
 const ROOT = 0;
 const CODES = 0x10000;
 
-/** Aho and Corasick's. A state is a start of one of the parts, and states are numbered shortest first. */
+/** An Aho-Corasick automaton. A state is a prefix of one of the parts, and states are numbered shortest first. */
 class Automaton {
-  /** Each state's first way on, which for most is the only one. */
+  /** Each state's first transition, which for most is the only one. */
   readonly #firstCode: Int32Array;
   readonly #firstNext: Int32Array;
-  /** The other ways on, by state and character. */
+  /** The other transitions, by state and character. */
   readonly #branches = new Map<number, number>();
-  /** The longest end of each state that is a state too. */
+  /** The failure links: each state's longest proper suffix that is also a state. */
   readonly #fallback: Int32Array;
   readonly #ends: { part: string; state: number }[];
   #states = 1;

@@ -16,7 +16,7 @@ export interface CompactJson {
 
 /**
  * Takes valid UTF-8. Undefined unless it is JSON that `parseJson` and `stringifyJson` would give back unchanged, as is
- * nearly all that `JSON.stringify` writes. Undefined is never a verdict: the text is then for the parser to judge.
+ * nearly all that `JSON.stringify` writes. Undefined does not mean invalid: the caller must then parse the text.
  */
 export function scanCompactJson(bytes: Uint8Array, rules: CompactRules): CompactJson | undefined {
   const scan = new Scan(bytes, rules);

@@ -13,24 +13,24 @@ export function isOneOf(choices: readonly Json[]): (value: Json) => boolean {
   }
   return (found) => {
     const value = asDoubleIfEqual(found);
-    return isSimple(value) ? simple.has(value) : texts.size > 0 && texts.has(rememberedText(value));
+    return isSimple(value) ? simple.has(value) : texts.size > 0 && texts.has(cachedText(value));
   };
 }
 
-/** Tests whether a list has an item equal to `wanted`. A long list is gone through once, however many ask. */
+/** Tests whether a list has an item equal to `wanted`. A long list is scanned once, however many filters test it. */
 export function hasItem(wanted: Json): (list: readonly Json[]) => boolean {
   const isWanted = isOneOf([wanted]);
   const text = canonicalText(wanted);
   return (list) => {
     if (list.length <= SHORT_LIST_LENGTH) return list.some(isWanted);
-    const items = knownItems.get(list) ?? new Set(list.map(canonicalText));
-    knownItems.set(list, items);
+    const items = itemCache.get(list) ?? new Set(list.map(canonicalText));
+    itemCache.set(list, items);
     return items.has(text);
   };
 }
 
 const SHORT_LIST_LENGTH = 64;
-const knownItems = new WeakMap<readonly Json[], Set<string>>();
+const itemCache = new WeakMap<readonly Json[], Set<string>>();
 
 function isSimple(value: Json): value is null | boolean | number | string {
   return typeof value !== "object" || value === null;
@@ -58,11 +58,11 @@ function canonicalText(found: Json): string {
 }
 
 /** Many terms, and many readers, may ask about one part of a message. */
-const knownTexts = new WeakMap<object, string>();
+const textCache = new WeakMap<object, string>();
 
-function rememberedText(value: Json & object): string {
-  const text = knownTexts.get(value) ?? canonicalText(value);
-  knownTexts.set(value, text);
+function cachedText(value: Json & object): string {
+  const text = textCache.get(value) ?? canonicalText(value);
+  textCache.set(value, text);
   return text;
 }
 
@@ -93,13 +93,13 @@ interface Decimal {
 
 /** No double has so many digits. A longer number is read once, however many terms ask about it. */
 const SHORT_NUMBER_LENGTH = 64;
-const knownDecimals = new WeakMap<RawJson, Decimal>();
+const decimalCache = new WeakMap<RawJson, Decimal>();
 
 function toDecimal(value: number | RawJson): Decimal {
   if (typeof value === "number") return readDecimal(String(value));
   if (value.text.length <= SHORT_NUMBER_LENGTH) return readDecimal(value.text);
-  const decimal = knownDecimals.get(value) ?? readDecimal(value.text);
-  knownDecimals.set(value, decimal);
+  const decimal = decimalCache.get(value) ?? readDecimal(value.text);
+  decimalCache.set(value, decimal);
   return decimal;
 }
 

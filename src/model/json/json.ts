@@ -33,11 +33,11 @@ export function stringifyWithin(value: Json, maxDepth: number): string | undefin
   return shape === "plain" ? JSON.stringify(value) : stringifyJson(value);
 }
 
-type Shape = "plain" | "holds raw text" | "too deep";
+type Shape = "plain" | "has raw text" | "too deep";
 
 function inspect(value: Json, depthLeft: number): Shape {
   if (typeof value !== "object" || value === null) return "plain";
-  if (value instanceof RawJson) return "holds raw text";
+  if (value instanceof RawJson) return "has raw text";
   if (depthLeft === 0) return "too deep";
   let shape: Shape = "plain";
   for (const member of Array.isArray(value) ? value : Object.values(value)) {

@@ -8,8 +8,8 @@ import { closingQuote } from "./size.js";
  * they do there. lossless-json recurses, and assigns `__proto__` instead of defining it.
  */
 export function parseJson(text: string): Json {
-  if (!mayHoldInexactNumber(text)) return JSON.parse(text);
-  // Only to judge the text as it was written. Its result is let go, so that two are never held at once.
+  if (!mayContainInexactNumber(text)) return JSON.parse(text);
+  // Validates the original text, so that errors point into it. The result is dropped, to keep only one copy in memory.
   JSON.parse(text);
   const numbers: Json[] = [];
   const root = [JSON.parse(setNumbersAside(text, numbers))];
@@ -23,7 +23,7 @@ export function parseJson(text: string): Json {
  */
 const SUSPECT_NUMBER = /[:,[]\s*(-?(?:[\d.]+[eE][\d+-]+|[\d.]{16,}|\d+\.\d*0|0\.0{6}\d+)|-0)(?=\s*[,\]}])/g;
 
-function mayHoldInexactNumber(text: string): boolean {
+function mayContainInexactNumber(text: string): boolean {
   // Left to the expression, a number that stands alone would halve its speed on everything else.
   if (/^\s*[-\d]/.test(text)) return true;
   SUSPECT_NUMBER.lastIndex = 0;

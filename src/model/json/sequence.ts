@@ -11,7 +11,7 @@ export interface NumberedValue {
 /**
  * Reads JSON values one after another, from text that comes in pieces. That covers one document however it is laid
  * out, NDJSON, the output of jq, and NDJSON whose line breaks `curl -d` has taken out. It only finds where each value
- * ends. `parseJson` judges it.
+ * ends. `parseJson` validates it.
  */
 export class JsonSequence {
   /** The value so far. */
@@ -55,7 +55,7 @@ export class JsonSequence {
     throw new BrokerError("LIMIT_EXCEEDED", message, { details: { line: this.#startLine } });
   }
 
-  /** A broken line must be blamed by its own number, and not swallow the good ones after it. */
+  /** Ends a malformed value at its line, so that the error names that line and not a later one. */
   #endsBefore(character: string, isBreak: boolean): boolean {
     if (isBreak) return this.#inString || this.#depth === 0;
     const beginsLine = this.#previous === "\n" || this.#previous === "\r";
@@ -93,7 +93,7 @@ export class JsonSequence {
   }
 }
 
-/** With the byte order mark, which stands in the middle of files that were joined. */
+/** With the byte order mark, which occurs in the middle of concatenated files. */
 const SPACE = " \t\uFEFF";
 
 function notJson(text: string, line: number, reason: string): BrokerError {
@@ -101,7 +101,7 @@ function notJson(text: string, line: number, reason: string): BrokerError {
   // In a document of many lines, the line of the mistake helps more than that of the beginning.
   const breaks = position < text.trimEnd().length ? (text.slice(0, position).match(/\r\n?|\n/g)?.length ?? 0) : 0;
   const cause = reason.replace(/( in JSON)? at position .*|, .* is not valid JSON$/s, "").replace(/\p{Cc}/gu, "?");
-  const place = breaks === 0 ? "" : `, on line ${line + breaks}`;
-  const message = `The value that begins on line ${line} is not valid JSON: ${cause}${place}.`;
+  const location = breaks === 0 ? "" : `, on line ${line + breaks}`;
+  const message = `The value that begins on line ${line} is not valid JSON: ${cause}${location}.`;
   return new BrokerError("BAD_USER_INPUT", message, { details: { line } });
 }

@@ -21,7 +21,7 @@ export interface PolicyRow {
   settings: Partial<PolicySettings>;
 }
 
-/** The settings in force, and the most specific pattern that has a say in them. */
+/** The settings in force, and the most specific pattern that contributes to them. */
 export interface Policy extends Readonly<PolicySettings> {
   readonly pattern: string;
 }
@@ -42,7 +42,7 @@ const DEFAULT_POLICY: Policy = {
 };
 
 /** All the policies, to be looked up by topic. */
-export class PolicyBook {
+export class PolicyIndex {
   readonly #index = new PatternIndex<PolicyRow>();
 
   constructor(readonly rows: readonly PolicyRow[]) {

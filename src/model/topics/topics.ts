@@ -11,7 +11,7 @@ export class PatternSet {
   readonly exactTopics: readonly string[];
   /** What comes before the first wildcard of each pattern that has one. */
   readonly wildcardPrefixes: readonly string[];
-  /** Only for several, since each idle subscriber has a `PatternSet` or two. */
+  /** Built only for several exact topics, to save memory: each idle subscriber has a `PatternSet` or two. */
   readonly #exact: ReadonlySet<string> | undefined;
   readonly #wildcards: readonly string[][];
 
@@ -21,7 +21,7 @@ export class PatternSet {
     const wildcards = this.patterns.filter(hasWildcard);
     const isExact = wildcards.length === 0;
     this.exactTopics = isExact ? this.patterns : this.patterns.filter((pattern) => !hasWildcard(pattern));
-    this.wildcardPrefixes = isExact ? NONE : wildcards.map(stemOf);
+    this.wildcardPrefixes = isExact ? NONE : wildcards.map(literalPrefixOf);
     this.#exact = this.exactTopics.length > 1 ? new Set(this.exactTopics) : undefined;
     this.#wildcards = isExact ? NONE : wildcards.map((pattern) => pattern.split("."));
   }
@@ -71,7 +71,7 @@ export function segmentToRegex(segment: string): string {
 }
 
 /** What comes before a pattern's first wildcard. */
-export function stemOf(pattern: string): string {
+export function literalPrefixOf(pattern: string): string {
   return pattern.split(/[*>]/, 1)[0] as string;
 }
 
@@ -81,7 +81,7 @@ export function hasWildcard(pattern: string): boolean {
 
 /** Whether a pattern is all that lies under one name, as "orders.>" is, or is ">". */
 export function isBranch(pattern: string): boolean {
-  return pattern === `${stemOf(pattern)}>`;
+  return pattern === `${literalPrefixOf(pattern)}>`;
 }
 
 /** Topics that begin with `$` are the broker's own, and no wildcard matches them. */

@@ -4,7 +4,7 @@ import { payloadKindOf } from "../../model/content-type.js";
 import { messageOf } from "../../model/errors.js";
 import { Address } from "../../store/postgres/connection/target.js";
 import { addressReader } from "../../store/postgres/connection/tls.js";
-import { checkId, MAX_ROW_BYTES, type Row, type RowName, type Source, SourceError, type TableName } from "./source.js";
+import { checkId, MAX_ROW_BYTES, type Row, type RowKey, type Source, SourceError, type TableName } from "./source.js";
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const ANSWER_TIMEOUT_MS = 30_000;
@@ -71,13 +71,13 @@ export class PostgresSource implements Source {
     return rows.map(toRow);
   }
 
-  async remove(rows: readonly RowName[]): Promise<void> {
-    await this.#run(`DELETE FROM ${this.name.table} WHERE ${among(rows)}`);
+  async remove(rows: readonly RowKey[]): Promise<void> {
+    await this.#run(`DELETE FROM ${this.name.table} WHERE ${matchingRows(rows)}`);
   }
 
-  async setAside(row: RowName, reason: string): Promise<boolean> {
+  async setAside(row: RowKey, reason: string): Promise<boolean> {
     const marked = await this.#run(`UPDATE ${this.name.table} SET failure = ${pg.escapeLiteral(reason)}
-      WHERE failure IS NULL AND ${among([row])} RETURNING id`);
+      WHERE failure IS NULL AND ${matchingRows([row])} RETURNING id`);
     return marked.length > 0;
   }
 
@@ -126,7 +126,7 @@ function toRow({ payloadType, ...row }: Stored): Row {
   return isQuoted && !isJson ? { ...row, payload: JSON.parse(payload as string) } : row;
 }
 
-function among(rows: readonly RowName[]): string {
+function matchingRows(rows: readonly RowKey[]): string {
   const ids = rows.map(({ id }) => pg.escapeLiteral(id));
   const names = rows.map(({ id, uid }) => pg.escapeLiteral(`${id} ${uid ?? ""}`));
   return `id IN (${ids.join()}) AND concat(id, ' ', uid) IN (${names.join()})`;

@@ -1,8 +1,7 @@
 import type { Published, PublishInput } from "../../client/index.js";
 import { onAbort, retryWaitMs, sleep, withGrace } from "../../client/waiting.js";
 import { BrokerError, hasCode, withoutBatchIndex } from "../../model/errors.js";
-import { BatchSize } from "./batch-size.js";
-import { askedWaitMs, isFinal, isWorthSplitting } from "./refusals.js";
+import { BatchSize, isPermanent, isWorthSplitting, retryAfterMsOf } from "./refusals.js";
 import { idempotencyKeyOf, toInput } from "./row-input.js";
 import { type Row, type Source, SourceError } from "./source.js";
 
@@ -20,11 +19,11 @@ export interface OutboxOptions {
   /** Stops it once the batch under way is published and deleted, or `STOP_GRACE_MS` have passed. */
   signal: AbortSignal;
   onSetAside(row: Row, reason: string): void;
-  /** Hears of each failure that will be retried, and hears undefined after each step that went well. */
-  onTrouble(trouble: string | undefined): void;
+  /** Called with the message of each error that will be retried, and with undefined after each step that succeeds. */
+  onRetry(message: string | undefined): void;
 }
 
-export interface OutboxTally {
+export interface OutboxTotals {
   published: number;
   /** Rows that the broker had already, from another relay or an earlier try. */
   duplicates: number;
@@ -33,8 +32,8 @@ export interface OutboxTally {
 
 const STOP_GRACE_MS = 5000;
 const MAX_RETRY_WAIT_MS = 2000;
-const QUIETLY_BUSY_MS = 1000;
-/** Either can make a statement do nothing, and say nothing. */
+const REPORT_BUSY_AFTER_MS = 1000;
+/** A trigger or a policy can make a statement do nothing, without an error. */
 const CHECK_THE_TABLE = "Check the table's triggers and row security policies.";
 
 /**
@@ -44,11 +43,11 @@ const CHECK_THE_TABLE = "Check the table's triggers and row security policies.";
  * either in the log already or ahead of it in the same batch, and idempotency keys drop what both relays send.
  */
 export class OutboxRelay {
-  readonly #tally: OutboxTally = { published: 0, duplicates: 0, setAside: 0 };
+  readonly #totals: OutboxTotals = { published: 0, duplicates: 0, setAside: 0 };
   readonly #size: BatchSize;
   /** The last batch that the broker confirmed. It is never published again, however long its deletion takes. */
   #confirmed: readonly Row[] = [];
-  #isDeletionOwed = false;
+  #isDeletionPending = false;
   /** The latest rows that were to be set aside, and did not change. */
   readonly #unmarked = new Set<string>();
 
@@ -56,41 +55,41 @@ export class OutboxRelay {
     this.#size = new BatchSize(options.maxBatchRows);
   }
 
-  run(): Promise<OutboxTally> {
-    const { source, signal, intervalMs, stopsWhenEmpty, onTrouble } = this.options;
-    return withGrace(signal, STOP_GRACE_MS, async (late) => {
+  run(): Promise<OutboxTotals> {
+    const { source, signal, intervalMs, stopsWhenEmpty, onRetry } = this.options;
+    return withGrace(signal, STOP_GRACE_MS, async (abandon) => {
       // A database that has gone silent would otherwise hold up the stop until its call timed out.
-      onAbort(late, () => source.close());
-      let wellAt = performance.now();
-      for (let failures = 0; !signal.aborted || (this.#isDeletionOwed && !late.aborted); ) {
+      onAbort(abandon, () => source.close());
+      let lastSuccessAt = performance.now();
+      for (let failures = 0; !signal.aborted || (this.#isDeletionPending && !abandon.aborted); ) {
         try {
-          const outcome = await this.#step(late);
+          const outcome = await this.#step(abandon);
           if (outcome === "split") continue;
           failures = 0;
-          onTrouble(undefined);
+          onRetry(undefined);
           if (outcome === "empty" && stopsWhenEmpty) break;
           if (outcome === "empty") await sleep(intervalMs, signal);
-          wellAt = performance.now();
+          lastSuccessAt = performance.now();
         } catch (error) {
-          if (late.aborted && (error === late.reason || error instanceof SourceError)) break;
+          if (abandon.aborted && (error === abandon.reason || error instanceof SourceError)) break;
           if (!(error instanceof BrokerError || error instanceof SourceError)) throw error;
           // A rate limit only sets the pace, and a service that writes keeps its database busy now and then.
-          const isBriefLock = isBusy(error) && performance.now() - wellAt < QUIETLY_BUSY_MS;
-          if (askedWaitMs(error) === undefined && !isBriefLock) onTrouble(withoutBatchIndex(error.message));
-          const waitMs = askedWaitMs(error) ?? retryWaitMs(++failures, MAX_RETRY_WAIT_MS);
-          await sleep(waitMs, this.#isDeletionOwed ? late : signal);
+          const isBriefLock = isBusy(error) && performance.now() - lastSuccessAt < REPORT_BUSY_AFTER_MS;
+          if (retryAfterMsOf(error) === undefined && !isBriefLock) onRetry(withoutBatchIndex(error.message));
+          const waitMs = retryAfterMsOf(error) ?? retryWaitMs(++failures, MAX_RETRY_WAIT_MS);
+          await sleep(waitMs, this.#isDeletionPending ? abandon : signal);
         }
       }
-      return this.#tally;
+      return this.#totals;
     });
   }
 
   /** Rows that are in the log and still in the table. */
   get undeleted(): number {
-    return this.#isDeletionOwed ? this.#confirmed.length : 0;
+    return this.#isDeletionPending ? this.#confirmed.length : 0;
   }
 
-  async #step(late: AbortSignal): Promise<"progress" | "split" | "empty"> {
+  async #step(abandon: AbortSignal): Promise<"progress" | "split" | "empty"> {
     await this.#deleteConfirmed();
     if (this.options.signal.aborted) return "progress";
     const rows = await this.options.source.read(this.#size.rows, this.#size.bytes);
@@ -111,34 +110,34 @@ export class OutboxRelay {
     if (batch.length === 0) return "progress";
 
     try {
-      const results = await this.options.publish(inputs, late);
-      for (const { duplicate } of results) this.#tally[duplicate ? "duplicates" : "published"]++;
+      const results = await this.options.publish(inputs, abandon);
+      for (const { duplicate } of results) this.#totals[duplicate ? "duplicates" : "published"]++;
     } catch (error) {
       if (!(error instanceof BrokerError)) throw error;
       return this.#refused(batch, error);
     }
     this.#size.grow();
     this.#confirmed = batch;
-    this.#isDeletionOwed = true;
+    this.#isDeletionPending = true;
     await this.#deleteConfirmed();
     return "progress";
   }
 
   async #refused(batch: Row[], error: BrokerError): Promise<"progress" | "split"> {
-    if (batch.length === 1 && isFinal(error)) {
+    if (batch.length === 1 && isPermanent(error)) {
       await this.#setAside(batch[0] as Row, error);
       return "progress";
     }
-    // Also after a timeout, which a slow link would meet every time with the same batch.
+    // Also after a timeout, which a slow connection would meet every time with the same batch.
     this.#size.shrink(batch, error);
-    if (batch.length > 1 && isWorthSplitting(error) && askedWaitMs(error) === undefined) return "split";
+    if (batch.length > 1 && isWorthSplitting(error) && retryAfterMsOf(error) === undefined) return "split";
     throw error;
   }
 
   async #setAside(row: Row, { message }: BrokerError): Promise<void> {
     const reason = withoutBatchIndex(message);
     if (await this.options.source.setAside(row, reason)) {
-      this.#tally.setAside++;
+      this.#totals.setAside++;
       this.options.onSetAside(row, reason);
     } else if (this.#unmarked.has(idempotencyKeyOf(row))) {
       throw new SourceError("unusable", `Row ${row.id} cannot be set aside. ${CHECK_THE_TABLE}`);
@@ -150,16 +149,16 @@ export class OutboxRelay {
   }
 
   async #deleteConfirmed(): Promise<void> {
-    if (this.#isDeletionOwed) await this.options.source.remove(this.#confirmed);
-    this.#isDeletionOwed = false;
+    if (this.#isDeletionPending) await this.options.source.remove(this.#confirmed);
+    this.#isDeletionPending = false;
   }
 
   #checkDeleted(rows: readonly Row[]): void {
     const keys = new Set(this.#confirmed.map(idempotencyKeyOf));
-    const survivor = rows.find((row) => keys.has(idempotencyKeyOf(row)));
-    if (survivor === undefined) return;
-    this.#isDeletionOwed = true;
-    throw new SourceError("unusable", `Row ${survivor.id} was deleted, and is still there. ${CHECK_THE_TABLE}`);
+    const undeleted = rows.find((row) => keys.has(idempotencyKeyOf(row)));
+    if (undeleted === undefined) return;
+    this.#isDeletionPending = true;
+    throw new SourceError("unusable", `Row ${undeleted.id} was deleted, and is still there. ${CHECK_THE_TABLE}`);
   }
 }
 

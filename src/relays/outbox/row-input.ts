@@ -4,7 +4,7 @@ import { decodeText } from "../../model/decode.js";
 import { badInput, messageOf, quote } from "../../model/errors.js";
 import { RawJson } from "../../model/json/json.js";
 import { checkTopic, isReserved } from "../../model/topics/topics.js";
-import { MAX_ROW_BYTES, type Row, type RowName } from "./source.js";
+import { MAX_ROW_BYTES, type Row, type RowKey } from "./source.js";
 
 /** Throws BAD_USER_INPUT for a row that makes no message. */
 export function toInput(row: Row): PublishInput {
@@ -16,7 +16,7 @@ export function toInput(row: Row): PublishInput {
   if (bytes > MAX_ROW_BYTES) {
     throw badInput(`The row is ${bytes} bytes; the limit is ${MAX_ROW_BYTES}. Publish a link to its body instead.`);
   }
-  // No grant covers such a topic, so the broker might blame the token, and the row would be retried for ever.
+  // No grant covers an invalid or reserved topic, so the broker might answer FORBIDDEN, which is retried for ever.
   checkTopic(topic);
   if (isReserved(topic)) throw badInput(`Topic ${quote(topic)} begins with "$", which is for the broker's own.`);
   const headers = row.headers?.trim() ? readJson("headers", row.headers, 'Write {"name": "value"}.') : undefined;
@@ -32,7 +32,7 @@ export function toInput(row: Row): PublishInput {
 }
 
 /** The same from every relay, and at every try. */
-export function idempotencyKeyOf({ id, uid }: RowName): string {
+export function idempotencyKeyOf({ id, uid }: RowKey): string {
   return `outbox:${id}:${uid}`;
 }
 

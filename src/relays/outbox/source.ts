@@ -1,12 +1,12 @@
 import { badInput, quote } from "../../model/errors.js";
 
-/** Names one row for good: an id can be used again, but not with the same uid. */
-export interface RowName {
+/** Identifies one row for good: an id can be used again, but not with the same uid. */
+export interface RowKey {
   id: string;
   uid: string | null;
 }
 
-export interface Row extends RowName {
+export interface Row extends RowKey {
   topic: string | null;
   key: string | null;
   /** Null too if `bytes` is over `MAX_ROW_BYTES`. */
@@ -33,9 +33,9 @@ export interface Source {
    * they reach `maxBytes`. There is no cursor, so a row that commits after a higher id is found all the same.
    */
   read(maxRows: number, maxBytes: number): Promise<Row[]>;
-  remove(rows: readonly RowName[]): Promise<void>;
+  remove(rows: readonly RowKey[]): Promise<void>;
   /** False if the row was not waiting, as when another relay was first. */
-  setAside(row: RowName, reason: string): Promise<boolean>;
+  setAside(row: RowKey, reason: string): Promise<boolean>;
   /** Ends a call under way too, within a moment, even if the database is silent. */
   close(): Promise<void>;
 }

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import Database from "better-sqlite3";
 import { messageOf, quote } from "../../model/errors.js";
-import { checkId, MAX_ROW_BYTES, type Row, type RowName, type Source, SourceError, type TableName } from "./source.js";
+import { checkId, MAX_ROW_BYTES, type Row, type RowKey, type Source, SourceError, type TableName } from "./source.js";
 
 /** Short, since the wait stops this thread, and outside WAL mode a waiting commit keeps the service's readers out. */
 const BUSY_WAIT_MS = 100;
@@ -60,7 +60,7 @@ export class SqliteSource implements Source {
     });
   }
 
-  remove(rows: readonly RowName[]): Promise<void> {
+  remove(rows: readonly RowKey[]): Promise<void> {
     return this.#use((db) => {
       const remove = db.prepare(`DELETE FROM ${this.name.table} WHERE ${THE_ROW}`);
       db.transaction(() => {
@@ -69,7 +69,7 @@ export class SqliteSource implements Source {
     });
   }
 
-  setAside({ id, uid }: RowName, reason: string): Promise<boolean> {
+  setAside({ id, uid }: RowKey, reason: string): Promise<boolean> {
     return this.#use((db) => {
       const mark = db.prepare(`UPDATE ${this.name.table} SET failure = @reason WHERE failure IS NULL AND ${THE_ROW}`);
       return mark.run({ id, uid, reason }).changes > 0;

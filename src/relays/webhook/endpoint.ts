@@ -1,10 +1,9 @@
-import http, { type IncomingMessage } from "node:http";
+import http, { type IncomingHttpHeaders, type IncomingMessage } from "node:http";
 import https from "node:https";
 import { unescape as percentDecode } from "node:querystring";
 import { badInput, messageOf } from "../../model/errors.js";
 import { formatDuration } from "../../model/time/duration.js";
 import type { WebhookRequest } from "./request.js";
-import { retryAfterMs } from "./retry-after.js";
 
 export type Outcome =
   { kind: "accepted" } | { kind: "failed"; reason: string; retryAfterMs?: number } | { kind: "cut off" };
@@ -18,7 +17,7 @@ const SHORTEST_URL_SECRET = 12;
 
 /**
  * Where webhooks go. It uses node:http, since fetch refuses a URL with a password and unpacks what it is sent.
- * Nothing that it gives for people to read holds more of the URL than its origin.
+ * Nothing that it gives for people to read shows more of the URL than its origin.
  */
 export class Endpoint {
   readonly origin: string;
@@ -48,22 +47,22 @@ export class Endpoint {
 
   /** Never rejects, and follows no redirect. The timeout runs from here to the end of the response's headers. */
   async post(request: WebhookRequest, cutOff: AbortSignal): Promise<Outcome> {
-    const giveUp = new AbortController();
-    const abort = (): void => giveUp.abort();
+    const controller = new AbortController();
+    const abort = (): void => controller.abort();
     if (cutOff.aborted) return { kind: "cut off" };
     cutOff.addEventListener("abort", abort);
     let timer = setTimeout(abort, this.timeoutMs);
     try {
-      const response = await this.#send(request, this.#agent, giveUp.signal);
+      const response = await this.#send(request, this.#agent, controller.signal);
       clearTimeout(timer);
       timer = setTimeout(abort, MAX_BODY_WAIT_MS);
-      return this.#judge(response, await readStart(response));
+      return this.#toOutcome(response, await readStart(response));
     } catch (error) {
       if (cutOff.aborted) return { kind: "cut off" };
-      const reason = giveUp.signal.aborted
+      const reason = controller.signal.aborted
         ? `No answer within ${formatDuration(this.timeoutMs)}.`
         : // A name with several addresses fails with one error for each, and no message of its own.
-          `The post failed: ${this.#clean(messageOf(error instanceof AggregateError ? error.errors[0] : error))}`;
+          `The post failed: ${this.#redact(messageOf(error instanceof AggregateError ? error.errors[0] : error))}`;
       return { kind: "failed", reason };
     } finally {
       clearTimeout(timer);
@@ -97,17 +96,17 @@ export class Endpoint {
     });
   }
 
-  #judge({ statusCode = 0, headers }: IncomingMessage, body: string): Outcome {
+  #toOutcome({ statusCode = 0, headers }: IncomingMessage, body: string): Outcome {
     if (statusCode >= 200 && statusCode < 300) return { kind: "accepted" };
     const status = `HTTP ${statusCode} ${http.STATUS_CODES[statusCode] ?? ""}`.trim();
     const isRedirect = statusCode >= 300 && statusCode < 400;
-    const detail = isRedirect ? "redirects are not followed" : this.#clean(body).slice(0, QUOTED_BODY_LENGTH);
+    const detail = isRedirect ? "redirects are not followed" : this.#redact(body).slice(0, QUOTED_BODY_LENGTH);
     const reason = detail === "" ? status : `${status}: ${detail}`;
     return { kind: "failed", reason, retryAfterMs: retryAfterMs(headers, Date.now()) };
   }
 
   /** Error pages often repeat the request. */
-  #clean(text: string): string {
+  #redact(text: string): string {
     const masked = this.#secrets.reduce((shown, secret) => shown.replaceAll(secret, "***"), text);
     return masked
       .replace(/whsec_[\w+/=]+/g, "***")
@@ -137,7 +136,25 @@ async function readStart(response: IncomingMessage): Promise<string> {
       if (length > MAX_BODY_BYTES) break;
     }
   } catch {
-    // A body that is cut short takes nothing from the status.
+    // The status still counts if the body is cut short.
   }
   return Buffer.concat(chunks).toString();
+}
+
+/**
+ * The wait that a response asks for, in milliseconds. Undefined if it asks for none that can be read, or for none at
+ * all: obeying "0" would spend all of a message's attempts at once.
+ */
+export function retryAfterMs(headers: IncomingHttpHeaders, now: number): number | undefined {
+  const text = headers["retry-after"]?.trim() ?? "";
+  // A date is measured by the endpoint's own clock where it shows that, since ours may differ.
+  const ms = /^\d+(\.\d+)?$/.test(text) ? Number(text) * 1000 : readDate(text) - (readDate(headers.date ?? "") || now);
+  return ms > 0 ? Math.ceil(ms) : undefined;
+}
+
+/** NaN if it is not a date with a time. `Date.parse` alone would make a date of nearly anything. */
+function readDate(text: string): number {
+  if (!/\d\d:\d\d:\d\d/.test(text)) return Number.NaN;
+  // HTTP's oldest form names no zone, and means GMT.
+  return Date.parse(/ \d{4}$/.test(text) ? `${text} GMT` : text);
 }

@@ -1,19 +1,19 @@
 import { LRUCache } from "lru-cache";
 import { limitExceeded } from "../../model/limits.js";
-import { type Policy, PolicyBook, type PolicySettings } from "../../model/topics/policy.js";
+import { type Policy, PolicyIndex, type PolicySettings } from "../../model/topics/policy.js";
 import { hasWildcard } from "../../model/topics/topics.js";
 import { type Command, logLock, oneByOne } from "../command.js";
 import type { TopicRow } from "../ports/retention-rows.js";
 import type { LogState, Tx } from "../ports/tx.js";
 
 /** A revision is random, so it names one set of policies whichever log or transaction it is found in. */
-const books = new LRUCache<string, PolicyBook>({ max: 16 });
-const NO_POLICIES = new PolicyBook([]);
+const books = new LRUCache<string, PolicyIndex>({ max: 16 });
+const NO_POLICIES = new PolicyIndex([]);
 
 /** Every publish needs the policies, so they are read only when they have changed. */
-export async function loadPolicies(tx: Tx, { policyRevision }: LogState): Promise<PolicyBook> {
+export async function loadPolicies(tx: Tx, { policyRevision }: LogState): Promise<PolicyIndex> {
   if (policyRevision === null) return NO_POLICIES;
-  const book = books.get(policyRevision) ?? new PolicyBook(await tx.policies());
+  const book = books.get(policyRevision) ?? new PolicyIndex(await tx.policies());
   books.set(policyRevision, book);
   return book;
 }
@@ -40,7 +40,7 @@ export const putPolicy: Command<PutPolicyRequest, Policy> = oneByOne(logLock, as
   }
   const row = { pattern, settings: { ...rows.find((each) => each.pattern === pattern)?.settings, ...changes } };
   await Promise.all([tx.savePolicy(row), noteChange(tx, log, request)]);
-  const book = new PolicyBook([...others, row]);
+  const book = new PolicyIndex([...others, row]);
   books.set(request.revision, book);
   return book.policyFor(pattern);
 });

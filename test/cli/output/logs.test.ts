@@ -1,7 +1,6 @@
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { logReport, openLogger } from "../../../src/cli/output/logger.js";
-import { redactor } from "../../../src/cli/output/redaction.js";
+import { logReport, openLogger, redactor } from "../../../src/cli/output/logger.js";
 import { newFile } from "../../support/database.js";
 import { spawnBroker, spawnCommand } from "../../support/process.js";
 import { freePort } from "../../support/programs/daemons.js";

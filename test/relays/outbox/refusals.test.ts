@@ -27,7 +27,7 @@ test.each([
     stopsWhenEmpty: true,
     signal: new AbortController().signal,
     onSetAside() {},
-    onTrouble() {},
+    onRetry() {},
   })
     .run()
     .finally(() => source.close());

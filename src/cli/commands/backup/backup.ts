@@ -4,7 +4,7 @@ import { badInput, quote } from "../../../model/errors.js";
 import type { Contents } from "../../../store/backup/snapshot.js";
 import { looksLikeAddress } from "../../../store/postgres/connection/target.js";
 import { flag, isSwitchedOn, text, variableName } from "../../options/flags.js";
-import { counted, printResult } from "../../output/output.js";
+import { plural, printResult } from "../../output/output.js";
 
 interface FileFlags {
   db: string;
@@ -39,7 +39,7 @@ export function restoreCommand(): Command {
     });
 }
 
-/** `--force` has no variable, so that nothing is replaced for one that was left set. */
+/** `--force` has no variable, so that a variable left set cannot cause a file to be replaced. */
 function fileCommand(name: string, whatForceDoes: string): Command {
   return new Command(name)
     .addOption(flag("db", text("path"), DEFAULT_BROKER_SETTINGS.db, "the broker's SQLite file"))
@@ -49,7 +49,7 @@ function fileCommand(name: string, whatForceDoes: string): Command {
 
 function readFlags(file: string, flags: FileFlags, postgresTool: string): Required<FileFlags> & { file: string } {
   const { db, force = false, json = isSwitchedOn(variableName("json")) } = flags;
-  // Neither is repeated, since it may hold a password.
+  // The error quotes neither value, since a URL may contain a password.
   if (looksLikeAddress(db) || looksLikeAddress(file)) {
     throw badInput(
       `This works on SQLite files only. For Postgres use ${postgresTool}, as docs/guides/operations/deploying.md shows.`,
@@ -61,5 +61,5 @@ function readFlags(file: string, flags: FileFlags, postgresTool: string): Requir
 }
 
 function summary({ messages, head }: Contents): string {
-  return `${counted(messages, "message")}, up to position ${head},`;
+  return `${plural(messages, "message")}, up to position ${head},`;
 }

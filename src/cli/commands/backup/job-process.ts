@@ -2,14 +2,14 @@
 import { messageOf } from "../../../model/errors.js";
 import { backUp } from "../../../store/backup/backup.js";
 import { restore } from "../../../store/backup/restore.js";
-import type { Job, JobNews } from "./run-job.js";
+import type { Job, JobReport } from "./run-job.js";
 
-const tell = (news: JobNews): void => void process.send?.(news);
-const onPartial = (partial: string): void => tell({ partial });
+const send = (report: JobReport): void => void process.send?.(report);
+const onPartial = (partial: string): void => send({ partial });
 const job: Job = JSON.parse(process.argv[2] as string);
 
 try {
-  tell({ result: job.kind === "backup" ? backUp({ ...job, onPartial }) : restore({ ...job, onPartial }) });
+  send({ result: job.kind === "backup" ? backUp({ ...job, onPartial }) : restore({ ...job, onPartial }) });
 } catch (error) {
-  tell({ failure: messageOf(error) });
+  send({ failure: messageOf(error) });
 }

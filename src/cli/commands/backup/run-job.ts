@@ -6,7 +6,7 @@ import type { Restored, RestoreRequest } from "../../../store/backup/restore.js"
 import { type Contents, removeCopy } from "../../../store/backup/snapshot.js";
 
 export type Job = ({ kind: "backup" } & BackupRequest) | ({ kind: "restore" } & RestoreRequest);
-export interface JobNews {
+export interface JobReport {
   partial?: string;
   result?: Contents;
   failure?: string;
@@ -22,15 +22,15 @@ const STOP_SIGNALS: readonly NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
  */
 export async function runJob<Given extends Job>(job: Given): Promise<ResultOf<Given>> {
   const child = fork(JOB_PROCESS, [JSON.stringify(job)]);
-  const news: JobNews = {};
-  child.on("message", (more: JobNews) => Object.assign(news, more));
-  const passOn = (signal: NodeJS.Signals): void => void child.kill(signal);
-  for (const name of STOP_SIGNALS) process.on(name, passOn);
+  const report: JobReport = {};
+  child.on("message", (more: JobReport) => Object.assign(report, more));
+  const forward = (signal: NodeJS.Signals): void => void child.kill(signal);
+  for (const name of STOP_SIGNALS) process.on(name, forward);
   const [, signal] = await once(child, "close");
-  if (news.partial !== undefined) removeCopy(news.partial);
-  for (const name of STOP_SIGNALS) process.off(name, passOn);
+  if (report.partial !== undefined) removeCopy(report.partial);
+  for (const name of STOP_SIGNALS) process.off(name, forward);
 
-  if (news.result !== undefined) return news.result as ResultOf<Given>;
-  if (news.failure !== undefined) throw new BrokerError("UNAVAILABLE", news.failure);
+  if (report.result !== undefined) return report.result as ResultOf<Given>;
+  if (report.failure !== undefined) throw new BrokerError("UNAVAILABLE", report.failure);
   throw new BrokerError("UNAVAILABLE", `The ${job.kind} was cut short${signal ? ` by ${signal}` : ""}. Run it again.`);
 }

@@ -3,10 +3,9 @@ import type { Delivery } from "../../../client/index.js";
 import { reportOutages, withBroker } from "../../connect.js";
 import { action, type ClientFlags, clientCommand, switchFlag } from "../../options/client-command.js";
 import { flag, wholeNumber } from "../../options/flags.js";
-import { counted, warn } from "../../output/output.js";
-import { stopRequest } from "../../stop-request.js";
-import { inputFor, variablesFor } from "./handover.js";
-import { Program } from "./program.js";
+import { plural, warn } from "../../output/output.js";
+import { stopRequested } from "../../stop-request.js";
+import { inputFor, Program, variablesFor } from "./program.js";
 import {
   explainMissing,
   onSecondSignal,
@@ -39,12 +38,12 @@ export function consumeCommand(): Command {
 function consume(flags: ConsumeFlags, name: string, [file = "", ...args]: string[]): Promise<void> {
   return withBroker(flags, async (client) => {
     const stopping = new AbortController();
-    let fault: unknown;
-    const stopFor = (error: unknown): void => {
-      fault ??= error;
+    let fatalError: unknown;
+    const stopWith = (error: unknown): void => {
+      fatalError ??= error;
       stopping.abort();
     };
-    const program = new Program(file, args, stopFor);
+    const program = new Program(file, args, stopWith);
 
     async function handle(delivery: Delivery): Promise<void> {
       const variables = { ...variablesFor(name, delivery), TAILWATER_URL: flags.url };
@@ -53,7 +52,7 @@ function consume(flags: ConsumeFlags, name: string, [file = "", ...args]: string
         if (!(await delivery.ack())) reportLostAck(delivery);
       } else if (
         outcome.kind === "not started" ||
-        fault !== undefined ||
+        fatalError !== undefined ||
         (outcome.wasKilled && stopping.signal.aborted)
       ) {
         // None of these is the message's fault, so it keeps its attempt.
@@ -64,18 +63,18 @@ function consume(flags: ConsumeFlags, name: string, [file = "", ...args]: string
       }
     }
 
-    stopRequest().then(() => {
+    stopRequested().then(() => {
       stopping.abort();
       waitOrKill(program);
     });
     reportOutages(client);
     await client.consume(name, handle, workerOptions(flags, stopping.signal)).catch(explainMissing(name));
-    if (fault !== undefined) throw fault;
+    if (fatalError !== undefined) throw fatalError;
   });
 }
 
 function waitOrKill(program: Program): void {
   if (program.running === 0) return;
-  warn(`Waiting for ${counted(program.running, "running command")}. Another Ctrl-C kills what is running.`);
+  warn(`Waiting for ${plural(program.running, "running command")}. Another Ctrl-C kills what is running.`);
   onSecondSignal(() => program.killAll());
 }

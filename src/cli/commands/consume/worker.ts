@@ -56,7 +56,7 @@ export function reportLostAck({ message }: Delivery): void {
   warn(`The broker did not take the ack of message ${message.id}, so it may be handled again.`);
 }
 
-/** Call it at the first. */
+/** Call it when the first signal comes. */
 export function onSecondSignal(listener: () => void): void {
   setTimeout(() => {
     for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, listener);

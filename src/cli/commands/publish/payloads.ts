@@ -81,3 +81,19 @@ async function* readWhole(
   const value = isText ? decodeText(bytes, { subject, charset }) : bytes.toString("base64");
   yield [{ text: JSON.stringify(value), contentType, line: null }];
 }
+
+/** Marks the last payload to close the topic. It reads ahead to find it, so it is not for a pipe, which may be slow. */
+export async function* markLastAsClosing(groups: AsyncIterable<Payload[]>): AsyncGenerator<Payload[]> {
+  let previous: Payload[] = [];
+  try {
+    for await (const group of groups) {
+      if (group.length === 0) continue;
+      yield previous;
+      previous = group;
+    }
+  } catch (error) {
+    yield previous;
+    throw error;
+  }
+  yield previous.map((payload) => (payload === previous.at(-1) ? { ...payload, closesTopic: true } : payload));
+}

@@ -1,5 +1,5 @@
-import { counted } from "../../output/output.js";
-import type { Tally } from "./tally.js";
+import { plural } from "../../output/output.js";
+import type { PublishSummary } from "./batch-publisher.js";
 
 const TERMINAL_INTERVAL_MS = 100;
 const LOG_INTERVAL_MS = 5000;
@@ -21,13 +21,13 @@ export class Progress {
     }
   }
 
-  show({ published }: Tally): void {
+  show({ published }: PublishSummary): void {
     const { isTTY } = process.stderr;
     const intervalMs = isTTY ? TERMINAL_INTERVAL_MS : LOG_INTERVAL_MS;
     if (++this.#batches === 1 || performance.now() - this.#shownAt < intervalMs) return;
     this.#shownAt = performance.now();
     const percent = this.totalBytes && Math.min(100, Math.floor((100 * this.#readBytes) / this.totalBytes));
-    const line = `${counted(published, "message")} so far${percent ? `, ${percent}% read` : ""}`;
+    const line = `${plural(published, "message")} so far${percent ? `, ${percent}% read` : ""}`;
     // The cursor goes back to the start, so that a warning or a person's typing replaces the line.
     process.stderr.write(isTTY ? `${CLEAR_LINE}${line}\r` : `${line}\n`);
     this.#isOnScreen = isTTY;

@@ -6,15 +6,13 @@ import { parseDuration } from "../../../model/time/duration.js";
 import { checkTopic } from "../../../model/topics/topics.js";
 import { reportOutages, withBroker } from "../../connect.js";
 import { action, type ClientFlags, clientCommand, parsedFlag, withVariable } from "../../options/client-command.js";
-import { EXIT_CODES, Failure, toFailure } from "../../output/exit-codes.js";
+import { CommandError, EXIT_CODES, toCommandError } from "../../output/exit-codes.js";
 import { printResult, warn } from "../../output/output.js";
-import { stopRequest } from "../../stop-request.js";
-import { closingWithLast } from "./closing.js";
-import { readPayloads } from "./payloads.js";
+import { stopRequested } from "../../stop-request.js";
+import { BatchPublisher, describeSummary } from "./batch-publisher.js";
+import { type Input, openInput } from "./input.js";
+import { markLastAsClosing, readPayloads } from "./payloads.js";
 import { Progress } from "./progress.js";
-import { openSource, type Source } from "./source.js";
-import { describeTally } from "./tally.js";
-import { Upload } from "./upload.js";
 
 interface PublishFlags extends ClientFlags {
   file?: string;
@@ -56,47 +54,47 @@ function addHeader(text: string, earlier: Record<string, string> = {}): Record<s
 async function publish(flags: PublishFlags, topic: string, argument?: string): Promise<void> {
   checkTopic(topic);
   if (flags.idempotencyKey === "") throw badInput("--idempotency-key is empty. Give one, or leave it out.");
-  const source = await chooseSource(flags, argument);
+  const input = await chooseInput(flags, argument);
   try {
-    await withBroker(flags, async (client, ask) => {
+    await withBroker(flags, async (client, timed) => {
       const { key, header: headers, ttl, idempotencyKey } = flags;
       const interruption = abortOnStopRequest();
-      const progress = new Progress(source.size);
+      const progress = new Progress(input.size);
       const shared = { topic, key, headers, ttl, idempotencyKey };
-      const upload = new Upload(client, ask, shared, interruption, (tally) => progress.show(tally));
+      const publisher = new BatchPublisher(client, timed, shared, interruption, (summary) => progress.show(summary));
       let beginsWithRecords: boolean | undefined;
       reportOutages(client);
       try {
-        const chunks = progress.counting(addAbortSignal(interruption, source.stream));
-        const groups = readPayloads(chunks, flags.contentType, source.charset ?? charsetOf(flags.contentType ?? ""));
-        const canCloseWithLast = flags.close && source.size !== undefined;
-        for await (const payloads of canCloseWithLast ? closingWithLast(groups) : groups) {
+        const chunks = progress.counting(addAbortSignal(interruption, input.stream));
+        const groups = readPayloads(chunks, flags.contentType, input.charset ?? charsetOf(flags.contentType ?? ""));
+        const canCloseWithLast = flags.close && input.size !== undefined;
+        for await (const payloads of canCloseWithLast ? markLastAsClosing(groups) : groups) {
           beginsWithRecords ??= payloads[0]?.text.startsWith("[{");
-          await upload.send(payloads);
+          await publisher.send(payloads);
         }
         // An empty pipe is a filter that matched nothing, but an empty file is more often an export that failed.
-        if (flags.file !== undefined && source.size !== undefined && upload.tally.published === 0) {
+        if (flags.file !== undefined && input.size !== undefined && publisher.summary.published === 0) {
           throw badInput("The file holds no JSON.");
         }
-        if (flags.close) await upload.closeTopic();
+        if (flags.close) await publisher.closeTopic();
       } catch (error) {
         progress.clear();
-        const { exitCode, message } = toFailure(isAbort(error) ? interruption.reason : error);
-        if (flags.json) await printResult(flags, upload.tally).catch(() => {});
-        throw new Failure(exitCode, `${message} ${describeTally(upload.tally, "partial")}`);
+        const { exitCode, message } = toCommandError(isAbort(error) ? interruption.reason : error);
+        if (flags.json) await printResult(flags, publisher.summary).catch(() => {});
+        throw new CommandError(exitCode, `${message} ${describeSummary(publisher.summary, "partial")}`);
       }
       progress.clear();
-      if (beginsWithRecords && argument === undefined && upload.tally.published === 1) warn(ARRAY_NOTICE);
-      await printResult(flags, upload.tally, describeTally(upload.tally, "whole"));
+      if (beginsWithRecords && argument === undefined && publisher.summary.published === 1) warn(ARRAY_NOTICE);
+      await printResult(flags, publisher.summary, describeSummary(publisher.summary, "whole"));
     });
   } finally {
-    source.stream.destroy();
+    input.stream.destroy();
   }
 }
 
-async function chooseSource({ file }: PublishFlags, argument: string | undefined): Promise<Source> {
+async function chooseInput({ file }: PublishFlags, argument: string | undefined): Promise<Input> {
   if (argument !== undefined && file !== undefined) throw badInput("Give either a payload or --file, not both.");
-  if (argument === undefined || argument === "-") return openSource(file);
+  if (argument === undefined || argument === "-") return openInput(file);
   if (argument.trim() === "") throw badInput("The payload is empty. For a message without one, give null.");
   const bytes = Buffer.from(argument);
   return { stream: Readable.from([bytes]), size: bytes.length, charset: "utf-8" };
@@ -104,7 +102,7 @@ async function chooseSource({ file }: PublishFlags, argument: string | undefined
 
 function abortOnStopRequest(): AbortSignal {
   const controller = new AbortController();
-  stopRequest().then(() => controller.abort(new Failure(EXIT_CODES.interrupted, "Interrupted.")));
+  stopRequested().then(() => controller.abort(new CommandError(EXIT_CODES.interrupted, "Interrupted.")));
   return controller.signal;
 }
 

@@ -4,13 +4,13 @@ import { onAbort, retryWaitMs, sleep } from "../../../client/waiting.js";
 import { hasCode } from "../../../model/errors.js";
 import type { OutboxOptions } from "../../../relays/outbox/relay.js";
 import { type Row, type Source, SourceError } from "../../../relays/outbox/source.js";
-import { answerWithin, openClient, reportOutages, withBroker } from "../../connect.js";
+import { callWithTimeout, openClient, reportOutages, withBroker } from "../../connect.js";
 import { action, type ClientFlags, subcommand, switchFlag, withVariable } from "../../options/client-command.js";
 import { duration, flag, text, wholeNumber } from "../../options/flags.js";
 import { toJsonLine } from "../../output/escape.js";
-import { EXIT_CODES, Failure } from "../../output/exit-codes.js";
-import { counted, printResult, tellPerson, warn } from "../../output/output.js";
-import { stopRequest } from "../../stop-request.js";
+import { CommandError, EXIT_CODES } from "../../output/exit-codes.js";
+import { hint, plural, printResult, warn } from "../../output/output.js";
+import { stopRequested } from "../../stop-request.js";
 
 interface OutboxFlags extends ClientFlags {
   from: string;
@@ -39,17 +39,17 @@ async function run(flags: OutboxFlags): Promise<void> {
   const { openSource } = await import("../../../relays/outbox/open-source.js");
   const source = await openSource(flags.from.trim(), flags.table);
   const stopping = new AbortController();
-  stopRequest().then(() => stopping.abort());
+  stopRequested().then(() => stopping.abort());
   try {
     await prepare(source, flags, stopping.signal);
-    const waitsUntil = flags.untilEmpty ? undefined : stopping.signal;
-    await withBroker(flags, (client) => relay(source, client, flags, stopping.signal), { waitsUntil });
+    const waitUntil = flags.untilEmpty ? undefined : stopping.signal;
+    await withBroker(flags, (client) => relay(source, client, flags, stopping.signal), { waitUntil });
   } finally {
     await source.close();
   }
 }
 
-const AT_START: Record<Exclude<SourceError["kind"], "busy">, [exitCode: number, advice: string]> = {
+const START_ERRORS: Record<Exclude<SourceError["kind"], "busy">, [exitCode: number, advice: string]> = {
   unreachable: [EXIT_CODES.unreachable, "Check that it is running, and check --from."],
   "no database": [EXIT_CODES.notFound, "Check --from."],
   "no table": [EXIT_CODES.notFound, "Check --table, or pass --create-table."],
@@ -61,7 +61,7 @@ const AT_START: Record<Exclude<SourceError["kind"], "busy">, [exitCode: number, 
 
 /** A sidecar may start before its database does. What is more likely a mistake, such as a missing table, ends it. */
 async function prepare(source: Source, flags: OutboxFlags, signal: AbortSignal): Promise<void> {
-  const report = troubleReporter("The outbox can be read now.");
+  const report = errorReporter("The outbox can be read now.");
   const stopListening = onAbort(signal, () => source.close());
   for (let failures = 1; !signal.aborted; failures++) {
     try {
@@ -73,8 +73,8 @@ async function prepare(source: Source, flags: OutboxFlags, signal: AbortSignal):
       if (!(error instanceof SourceError)) throw error;
       if (signal.aborted) break;
       if (error.kind !== "busy" && (error.kind !== "unreachable" || flags.untilEmpty)) {
-        const [exitCode, advice] = AT_START[error.kind];
-        throw new Failure(exitCode, `${error.message} ${advice}`);
+        const [exitCode, advice] = START_ERRORS[error.kind];
+        throw new CommandError(exitCode, `${error.message} ${advice}`);
       }
       report(error.message);
       await sleep(retryWaitMs(failures), signal);
@@ -87,11 +87,11 @@ async function relay(source: Source, first: Client, flags: OutboxFlags, signal: 
   const { OutboxRelay } = await import("../../../relays/outbox/relay.js");
   let client = first;
   reportOutages(client);
-  const publish: OutboxOptions["publish"] = async (inputs, late) => {
+  const publish: OutboxOptions["publish"] = async (inputs, abandon) => {
     try {
-      return await answerWithin(flags.timeout, client, (call) => client.publishBatch(inputs, call), late);
+      return await callWithTimeout(flags.timeout, client, (call) => client.publishBatch(inputs, call), abandon);
     } catch (error) {
-      // A link keeps the grants that it began with, and the file may hold a better token by now.
+      // A connection keeps the grants that it began with, and the file may hold a better token by now.
       if (hasCode(error, "FORBIDDEN") && flags.tokenFile !== undefined) {
         await client.close();
         client = await openClient(flags);
@@ -108,18 +108,16 @@ async function relay(source: Source, first: Client, flags: OutboxFlags, signal: 
     stopsWhenEmpty: flags.untilEmpty,
     signal,
     onSetAside: (row, reason) => reportSetAside(flags, row, reason),
-    onTrouble: troubleReporter("Relaying again."),
+    onRetry: errorReporter("Relaying again."),
   });
-  tellPerson(`Publishing the rows of ${flags.table}.`);
-  const tally = await outbox.run().finally(() => client.close());
+  hint(`Publishing the rows of ${flags.table}.`);
+  const totals = await outbox.run().finally(() => client.close());
   if (outbox.undeleted > 0) {
-    warn(
-      `Stopped with ${counted(outbox.undeleted, "published row")} not deleted. Start again within the dedupeWindow.`,
-    );
+    warn(`Stopped with ${plural(outbox.undeleted, "published row")} not deleted. Start again within the dedupeWindow.`);
   }
-  const repeats = tally.duplicates > 0 ? `, found ${tally.duplicates} published already` : "";
-  const summary = `Published ${counted(tally.published, "row")}${repeats}, and set ${tally.setAside} aside.`;
-  await printResult(flags, tally, summary);
+  const repeats = totals.duplicates > 0 ? `, found ${totals.duplicates} published already` : "";
+  const summary = `Published ${plural(totals.published, "row")}${repeats}, and set ${totals.setAside} aside.`;
+  await printResult(flags, totals, summary);
 }
 
 function reportSetAside({ json }: OutboxFlags, { id, uid, topic }: Row, reason: string): void {
@@ -127,11 +125,11 @@ function reportSetAside({ json }: OutboxFlags, { id, uid, topic }: Row, reason: 
   else warn(`Row ${id} is set aside: ${reason}`);
 }
 
-/** One line when a trouble begins and one when it ends, however many tries that takes. */
-function troubleReporter(atEnd: string): OutboxOptions["onTrouble"] {
+/** One line when an error first occurs and one when it has cleared, however many retries that takes. */
+function errorReporter(atEnd: string): OutboxOptions["onRetry"] {
   let current: string | undefined;
-  return (trouble) => {
-    if (trouble !== current) warn(trouble === undefined ? atEnd : `${trouble} Retrying.`);
-    current = trouble;
+  return (message) => {
+    if (message !== current) warn(message === undefined ? atEnd : `${message} Retrying.`);
+    current = message;
   };
 }

@@ -10,8 +10,8 @@ import {
   withVariable,
 } from "../../options/client-command.js";
 import { duration, flag, wholeNumber } from "../../options/flags.js";
-import { tellPerson, warn } from "../../output/output.js";
-import { stopRequest } from "../../stop-request.js";
+import { hint, warn } from "../../output/output.js";
+import { stopRequested } from "../../stop-request.js";
 import {
   explainMissing,
   listOf,
@@ -63,14 +63,14 @@ async function run(flags: WebhookFlags): Promise<void> {
   if (signer.hasShortKey) warn(`A secret has fewer than ${SHORTEST_SAFE_KEY_BYTES} bytes. Change to a longer one.`);
 
   const [stopping, abandoning] = [new AbortController(), new AbortController()];
-  stopRequest().then(() => {
+  stopRequested().then(() => {
     stopping.abort();
-    tellPerson("Stopping after the posts under way. Another Ctrl-C cuts them off.");
+    hint("Stopping after the posts under way. Another Ctrl-C cuts them off.");
     onSecondSignal(() => abandoning.abort());
   });
   const relay = async (client: Client): Promise<void> => {
     reportOutages(client);
-    tellPerson(`Posting to ${endpoint.origin}.`);
+    hint(`Posting to ${endpoint.origin}.`);
     await relayWebhooks(client, {
       ...workerOptions(flags, stopping.signal),
       consumer: flags.consumer,
@@ -85,5 +85,5 @@ async function run(flags: WebhookFlags): Promise<void> {
       .catch(explainMissing(flags.consumer))
       .finally(() => endpoint.close());
   };
-  await withBroker(flags, relay, { waitsUntil: stopping.signal });
+  await withBroker(flags, relay, { waitUntil: stopping.signal });
 }

@@ -5,35 +5,35 @@ import { messageOf } from "../../../model/errors.js";
 import { ANYONE } from "../../../model/grants.js";
 import { takePorts } from "../../../server/ports.js";
 import type { Server } from "../../../server/server.js";
-import { describeMistake } from "../../options/client-command.js";
+import { describeUsageError } from "../../options/client-command.js";
+import { checkVariables } from "../../options/environment.js";
 import { isSwitchedOn } from "../../options/flags.js";
-import { checkVariables } from "../../options/stray-variables.js";
 import { warn } from "../../output/output.js";
-import { stopRequest } from "../../stop-request.js";
+import { stopRequested } from "../../stop-request.js";
 import { NO_AUTH_VARIABLE, type ServeSettings, serveFlags } from "./serve-flags.js";
 
 export function serveCommand(): Command {
   const command = new Command("serve")
     .description("run the broker")
     .addHelpText("after", "\nExample:\n  tailwater serve --port 4000 --db ./events.db")
-    .configureOutput({ outputError: (text) => warn(describeMistake(text)) })
+    .configureOutput({ outputError: (text) => warn(describeUsageError(text)) })
     .action(serve);
   for (const option of serveFlags()) command.addOption(option);
   return command;
 }
 
 async function serve(flags: ServeSettings, command: Command): Promise<void> {
-  const stopRequested = stopRequest();
+  const stop = stopRequested();
   const warnings = checkVariables(command, process.env);
   const settings = { ...flags, auth: flags.auth && !isSwitchedOn(NO_AUTH_VARIABLE) };
   // Loaded here, so that the help and a mistyped flag do not wait for GraphQL and SQLite.
-  const [{ Broker }, { Server }, { openLogger, logReport, exitOnFault }] = await Promise.all([
+  const [{ Broker }, { Server }, { openLogger, logReport, exitOnUncaughtError }] = await Promise.all([
     import("../../../broker/broker.js"),
     import("../../../server/server.js"),
     import("../../output/logger.js"),
   ]);
   const logger = await openLogger(settings, [settings.jwtSecret ?? ""]);
-  exitOnFault(logger);
+  exitOnUncaughtError(logger);
   for (const warning of warnings) logger.warn("%s", warning);
 
   const { listener, router, release } = await takePorts(settings, settings);
@@ -52,7 +52,7 @@ async function serve(flags: ServeSettings, command: Command): Promise<void> {
     `Tailwater is ready: open ${server.url} in a browser. The API is at ${server.url}/graphql.${alsoZeroMQ} The log is in ${broker.location}.`,
   );
 
-  await stopRequested;
+  await stop;
   logger.info("Tailwater is stopping.");
   await server.stop();
   await broker.close();

@@ -1,4 +1,4 @@
-import { stemOf } from "../../../model/topics/topics.js";
+import { literalPrefixOf } from "../../../model/topics/topics.js";
 import type { ConnectionRecord, ListenerGroup, PresenceStore } from "../../store.js";
 import type { Sql } from "../connection/session.js";
 import { insertRows, replacing } from "../rows/bulk.js";
@@ -30,7 +30,7 @@ export function presenceStore(
         const rows = groups
           .filter(({ count }) => count > 0)
           .flatMap(({ key, patterns, count }) =>
-            patterns.map((pattern) => [node, key, pattern, stemOf(pattern), count]),
+            patterns.map((pattern) => [node, key, pattern, literalPrefixOf(pattern), count]),
           );
         sql.send(
           "DELETE FROM listeners WHERE node = $1 AND group_key = ANY($2)",

@@ -26,7 +26,7 @@ const TYPED_HEADER = "cloudevents-typed";
 const BYTES = "application/octet-stream";
 
 /** A message before its topic is known. A CloudEvent suggests its type for that. */
-export type Content = Omit<PublishInput, "topic"> & { topic?: string };
+export type PartialInput = Omit<PublishInput, "topic"> & { topic?: string };
 
 /** Any one attribute will do, so that an event which lacks another is refused, and not stored without them. */
 export function isBinaryMode(headers: IncomingHttpHeaders): boolean {
@@ -34,7 +34,11 @@ export function isBinaryMode(headers: IncomingHttpHeaders): boolean {
 }
 
 /** `body` is the event's data. */
-export function fromBinaryMode(headers: IncomingHttpHeaders, body: Buffer, reservation: MemoryReservation): Content {
+export function fromBinaryMode(
+  headers: IncomingHttpHeaders,
+  body: Buffer,
+  reservation: MemoryReservation,
+): PartialInput {
   const attributes = Object.entries(headers)
     .filter(([name]) => name.startsWith(PREFIX) && name !== `${PREFIX}datacontenttype`)
     .map(([name, value]): [string, Json] => [name.slice(PREFIX.length), decodeHeader(name, String(value))]);
@@ -43,7 +47,7 @@ export function fromBinaryMode(headers: IncomingHttpHeaders, body: Buffer, reser
   return { ...fromAttributes(attributes), ...data };
 }
 
-export function fromStructuredMode(event: Json, reservation: MemoryReservation): Content {
+export function fromStructuredMode(event: Json, reservation: MemoryReservation): PartialInput {
   if (!isJsonObject(event)) throw badInput("A CloudEvent must be a JSON object.");
   if (Object.keys(event).length > MAX_ATTRIBUTES) throw badInput(`A CloudEvent has over ${MAX_ATTRIBUTES} attributes.`);
   const { data, data_base64: base64, datacontenttype: contentType = null, ...attributes } = event;
@@ -56,19 +60,19 @@ function fromData(
   base64: Json | undefined,
   contentType: string | null,
   reservation: MemoryReservation,
-): Content {
+): PartialInput {
   if (base64 != null) {
     if (typeof base64 !== "string" || !/^[\w+/\s-]*={0,2}$/.test(base64.trimEnd()))
       throw badInput("data_base64 is not base64.");
     return fromBytes(Buffer.from(base64, "base64"), contentType ?? BYTES, reservation);
   }
-  // Such as XML, which the format lets stand as text and which we carry as bytes.
+  // XML, for example, may be a string in a CloudEvent, but is stored as base64 here.
   const isTextForBytes = typeof data === "string" && contentType !== null && payloadKindOf(contentType) === "bytes";
   return { contentType, payload: isTextForBytes ? Buffer.from(data).toString("base64") : data };
 }
 
 /** The payload that these bytes are under their media type. */
-export function fromBytes(bytes: Buffer, contentType: string, reservation: MemoryReservation): Content {
+export function fromBytes(bytes: Buffer, contentType: string, reservation: MemoryReservation): PartialInput {
   const kind = payloadKindOf(contentType);
   if (kind === "bytes") return { contentType, payload: bytes.toString("base64") };
   const text = bodyToText(bytes, contentType, kind);
@@ -81,7 +85,7 @@ export function fromBytes(bytes: Buffer, contentType: string, reservation: Memor
   }
 }
 
-function fromAttributes(entries: [string, Json][]): Content {
+function fromAttributes(entries: [string, Json][]): PartialInput {
   const attributes = new Map(entries.filter(([, value]) => value !== null));
   for (const name of [...REQUIRED, ...OPTIONAL.filter((each) => attributes.has(each))]) {
     const value = attributes.get(name);

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { PublishInput } from "../../../../broker/publish/drafts.js";
 import { mediaTypeOf, payloadKindOf } from "../../../../model/content-type.js";
-import { BrokerError, badInput, placed } from "../../../../model/errors.js";
+import { BrokerError, badInput, withLocation } from "../../../../model/errors.js";
 import { JsonSequence, type NumberedValue } from "../../../../model/json/sequence.js";
 import { type Limits, limitExceeded } from "../../../../model/limits.js";
 import { parseDuration } from "../../../../model/time/duration.js";
@@ -12,11 +12,11 @@ import { contextFor, type Exchange } from "../exchange.js";
 import { sendJson } from "../responses.js";
 import {
   BATCH,
-  type Content,
   fromBinaryMode,
   fromBytes,
   fromStructuredMode,
   isBinaryMode,
+  type PartialInput,
   STRUCTURED,
 } from "./cloud-events.js";
 import { Query } from "./query.js";
@@ -27,8 +27,8 @@ const JSON_SEQUENCES = /^(|application\/x-www-form-urlencoded|application\/(json
 
 /** One message of a request, with where to find it there. */
 interface Item {
-  content: Content;
-  place?: string;
+  content: PartialInput;
+  location?: string;
 }
 
 /** Stores all of a request's messages, or none. */
@@ -55,7 +55,7 @@ async function publishBody(
   const items = toItems(request, body, reservation, broker.settings);
   const inputs = toInputs(items, query, request);
   const results = await broker.publishBatch(contextFor(services, exchange, "http"), inputs).catch((error: unknown) => {
-    throw error instanceof BrokerError ? placed(error, items[Number(error.details.index)]?.place) : error;
+    throw error instanceof BrokerError ? withLocation(error, items[Number(error.details.index)]?.location) : error;
   });
   sendJson(response, 200, { results: results.map(({ id, duplicate }) => ({ id: String(id), duplicate })) });
 }
@@ -68,19 +68,19 @@ function toItems({ headers }: IncomingMessage, body: Buffer, reservation: Memory
     const events = values().flatMap(({ value }) => (mediaType === BATCH && Array.isArray(value) ? value : [value]));
     checkCount(events.length, limits);
     return events.map((event, index) => {
-      const place = events.length > 1 ? `event ${index + 1}` : undefined;
+      const location = events.length > 1 ? `event ${index + 1}` : undefined;
       try {
-        return { content: fromStructuredMode(event, reservation), place };
+        return { content: fromStructuredMode(event, reservation), location };
       } catch (error) {
-        throw placed(error as BrokerError, place);
+        throw withLocation(error as BrokerError, location);
       }
     });
   }
   if (isBinaryMode(headers)) return [{ content: fromBinaryMode(headers, body, reservation) }];
   if (JSON_SEQUENCES.test(mediaType))
-    return values().map(({ value, line }) => ({ content: { payload: value }, place: `line ${line}` }));
+    return values().map(({ value, line }) => ({ content: { payload: value }, location: `line ${line}` }));
   if (payloadKindOf(contentType) !== "json") return [{ content: fromBytes(body, contentType, reservation) }];
-  return values().map(({ value, line }) => ({ content: { payload: value, contentType }, place: `line ${line}` }));
+  return values().map(({ value, line }) => ({ content: { payload: value, contentType }, location: `line ${line}` }));
 }
 
 function readValues(text: string, limits: Limits): NumberedValue[] {
@@ -119,7 +119,7 @@ function toInputs(items: readonly Item[], query: Query, request: IncomingMessage
       ...shared,
       topic,
       key: query.one("key") ?? content.key,
-      // A header cannot hold a line break, so these are no key that one could give.
+      // A header cannot contain a line break, so these derived keys cannot collide with another request's header.
       idempotencyKey: idempotencyKey === undefined || index === 0 ? idempotencyKey : `${idempotencyKey}\n${index}`,
       expectedLastId: index === 0 ? query.one("expectedLastId") : undefined,
       close: index === items.length - 1 && query.flag("close"),

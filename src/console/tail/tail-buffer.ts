@@ -3,29 +3,29 @@ import type { GapFragment, MessageFragment } from "../generated/operations.js";
 export interface MessageRow {
   kind: "message";
   key: string;
-  /** Its place in the log. */
-  place: number;
+  /** Its id, as a number to sort by. */
+  logId: number;
   message: MessageFragment;
   /** If so, it lacks its headers and the end of its payload. */
   isClipped: boolean;
 }
 
-/** Something that happened just after `place`. */
-export type Note = { key: string; place: number } & (
+/** Something that happened just after `logId`. */
+export type Note = { key: string; logId: number } & (
   | { kind: "gap"; gap: GapFragment }
   | { kind: "outage"; lostAt: number; backAt?: number }
   | { kind: "closed" }
 );
 
-export const MOST_MESSAGES = 2000;
-const MOST_NOTES = 200;
-const MOST_CHARACTERS = 8192;
+export const MAX_MESSAGES = 2000;
+const MAX_NOTES = 200;
+const MAX_CHARACTERS = 8192;
 const CLIPPED_CHARACTERS = 300;
 
-/** An unbroken run of the messages that a tail selects, newest first. It grows at one end by shrinking at the other. */
-export class Stretch {
+/** Consecutive messages of a tail, newest first. Once it is full, adding at one end drops from the other. */
+export class TailBuffer {
   #messages: MessageRow[] = [];
-  /** They outlast their neighbours, to be there when the user scrolls back. */
+  /** Notes stay when the messages around them are dropped, so that they are there when the user scrolls back. */
   readonly #notes = new Map<string, Note>();
 
   get newest(): MessageRow | undefined {
@@ -39,17 +39,17 @@ export class Stretch {
   /** Takes them oldest first, and returns whether older ones had to go. */
   addNewer(messages: readonly MessageFragment[]): boolean {
     this.#messages.unshift(...messages.map(toRow).reverse());
-    return this.#messages.splice(MOST_MESSAGES).length > 0;
+    return this.#messages.splice(MAX_MESSAGES).length > 0;
   }
 
   /** Takes them newest first, and returns whether newer ones had to go. */
   addOlder(messages: readonly MessageFragment[]): boolean {
     this.#messages.push(...messages.map(toRow));
-    return this.#messages.splice(0, Math.max(0, this.#messages.length - MOST_MESSAGES)).length > 0;
+    return this.#messages.splice(0, Math.max(0, this.#messages.length - MAX_MESSAGES)).length > 0;
   }
 
   hasRoomFor(count: number): boolean {
-    return this.#messages.length + count <= MOST_MESSAGES;
+    return this.#messages.length + count <= MAX_MESSAGES;
   }
 
   clear(): void {
@@ -59,22 +59,22 @@ export class Stretch {
   /** Replaces any note with the same key. */
   note(note: Note): void {
     this.#notes.set(note.key, note);
-    for (const key of [...this.#notes.keys()].slice(0, -MOST_NOTES)) this.#notes.delete(key);
+    for (const key of [...this.#notes.keys()].slice(0, -MAX_NOTES)) this.#notes.delete(key);
   }
 
   /** Notes beyond an end are left out while there may be messages between them and that end. */
   rows({ hasOlder, hasNewer }: { hasOlder: boolean; hasNewer: boolean }): (MessageRow | Note)[] {
-    const low = hasOlder ? (this.oldest?.place ?? 0) : 0;
-    const high = hasNewer ? (this.newest?.place ?? 0) : Infinity;
-    const notes = [...this.#notes.values()].filter(({ place }) => place >= low && place <= high).reverse();
-    return [...notes, ...this.#messages].sort((one, other) => other.place - one.place);
+    const low = hasOlder ? (this.oldest?.logId ?? 0) : 0;
+    const high = hasNewer ? (this.newest?.logId ?? 0) : Infinity;
+    const notes = [...this.#notes.values()].filter(({ logId }) => logId >= low && logId <= high).reverse();
+    return [...notes, ...this.#messages].sort((one, other) => other.logId - one.logId);
   }
 }
 
 function toRow(message: MessageFragment): MessageRow {
-  const isClipped = message.payloadText.length + JSON.stringify(message.headers).length > MOST_CHARACTERS;
+  const isClipped = message.payloadText.length + JSON.stringify(message.headers).length > MAX_CHARACTERS;
   // Copied, since a slice would keep the whole text alive.
   const clip = (): string => structuredClone(message.payloadText.slice(0, CLIPPED_CHARACTERS));
   const kept = isClipped ? { ...message, payloadText: clip(), headers: {} } : message;
-  return { kind: "message", key: message.id, place: Number(message.id), message: kept, isClipped };
+  return { kind: "message", key: message.id, logId: Number(message.id), message: kept, isClipped };
 }

@@ -7,7 +7,7 @@ import type { PublishInput } from "../generated/operations.js";
 import { findJsonMistake } from "./json-mistake.js";
 
 /** A message as it is typed. */
-export interface Draft {
+export interface PublishFields {
   topic: string;
   key: string;
   contentType: string;
@@ -15,15 +15,15 @@ export interface Draft {
   headers: string;
 }
 
-/** `pointAt` hears where in the payload a mistake is, before that is thrown. */
-export function readDraft(draft: Draft, pointAt: (offset: number) => void): PublishInput {
-  const { key, contentType, payload } = draft;
+/** If the payload is not JSON, `pointAt` is called with the offset of the mistake before the error is thrown. */
+export function toPublishInput(fields: PublishFields, pointAt: (offset: number) => void): PublishInput {
+  const { key, contentType, payload } = fields;
   return {
-    topic: inField("topic", () => readTopic(draft.topic.trim())),
+    topic: inField("topic", () => readTopic(fields.topic.trim())),
     key: key === "" ? undefined : key,
     contentType,
     payload: payloadKindOf(contentType) === "json" ? inField("payload", () => readJson(payload, pointAt)) : payload,
-    headers: inField("headers", () => readHeaders(draft.headers)),
+    headers: inField("headers", () => readHeaders(fields.headers)),
   };
 }
 

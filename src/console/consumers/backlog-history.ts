@@ -1,5 +1,5 @@
 import { useEffect } from "react";
-import { Signal, useSignal } from "../api/signal.js";
+import { ChangeNotifier, useChanges } from "../api/change-notifier.js";
 import type { ConsumerSummaryFragment } from "../generated/operations.js";
 import { type Point, withPoint } from "../ui/samples.js";
 import { useIsCurrent } from "../ui/states.js";
@@ -9,27 +9,27 @@ export interface BacklogHistory {
   inFlight: Point[];
 }
 
-const MOST_CONSUMERS = 200;
+const MAX_CONSUMERS = 200;
 const NOTHING: BacklogHistory = { backlog: [], inFlight: [] };
-/** The broker keeps no history, so this is what any view has seen. The longest unseen come first. */
+/** The broker keeps no history, so this is what the console has seen. The least recently seen come first. */
 const histories = new Map<string, BacklogHistory>();
-const changes = new Signal();
+const changes = new ChangeNotifier();
 
-/** Notes the consumers as they are now, and again at intervals while that is known. Gives what is known of each. */
-export function useBacklogs(consumers: readonly ConsumerSummaryFragment[]): (name: string) => BacklogHistory {
+/** Samples the consumers now, and at intervals while the data is current. Gives each one's history. */
+export function useBacklogHistory(consumers: readonly ConsumerSummaryFragment[]): (name: string) => BacklogHistory {
   const isCurrent = useIsCurrent();
-  useSignal(changes);
+  useChanges(changes);
   useEffect(() => {
     if (!isCurrent) return;
-    note(consumers);
-    // An answer that equals the last one is no change to React, and is still a reading.
-    const timer = setInterval(() => document.hidden || note(consumers), 2500);
+    sample(consumers);
+    // React does not re-render for an unchanged answer, but the chart still needs a point.
+    const timer = setInterval(() => document.hidden || sample(consumers), 2500);
     return () => clearInterval(timer);
   }, [consumers, isCurrent]);
   return (name) => histories.get(name) ?? NOTHING;
 }
 
-function note(consumers: readonly ConsumerSummaryFragment[]): void {
+function sample(consumers: readonly ConsumerSummaryFragment[]): void {
   const at = Date.now();
   for (const { name, backlog, inFlight } of consumers) {
     const before = histories.get(name) ?? NOTHING;
@@ -39,6 +39,6 @@ function note(consumers: readonly ConsumerSummaryFragment[]): void {
       inFlight: withPoint(before.inFlight, { at, value: inFlight }),
     });
   }
-  for (const name of [...histories.keys()].slice(0, -MOST_CONSUMERS)) histories.delete(name);
-  changes.announce();
+  for (const name of [...histories.keys()].slice(0, -MAX_CONSUMERS)) histories.delete(name);
+  changes.notify();
 }

@@ -2,9 +2,9 @@ import { createReadStream, fstatSync, openSync, type Stats } from "node:fs";
 import { Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { badInput, quote } from "../../../model/errors.js";
-import { tellPerson } from "../../output/output.js";
+import { hint } from "../../output/output.js";
 
-export interface Source {
+export interface Input {
   stream: Readable;
   /** In bytes, where it is known. */
   size?: number;
@@ -16,14 +16,14 @@ const STDIN = 0;
 const FILE_CHUNK_BYTES = 1024 * 1024;
 
 /** A file, or stdin if there is none or it is "-". */
-export function openSource(path = "-"): Source {
+export function openInput(path = "-"): Input {
   const fd = path === "-" ? STDIN : openFile(path);
   const stats: Stats = fstatSync(fd);
   if (stats.isDirectory()) throw badInput(`${quote(path)} is a folder. Name a file.`);
   if (stats.isFile())
     return { stream: createReadStream("", { fd, highWaterMark: FILE_CHUNK_BYTES }), size: stats.size };
   if (fd === STDIN) {
-    if (process.stdin.isTTY) tellPerson("Reading from the terminal. End with Ctrl-D.");
+    if (process.stdin.isTTY) hint("Reading from the terminal. End with Ctrl-D.");
     return { stream: process.stdin };
   }
   // A file stream's read of a quiet pipe cannot be cancelled, and would keep the process from ending.

@@ -1,7 +1,7 @@
 import { useSyncExternalStore } from "react";
 
 /** Tells React that state kept outside it has changed. */
-export class Signal {
+export class ChangeNotifier {
   readonly #listeners = new Set<() => void>();
   #version = 0;
 
@@ -12,12 +12,12 @@ export class Signal {
 
   readonly version = (): number => this.#version;
 
-  announce(): void {
+  notify(): void {
     this.#version++;
     for (const listener of this.#listeners) listener();
   }
 }
 
-export function useSignal({ subscribe, version }: Signal): number {
+export function useChanges({ subscribe, version }: ChangeNotifier): number {
   return useSyncExternalStore(subscribe, version);
 }

@@ -3,7 +3,7 @@ import damerauLevenshtein from "damerau-levenshtein";
 import { badInput, quote } from "../../model/errors.js";
 
 const PREFIX = "TAILWATER_";
-/** Those of the tests, those that `consume` gives its program, and those that Kubernetes and Docker give for a service. */
+/** Variables that are set by the tests, by `consume` for its program, or by Kubernetes and Docker for a service. */
 const NOT_FOR_FLAGS = /^TAILWATER_(TEST_|MESSAGE_|CONSUMER$|(\w+_)?(SERVICE_(HOST|PORT)|PORT_\d+_(TCP|UDP|SCTP)))/;
 const SERVICE_ADDRESS = /^(tcp|udp|sctp):\/\//;
 
@@ -15,16 +15,16 @@ export function dropServiceAddresses(variables: NodeJS.ProcessEnv): void {
 }
 
 /**
- * Gives a warning for each TAILWATER_* variable that no command reads. One that is a slip of the finger away from one of
- * `command`'s is refused, since the broker would run without a setting that was meant for it. Values are never shown.
+ * Gives a warning for each TAILWATER_* variable that no command reads. A likely typo for one of `command`'s variables
+ * is refused, since the broker would run without a setting that was meant for it. Values are never shown.
  */
 export function checkVariables(command: Command, variables: NodeJS.ProcessEnv): string[] {
   const known = new Set(variablesBelow(command.parent ?? command));
   const own = variablesBelow(command);
-  const strays = Object.keys(variables).filter(
+  const unknown = Object.keys(variables).filter(
     (name) => name.toUpperCase().startsWith(PREFIX) && !known.has(name) && !NOT_FOR_FLAGS.test(name),
   );
-  return strays.map((name) => {
+  return unknown.map((name) => {
     const given = name.toUpperCase();
     const [nearest = ""] = own.toSorted((a, b) => editDistance(given, a) - editDistance(given, b));
     if (editDistance(given, nearest) <= (nearest.length - PREFIX.length > 5 ? 2 : 1)) {
