@@ -26,7 +26,7 @@ export default defineConfig(({ mode }) => {
       // The projects do not extend this, since their own maxWorkers would beat the flag.
       maxWorkers: 2,
       projects: projects.map((project) => ({
-        plugins: [writerThreadFromSource()],
+        plugins: [writerThreadFromSource({ reusesThreads: mode === "fast" })],
         resolve: { alias },
         test: {
           testTimeout: 60_000,

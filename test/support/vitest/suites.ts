@@ -10,6 +10,13 @@ const NOT_ON_SQLITE = under("package", "store/postgres");
 /** What needs an outside program, or takes long. */
 const FULL = ["test/**/*.full.test.ts", ...under("bench", "console", "torture")];
 const CORE = under("model", "runtime", "rules", "broker", "behaviour", "graphql");
+/** Left to `npm test`: the long runs against a model, and what repeats itself for each way in. */
+const NOT_FAST = [
+  "test/behaviour/**/*model.test.ts",
+  "test/behaviour/embedded.test.ts",
+  "test/behaviour/publish/{exact-json,github-events}.test.ts",
+  ...under("behaviour/transports"),
+];
 
 // Loading the broker costs more than most files' tests do, so the many small files share the modules of their worker.
 const shared = { isolate: false };
@@ -18,7 +25,9 @@ const postgres = { ...shared, include: under("behaviour", "store/postgres") };
 
 /** The files of each store's project, in each of vitest's modes. "main" is all that "full" leaves, so none is lost. */
 export const SUITES = {
-  fast: () => ({ sqlite: { ...shared, include: CORE, exclude: [...FULL, ...testFiles().filter(needsBuild)] } }),
+  fast: () => ({
+    sqlite: { ...shared, include: CORE, exclude: [...FULL, ...NOT_FAST, ...testFiles().filter(needsBuild)] },
+  }),
   main: () => ({ sqlite: { ...shared, include: ALL, exclude: [...NOT_ON_SQLITE, ...FULL] } }),
   full: () => ({ sqlite: { include: FULL, exclude: NOT_ON_SQLITE }, postgres }),
   /** vitest's default, in which any file can be run by name. */
@@ -43,7 +52,7 @@ export function needsBuild(testFile: string) {
   return false;
 }
 
-export function testFiles() {
+function testFiles() {
   const paths = readdirSync("test", { recursive: true }).map((name) => `test/${name.replaceAll("\\", "/")}`);
   return paths.filter((path) => path.endsWith(".test.ts"));
 }

@@ -6,12 +6,13 @@ import type { Plugin } from "vitest/config";
 
 const REFERENCE = '"./writer-thread.js", import.meta.url';
 const BUNDLE = resolve(".cache/writer-thread.js");
+const REUSED_WORKER = "/test/support/vitest/reused-worker.ts";
 
 /**
  * Runs SQLite's writer thread from the source. A thread cannot load TypeScript, and a loader would have to start anew
  * for each broker, so the thread gets one bundle, which is made again whenever a file in it changes.
  */
-export function writerThreadFromSource(): Plugin {
+export function writerThreadFromSource({ reusesThreads }): Plugin {
   return {
     name: "writer-thread-from-source",
     async transform(code, id) {
@@ -30,7 +31,8 @@ export function writerThreadFromSource(): Plugin {
       mkdirSync(dirname(BUNDLE), { recursive: true });
       writeFileSync(`${BUNDLE}.${process.pid}`, outputFiles[0].contents);
       renameSync(`${BUNDLE}.${process.pid}`, BUNDLE);
-      return { code: code.replace(REFERENCE, JSON.stringify(pathToFileURL(BUNDLE))), map: null };
+      const bundled = code.replace(REFERENCE, JSON.stringify(pathToFileURL(BUNDLE)));
+      return { code: reusesThreads ? bundled.replace("node:worker_threads", REUSED_WORKER) : bundled, map: null };
     },
   };
 }
