@@ -31,7 +31,7 @@ import { Topics } from "./topics/topics.js";
 
 export interface BrokerOptions extends Partial<BrokerSettings> {
   clock?: Clock;
-  /** Takes failures that no caller is waiting to hear of, and notices, as text, of outages and of a full disk. */
+  /** Receives errors from background work, and text notices of outages and of a full disk. */
   report(error: unknown): void;
 }
 
@@ -68,20 +68,20 @@ export class Broker {
     this.deliveries = new Deliveries(deps, this.#waitQueues, this.presence, this.settlements);
     this.cleanup = new Cleanup(deps, log, new ConsumerCleanup(deps, this.consumers, this.#waitQueues));
     this.monitor = new StatsReader(deps, log, this.presence);
-    deps.store.peers?.onHint((hint) => this.#look(hint));
+    deps.store.peers?.onHint((hint) => this.#onHint(hint));
   }
 
   static async open({ clock = systemClock, report, ...chosen }: BrokerOptions): Promise<Broker> {
     const settings = { ...DEFAULT_BROKER_SETTINGS, ...chosen };
     const counters = new Counters();
-    const reportNews = (error: unknown): void => {
-      // An outage or a full disk is reported once. Each piece of background work that it fails need not be.
+    const reportUnlessOutage = (error: unknown): void => {
+      // An outage or a full disk is reported once when it begins, and not for each background task that it fails.
       if (hasCode(error, "UNAVAILABLE") || hasCode(error, "STORAGE_FULL")) return;
       if (typeof error !== "string") counters.faults++;
       report(error);
     };
     const store = await openStore(settings, report);
-    const deps: BrokerDeps = { store, clock, settings, counters, report: reportNews };
+    const deps: BrokerDeps = { store, clock, settings, counters, report: reportUnlessOutage };
     try {
       return new Broker(deps, await Log.open(deps));
     } catch (error) {
@@ -109,11 +109,6 @@ export class Broker {
 
   get clock(): Clock {
     return this.deps.clock;
-  }
-
-  /** Whether any reader is attached to the log. */
-  get hasReaders(): boolean {
-    return this.log.window.isWatched;
   }
 
   /** The position after everything committed so far. */
@@ -163,12 +158,12 @@ export class Broker {
     return this.#readers.subscribe(caller, request);
   }
 
-  /** Tries `step` again each time that it fails for want of the store, until the caller has gone. */
+  /** Retries `step` while it fails with UNAVAILABLE, until the caller has gone. */
   retryWhileUnavailable<Result>(caller: WaitingCaller, step: () => Promise<Result>): Promise<Result> {
     return retryWhileUnavailable(this.deps.store, caller, step);
   }
 
-  /** Waits for the store if `error` says that it is away. Otherwise, or once the caller has gone, throws it on. */
+  /** If `error` is UNAVAILABLE, waits for the store. Rethrows any other error, or this one once the caller has gone. */
   waitUntilAvailable(caller: WaitingCaller, error: unknown): Promise<void> {
     return waitUntilAvailable(error, this.deps.store, caller);
   }
@@ -180,8 +175,8 @@ export class Broker {
     await this.deps.store.close();
   }
 
-  /** Looks at what other brokers may have changed. A poll stands in for any hint that was lost. */
-  #look(hint: Hint): void {
+  /** Reloads what other brokers may have changed. A poll checks everything, in case a hint was lost. */
+  #onHint(hint: Hint): void {
     const isPoll = hint.kind === "poll";
     if (isPoll || hint.kind === "log") this.log.catchUp()?.catch(this.report);
     if (isPoll || hint.kind === "presence") this.presence.refresh();

@@ -11,11 +11,11 @@ export interface BrokerDeps {
   readonly clock: Clock;
   readonly settings: BrokerSettings;
   readonly counters: Counters;
-  /** Takes failures that no caller is waiting to hear of, and notices as text. */
+  /** Receives errors from background work, and text notices. */
   report(error: unknown): void;
 }
 
-/** A caller without its socket and signal, as a command takes it. */
+/** Strips a caller to plain data, which can be sent to the writer thread. */
 export function plainCaller({ user, grants }: Caller): Caller {
   return { user, grants };
 }
@@ -28,10 +28,10 @@ export interface WaitingCaller extends Caller {
   /** Aborts when the caller has gone, or must be answered now. */
   readonly signal: AbortSignal;
   readonly withBackpressure: Backpressure;
-  /** How many pages it will hold at once, or times it will copy one. Each gets that share of the bytes. Default 1. */
+  /** How many pages, or copies of one, it keeps in memory at once. They share one page's byte budget. Default 1. */
   pageCopies?: number;
-  /** Its lasting connection, if it has one. */
+  /** Its persistent connection, if it has one. */
   readonly client?: ConnectedClient;
-  /** How a caller without one is listed while it waits. */
+  /** For a caller without a `client`: the transport that presence shows while it waits. */
   readonly transport?: string;
 }

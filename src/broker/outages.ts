@@ -1,7 +1,7 @@
 import { hasCode } from "../model/errors.js";
 import type { Store } from "../store/store.js";
 
-/** Waits out an outage of the store. Throws `error` on if it is anything else, or once `caller` has gone. */
+/** If `error` is UNAVAILABLE, waits for the store. Rethrows any other error, or this one once `caller` has gone. */
 export async function waitUntilAvailable(
   error: unknown,
   store: Store,
@@ -20,7 +20,7 @@ export async function waitUntilAvailable(
   if (signal.aborted) throw error;
 }
 
-/** Tries `step` until the store is there for it. */
+/** Retries `step` while it fails with UNAVAILABLE, until `caller` has gone. */
 export async function retryWhileUnavailable<Result>(
   store: Store,
   caller: { readonly signal: AbortSignal },

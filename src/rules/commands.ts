@@ -1,8 +1,8 @@
 import type { Command } from "./command.js";
 import { deleteConsumer, putConsumer, reportGapAgain, seekConsumer, touchConsumer } from "./consumers/consumers.js";
 import { clearDeadLetters } from "./consumers/dead-letters.js";
-import { reviewConsumer } from "./consumers/lapse.js";
 import { lease } from "./consumers/lease.js";
+import { reviewConsumer } from "./consumers/review.js";
 import { settle } from "./consumers/settle.js";
 import { ackMessage } from "./log/ack-message.js";
 import { openRun, readHead, sealTime } from "./log/runs.js";

@@ -1,25 +1,15 @@
 import { badInput } from "../model/errors.js";
 import { isPostgresUrl, looksLikeAddress } from "./postgres/connection/target.js";
-import type { Store } from "./store.js";
+import type { Store, StoreOptions } from "./store.js";
 
-export interface StoreOptions {
-  /** The path of a SQLite file, or a `postgres://` URL. */
-  db: string;
-  dbSchema: string;
-  dbConnections: number;
-  dbTimeout: number;
-  pollInterval: number;
-  diskReserveBytes: number;
-}
-
-/** Each driver is loaded only if it is used. `report` hears when the database goes away and when it is back. */
+/** Loads only the driver that is needed. `report` is told when an outage begins and ends. */
 export async function openStore(options: StoreOptions, report: (notice: unknown) => void): Promise<Store> {
   const { db } = options;
   if (isPostgresUrl(db)) {
     const { PostgresStore } = await import("./postgres/postgres-store.js");
     return PostgresStore.open(options, report);
   }
-  // It is not repeated, since it may hold a password.
+  // The error leaves the value out, since it may contain a password.
   if (looksLikeAddress(db)) {
     throw badInput("--db takes the path of a file, or a URL that begins with postgres://.");
   }

@@ -3,8 +3,8 @@ import { weightOf } from "../model/message.js";
 import type { Range, Slice } from "../rules/ports/log-reads.js";
 import { fromMessageRow, type MessageRow } from "./columns/columns.js";
 
-/** How many ids one walk along the log may cover. */
-const WALK_LENGTH = 4096;
+/** How many ids one scan of the log may cover. */
+const SCAN_LENGTH = 4096;
 /** The same for a count, which reads no payloads. */
 export const COUNT_LENGTH = 16_384;
 
@@ -35,20 +35,28 @@ export function toSlice(rows: readonly MessageRow[], limit: number, maxBytes: nu
 }
 
 /** The lowest or highest id of a message above `after` and up to `through`. */
-export type EdgeFinder = (edge: "lowest" | "highest", after: number, through: number) => Promise<number | undefined>;
+export type FindBoundaryId = (
+  edge: "lowest" | "highest",
+  after: number,
+  through: number,
+) => Promise<number | undefined>;
 
-/** Reads a range that no index narrows, by giving `take` a stretch of it that is short enough to walk. */
-export async function walk(range: Range, edgeOf: EdgeFinder, take: (stretch: Range) => Promise<Slice>): Promise<Slice> {
-  if (range.through - range.after <= WALK_LENGTH) return take(range);
-  const start = await edgeOf(range.newestFirst ? "highest" : "lowest", range.after, range.through);
+/** Reads the first part of a range that no index narrows, by passing `take` a part that is short enough to scan. */
+export async function scanRange(
+  range: Range,
+  boundaryId: FindBoundaryId,
+  take: (part: Range) => Promise<Slice>,
+): Promise<Slice> {
+  if (range.through - range.after <= SCAN_LENGTH) return take(range);
+  const start = await boundaryId(range.newestFirst ? "highest" : "lowest", range.after, range.through);
   if (start === undefined) return { messages: [], stoppedAt: undefined };
-  const after = Math.max(range.after, start - WALK_LENGTH);
-  const through = Math.min(range.through, start + WALK_LENGTH);
+  const after = Math.max(range.after, start - SCAN_LENGTH);
+  const through = Math.min(range.through, start + SCAN_LENGTH);
   const slice = await take({ ...range, after, through });
   const coversRange = range.newestFirst ? after === range.after : through === range.through;
   if (slice.stoppedAt !== undefined || coversRange) return slice;
-  // It stops at an id that a message has had, since any other number could lie between two runs of ids.
-  const farthest = await edgeOf(range.newestFirst ? "lowest" : "highest", after, through);
+  // Stop at a real message's id. Any other number could lie between two runs, and be reported as a gap.
+  const farthest = await boundaryId(range.newestFirst ? "lowest" : "highest", after, through);
   const last = slice.messages.at(-1)?.id ?? start;
   return { ...slice, stoppedAt: (range.newestFirst ? Math.min : Math.max)(farthest ?? last, last) };
 }

@@ -32,6 +32,16 @@ export interface Store {
   close(): Promise<void>;
 }
 
+export interface StoreOptions {
+  /** The path of a SQLite file, or a `postgres://` URL. */
+  db: string;
+  dbSchema: string;
+  dbConnections: number;
+  dbTimeout: number;
+  pollInterval: number;
+  diskReserveBytes: number;
+}
+
 export type Reads = LogReads & RetentionReads & ConsumerReads & SizeReads;
 
 /** For statistics. Each call does little work, however large the log is. */
@@ -39,19 +49,19 @@ export interface SizeReads {
   storageBytes(): Promise<number>;
   consumerCount(): Promise<number>;
   /** The first `limit` topics after `after`, in byte order, each with the id of its last message. */
-  topicEnds(after: string, limit: number): Promise<[name: string, lastMessageId: number][]>;
+  lastIdsByTopic(after: string, limit: number): Promise<[name: string, lastMessageId: number][]>;
 }
 
 /** How a broker learns what the others have written. */
 export interface Peers {
-  /** A hint only says that it is worth looking. Any may be lost, but "poll" keeps coming while the store is there. */
+  /** A hint says that something may have changed. Any may be lost, but "poll" repeats while the database is up. */
   onHint(listener: (hint: Hint) => void): void;
   logStatus(): Promise<LogStatus>;
   /** Those numbered above `after` and up to `through`, in order. */
   acks(after: number, through: number, limit: number): Promise<AckRow[]>;
   /** Those whose `closeNumber` is above `after` and up to `through`, in that order, even if their topics are gone. */
   closings(after: number, through: number, limit: number): Promise<Closing[]>;
-  /** Up to `limit` of the marks that reach beyond `id`. */
+  /** Up to `limit` removal marks whose `throughId` is above `id`. */
   marksAbove(id: number, limit: number): Promise<RemovalMark[]>;
   readonly presence: PresenceStore;
   /** For each of these consumers that exists, a value that changes whenever its workers might care. */
@@ -72,12 +82,12 @@ export interface LogStatus extends LogState {
   needsNewRun: boolean;
 }
 
-/** Where brokers post who is connected to them. A broker's entries lapse unless it keeps announcing. */
+/** Where brokers record who is connected to them. A broker's entries expire unless it keeps announcing. */
 export interface PresenceStore {
-  /** False if the broker's entries had lapsed, so that it must announce the whole again. */
+  /** False if the broker's entries had expired, so that it must announce its whole state again. */
   announce(announcement: Announcement): Promise<boolean>;
   withdraw(node: string): Promise<void>;
-  /** At least the groups that match any of these topics, each with at least its patterns that do. */
+  /** The groups that match any of these topics. It may include other groups, and omit patterns that match none. */
   listeners(exceptNode: string, topics: readonly string[]): Promise<ListenerGroup[]>;
   /** In byte order of id. */
   connections(exceptNode: string, after: string, limit: number): Promise<ConnectionRecord[]>;
@@ -87,7 +97,7 @@ export interface Announcement {
   node: string;
   /** Whether it replaces all that the broker has announced. Otherwise it holds what has changed. */
   isWhole: boolean;
-  lapseMs: number;
+  ttlMs: number;
   groups: readonly ListenerGroup[];
   connections: readonly ConnectionRecord[];
   closedConnections: readonly string[];

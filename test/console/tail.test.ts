@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { startBroker } from "../support/broker.js";
+import { hasReaders, startBroker } from "../support/broker.js";
 import { eventually } from "../support/eventually.js";
 import { range } from "../support/features/consumers.js";
 import { retentionApi } from "../support/features/retention.js";
@@ -37,9 +37,9 @@ test("a pause loses nothing, and what was deleted meanwhile shows as a gap", asy
   const { url, http, broker } = await startBroker();
   await http.publishAll(numbered(1, 1));
   const { button, tailRows } = await openConsole(context, `${url}/#/tail`);
-  await eventually(() => broker.hasReaders).toBe(true);
+  await eventually(() => hasReaders(broker)).toBe(true);
   await button("Pause").click();
-  await eventually(() => broker.hasReaders).toBe(false);
+  await eventually(() => hasReaders(broker)).toBe(false);
   await http.publish({ topic: "gone" });
   await retentionApi(http).deleteTopic("gone");
   await http.publishAll(numbered(2, 2));

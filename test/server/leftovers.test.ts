@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, test } from "vitest";
-import { startBroker } from "../support/broker.js";
+import { hasReaders, startBroker } from "../support/broker.js";
 import { TestClock } from "../support/clock.js";
 import { newFolder } from "../support/database.js";
 import { spawnMeasuredBroker } from "../support/limits/memory.js";
@@ -51,7 +51,7 @@ test.each([
 
   await comeAndGo(url, leaveBy, { sockets: 50, perSocket: 40 });
   await http.publish({ topic: "elsewhere" });
-  const leftovers = () => ({ hasReaders: broker.hasReaders, timers: clock.timerCount, records: countRecords(db) });
+  const leftovers = () => ({ hasReaders: hasReaders(broker), timers: clock.timerCount, records: countRecords(db) });
   await expect.poll(leftovers, { timeout: 20_000 }).toEqual({ hasReaders: false, timers, records: kept });
 
   clock.step(broker.settings.resumeWindow);

@@ -46,3 +46,6 @@ export async function startBroker(options = {}) {
 export function caller(user: string | null = null, signal = new AbortController().signal) {
   return { ...ANYONE, user, signal, withBackpressure: (read) => read() };
 }
+
+/** Whether any subscription, waiting read or waiting worker is attached to the broker's log. */
+export const hasReaders = (broker): boolean => broker.log.window.isWatched;

@@ -59,7 +59,7 @@ export const PLANTS: Record<PlantName, () => void> = {
     let count = 0;
     wrap("settle", async (input, now, run) =>
       input.action.kind === "ack" && ++count % 5 === 0
-        ? { oks: input.receipts.map(() => true), leaseEndsAt: null, isWorthLooking: false }
+        ? { oks: input.receipts.map(() => true), leaseEndsAt: null, mayHaveWork: false }
         : run(input, now),
     );
   },

@@ -4,17 +4,17 @@ import type { BrokerDeps } from "../deps.js";
 import type { ConnectedClient } from "../presence/connected-client.js";
 import type { ListenerIndex } from "../presence/listener-index.js";
 
-/** A broker's entries lapse after this many of its database timeouts, and it renews them this often within that. */
-const LAPSE_TIMEOUTS = 2;
-const RENEWALS_PER_LAPSE = 4;
+/** A broker's presence rows expire after this many database timeouts, and are renewed several times within that. */
+const TTL_IN_DB_TIMEOUTS = 2;
+const RENEWALS_PER_TTL = 4;
 /** Long polls come and go all the time, so changes within this time go out together. */
 const MIN_SPACING_MS = 20;
 
-/** Keeps this broker's listeners and connections on the board that the other brokers read. */
+/** Writes this broker's listeners and connections to the database, where the other brokers read them. */
 export class Announcer {
   readonly #groups = new Map<string, ListenerGroup>();
   readonly #connectionIds = new Set<string>();
-  readonly #lapseMs: number;
+  readonly #ttlMs: number;
   #isListed = false;
   #isDue = false;
   #isClosed = false;
@@ -27,11 +27,11 @@ export class Announcer {
     private readonly node: string,
     private readonly local: { listenerIndex: ListenerIndex; clients: ReadonlyMap<string, ConnectedClient> },
   ) {
-    this.#lapseMs = LAPSE_TIMEOUTS * Math.max(deps.settings.dbTimeout, RENEWALS_PER_LAPSE * deps.settings.pollInterval);
+    this.#ttlMs = TTL_IN_DB_TIMEOUTS * Math.max(deps.settings.dbTimeout, RENEWALS_PER_TTL * deps.settings.pollInterval);
   }
 
   changed(connectionId: string, group?: ListenerGroup): void {
-    // A broker that is not listed sends everything, so there is no need to note what.
+    // An unlisted broker sends its whole state next time, so it need not track changes.
     if (this.#isListed) {
       this.#connectionIds.add(connectionId);
       if (group !== undefined) this.#groups.set(group.key, group);
@@ -41,7 +41,7 @@ export class Announcer {
 
   /** Call this regularly. */
   renew(): void {
-    const isStale = !this.#isListed || performance.now() - this.#announcedAt >= this.#lapseMs / RENEWALS_PER_LAPSE;
+    const isStale = !this.#isListed || performance.now() - this.#announcedAt >= this.#ttlMs / RENEWALS_PER_TTL;
     if (isStale && this.local.clients.size > 0) this.#announceSoon();
   }
 
@@ -82,7 +82,7 @@ export class Announcer {
         await this.presenceStore.announce({
           node,
           isWhole,
-          lapseMs: this.#lapseMs,
+          ttlMs: this.#ttlMs,
           groups,
           connections,
           closedConnections,

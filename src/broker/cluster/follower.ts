@@ -67,14 +67,14 @@ export class Follower {
     const { window } = this;
     const { store, settings } = this.deps;
     for (let slices = 0; window.head < head; slices++) {
-      // More than the window can hold would only pass through it. Readers get that from the store.
+      // Skip messages that nobody watches, or that would overflow the window. Readers get those from the store.
       if (!window.isWatched || slices * SLICE.maxBytes > settings.windowBytes) {
         window.skipTo(head);
         return;
       }
       const range = { scope: { prefix: "" }, after: window.head, through: head, newestFirst: false, ...SLICE };
       const { messages, stoppedAt = head } = await store.reads.messagesIn(range);
-      // Ids are consecutive within a run, so marks need to be read only where some are missing.
+      // Ids are consecutive within a run, so removal marks need to be read only if some are missing.
       if (messages.length < stoppedAt - range.after) await this.#noteMissed(range.after, head);
       // This broker's own commits may have moved the head meanwhile.
       if (stoppedAt > window.head)

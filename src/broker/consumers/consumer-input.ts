@@ -28,7 +28,7 @@ export interface ConsumerInput {
 
 const MAX_BACKOFF_STEPS = 100;
 
-/** The settings that the input changes, once they are known to be possible. */
+/** Validates the input, and returns the settings that it changes. */
 export function toChanges(input: ConsumerInput, limits: Limits): PutConsumerRequest["changes"] {
   const { topics, filter, backoff, maxAttempts, deleteWhenIdle } = input;
   if (topics != null) checkPatterns(topics, limits);
@@ -41,7 +41,7 @@ export function toChanges(input: ConsumerInput, limits: Limits): PutConsumerRequ
     throw badInput(`backoff has ${backoff.length} waits. Give 1 to ${MAX_BACKOFF_STEPS}; ["0s"] retries at once.`);
   }
   const filterText = filter === undefined ? undefined : toFilterText(filter, limits);
-  // It is stored with the consumer, and so is read and written with each lease and ack.
+  // The filter is part of the consumer's row, which every lease and ack reads and writes.
   if (filterText != null && isLongerThan(filterText, limits.maxConsumerFilterBytes)) {
     throw limitExceeded(limits, "maxConsumerFilterBytes", "The consumer's filter has too many bytes", "Shorten it.");
   }

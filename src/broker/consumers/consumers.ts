@@ -5,7 +5,7 @@ import { type Caller, forbidden } from "../../model/grants.js";
 import { limitExceeded } from "../../model/limits.js";
 import { OLDEST } from "../../model/position.js";
 import { checkConsumerName, PatternSet } from "../../model/topics/topics.js";
-import type { Placement } from "../../rules/consumers/consumers.js";
+import type { ConsumerStart } from "../../rules/consumers/consumers.js";
 import { type ConsumerRow, UNSETTLED_STATES } from "../../rules/ports/consumer-rows.js";
 import type { RemovalState } from "../../rules/ports/retention-rows.js";
 import { hasHolds } from "../../rules/retention/delivery-status.js";
@@ -23,7 +23,7 @@ export interface SeekRequest {
 
 const CONSUMERS_PER_READ = 100;
 
-/** Making, changing and inspecting consumers. Their work goes through `Deliveries`. */
+/** Creates, changes and inspects consumers. `Deliveries` hands out their messages. */
 export class Consumers {
   constructor(
     private readonly deps: BrokerDeps,
@@ -36,19 +36,19 @@ export class Consumers {
     const { store, clock, settings } = this.deps;
     checkGrantedName(caller, input.name);
     const changes = toChanges(input, settings);
-    const atHead = async (): Promise<Placement> =>
-      toPlacement({ id: await this.log.now(), lastRemovalSeen: 0, gap: null });
-    // A position is ignored once the consumer exists, even one that a new consumer would be refused.
-    const unlessItExists = async (error: unknown): Promise<Placement> => {
+    const atHead = async (): Promise<ConsumerStart> =>
+      withNewEpoch({ id: await this.log.now(), lastRemovalSeen: 0, gap: null });
+    // An existing consumer ignores `lastMessageId`, even a value that would be refused for a new one.
+    const unlessItExists = async (error: unknown): Promise<ConsumerStart> => {
       if (hasCode(error, "BAD_USER_INPUT") && (await store.reads.consumer(input.name)) !== undefined) return atHead();
       throw error;
     };
-    const placement = await (input.lastMessageId == null ? atHead() : this.#place(input).catch(unlessItExists));
+    const start = await (input.lastMessageId == null ? atHead() : this.#locate(input).catch(unlessItExists));
     const request = {
       consumer: input.name,
       changes,
       caller: plainCaller(caller),
-      placement,
+      start,
       ifExists,
       maxConsumersPerUser: settings.maxConsumersPerUser,
     };
@@ -66,10 +66,10 @@ export class Consumers {
       throw badInput('Say where to move the consumer: give lastMessageId ("0" for the oldest message), or since.');
     }
     const topics = (await store.reads.consumer(request.name))?.settings.topics;
-    const placement = await this.#place(request, topics);
+    const start = await this.#locate(request, topics);
     const now = clock.now();
     let consumer: ConsumerRow | null = null;
-    const move = { consumer: request.name, caller: plainCaller(caller), placement };
+    const move = { consumer: request.name, caller: plainCaller(caller), start };
     while (consumer === null) consumer = await store.run("seekConsumer", move, now);
     this.waitQueues.changed(request.name);
     return consumer;
@@ -112,12 +112,12 @@ export class Consumers {
     return Math.min(reached, first === undefined ? reached : first.messageId - 1);
   }
 
-  /** The messages on its topics that it has not reached yet, before its filter. It may have been counted already. */
+  /** How many messages on its topics it has not reached, before its filter. Rows from `stats` have it already. */
   async backlog({ settings, reached, backlog }: ConsumerRow & { backlog?: number }): Promise<number> {
     return backlog ?? this.log.count(new PatternSet(settings.topics), reached);
   }
 
-  /** Leases that ran out while nobody pulled, and messages that were removed, are dealt with so that the row is true. */
+  /** Applies expired leases and removed messages to the consumer, so that the returned row is accurate. */
   async upToDate(consumer: ConsumerRow | undefined, { lastRemoval }: RemovalState): Promise<ConsumerRow | undefined> {
     const { store, clock } = this.deps;
     const now = clock.now();
@@ -125,7 +125,7 @@ export class Consumers {
     const isDue = (consumer.nextDueAt ?? Infinity) <= now || consumer.clearing !== undefined;
     if (!isDue && consumer.reviewed >= lastRemoval) return consumer;
     while (await store.run("reviewConsumer", { consumer: consumer.name }, now));
-    if (consumer.reviewed < lastRemoval && hasHolds(consumer)) this.waitQueues.nudge(consumer.name);
+    if (consumer.reviewed < lastRemoval && hasHolds(consumer)) this.waitQueues.wake(consumer.name);
     return store.reads.consumer(consumer.name);
   }
 
@@ -145,10 +145,10 @@ export class Consumers {
     return usable.slice(0, limit);
   }
 
-  /** `since` goes to the first message that is left, so what it passes over on `topics` is a gap. */
-  async #place({ lastMessageId, since = null }: SeekRequest, topics?: readonly string[]): Promise<Placement> {
+  /** `since` skips to the first message that still exists, so removed messages on `topics` are reported as a gap. */
+  async #locate({ lastMessageId, since = null }: SeekRequest, topics?: readonly string[]): Promise<ConsumerStart> {
     const reader = topics && { patterns: new PatternSet(topics), end: Number.POSITIVE_INFINITY };
-    return toPlacement(await this.log.locate(await this.log.requested(lastMessageId, since), since, reader));
+    return withNewEpoch(await this.log.locate(await this.log.requested(lastMessageId, since), since, reader));
   }
 }
 
@@ -156,6 +156,6 @@ function selectionBytes({ settings: { topics, filterText } }: ConsumerRow): numb
   return topics.reduce((sum, pattern) => sum + pattern.length, filterText?.length ?? 0);
 }
 
-function toPlacement(start: Start): Placement {
+function withNewEpoch(start: Start): ConsumerStart {
   return { ...start, epoch: randomInt(2 ** 48 - 1) };
 }

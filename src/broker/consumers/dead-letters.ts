@@ -31,7 +31,7 @@ export class DeadLetters {
   ): Promise<DeadLetter[]> {
     const { store, clock, settings } = this.deps;
     const { name } = consumer;
-    // The monitor grant shows consumers that are not the caller's.
+    // The row may come from `stats`, where the monitor grant also shows consumers that the caller may not use.
     checkMayUseConsumer(caller, consumer);
     checkLimit(first, settings, "first");
     const letters: DeadLetter[] = [];

@@ -14,7 +14,7 @@ import type { Presence } from "../presence/presence.js";
 import { shareOf } from "../subscribe/page.js";
 import { Prefetch } from "./prefetch.js";
 import { consumersOf, type Settlement, type Settlements } from "./settlements.js";
-import type { Member, WaitQueues } from "./wait-queues.js";
+import type { QueueMember, WaitQueues } from "./wait-queues.js";
 import { Waiter } from "./waiter.js";
 
 export interface Delivery {
@@ -55,10 +55,10 @@ export interface DeliveryStream {
 
 type LeaseOptions = Omit<LeaseRequest, "maxBlockedKeys">;
 
-/** Deliveries that are acked as they go out are held back only by the socket. */
+/** With `autoAck` there are no leases for `prefetch` to limit, so each batch is at least this large. */
 const AUTO_ACK_BATCH = 100;
 
-/** Handing consumers' messages to workers. */
+/** Delivers consumers' messages to workers, by pull or by subscription. */
 export class Deliveries {
   readonly #leasesUnderWay = new Set<Promise<unknown>>();
 
@@ -81,14 +81,14 @@ export class Deliveries {
       autoAck,
       limit: checkLimit(request.limit, settings),
       maxBytes,
-      takesBareGap: true,
+      acceptsGapAlone: true,
     };
     const waitMs = checkWait(request.waitMs, settings);
     const receipts = this.settlements.parse(request.ack);
     const acksOthers = receipts.some((receipt) => receipt.lease.consumer !== consumer);
     if (acksOthers && (await store.reads.consumer(consumer)) === undefined) throw noSuchConsumer(consumer);
     if (!caller.grants.admin && (acksOthers || waitMs > 0))
-      await this.settlements.checkAhead(caller, [consumer, ...consumersOf(receipts)]);
+      await this.settlements.checkAccess(caller, [consumer, ...consumersOf(receipts)]);
 
     const [acked, leased] = await Promise.all([
       this.settlements.apply(caller, request.ack, receipts, { kind: "ack" }),
@@ -101,9 +101,9 @@ export class Deliveries {
     const { consumer, prefetch: limit, autoAck } = request;
     checkConsumerName(consumer);
     if (!caller.grants.admin)
-      await retryWhileUnavailable(this.deps.store, caller, () => this.settlements.checkAhead(caller, [consumer]));
+      await retryWhileUnavailable(this.deps.store, caller, () => this.settlements.checkAccess(caller, [consumer]));
     const prefetch = new Prefetch(this.deps, consumer, limit, this.settlements.prefetchByReceipt);
-    const waiter = this.#waiter(caller, consumer, (ended) => prefetch.doubt(ended));
+    const waiter = this.#waiter(caller, consumer, (ended) => prefetch.markStale(ended));
     return {
       ready: async () => (await prefetch.hasRoom()) && waiter.ready(),
       take: async () => {
@@ -111,12 +111,12 @@ export class Deliveries {
           consumer,
           caller: plainCaller(caller),
           autoAck,
-          takesBareGap: false,
+          acceptsGapAlone: false,
           maxBytes: shareOf(this.deps.settings.maxPageBytes, caller),
           limit: autoAck ? Math.max(limit, AUTO_ACK_BATCH) : prefetch.room,
         };
-        const deliveries = toDeliveries(await waiter.look(() => this.#lease(options, () => waiter.isClosed)));
-        if (!autoAck) for (const { receipt, leaseEndsAt } of deliveries) prefetch.hold(receipt, leaseEndsAt);
+        const deliveries = toDeliveries(await waiter.tryLease(() => this.#lease(options, () => waiter.isClosed)));
+        if (!autoAck) for (const { receipt, leaseEndsAt } of deliveries) prefetch.track(receipt, leaseEndsAt);
         return deliveries;
       },
       close() {
@@ -126,12 +126,12 @@ export class Deliveries {
     };
   }
 
-  /** Resolves once what was leased for callers who have gone has been given back. */
+  /** Resolves once leases under way have finished, and any for departed callers have been released. */
   async drain(): Promise<void> {
     await Promise.allSettled(this.#leasesUnderWay);
   }
 
-  #waiter(caller: WaitingCaller, consumer: string, onChange?: Member["onChange"]): Waiter {
+  #waiter(caller: WaitingCaller, consumer: string, onChange?: QueueMember["onChange"]): Waiter {
     return new Waiter(
       this.waitQueues,
       consumer,
@@ -144,7 +144,7 @@ export class Deliveries {
     const hasGone = (): boolean => caller.signal.aborted;
     for (;;) {
       const leased = await caller.withBackpressure(async () => (hasGone() ? undefined : this.#lease(options, hasGone)));
-      if (leased === undefined || leased.ending !== "unfinished" || isNews(leased)) return leased;
+      if (leased === undefined || leased.ending !== "unfinished" || hasContent(leased)) return leased;
     }
   }
 
@@ -152,20 +152,20 @@ export class Deliveries {
     const hasGone = (): boolean => caller.signal.aborted;
     const waiter = this.#waiter(caller, options.consumer);
     const stop = stopWithin(this.deps.clock, waitMs, caller.signal, () => waiter.close());
-    let isDry = false;
+    let isDrained = false;
     try {
       while (!hasGone() && (await waiter.ready())) {
         const leased = await caller.withBackpressure(async () =>
-          hasGone() ? undefined : waiter.look(() => this.#lease(options, hasGone)),
+          hasGone() ? undefined : waiter.tryLease(() => this.#lease(options, hasGone)),
         );
-        if (leased === undefined || isNews(leased)) return leased;
-        isDry = leased.ending === "dry";
+        if (leased === undefined || hasContent(leased)) return leased;
+        isDrained = leased.ending === "drained";
       }
     } finally {
       stop();
     }
-    // However short the wait, a pull does no worse than one without it.
-    return isDry ? undefined : this.#leaseNow(caller, options);
+    // If the wait ended before a full attempt, make one now, so that a short wait is never worse than none.
+    return isDrained ? undefined : this.#leaseNow(caller, options);
   }
 
   async #lease(options: LeaseOptions, hasGone: () => boolean): Promise<Leased> {
@@ -178,7 +178,7 @@ export class Deliveries {
     }
   }
 
-  /** A caller can leave during the commit. Its messages are then given back, and not left until their lease ends. */
+  /** If the caller leaves during the commit, its messages are released at once instead of waiting out their lease. */
   async #leaseUnlessGone(options: LeaseOptions, hasGone: () => boolean): Promise<Leased> {
     const { store, clock, settings, counters } = this.deps;
     const { maxBlockedKeys } = settings;
@@ -191,7 +191,7 @@ export class Deliveries {
     const { lease, gap } = leased;
     if (gap !== null) {
       await store.run("reportGapAgain", { consumer: lease.consumer, epoch: lease.epoch, gap }, clock.now());
-      this.waitQueues.nudge(lease.consumer);
+      this.waitQueues.wake(lease.consumer);
     }
     if (options.autoAck || leased.messages.length === 0) return leased;
     const receipts = toDeliveries(leased).map((delivery) => delivery.receipt);
@@ -200,7 +200,7 @@ export class Deliveries {
   }
 }
 
-function isNews({ messages, gap }: Leased): boolean {
+function hasContent({ messages, gap }: Leased): boolean {
   return messages.length > 0 || gap !== null;
 }
 

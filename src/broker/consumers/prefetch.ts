@@ -3,18 +3,18 @@ import { atInstant, type CancelTimer } from "../../runtime/clock.js";
 import { WakeSignal } from "../../runtime/wake-signal.js";
 import type { BrokerDeps } from "../deps.js";
 
-/** The leases that one subscription has out, which may be settled over any connection. */
+/** Limits how many leases one subscription has at once. They may be settled over any connection. */
 export class Prefetch {
   readonly #endsAt = new Map<string, number>();
   readonly #wakeSignal = new WakeSignal();
-  #isInDoubt = false;
+  #isStale = false;
   #isClosed = false;
 
   constructor(
     private readonly deps: BrokerDeps,
     private readonly consumer: string,
     private readonly limit: number,
-    /** All the broker's subscriptions' receipts, so that a settlement finds its subscription. */
+    /** Shared by all subscriptions, so that settling a receipt finds the one that it came from. */
     private readonly byReceipt: Map<string, Prefetch>,
   ) {}
 
@@ -22,8 +22,8 @@ export class Prefetch {
     return this.limit - this.#endsAt.size;
   }
 
-  /** For a new lease, or one that was extended. */
-  hold(receipt: string, endsAt: number): void {
+  /** Records a new lease, or the new end of an extended one. */
+  track(receipt: string, endsAt: number): void {
     if (this.#isClosed) return;
     this.#endsAt.set(receipt, endsAt);
     this.byReceipt.set(receipt, this);
@@ -36,11 +36,11 @@ export class Prefetch {
     this.#wakeSignal.notify();
   }
 
-  /** The leases of these messages, or with null of any, may have ended without this broker settling them. */
-  doubt(messageIds: ReadonlySet<number> | null): void {
+  /** The leases of these messages (null: of any) may have ended elsewhere, so the store must be checked. */
+  markStale(messageIds: ReadonlySet<number> | null): void {
     if (messageIds !== null && ![...this.#endsAt.keys()].some((receipt) => messageIds.has(messageIdOf(receipt))))
       return;
-    this.#isInDoubt = true;
+    this.#isStale = true;
     this.#wakeSignal.notify();
   }
 
@@ -50,8 +50,8 @@ export class Prefetch {
     while (!this.#isClosed) {
       this.#wakeSignal.reset();
       const firstEnd = Math.min(...this.#endsAt.values());
-      if (this.#isInDoubt || firstEnd <= clock.now()) {
-        await this.#askStore();
+      if (this.#isStale || firstEnd <= clock.now()) {
+        await this.#refresh();
       } else if (this.room > 0) {
         return true;
       } else {
@@ -69,15 +69,15 @@ export class Prefetch {
     this.#wakeSignal.notify();
   }
 
-  async #askStore(): Promise<void> {
+  async #refresh(): Promise<void> {
     const { store, clock } = this.deps;
-    this.#isInDoubt = false;
+    this.#isStale = false;
     const texts = [...this.#endsAt.keys()];
     if (texts.length === 0) return;
     const receipts = parseReceipts(texts);
     const ids = receipts.map((receipt) => receipt.messageId);
     const stored = await store.reads.holds(this.consumer, ids).catch((error: unknown) => {
-      this.#isInDoubt = true;
+      this.#isStale = true;
       throw error;
     });
     const holds = new Map(stored.map((hold) => [hold.messageId, hold]));
@@ -86,7 +86,7 @@ export class Prefetch {
       const hold = holds.get(messageId);
       const endsAt = hold?.state === "leased" && hold.lease === lease.number ? (hold.dueAt as number) : 0;
       if (endsAt <= clock.now()) this.free(text);
-      else if (this.#endsAt.has(text)) this.hold(text, endsAt);
+      else if (this.#endsAt.has(text)) this.track(text, endsAt);
     }
   }
 }

@@ -16,9 +16,10 @@ export interface Settlement {
 
 /** A longer reason is cut, since refusing the nack would leave the message stuck for the sake of a stack trace. */
 const MAX_REASON_LENGTH = 4096;
+
 /** Takes workers' acks, nacks, releases and extensions, which may be for any number of consumers at once. */
 export class Settlements {
-  /** So that a verdict makes room in the subscription that holds its lease, whatever connection it came over. */
+  /** Finds the subscription that a lease was delivered to, whichever connection settles it. */
   readonly prefetchByReceipt = new Map<string, Prefetch>();
 
   constructor(
@@ -33,12 +34,14 @@ export class Settlements {
       action.kind === "nack" ? { ...action, reason: action.reason?.slice(0, MAX_REASON_LENGTH) ?? null } : action;
     const receipts = this.parse(texts);
     const consumers = caller.grants.admin ? [] : consumersOf(receipts);
-    if (consumers.length > 1) await this.checkAhead(caller, consumers);
+    if (consumers.length > 1) await this.checkAccess(caller, consumers);
     return this.apply(caller, texts, receipts, kept);
   }
 
-  /** Each command checks for itself. This is so that a refused call neither waits first nor is partly done. */
-  async checkAhead(caller: Caller, names: readonly string[]): Promise<void> {
+  /**
+   * Commands check access again under their lock. Checking first keeps a refused call from waiting, or being half done.
+   */
+  async checkAccess(caller: Caller, names: readonly string[]): Promise<void> {
     for (const name of new Set(names)) {
       checkConsumerGrant(caller, name);
       const consumer = await this.deps.store.reads.consumer(name);
@@ -73,12 +76,12 @@ export class Settlements {
         action,
         receipts: indexes.map((index) => receipts[index] as Receipt),
       };
-      const { oks, leaseEndsAt, isWorthLooking } = await store.run("settle", request, clock.now());
+      const { oks, leaseEndsAt, mayHaveWork } = await store.run("settle", request, clock.now());
       for (const [nth, index] of indexes.entries()) {
         if (oks[nth]) this.#noteSettled(Object.assign(settlements[index] as Settlement, { ok: true, leaseEndsAt }));
       }
       if (action.kind === "ack") this.deps.counters.acked += oks.filter(Boolean).length;
-      if (isWorthLooking) this.waitQueues.nudge(consumer);
+      if (mayHaveWork) this.waitQueues.wake(consumer);
     };
     await Promise.all([...byConsumer].map(settleFor));
     return settlements;
@@ -89,7 +92,7 @@ export class Settlements {
     const receipt = text.trim();
     const prefetch = this.prefetchByReceipt.get(receipt);
     if (leaseEndsAt === null) prefetch?.free(receipt);
-    else prefetch?.hold(receipt, leaseEndsAt);
+    else prefetch?.track(receipt, leaseEndsAt);
   }
 }
 

@@ -6,11 +6,10 @@ import type { BrokerDeps } from "../deps.js";
 import type { Log } from "../log/log.js";
 import type { Watch } from "../log/message-window.js";
 
-/** A worker's place in a line. */
 export interface WaitingWorker {
-  /** It is this worker's turn to look for work. */
-  call(): void;
-  state: "waiting" | "called" | "looking";
+  /** Tells the worker to try to lease. */
+  wake(): void;
+  state: "waiting" | "woken" | "leasing";
 }
 
 /** A consumer with `deleteWhenIdle` is marked as used this often in each such period, while workers wait on it. */
@@ -20,15 +19,20 @@ const SHORTEST_TOUCH_MS = 100;
 /**
  * The workers on this broker that wait for one consumer's messages, first come first served.
  *
- * News of possible work calls only the first of them, and each who finds that there is more calls two others. So one
- * message costs one look however many wait, and a flood soon has them all at work.
+ * When there may be work, only the first is woken. Each worker that leaves work behind wakes two more. So one message
+ * costs one lease attempt however many workers wait, and a burst soon has them all busy.
  */
 export class WaitQueue {
-  /** A worker keeps its place until it gets work. Sent to the back for an empty look, some would never get any. */
-  readonly #places = new Set<WaitingWorker>();
-  /** Counts the news. The line is dry while the last look that came up empty began after all of it. */
-  #news = 0;
-  #dryAt = -1;
+  /**
+   * In order of arrival. A worker stays until it gets work, since requeueing after an empty attempt could starve it.
+   */
+  readonly #workers = new Set<WaitingWorker>();
+  /**
+   * Counts signs of possible work. If `#drainedAt` equals it, an attempt that began after the last sign found none
+   * left.
+   */
+  #wakeCount = 0;
+  #drainedAt = -1;
   #watch: { topics: string; watch: Watch } | undefined;
   #timer: { at: number; cancel: CancelTimer } | undefined;
   #touch: { everyMs: number; cancel: CancelTimer } | undefined;
@@ -41,45 +45,45 @@ export class WaitQueue {
     private readonly onTopics: (patterns: PatternSet) => void,
   ) {}
 
-  /** There may be work. */
-  readonly nudge = (): void => {
-    this.#news++;
-    this.#callNext();
+  /** Call this when there may be work. */
+  readonly wake = (): void => {
+    this.#wakeCount++;
+    this.#wakeNext();
   };
 
-  /** Makes the next `wait` bring about a look, even if nothing is known to have changed. */
-  doubt(): void {
-    this.#news++;
+  /** Makes the next `wait` wake a worker, even if nothing is known to have changed. */
+  markStale(): void {
+    this.#wakeCount++;
   }
 
-  /** Puts a worker at the back, unless it has a place already. */
-  wait(place: WaitingWorker): void {
-    place.state = "waiting";
-    this.#places.add(place);
-    if (this.#dryAt !== this.#news) this.#callNext();
+  /** Adds a worker at the back, unless it is already queued. */
+  wait(worker: WaitingWorker): void {
+    worker.state = "waiting";
+    this.#workers.add(worker);
+    if (this.#drainedAt !== this.#wakeCount) this.#wakeNext();
   }
 
-  leave(place: WaitingWorker): void {
-    // A turn that was not used is passed on.
-    if (this.#places.delete(place) && place.state !== "waiting") this.#callNext();
+  leave(worker: WaitingWorker): void {
+    // If it was woken and leaves without finishing, wake another.
+    if (this.#workers.delete(worker) && worker.state !== "waiting") this.#wakeNext();
   }
 
-  /** Runs a worker's look, and learns from it what to wait for. */
-  async look(place: WaitingWorker, lease: () => Promise<Leased>): Promise<Leased> {
-    const news = this.#news;
-    place.state = "looking";
+  /** Runs a worker's lease attempt, and uses the result to decide whom to wake and what to watch. */
+  async tryLease(worker: WaitingWorker, lease: () => Promise<Leased>): Promise<Leased> {
+    const wakeCount = this.#wakeCount;
+    worker.state = "leasing";
     const leased = await lease();
     if (this.#isClosed) return leased;
-    if (leased.messages.length > 0) this.#places.delete(place);
-    if (leased.ending === "dry") {
-      this.#dryAt = Math.max(this.#dryAt, news);
+    if (leased.messages.length > 0) this.#workers.delete(worker);
+    if (leased.ending === "drained") {
+      this.#drainedAt = Math.max(this.#drainedAt, wakeCount);
     } else if (leased.messages.length > 0) {
-      this.#dryAt = -1;
-      this.#callNext();
-      this.#callNext();
+      this.#drainedAt = -1;
+      this.#wakeNext();
+      this.#wakeNext();
     } else {
-      // The search goes on, and this worker's socket may back up before its next step.
-      this.#giveTurn(place);
+      // The attempt is unfinished. Wake the worker again, so that another takes over if its socket is backed up.
+      this.#wakeWorker(worker);
     }
     this.#watchTopics(leased);
     this.#wakeAt(leased.nextDueAt);
@@ -95,20 +99,20 @@ export class WaitQueue {
     if (this.#touch !== undefined) this.#markUsed();
   }
 
-  #callNext(): void {
-    for (const place of this.#places) {
-      if (place.state !== "waiting") continue;
-      this.#giveTurn(place);
+  #wakeNext(): void {
+    for (const worker of this.#workers) {
+      if (worker.state !== "waiting") continue;
+      this.#wakeWorker(worker);
       return;
     }
   }
 
-  #giveTurn(place: WaitingWorker): void {
-    place.state = "called";
-    place.call();
-    // A worker whose socket is backed up cannot look yet, and the others must not wait for it.
+  #wakeWorker(worker: WaitingWorker): void {
+    worker.state = "woken";
+    worker.wake();
+    // A worker whose socket is backed up cannot lease yet, and the others must not wait for it.
     defer(() => {
-      if (place.state === "called" && this.#places.has(place)) this.#callNext();
+      if (worker.state === "woken" && this.#workers.has(worker)) this.#wakeNext();
     });
   }
 
@@ -116,24 +120,26 @@ export class WaitQueue {
     if (this.#watch?.topics === topics.join(" ")) return;
     this.#watch?.watch.close();
     const patterns = new PatternSet(topics);
-    this.#watch = { topics: topics.join(" "), watch: this.log.window.watch(patterns, this.nudge) };
+    this.#watch = { topics: topics.join(" "), watch: this.log.window.watch(patterns, this.wake) };
     this.onTopics(patterns);
-    // Whatever was committed between the look and now was not watched for.
-    if (this.log.head > head) this.nudge();
+    // Messages committed between the attempt and the new watch would otherwise wake nobody.
+    if (this.log.head > head) this.wake();
   }
 
-  /** Looks can finish out of order, so only an earlier time replaces the one set. Too early costs one empty look. */
+  /**
+   * Attempts can finish out of order, so only an earlier time replaces the timer. Too early costs one empty attempt.
+   */
   #wakeAt(at: number | null): void {
     if (at === null || at >= (this.#timer?.at ?? Number.POSITIVE_INFINITY)) return;
     this.#timer?.cancel();
     const cancel = atInstant(this.deps.clock, at, () => {
       this.#timer = undefined;
-      this.nudge();
+      this.wake();
     });
     this.#timer = { at, cancel };
   }
 
-  /** Another broker's cleanup cannot see who is waiting here. */
+  /** Marks the consumer as used now and then, since another broker's cleanup cannot see the workers waiting here. */
   #keepAlive(idleMs: number | null): void {
     const everyMs =
       idleMs === null ? undefined : Math.max(Math.floor(idleMs / TOUCHES_PER_IDLE_PERIOD), SHORTEST_TOUCH_MS);

@@ -3,8 +3,8 @@ import type { BrokerDeps } from "../deps.js";
 import type { Log } from "../log/log.js";
 import { WaitQueue } from "./wait-queue.js";
 
-/** A worker that is attached to a line, whether or not it is waiting just now. */
-export interface Member {
+/** A worker that is attached to a consumer's wait queue, whether or not it is waiting just now. */
+export interface QueueMember {
   /** The leases of these messages may have ended. Null: of any. */
   onChange(endedLeases: ReadonlySet<number> | null): void;
   /** The consumer's topics, once they are known and whenever they change. */
@@ -13,16 +13,16 @@ export interface Member {
 
 interface Entry {
   readonly queue: WaitQueue;
-  readonly members: Set<Member>;
+  readonly members: Set<QueueMember>;
   patterns?: PatternSet;
   revision?: number;
 }
 
-const GONE = -1;
+const DELETED_REVISION = -1;
 
-/** A line for each consumer that has workers attached here. Any other consumer costs nothing. */
+/** A wait queue for each consumer that has workers on this broker. Other consumers cost nothing. */
 export class WaitQueues {
-  readonly #waitQueues = new Map<string, Entry>();
+  readonly #entries = new Map<string, Entry>();
 
   constructor(
     private readonly deps: BrokerDeps,
@@ -30,52 +30,52 @@ export class WaitQueues {
   ) {}
 
   has(consumer: string): boolean {
-    return this.#waitQueues.has(consumer);
+    return this.#entries.has(consumer);
   }
 
-  join(consumer: string, member: Member): WaitQueue {
-    const entry: Entry = this.#waitQueues.get(consumer) ?? {
+  join(consumer: string, member: QueueMember): WaitQueue {
+    const entry: Entry = this.#entries.get(consumer) ?? {
       members: new Set(),
       queue: new WaitQueue(this.deps, this.log, consumer, (patterns) => {
         entry.patterns = patterns;
         for (const each of entry.members) each.onTopics(patterns);
       }),
     };
-    this.#waitQueues.set(consumer, entry);
+    this.#entries.set(consumer, entry);
     entry.members.add(member);
     if (entry.patterns !== undefined) member.onTopics(entry.patterns);
     return entry.queue;
   }
 
-  part(consumer: string, member: Member): void {
-    const entry = this.#waitQueues.get(consumer);
+  leave(consumer: string, member: QueueMember): void {
+    const entry = this.#entries.get(consumer);
     if (!entry?.members.delete(member) || entry.members.size > 0) return;
     entry.queue.close();
-    this.#waitQueues.delete(consumer);
+    this.#entries.delete(consumer);
   }
 
   /** The consumer may have work. */
-  nudge(consumer: string): void {
-    this.#waitQueues.get(consumer)?.queue.nudge();
+  wake(consumer: string): void {
+    this.#entries.get(consumer)?.queue.wake();
   }
 
   /** Anything about the consumer may have changed. */
   changed(consumer: string, endedLeases: readonly number[] | null = null): void {
-    const entry = this.#waitQueues.get(consumer);
+    const entry = this.#entries.get(consumer);
     if (entry === undefined) return;
-    entry.queue.nudge();
+    entry.queue.wake();
     const ended = endedLeases && new Set(endedLeases);
     for (const member of entry.members) member.onChange(ended);
   }
 
   /** Finds the changes that other brokers made, in case their hints were lost. */
   async poll(): Promise<void> {
-    if (this.#waitQueues.size === 0) return;
-    const names = [...this.#waitQueues.keys()];
+    if (this.#entries.size === 0) return;
+    const names = [...this.#entries.keys()];
     const revisions = await this.deps.store.peers?.consumerRevisions(names);
     for (const name of names) {
-      const entry = this.#waitQueues.get(name);
-      const revision = revisions?.get(name) ?? GONE;
+      const entry = this.#entries.get(name);
+      const revision = revisions?.get(name) ?? DELETED_REVISION;
       if (entry === undefined || entry.revision === revision) continue;
       entry.revision = revision;
       this.changed(name);

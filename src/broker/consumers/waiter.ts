@@ -2,22 +2,22 @@ import type { PatternSet } from "../../model/topics/topics.js";
 import type { Leased } from "../../rules/consumers/lease.js";
 import { WakeSignal } from "../../runtime/wake-signal.js";
 import type { WaitingWorker, WaitQueue } from "./wait-queue.js";
-import type { Member, WaitQueues } from "./wait-queues.js";
+import type { QueueMember, WaitQueues } from "./wait-queues.js";
 
-/** A pull or a subscription that waits its turn for a consumer's work. Call `ready` and `look` in turn, then `close`. */
+/** One pull or subscription in a consumer's wait queue. Alternate `ready` and `tryLease`, then call `close`. */
 export class Waiter {
   readonly #wakeSignal = new WakeSignal();
-  readonly #place: WaitingWorker = { state: "waiting", call: this.#wakeSignal.notify };
+  readonly #worker: WaitingWorker = { state: "waiting", wake: this.#wakeSignal.notify };
   readonly #queue: WaitQueue;
-  readonly #member: Member;
+  readonly #member: QueueMember;
   #stopListening: (() => void) | undefined;
-  #next: "first look" | "wait" | "continue" | "closed" = "first look";
+  #next: "first attempt" | "wait" | "continue" | "closed" = "first attempt";
 
   constructor(
     private readonly waitQueues: WaitQueues,
     private readonly consumer: string,
     listen: (patterns: PatternSet) => () => void,
-    onChange: Member["onChange"] = () => undefined,
+    onChange: QueueMember["onChange"] = () => undefined,
   ) {
     const onTopics = (patterns: PatternSet): void => {
       this.#stopListening?.();
@@ -31,20 +31,20 @@ export class Waiter {
     return this.#next === "closed";
   }
 
-  /** Waits for its turn. False once closed. */
+  /** Waits until the queue wakes this worker. False once closed. */
   async ready(): Promise<boolean> {
     if (this.#next === "closed" || this.#next === "continue") return !this.isClosed;
     this.#wakeSignal.reset();
-    // A newcomer brings about one look, by whoever is first, so that the consumer counts as polled.
-    if (this.#next === "first look") this.#queue.doubt();
+    // A new worker triggers one attempt, by whoever is first in the queue, so that `lastPolledAt` is updated.
+    if (this.#next === "first attempt") this.#queue.markStale();
     this.#next = "wait";
-    this.#queue.wait(this.#place);
+    this.#queue.wait(this.#worker);
     await this.#wakeSignal.wait();
     return !this.isClosed;
   }
 
-  async look(lease: () => Promise<Leased>): Promise<Leased> {
-    const leased = await this.#queue.look(this.#place, lease);
+  async tryLease(lease: () => Promise<Leased>): Promise<Leased> {
+    const leased = await this.#queue.tryLease(this.#worker, lease);
     if (!this.isClosed)
       this.#next = leased.ending === "unfinished" && leased.messages.length === 0 ? "continue" : "wait";
     return leased;
@@ -53,8 +53,8 @@ export class Waiter {
   close(): void {
     if (this.isClosed) return;
     this.#next = "closed";
-    this.#queue.leave(this.#place);
-    this.waitQueues.part(this.consumer, this.#member);
+    this.#queue.leave(this.#worker);
+    this.waitQueues.leave(this.consumer, this.#member);
     this.#stopListening?.();
     this.#wakeSignal.notify();
   }

@@ -14,7 +14,7 @@ import { ListenerIndex } from "./listener-index.js";
 /** The number of listeners on one topic, now and whenever it changes. Call `ready` and `take` in turn, then `close`. */
 export interface ListenerWatch {
   ready(): Promise<boolean>;
-  /** Undefined if it is as it was. */
+  /** The count, or undefined if it has not changed. */
   take(): Promise<number | undefined>;
   close(): void;
 }
@@ -56,7 +56,7 @@ export class Presence {
     if (this.#clients.delete(id)) this.#announcer?.changed(id);
   }
 
-  /** Counts the caller as a listener until the result is called. With no connection, it is listed as one meanwhile. */
+  /** Counts the caller as a listener until the result is called. A caller with no connection gets a temporary one. */
   listen(caller: WaitingCaller, patterns: PatternSet, consumer?: string): () => void {
     const client = caller.client ?? this.connect(caller.user, caller.transport ?? "embedded");
     const listener: Listener = { patterns, consumer };
@@ -100,9 +100,9 @@ export class Presence {
       take: async () => {
         wakeSignal.reset();
         const count = (await this.#sharedRemote(topic)).count(topic, exact) + this.#listenerIndex.count(topic, exact);
-        const isNews = count !== last;
+        const hasChanged = count !== last;
         last = count;
-        return isNews ? count : undefined;
+        return hasChanged ? count : undefined;
       },
       close: () => {
         const watchers = this.#watchers.get(topic);
@@ -125,7 +125,7 @@ export class Presence {
     return [...local, ...remote].sort((a, b) => (a.id < b.id ? -1 : 1)).slice(0, first);
   }
 
-  /** Other brokers' listeners may have changed, or lapsed. */
+  /** Call this when other brokers' listeners may have changed or expired. */
   refresh(): void {
     this.#announcer?.renew();
     this.#remote = undefined;

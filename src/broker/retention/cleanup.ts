@@ -7,7 +7,7 @@ import type { ConsumerCleanup } from "./consumer-cleanup.js";
 /** Does a little work, and says whether there may be more. */
 type Step = () => Promise<boolean>;
 
-/** The least is small enough that a publish which shares a commit with a step hardly notices. */
+/** The minimum is small enough that a step barely delays a publish in the same commit. */
 const ROWS_PER_STEP = { least: 128, most: 8192 };
 
 /** Removes what has expired, in short steps, for as long as the broker runs. Any number of brokers may do so at once. */
@@ -30,21 +30,21 @@ export class Cleanup {
     const dueBy = clock.now();
     const removing = async (step: Promise<RemovalStep>): Promise<boolean> => this.log.removed(await step).hasMore;
     // Idle consumers and changed policies come first, since they decide what may go.
-    await this.#takeTurns([
+    await this.#runRoundRobin([
       () => this.consumerCleanup.deleteIdle(),
-      this.#sized((limit) => store.run("rescanTopics", { limit }, clock.now())),
+      this.#withRowLimit((limit) => store.run("rescanTopics", { limit }, clock.now())),
     ]);
-    await this.#takeTurns([
-      this.#sized((limit) =>
+    await this.#runRoundRobin([
+      this.#withRowLimit((limit) =>
         removing(store.run("cleanUpTopics", { limit, dueBy, maxHoldMs: settings.maxHold }, clock.now())),
       ),
-      this.#sized((limit) => removing(store.run("cleanUpExpired", { limit }, clock.now()))),
-      this.#sized((limit) => store.run("cleanUpDedupeKeys", { limit }, clock.now())),
-      this.#sized((limit) =>
+      this.#withRowLimit((limit) => removing(store.run("cleanUpExpired", { limit }, clock.now()))),
+      this.#withRowLimit((limit) => store.run("cleanUpDedupeKeys", { limit }, clock.now())),
+      this.#withRowLimit((limit) =>
         store.run("cleanUpResumeRecords", { limit, keepPerUser: settings.maxResumeRecords }, clock.now()),
       ),
     ]);
-    await this.#takeTurns([
+    await this.#runRoundRobin([
       () => store.run("foldMarks", { limit: 1024, keep: settings.maxRemovalMarks }, clock.now()),
       () => this.consumerCleanup.reviewRemovals(),
     ]);
@@ -57,15 +57,15 @@ export class Cleanup {
     await this.#running;
   }
 
-  /** So that a long job does not hold up the others. */
-  async #takeTurns(pending: Step[]): Promise<void> {
+  /** Alternates between the jobs until all are done, so that a long one does not delay the others. */
+  async #runRoundRobin(pending: Step[]): Promise<void> {
     for (let step = pending.shift(); step !== undefined && !this.#isStopped; step = pending.shift()) {
       if (await step().catch(this.deps.report)) pending.push(step);
     }
   }
 
-  /** A step takes twice as many rows as were published since its last, so that no rate of publishing can outrun it. */
-  #sized(step: (limit: number) => Promise<boolean>): Step {
+  /** Lets a step remove twice as many rows as were published since its last run, so that cleanup keeps up. */
+  #withRowLimit(step: (limit: number) => Promise<boolean>): Step {
     let lastHead = this.log.head;
     return () => {
       const published = this.log.head - lastHead;

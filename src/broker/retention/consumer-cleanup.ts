@@ -8,9 +8,9 @@ const CONSUMERS_PER_STEP = 100;
 
 /** Cleanup's work on consumers. Each call takes one step, and returns whether there may be more to do. */
 export class ConsumerCleanup {
-  /** Where the search for idle consumers has got to. */
-  #cleanedThrough = "";
-  /** Where the review of removals has got to, and the last removal when it began. */
+  /** The last name that the search for idle consumers has checked. */
+  #idleSearchAfter = "";
+  /** The last name that the review has checked, and the number of the latest removal when the review began. */
   #review = { after: "", lastRemoval: 0 };
 
   constructor(
@@ -21,12 +21,12 @@ export class ConsumerCleanup {
 
   async deleteIdle(): Promise<boolean> {
     const { store, clock } = this.deps;
-    const names = await store.reads.idleConsumerNames(clock.now(), this.#cleanedThrough, CONSUMERS_PER_STEP);
+    const names = await store.reads.idleConsumerNames(clock.now(), this.#idleSearchAfter, CONSUMERS_PER_STEP);
     await Promise.all(
       names.filter((name) => !this.waitQueues.has(name)).map((name) => this.consumers.delete(ANYONE, name, true)),
     );
-    this.#cleanedThrough = names[CONSUMERS_PER_STEP - 1] ?? "";
-    return this.#cleanedThrough !== "";
+    this.#idleSearchAfter = names[CONSUMERS_PER_STEP - 1] ?? "";
+    return this.#idleSearchAfter !== "";
   }
 
   /** Drops holds whose messages are gone. */

@@ -8,15 +8,15 @@ export interface CountedConsumer extends ConsumerRow {
   backlog: number;
 }
 
-/** Gives the store's reads once it is the count's turn to make one. */
-export type NextTurn = () => Promise<Reads>;
+/** Waits for the scheduler, and then gives the store's reads. Call it before each read. */
+export type ScheduledReads = () => Promise<Reads>;
 
 /** Consumers that have the same patterns. */
 interface Group {
   lowestReached: number;
   /** The highest id on any of its topics. */
   lastId: number;
-  /** Its messages in the part of the log that has been walked. */
+  /** How many of its messages have been counted so far. */
   seen: number;
 }
 
@@ -24,46 +24,46 @@ const CONSUMERS_PER_READ = 250;
 const TOPICS_PER_READ = 1000;
 
 /**
- * Every consumer, with its backlog up to `head`. One walk along the log serves them all, from the place of the one that
- * is furthest behind, and a consumer whose topics have nothing new is left out of it.
+ * Every consumer, with its backlog up to `head`. One scan of the log serves them all, starting at the consumer that is
+ * furthest behind. Consumers with no new messages on their topics are left out of the scan.
  */
-export async function countBacklogs(nextTurn: NextTurn, head: number): Promise<CountedConsumer[]> {
+export async function countBacklogs(nextReads: ScheduledReads, head: number): Promise<CountedConsumer[]> {
   const groups = new Groups();
   const members: { consumer: CountedConsumer; group: Group }[] = [];
   for (let after: string | undefined = ""; after !== undefined; ) {
-    const rows: ConsumerRow[] = await (await nextTurn()).consumersAfter(after, CONSUMERS_PER_READ);
+    const rows: ConsumerRow[] = await (await nextReads()).consumersAfter(after, CONSUMERS_PER_READ);
     for (const row of rows) members.push({ consumer: { ...row, backlog: 0 }, group: groups.join(row) });
     after = rows[CONSUMERS_PER_READ - 1]?.name;
   }
   if (members.length === 0) return [];
 
-  const scope = await findNews(nextTurn, groups);
+  const scope = await findUnreadTopics(nextReads, groups);
   const behind = members
     .filter(({ consumer, group }) => consumer.reached < Math.min(group.lastId, head))
     .sort((a, b) => a.consumer.reached - b.consumer.reached);
   let position = behind[0]?.consumer.reached ?? head;
-  const walkThrough = async (end: number): Promise<void> => {
+  const countThrough = async (end: number): Promise<void> => {
     while (position < end) {
-      const { counts, stoppedAt } = await (await nextTurn()).countByTopic(scope, position, end);
+      const { counts, stoppedAt } = await (await nextReads()).countByTopic(scope, position, end);
       for (const { topic, count } of counts) for (const group of groups.matching(topic)) group.seen += count;
       position = stoppedAt ?? end;
     }
   };
-  // A backlog is what its group has seen at the head, less what it had seen at the consumer's place.
+  // A backlog is the group's running count at the head, minus its count at the consumer's position.
   for (const { consumer, group } of behind) {
-    await walkThrough(consumer.reached);
+    await countThrough(consumer.reached);
     consumer.backlog -= group.seen;
   }
-  await walkThrough(head);
+  await countThrough(head);
   for (const { consumer, group } of behind) consumer.backlog += group.seen;
   return members.map(({ consumer }) => consumer);
 }
 
 /** Sets each group's `lastId`, and gives a scope that covers the topics on which some consumer is behind. */
-async function findNews(nextTurn: NextTurn, groups: Groups): Promise<TopicScope> {
+async function findUnreadTopics(nextReads: ScheduledReads, groups: Groups): Promise<TopicScope> {
   const names = new Set<string>();
   for (let after: string | undefined = ""; after !== undefined; ) {
-    const ends: [string, number][] = await (await nextTurn()).topicEnds(after, TOPICS_PER_READ);
+    const ends: [string, number][] = await (await nextReads()).lastIdsByTopic(after, TOPICS_PER_READ);
     for (const [topic, lastId] of ends) {
       for (const group of groups.matching(topic)) {
         group.lastId = Math.max(group.lastId, lastId);

@@ -1,5 +1,4 @@
-import type { Page } from "../subscribe/page.js";
-import { Latencies } from "./latencies.js";
+import type { Gap } from "../../model/position.js";
 
 /** What one broker has done since it opened. Plain numbers, added to once for each batch. */
 export class Counters {
@@ -15,8 +14,25 @@ export class Counters {
   /** From a message's `createdAt` until a reader that was waiting at the head takes it. */
   readonly liveDeliveries = new Latencies();
 
-  countPage({ messages, gap }: Pick<Page, "gap"> & { messages: readonly unknown[] }): void {
+  countPage({ messages, gap }: { messages: readonly unknown[]; gap: Gap | null }): void {
     this.delivered += messages.length;
     if (gap !== null) this.gaps++;
+  }
+}
+
+export const LATENCY_BOUNDS_MS: readonly number[] = [0.5, 1, 2.5, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 10_000];
+
+/** A histogram that is cheap enough to add to for each subscriber of each message. */
+export class Latencies {
+  /** The samples in each bucket, not cumulative. The extra last bucket has those above every bound. */
+  readonly counts = new Float64Array(LATENCY_BOUNDS_MS.length + 1);
+  totalMs = 0;
+
+  add(ms: number): void {
+    let bucket = 0;
+    while (bucket < LATENCY_BOUNDS_MS.length && ms > (LATENCY_BOUNDS_MS[bucket] as number)) bucket++;
+    (this.counts[bucket] as number)++;
+    // A clock can step back.
+    if (ms > 0) this.totalMs += ms;
   }
 }

@@ -1,9 +1,9 @@
-/** A count is used again for this many times as long as it took, so that polling spends a twentieth of the time. */
-const REST_FACTOR = 19;
-const LONGEST_REST_MS = 60_000;
-/** Nobody waits for a count that took longer than this last time, while the last result is recent. */
+/** A result is cached for this many times as long as it took, so constant polling uses at most 5% of the time. */
+const CACHE_FACTOR = 19;
+const LONGEST_CACHE_MS = 60_000;
+/** A count slower than this is refreshed in the background, and callers get the last result if it is recent. */
 const SLOW_MS = 500;
-const RECENT_MS = 3 * LONGEST_REST_MS;
+const RECENT_MS = 3 * LONGEST_CACHE_MS;
 
 /** A costly count that all callers share. It is made only when asked for, and less often the longer it takes. */
 export class SharedCount<Value> {
@@ -20,7 +20,7 @@ export class SharedCount<Value> {
     const last = this.#last;
     if (last === undefined) return this.#recount();
     const ageMs = performance.now() - last.endedAt;
-    if (ageMs < Math.min(last.tookMs * REST_FACTOR, LONGEST_REST_MS)) return last.value;
+    if (ageMs < Math.min(last.tookMs * CACHE_FACTOR, LONGEST_CACHE_MS)) return last.value;
     if (last.tookMs < SLOW_MS || ageMs > RECENT_MS) return this.#recount();
     if (this.#underWay === undefined) this.#recount().catch(this.report);
     return last.value;

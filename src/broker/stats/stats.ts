@@ -7,11 +7,11 @@ import type { BrokerDeps } from "../deps.js";
 import type { Log } from "../log/log.js";
 import type { Presence } from "../presence/presence.js";
 import { VERSION } from "../version.js";
-import { type CountedConsumer, countBacklogs, type NextTurn } from "./backlogs.js";
+import { type CountedConsumer, countBacklogs, type ScheduledReads } from "./backlogs.js";
 import type { Counters } from "./counters.js";
 import { SharedCount } from "./shared-count.js";
 
-/** One reading. What takes a look at the store is a function, and costs nothing unless it is called. */
+/** The statistics at one moment. Those that query the store are functions, and cost nothing unless called. */
 export interface Stats extends Omit<Counters, "countPage"> {
   at: number;
   startedAt: number;
@@ -34,7 +34,7 @@ export interface Sizes {
 
 const TOPICS_PER_SUM = 4000;
 
-/** Tells how the broker is doing, at a cost that does not grow with how often it is asked. */
+/** Reads the broker's statistics. Costly counts are cached, so frequent polling does not slow the broker. */
 export class StatsReader {
   readonly #startedAt: number;
   readonly #sizes: SharedCount<Sizes>;
@@ -71,21 +71,21 @@ export class StatsReader {
     };
   }
 
-  readonly #nextTurn: NextTurn = async () => {
+  readonly #nextReads: ScheduledReads = async () => {
     const { store } = this.deps;
     await this.log.scheduler.next();
-    // A count can outlast the broker. Postgres has its own words for an outage.
+    // A count may still be running when the broker closes. The Postgres store throws its own error for that.
     if (!store.isAvailable && store.peers === undefined) throw stopping();
     return store.reads;
   };
 
   async #countSizes(): Promise<Sizes> {
-    const reads = await this.#nextTurn();
+    const reads = await this.#nextReads();
     const [storageBytes, consumerCount] = await Promise.all([reads.storageBytes(), reads.consumerCount()]);
     const sizes = { storageBytes, consumerCount, messageCount: 0, topicCount: 0 };
     for (let after: string | null = ""; after !== null; ) {
       const range: NameRange = { after, before: ABOVE_ALL_NAMES, limit: TOPICS_PER_SUM };
-      const totals: RangeTotals = await (await this.#nextTurn()).topicTotals(range);
+      const totals: RangeTotals = await (await this.#nextReads()).topicTotals(range);
       sizes.topicCount += totals.topicCount;
       sizes.messageCount += totals.messageCount;
       after = totals.topicCount === TOPICS_PER_SUM ? totals.lastName : null;
@@ -95,6 +95,6 @@ export class StatsReader {
 
   async #countConsumers(): Promise<CountedConsumer[]> {
     await this.log.catchUp();
-    return (await countBacklogs(this.#nextTurn, this.log.head)).sort((a, b) => b.backlog - a.backlog);
+    return (await countBacklogs(this.#nextReads, this.log.head)).sort((a, b) => b.backlog - a.backlog);
   }
 }

@@ -36,7 +36,7 @@ export interface TopicNode {
   topic: TopicRow | null;
 }
 
-/** A few milliseconds' worth. Other work gets a turn between steps. */
+/** A few milliseconds of work. Each step then waits for the scheduler. */
 const TOPICS_PER_STEP = 2000;
 
 /** Finds, lists and adds up topics in short steps, so that no number of them holds up the broker. */
@@ -67,13 +67,13 @@ export class TopicBrowser {
     const { low, high } = prefixBounds(literalPrefixOf(pattern));
     const found: TopicRow[] = [];
     for (let position = later(low, after ?? ""), limit = first; ; limit = TOPICS_PER_STEP) {
-      const stretch = await store.reads.topicNames({ after: position, before: high, limit });
-      const names = stretch.filter((row) => isWanted(...row)).map(([name]) => name);
-      // A topic can go between the two reads, and a short page would pass for the last.
+      const batch = await store.reads.topicNames({ after: position, before: high, limit });
+      const names = batch.filter((row) => isWanted(...row)).map(([name]) => name);
+      // A topic can be deleted between the two reads. Refill, since a short page would look like the last one.
       while (names.length > 0 && found.length < first) {
         found.push(...(await this.#rowsOf(names.splice(0, first - found.length))));
       }
-      const last = stretch[limit - 1];
+      const last = batch[limit - 1];
       if (last === undefined || found.length === first) return found;
       [position] = last;
       await this.scheduler.next();
@@ -89,9 +89,9 @@ export class TopicBrowser {
     checkLimit(first, settings, "first");
     const prefix = literalPrefixOf(branch);
     const { low, high } = prefixBounds(prefix);
-    // Above all the names in that branch, and below any that follow them.
+    // To continue after a branch, start just above all the names in it.
     const start = after && hasWildcard(after) ? literalPrefixOf(after) + ABOVE_ALL_NAMES : (after ?? "");
-    // One more, since the broker's own topics may take a place.
+    // Read one extra, since the reserved "$" topics may take up one row.
     const range = { after: later(low, start), before: high, limit: first + 1 };
     const names = (await store.reads.topicsOnLevel(prefix, range)).filter((name) => !isReserved(name)).slice(0, first);
     const rows = new Map((await store.reads.topics(names)).map((topic) => [topic.name, topic]));
@@ -101,7 +101,7 @@ export class TopicBrowser {
       const topic = rows.get(name);
       return topic === undefined ? [] : [{ name, topic }];
     });
-    // A topic went between the two reads, and a short page would pass for the last.
+    // A topic was deleted between the two reads. Read again, since a short page would look like the last one.
     return nodes.length < names.length ? this.level(caller, { branch, first, after }) : nodes;
   }
 
@@ -135,7 +135,7 @@ function checkBranch(branch: string): void {
   if (!isBranch(branch)) throw badInput(`${quote(branch)} is not a branch. Write ">", or one such as "orders.>".`);
 }
 
-/** Upper case, since lower case spells a Greek sigma by its place in the word. */
+/** Upper case, since the lower case of a Greek sigma depends on its position in the word. */
 function foldCase(text: string): string {
   return text.toUpperCase();
 }

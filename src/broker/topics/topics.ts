@@ -17,11 +17,11 @@ export type PolicyInput = { pattern: string } & { [Name in keyof PolicySettings]
 const CAN_BE_NULL: readonly string[] = ["maxAge", "maxMessages", "maxBytes", "deleteAfterClose"];
 const MESSAGES_PER_DELETION_STEP = 1000;
 
-/** Looking after topics: their policies, and their end. */
+/** Inspects, closes and deletes topics, and manages their policies. */
 export class Topics {
   readonly browser: TopicBrowser;
-  /** Shared by the topics of one answer. */
-  #loadingBook: Promise<PolicyIndex> | undefined;
+  /** One read of the policies, shared by all the topics in a response. */
+  #loadingPolicies: Promise<PolicyIndex> | undefined;
 
   constructor(
     private readonly deps: BrokerDeps,
@@ -74,8 +74,8 @@ export class Topics {
   /** The settings in force for each pattern that has a policy, in order of pattern. */
   async policies(caller: Caller): Promise<Policy[]> {
     checkGrant(caller, "admin", "list policies");
-    const book = new PolicyIndex(await this.deps.store.reads.policies());
-    return book.rows.map((row) => book.policyFor(row.pattern));
+    const policies = new PolicyIndex(await this.deps.store.reads.policies());
+    return policies.rows.map((row) => policies.policyFor(row.pattern));
   }
 
   /** The settings in force for a topic, or for all the topics of a pattern. */
@@ -86,12 +86,12 @@ export class Topics {
   }
 
   async policyOf({ name }: Pick<TopicRow, "name">): Promise<Policy> {
-    // Read a moment from now, so that it is not older than any of the calls that share it.
-    this.#loadingBook ??= yieldToEventLoop().then(async () => {
-      this.#loadingBook = undefined;
+    // Start the read after this pass of the event loop, so that it is fresh for every call that shares it.
+    this.#loadingPolicies ??= yieldToEventLoop().then(async () => {
+      this.#loadingPolicies = undefined;
       return new PolicyIndex(await this.deps.store.reads.policies());
     });
-    return (await this.#loadingBook).policyFor(name);
+    return (await this.#loadingPolicies).policyFor(name);
   }
 
   /** Creates a policy, or changes the settings given. */

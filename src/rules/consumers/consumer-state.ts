@@ -7,9 +7,9 @@ import type { Tx } from "../ports/tx.js";
 
 const EXPIRED_REASON = "The lease ended without an ack.";
 
-/** One consumer's row and holds, as a command changes them. It keeps the row's counts and next due time true. */
+/** One consumer's row and holds, while a command changes them. It keeps the row's `counts` and `nextDueAt` in step. */
 export class ConsumerState {
-  /** Keys whose holder has let go, so that the next message with each may be able to go. */
+  /** Keys that stopped being busy during this command. `advanceFreedKeys` readies the next message of each. */
   readonly freedKeys = new Set<string>();
   /** Null for a hold to delete. */
   readonly #unsaved = new Map<number, Hold | null>();
@@ -59,14 +59,14 @@ export class ConsumerState {
   /** Also saves whatever else the caller has changed in the hold. */
   move(hold: Hold, state: HoldState, dueAt: number | null = null): void {
     const { consumer } = this;
-    // A parked message waits only for the lease, and may be earlier than the one that is now to be retried.
+    // The end of a lease frees the key for a parked message, which may be older than the one that will be retried.
     const freesKey = state === "dead" || (hold.state === "leased" && state !== "leased" && consumer.counts.parked > 0);
     consumer.counts[hold.state]--;
     consumer.counts[state]++;
     hold.state = state;
     hold.dueAt = dueAt;
     if (dueAt !== null) consumer.nextDueAt = Math.min(consumer.nextDueAt ?? dueAt, dueAt);
-    // A review passes over leases, so this one's message may be gone already.
+    // `reviewRemovals` skips leased holds, so this one's message may be gone unnoticed. Force another review.
     if (state === "dead") consumer.reviewed = 0;
     if (freesKey && hold.key !== null) this.freedKeys.add(hold.key);
     this.#write(hold.messageId, hold);
@@ -78,13 +78,16 @@ export class ConsumerState {
     this.#write(hold.messageId, null);
   }
 
-  /** Removes a hold that nobody has acked, and leaves word of that, since it may be no gap. */
+  /** Drops an unacked message. Sets `lastDroppedId`, because expiry by ttl reports no gap. */
   drop(hold: Hold): void {
     this.remove(hold);
     this.consumer.lastDroppedId = Math.max(this.consumer.lastDroppedId ?? 0, hold.messageId);
   }
 
-  /** Ends a failed attempt: with a retry after `delayMs`, or with a dead letter if that is null or none is left. */
+  /**
+   * Ends a failed attempt. It is retried after `delayMs`, or becomes a dead letter if that is null or no attempt is
+   * left.
+   */
   fail(hold: Hold, failure: { at: number; reason: string | null; delayMs: number | null }): void {
     const { maxAttempts } = this.consumer.settings;
     hold.reason = failure.reason;
@@ -94,8 +97,8 @@ export class ConsumerState {
     else this.move(hold, "delayed", failure.at + failure.delayMs);
   }
 
-  /** Brings a hold up to date with the time. An expired lease is retried at once. */
-  lapse(hold: Hold, now: number): void {
+  /** Ends the hold's lease or delay if its time has come. An expired lease is retried at once. */
+  expireIfDue(hold: Hold, now: number): void {
     if (hold.dueAt === null || hold.dueAt > now) return;
     if (hold.state === "delayed") this.move(hold, "ready");
     else this.fail(hold, { at: hold.dueAt, reason: EXPIRED_REASON, delayMs: 0 });

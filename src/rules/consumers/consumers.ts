@@ -8,8 +8,7 @@ import { type Command, consumerLock, oneByOne } from "../command.js";
 import { type ConsumerRow, type ConsumerSettings, UNSETTLED_STATES } from "../ports/consumer-rows.js";
 import type { Tx } from "../ports/tx.js";
 import { ConsumerState } from "./consumer-state.js";
-import { lapseDue } from "./lapse.js";
-import { clearVoided } from "./voided-holds.js";
+import { clearVoided, expireDue } from "./review.js";
 
 const DEFAULTS: Omit<ConsumerSettings, "topics" | "user" | "promiscuous"> = {
   filterText: null,
@@ -22,13 +21,13 @@ const DEFAULTS: Omit<ConsumerSettings, "topics" | "user" | "promiscuous"> = {
   deleteWhenIdleMs: null,
 };
 
-/** Where a consumer is put. */
-export interface Placement {
+/** The position of a new consumer, or of one after a seek. */
+export interface ConsumerStart {
   id: number;
   /** See `Position.lastRemovalSeen`. */
   lastRemovalSeen: number;
   gap: Gap | null;
-  /** A random number. */
+  /** Random. Changing it invalidates the consumer's earlier receipts. */
   epoch: number;
 }
 
@@ -37,13 +36,13 @@ export interface PutConsumerRequest {
   changes: Partial<Omit<ConsumerSettings, "user">>;
   caller: Caller;
   /** These two apply only if it is new. */
-  placement: Placement;
+  start: ConsumerStart;
   maxConsumersPerUser: number;
   /** "keep" changes nothing in a consumer that exists, and refuses one that has other topics. */
   ifExists: "change" | "keep";
 }
 
-/** Null if it has only ended some of the leases that ran out, and must be run again. */
+/** Returns null if there were too many expired leases for one step. The caller then runs it again. */
 export const putConsumer: Command<PutConsumerRequest, ConsumerRow | null> = oneByOne(
   consumerLock,
   async (tx, request, now) => {
@@ -56,12 +55,12 @@ export const putConsumer: Command<PutConsumerRequest, ConsumerRow | null> = oneB
     checkMayUseConsumer(request.caller, { name: consumer.name, settings });
     if (stored === undefined || settings.topics !== consumer.settings.topics) await tx.excludeCleanup();
     const state = new ConsumerState(tx, consumer);
-    // A lease that has run out is judged by the settings of its time, whether or not anyone has looked since.
-    const isLapsing = await lapseDue(state, now);
-    if (!isLapsing) consumer.settings = settings;
+    // Expire leases before changing the settings, so that the outcome does not depend on when a worker last pulled.
+    const hasMoreDue = await expireDue(state, now);
+    if (!hasMoreDue) consumer.settings = settings;
     state.update({ lastUsedAt: now });
     await state.save();
-    return isLapsing ? null : consumer;
+    return hasMoreDue ? null : consumer;
   },
 );
 
@@ -74,10 +73,11 @@ async function checkRoomForConsumer(tx: Tx, request: PutConsumerRequest): Promis
 }
 
 function newConsumer(request: PutConsumerRequest, now: number): ConsumerRow {
-  const { consumer: name, changes, caller, placement } = request;
+  const { consumer: name, changes, caller, start } = request;
   if (changes.topics === undefined) throw badInput(`The consumer ${quote(name)} is new, so it needs topics.`);
-  // Under subscribeOwn alone it is narrowed, as a subscription would be. With a topic that the caller may read whole,
-  // that would pass over other users' messages there unasked, so such a mix is left to be refused.
+  // With only subscribeOwn, a consumer defaults to the user's own messages, as a subscription does. If the caller may
+  // read any of its topics in full, that default would silently skip other users' messages there. So it stays
+  // promiscuous, and the access check refuses a mix of the two.
   const promiscuous = changes.topics.some((pattern) => coversPattern(caller, "subscribe", pattern));
   return {
     name,
@@ -87,18 +87,18 @@ function newConsumer(request: PutConsumerRequest, now: number): ConsumerRow {
     lastUsedAt: now,
     lastLease: 0,
     heldSince: 0,
-    lastGap: placement.gap,
+    lastGap: start.gap,
     counts: { leased: 0, delayed: 0, ready: 0, parked: 0, blocked: 0, dead: 0 },
-    ...placedAt(placement),
+    ...fieldsAt(start),
   };
 }
 
-type Placed = Pick<
+type StartFields = Pick<
   ConsumerRow,
   "reached" | "lastRemovalSeen" | "reviewed" | "epoch" | "nextDueAt" | "hasUnreportedGap"
 >;
 
-function placedAt({ id: reached, lastRemovalSeen, epoch, gap }: Placement): Placed {
+function fieldsAt({ id: reached, lastRemovalSeen, epoch, gap }: ConsumerStart): StartFields {
   return { reached, lastRemovalSeen, reviewed: 0, epoch, nextDueAt: null, hasUnreportedGap: gap !== null };
 }
 
@@ -112,20 +112,23 @@ function checkSameTopics({ name, settings }: ConsumerRow, topics: readonly strin
   );
 }
 
-/** Voids its leases and retries. Dead letters that it will not come to again are kept. Null as for `putConsumer`. */
-export const seekConsumer: Command<{ consumer: string; caller: Caller; placement: Placement }, ConsumerRow | null> =
-  oneByOne(consumerLock, async (tx, { consumer: name, caller, placement }, now) => {
+/**
+ * Moves a consumer, voiding its leases and retries. Dead letters before the new position are kept. Returns null if it
+ * must be run again.
+ */
+export const seekConsumer: Command<{ consumer: string; caller: Caller; start: ConsumerStart }, ConsumerRow | null> =
+  oneByOne(consumerLock, async (tx, { consumer: name, caller, start }, now) => {
     const state = await ConsumerState.open(tx, name, caller);
-    // A last attempt that has run out is a dead letter, whether or not anyone has looked since.
-    if (await lapseDue(state, now)) {
+    // Expire leases first, so that a last attempt that has run out becomes a dead letter and is not voided.
+    if (await expireDue(state, now)) {
       await state.save();
       return null;
     }
-    // With this epoch it has been moved already, by an earlier step.
-    if (state.consumer.epoch !== placement.epoch) {
+    // If the epoch matches, an earlier step of this seek has already moved the consumer.
+    if (state.consumer.epoch !== start.epoch) {
       await tx.excludeCleanup();
-      state.update({ ...placedAt(placement), lastGap: placement.gap ?? state.consumer.lastGap, lastUsedAt: now });
-      state.update({ clearing: { keepsDeadThrough: placement.id } });
+      state.update({ ...fieldsAt(start), lastGap: start.gap ?? state.consumer.lastGap, lastUsedAt: now });
+      state.update({ clearing: { keepsDeadThrough: start.id } });
     }
     const isClearing = await clearVoided(state);
     await state.save();
@@ -148,20 +151,20 @@ export const deleteConsumer: Command<{ consumer: string; caller: Caller; onlyIfI
       const { deleteWhenIdleMs } = consumer.settings;
       if (deleteWhenIdleMs === null || consumer.lastUsedAt + deleteWhenIdleMs > now) return false;
       const state = new ConsumerState(tx, consumer);
-      await lapseDue(state, now);
+      await expireDue(state, now);
       await state.save();
       if (consumer.counts.leased > 0) return false;
     }
     if (Object.values(consumer.counts).reduce((sum, count) => sum + count) > MAX_HOLDS_DELETED_AT_ONCE) {
-      await shedHolds(new ConsumerState(tx, consumer));
+      await deleteSomeHolds(new ConsumerState(tx, consumer));
       return null;
     }
     await tx.deleteConsumer(name);
     return true;
   });
 
-/** It is first moved back before all its holds, so that a deletion which is never finished loses no message. */
-async function shedHolds(state: ConsumerState): Promise<void> {
+/** Moves the consumer back before its first hold, so that no message is lost if the deletion is never finished. */
+async function deleteSomeHolds(state: ConsumerState): Promise<void> {
   const { tx, consumer } = state;
   if (consumer.clearing?.keepsDeadThrough !== 0) {
     const [first] = await tx.holdsIn(consumer.name, [...UNSETTLED_STATES, "dead"], 0, 1);
@@ -172,13 +175,13 @@ async function shedHolds(state: ConsumerState): Promise<void> {
   await state.save();
 }
 
-/** Notes that a worker is waiting on it. */
+/** Marks the consumer as in use, so that `deleteWhenIdle` spares it while a worker waits. */
 export const touchConsumer: Command<{ consumer: string }, void> = oneByOne(consumerLock, async (tx, input, now) => {
   const consumer = await tx.consumer(input.consumer);
   if (consumer !== undefined) await tx.saveConsumer({ ...consumer, lastUsedAt: now });
 });
 
-/** Makes a gap news again, since the worker that was to be told of it has gone. */
+/** Marks a gap as unreported again, because the worker that it was handed to left before receiving it. */
 export const reportGapAgain: Command<{ consumer: string; epoch: number; gap: Gap }, void> = oneByOne(
   consumerLock,
   async (tx, { consumer: name, epoch, gap }) => {

@@ -1,7 +1,7 @@
 import type { Caller } from "../../model/grants.js";
 import { type Command, consumerLock, oneByOne } from "../command.js";
 import { ConsumerState } from "./consumer-state.js";
-import { review } from "./lapse.js";
+import { review } from "./review.js";
 
 export interface DeadLetterRequest {
   consumer: string;
@@ -34,7 +34,7 @@ export const clearDeadLetters: Command<DeadLetterRequest, DeadLetterStep> = oneB
         ? await tx.holdsIn(consumer, ["dead"], after, LETTERS_PER_STEP)
         : (await tx.holds(consumer, messageIds)).filter((hold) => hold.state === "dead");
     for (const letter of letters) {
-      // A redriven message starts afresh, so its last worker has no more say in it.
+      // Clearing `lease` makes the last worker's receipt invalid.
       if (action === "redrive") state.move(Object.assign(letter, { attempts: 0, lease: 0 }), "ready");
       else state.drop(letter);
     }

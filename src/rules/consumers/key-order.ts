@@ -6,7 +6,7 @@ import { noteUnreadRemovals } from "./removed-messages.js";
 /** The first hold of one key in each state. */
 export type KeyHolds = Partial<Record<HoldState, Hold>>;
 
-/** Every key given has an entry. */
+/** Loads the first holds of these keys. The result has an entry for every key that is not null. */
 export async function holdsByKey(state: ConsumerState, keys: Iterable<string | null>): Promise<Map<string, KeyHolds>> {
   const byKey = new Map<string, KeyHolds>();
   for (const key of keys) if (key !== null) byKey.set(key, {});
@@ -24,10 +24,10 @@ export function isKeyTaken(holds: KeyHolds): boolean {
 }
 
 /**
- * Makes the next message ready for each key that was freed. That message may turn out not to be wanted. Then it is
- * dropped, and with `lookAhead` the search for the one after it passes over others like it.
+ * Makes the next message of each freed key ready. That message may later fail the consumer's filter and be dropped.
+ * After a drop, pass `lookAhead`, which skips such messages in bulk instead of one in each round.
  */
-export async function passKeysOn(state: ConsumerState, lookAhead?: { now: number }): Promise<void> {
+export async function advanceFreedKeys(state: ConsumerState, lookAhead?: { now: number }): Promise<void> {
   const { counts } = state.consumer;
   const keys = [...state.freedKeys];
   state.freedKeys.clear();
@@ -52,13 +52,13 @@ export async function passKeysOn(state: ConsumerState, lookAhead?: { now: number
     const nextId = nextIds[index];
     if (nextId != null) state.add(nextId, key, "blocked");
   }
-  // Messages that waited behind these have no holds, so only a mark can show that any of them are gone.
+  // Messages waiting behind a key have no holds, so only removal marks can show that some are gone.
   await noteUnreadRemovals(state, Math.min(...unblocked.map((start) => start.after)));
 }
 
 const LOOK_AHEAD = { limit: 64, maxBytes: 4 * 1024 * 1024 };
 
-/** Where the search ran out, if it did, serves as well as a wanted message: all before it can be forgotten. */
+/** The key's next message that passes the filter. If the search stops early, the last id examined serves as well. */
 async function nextWantedId(
   { tx, consumer, selection }: ConsumerState,
   { key, after }: { key: string; after: number },

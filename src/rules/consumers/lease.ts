@@ -6,9 +6,9 @@ import { type Command, consumerLock, oneByOne } from "../command.js";
 import { type Hold, UNSETTLED_STATES } from "../ports/consumer-rows.js";
 import { readSlice } from "../ports/log-reads.js";
 import { ConsumerState } from "./consumer-state.js";
-import { holdsByKey, isKeyTaken, type KeyHolds, passKeysOn } from "./key-order.js";
-import { lapseDue } from "./lapse.js";
+import { advanceFreedKeys, holdsByKey, isKeyTaken, type KeyHolds } from "./key-order.js";
 import { dropOrphans, noteUnreadRemovals } from "./removed-messages.js";
+import { expireDue } from "./review.js";
 
 export interface LeaseRequest {
   consumer: string;
@@ -18,8 +18,8 @@ export interface LeaseRequest {
   /** With this many keys blocked, the consumer reads no further until one is freed. */
   maxBlockedKeys: number;
   autoAck: boolean;
-  /** Whether the caller can pass on a gap that comes with no message. */
-  takesBareGap: boolean;
+  /** Whether the caller can report a gap without a message. A pull can, and a subscription cannot. */
+  acceptsGapAlone: boolean;
 }
 
 export interface Leased {
@@ -29,8 +29,11 @@ export interface Leased {
   /** One for each message. */
   attempts: number[];
   gap: Gap | null;
-  /** "dry": nothing more can go out until something changes. "unfinished": it stopped only to keep the step short. */
-  ending: "full" | "dry" | "unfinished";
+  /**
+   * Why it stopped. "full": it reached the request's limit. "drained": nothing more can be delivered until something
+   * changes. "unfinished": it stopped only to keep the transaction short.
+   */
+  ending: "full" | "drained" | "unfinished";
   /** What a waiting caller watches for: messages on `topics` after `head`, and the time `nextDueAt`. */
   topics: readonly string[];
   head: number;
@@ -38,26 +41,26 @@ export interface Leased {
   deleteWhenIdleMs: number | null;
 }
 
-/** One command reads at most this many lots of holds or messages. */
+/** One command reads at most this many batches of holds or messages. */
 const MAX_ROUNDS = 6;
 const SCAN_ROWS = 1024;
-/** An empty pull is recorded no more often, since recording it costs a sync. */
+/** Empty pulls update `lastPolledAt` at most this often, since each update costs a sync. */
 const POLL_RECORD_MS = 1000;
 
-/** Hands out due retries, and then new messages. */
+/** Leases due retries first, and then new messages. */
 export const lease: Command<LeaseRequest, Leased> = oneByOne(consumerLock, async (tx, request, now) => {
   const [state, { head }] = await Promise.all([
     ConsumerState.open(tx, request.consumer, request.caller),
     tx.logState(),
   ]);
   const { consumer } = state;
-  const isLapsing = await lapseDue(state, now);
+  const hasMoreDue = await expireDue(state, now);
   const builder = new LeaseBuilder(state, request, now);
-  const ending = isLapsing ? "unfinished" : await builder.fill(head);
+  const ending = hasMoreDue ? "unfinished" : await builder.fill(head);
 
   const { messages, attempts, leaseNumber, endsAt } = builder;
-  const tellsGap = consumer.hasUnreportedGap && (messages.length > 0 || request.takesBareGap);
-  if (tellsGap) state.update({ hasUnreportedGap: false });
+  const reportsGap = consumer.hasUnreportedGap && (messages.length > 0 || request.acceptsGapAlone);
+  if (reportsGap) state.update({ hasUnreportedGap: false });
   if (messages.length > 0) state.update({ lastLease: leaseNumber });
   const { deleteWhenIdleMs, topics } = consumer.settings;
   if (
@@ -73,7 +76,7 @@ export const lease: Command<LeaseRequest, Leased> = oneByOne(consumerLock, async
     endsAt,
     messages,
     attempts,
-    gap: tellsGap ? consumer.lastGap : null,
+    gap: reportsGap ? consumer.lastGap : null,
     ending,
     topics,
     head,
@@ -82,7 +85,7 @@ export const lease: Command<LeaseRequest, Leased> = oneByOne(consumerLock, async
   };
 });
 
-/** The messages that one call hands out. */
+/** Collects the messages of one lease. */
 class LeaseBuilder {
   readonly messages: Message[] = [];
   readonly attempts: number[] = [];
@@ -98,7 +101,7 @@ class LeaseBuilder {
     private readonly now: number,
   ) {
     const { settings, counts, lastLease } = state.consumer;
-    // From the time, so that a database restored from an older copy does not give a number out again.
+    // Based on the time, so that a database restored from a backup does not reuse a lease number.
     this.leaseNumber = Math.max(lastLease + 1, now * 1000);
     this.endsAt = request.autoAck ? now : now + settings.ackTimeoutMs;
     const isTaken = settings.ordering === "ALL" && counts.leased > 0;
@@ -109,8 +112,8 @@ class LeaseBuilder {
     return this.#bytes >= this.request.maxBytes ? 0 : this.#limit - this.messages.length;
   }
 
-  /** Every other write waits while the filter runs. */
-  get #scanRoom(): number {
+  /** Bounds the bytes that the filter examines, since other writes wait while it runs. */
+  get #scanBytesLeft(): number {
     return this.state.selection.scanBytes - this.#scannedBytes;
   }
 
@@ -122,14 +125,14 @@ class LeaseBuilder {
     const { consumer } = this.state;
     const { settings, counts } = consumer;
     for (let round = 0; this.#room > 0; round++) {
-      if (round === MAX_ROUNDS || this.#scanRoom <= 0) return "unfinished";
+      if (round === MAX_ROUNDS || this.#scanBytesLeft <= 0) return "unfinished";
       const held =
         settings.ordering === "ALL" ? counts.ready + counts.delayed + counts.parked + counts.blocked : counts.ready;
-      if (held === 0 && consumer.reached >= head) return "dry";
-      if (!(held > 0 ? await this.#takeHeld() : await this.#takeNew(head, round))) return "dry";
+      if (held === 0 && consumer.reached >= head) return "drained";
+      if (!(held > 0 ? await this.#takeHeld() : await this.#takeNew(head, round))) return "drained";
     }
     const isSaturated = counts.leased >= (settings.ordering === "ALL" ? 1 : settings.maxInFlight);
-    return isSaturated || (counts.ready === 0 && consumer.reached >= head) ? "dry" : "full";
+    return isSaturated || (counts.ready === 0 && consumer.reached >= head) ? "drained" : "full";
   }
 
   /** Takes messages that have a hold. False if the next in order is not due. */
@@ -140,13 +143,13 @@ class LeaseBuilder {
     const states =
       settings.ordering === "ALL" ? UNSETTLED_STATES.filter((state) => state !== "leased") : ["ready" as const];
     const first = await state.tx.holdsIn(name, states, 0, this.#room);
-    // A blocked hold stands for later messages too, so under ALL nothing may be taken past one.
+    // A blocked hold also represents its key's later messages, so under ALL nothing after it may be taken.
     const stop = first.findIndex((hold) => hold.state === "delayed" || hold.state === "blocked");
     const holds = stop === -1 ? first : first.slice(0, stop);
     if (holds.length === 0) return false;
 
     const ids = holds.map((hold) => hold.messageId);
-    const maxBytes = Math.min(this.request.maxBytes - this.#bytes, this.#scanRoom);
+    const maxBytes = Math.min(this.request.maxBytes - this.#bytes, this.#scanBytesLeft);
     const { messages, stoppedAt } = await state.tx.messagesById(ids, maxBytes);
     this.#noteScanned(messages);
     const byId = new Map(messages.map((message) => [message.id, message]));
@@ -156,24 +159,24 @@ class LeaseBuilder {
     for (const hold of holds) {
       if (stoppedAt !== undefined && hold.messageId > stoppedAt) break;
       const message = byId.get(hold.messageId);
-      const rivals = hold.key === null ? undefined : byKey.get(hold.key);
+      const keyHolds = hold.key === null ? undefined : byKey.get(hold.key);
       if (message === undefined) {
         orphans.push(hold);
       } else if (!state.selection.includes(message, now)) {
         state.remove(hold);
         hasDropped = true;
-      } else if (rivals !== undefined && mustYield(hold, rivals)) {
+      } else if (keyHolds !== undefined && mustWaitForKey(hold, keyHolds)) {
         state.move(hold, "parked");
       } else {
-        this.#handOut(message, hold);
+        this.#deliver(message, hold);
       }
     }
     await dropOrphans(state, orphans);
-    await passKeysOn(state, hasDropped ? { now } : undefined);
+    await advanceFreedKeys(state, hasDropped ? { now } : undefined);
     return true;
   }
 
-  /** Reads on from the high-water mark. False if the consumer has to pause. */
+  /** Takes messages above the high-water mark. False if too many keys are blocked to read further. */
   async #takeNew(head: number, round: number): Promise<boolean> {
     const { state, now } = this;
     const { consumer, selection } = state;
@@ -181,9 +184,10 @@ class LeaseBuilder {
       after: consumer.reached,
       through: head,
       newestFirst: false,
-      // One more than fits shows whether the head has been reached. Later rounds expect to pass many over.
+      // One more row than fits shows whether the head was reached. Later rounds read more, since most are being
+      // skipped.
       limit: Math.max(this.#room + 1, Math.min(4 ** (round + 1), SCAN_ROWS)),
-      maxBytes: Math.min(this.request.maxBytes, this.#scanRoom),
+      maxBytes: Math.min(this.request.maxBytes, this.#scanBytesLeft),
     });
     this.#noteScanned(slice.messages);
     await noteUnreadRemovals(state);
@@ -208,14 +212,14 @@ class LeaseBuilder {
         mustWait || !this.request.autoAck
           ? state.add(message.id, message.key, mustWait ? "blocked" : "ready")
           : undefined;
-      if (!mustWait) this.#handOut(message, hold);
+      if (!mustWait) this.#deliver(message, hold);
       if (keyHolds !== undefined && hold !== undefined) keyHolds[hold.state] = hold;
     }
     state.update({ reached: slice.stoppedAt ?? head });
     return true;
   }
 
-  #handOut(message: Message, hold: Hold | undefined): void {
+  #deliver(message: Message, hold: Hold | undefined): void {
     this.messages.push(message);
     this.attempts.push((hold?.attempts ?? 0) + 1);
     this.#bytes += weightOf(message);
@@ -231,9 +235,9 @@ class LeaseBuilder {
   }
 }
 
-/** Whether another message has the key, or is earlier and has still to be retried. */
-function mustYield(hold: Hold, { leased, ready, delayed }: KeyHolds): boolean {
+/** Whether another message with this key is leased, or is older and awaits a retry. */
+function mustWaitForKey(hold: Hold, { leased, ready, delayed }: KeyHolds): boolean {
   return (
-    leased !== undefined || [ready, delayed].some((rival) => rival !== undefined && rival.messageId < hold.messageId)
+    leased !== undefined || [ready, delayed].some((other) => other !== undefined && other.messageId < hold.messageId)
   );
 }

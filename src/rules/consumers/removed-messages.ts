@@ -1,4 +1,4 @@
-// What a consumer does when messages are removed from under it.
+// How a consumer learns that messages were removed before it settled them.
 import { type Gap, joinGaps, OLDEST } from "../../model/position.js";
 import type { Hold } from "../ports/consumer-rows.js";
 import { hasHolds } from "../retention/delivery-status.js";
@@ -6,8 +6,9 @@ import { findGap } from "../retention/gaps.js";
 import type { ConsumerState } from "./consumer-state.js";
 
 /**
- * Tells the consumer of removals among the messages that have no hold: those beyond its high-water mark, and those that
- * wait behind a blocked key, or did from `unblockedFrom` until just now. Call it after reading them, and before moving.
+ * Records a gap if messages without a hold were removed: those above the high-water mark, and those waiting behind a
+ * blocked key. `unblockedFrom` is the first id of any keys that were only just unblocked. Call it after reading the
+ * messages, and before advancing the consumer.
  */
 export async function noteUnreadRemovals(state: ConsumerState, unblockedFrom?: number): Promise<void> {
   const { tx, consumer, selection } = state;
@@ -18,7 +19,7 @@ export async function noteUnreadRemovals(state: ConsumerState, unblockedFrom?: n
     ahead,
   );
   if (gap !== null) noteGap(state, gap);
-  // A removal that is no news to it need not cost a write: asking again gives the same answer.
+  // Set without `update`, to avoid a write. If it is not saved, the next check gives the same answer.
   consumer.lastRemovalSeen = removals.lastRemoval;
   if (!hasHolds(consumer)) consumer.heldSince = removals.lastRemoval;
 }
@@ -38,7 +39,7 @@ async function gapBehindKeys(state: ConsumerState, unblockedFrom = Number.POSITI
   return (await findGap(tx, selection.patterns, query)).gap;
 }
 
-/** Tells the consumer if retention took messages that it had holds on, above `after` and up to `through`. */
+/** Records a gap if retention removed messages that had holds, above `after` and up to `through`. */
 async function noteHeldRemovals(state: ConsumerState, after: number, through: number): Promise<void> {
   const { lastGap, heldSince: lastRemovalSeen } = state.consumer;
   const { gap } = await findGap(state.tx, state.selection.patterns, {
@@ -52,11 +53,11 @@ async function noteHeldRemovals(state: ConsumerState, after: number, through: nu
   if (gap !== null && !isKnown) noteGap(state, gap);
 }
 
-/** Drops holds whose messages are gone. A dead letter is no gap, since the consumer has had its message. */
+/** Drops holds whose messages are gone. A dead letter is not a gap, since its message was delivered. */
 export async function dropOrphans(state: ConsumerState, orphans: readonly Hold[]): Promise<void> {
-  const owed = orphans.filter((hold) => hold.state !== "dead").map((hold) => hold.messageId);
+  const unsettled = orphans.filter((hold) => hold.state !== "dead").map((hold) => hold.messageId);
   for (const hold of orphans) state.drop(hold);
-  if (owed.length > 0) await noteHeldRemovals(state, Math.min(...owed) - 1, Math.max(...owed));
+  if (unsettled.length > 0) await noteHeldRemovals(state, Math.min(...unsettled) - 1, Math.max(...unsettled));
 }
 
 const ORPHANS_PER_STEP = 1000;

@@ -4,9 +4,9 @@ import type { Caller } from "../../model/grants.js";
 import { type Command, consumerLock, oneByOne } from "../command.js";
 import type { Hold } from "../ports/consumer-rows.js";
 import { ConsumerState } from "./consumer-state.js";
-import { passKeysOn } from "./key-order.js";
+import { advanceFreedKeys } from "./key-order.js";
 
-/** A null length of time means the consumer's own. */
+/** A null duration means the consumer's own setting. */
 export type SettleAction =
   | { kind: "ack" }
   | { kind: "nack"; delayMs: number | null; reason: string | null; retry: boolean }
@@ -25,16 +25,16 @@ export interface Settled {
   oks: boolean[];
   /** The new end of the leases that were extended. */
   leaseEndsAt: number | null;
-  /** Whether a worker that found nothing before should look again. */
-  isWorthLooking: boolean;
+  /** Whether waiting workers should try to lease again. */
+  mayHaveWork: boolean;
 }
 
-/** Applies a worker's verdict to its leases. A repeat is harmless, since clients send unanswered mutations again. */
+/** Acks, nacks, releases or extends leases. A repeat is harmless, since clients resend unanswered mutations. */
 export const settle: Command<SettleRequest, Settled> = oneByOne(consumerLock, async (tx, request, now) => {
   const { receipts, action } = request;
   const ids = receipts.map((receipt) => receipt.messageId);
   const [consumer, stored] = await Promise.all([tx.consumer(request.consumer), tx.holds(request.consumer, ids)]);
-  if (consumer === undefined) return { oks: receipts.map(() => false), leaseEndsAt: null, isWorthLooking: false };
+  if (consumer === undefined) return { oks: receipts.map(() => false), leaseEndsAt: null, mayHaveWork: false };
   checkMayUseConsumer(request.caller, consumer);
 
   const state = new ConsumerState(tx, consumer);
@@ -43,7 +43,7 @@ export const settle: Command<SettleRequest, Settled> = oneByOne(consumerLock, as
   const leaseEndsAt = action.kind === "extend" ? now + (action.byMs ?? settings.ackTimeoutMs) : null;
   const holds = new Map(stored.map((hold) => [hold.messageId, hold]));
   // A lease that a seek has voided must not become a dead letter.
-  if (consumer.clearing === undefined) for (const hold of stored) state.lapse(hold, now);
+  if (consumer.clearing === undefined) for (const hold of stored) state.expireIfDue(hold, now);
 
   const oks = receipts.map(({ lease, messageId }) => {
     const hold = holds.get(messageId);
@@ -62,13 +62,13 @@ export const settle: Command<SettleRequest, Settled> = oneByOne(consumerLock, as
         return extend(state, hold, leaseEndsAt as number);
     }
   });
-  await passKeysOn(state);
+  await advanceFreedKeys(state);
   if (oks.includes(true)) state.update({ lastUsedAt: now });
   await state.save();
   return {
     oks,
     leaseEndsAt,
-    isWorthLooking: action.kind !== "ack" || wasSaturated || counts.ready > 0 || settings.ordering === "KEY",
+    mayHaveWork: action.kind !== "ack" || wasSaturated || counts.ready > 0 || settings.ordering === "KEY",
   };
 });
 
@@ -96,7 +96,7 @@ function release(state: ConsumerState, hold: Hold): boolean {
 
 function extend(state: ConsumerState, hold: Hold, endsAt: number): boolean {
   const { settings, counts, lastLease } = state.consumer;
-  // An expired lease can be taken up again, unless what has gone out since would break the order or the cap.
+  // An expired lease can be revived, unless later deliveries mean that this would break the ordering or `maxInFlight`.
   const canResume =
     hold.state === "ready" &&
     !hold.isGivenBack &&

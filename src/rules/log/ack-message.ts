@@ -5,7 +5,7 @@ import { type Command, logLock, oneByOne } from "../command.js";
 export interface AckMessageRequest {
   messageId: number;
   user: string | null;
-  /** The same when a client sends the same call again, so that the winner still hears that it won. */
+  /** Identifies the call, so that a winner who retries it is told again that it won. */
   callDigest: string | null;
 }
 

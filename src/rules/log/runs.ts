@@ -1,9 +1,10 @@
 import { type Command, logLock, oneByOne } from "../command.js";
 
 /**
- * Opens a new run of ids and returns its first, which is the new head.
+ * Opens a new run of ids and returns its first, which is the new head. A run is a range of consecutive ids, and each
+ * start of a broker opens one.
  *
- * A run starts at the time in microseconds, and the log takes fewer than one id a microsecond. So a log that was
+ * A run starts at the time in microseconds, and the log uses fewer than one id a microsecond. So a log that was
  * recreated, or restored from an older copy, does not reuse ids, and a position from the lost part falls between runs.
  */
 export const openRun: Command<null, number> = oneByOne(logLock, async (tx, _, now) => {
@@ -24,5 +25,5 @@ export const sealTime: Command<{ instant: number }, number> = oneByOne(logLock, 
   return log.head;
 });
 
-/** The head, in its place among the publishes of the broker that asks. */
+/** Reads the head as a command, so that it is ordered with this broker's publishes. */
 export const readHead: Command<null, number> = oneByOne(logLock, async (tx) => (await tx.logState()).head);

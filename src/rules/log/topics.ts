@@ -22,7 +22,7 @@ export function newTopic(name: string, log: LogState): TopicRow {
   };
 }
 
-/** Brings the next look of cleanup forward to `instant`, unless it is sooner already. */
+/** Makes the topic due for cleanup at `instant`, unless it is due sooner. */
 export function scheduleCleanup(topic: TopicRow, instant: number): void {
   topic.cleanupAt = Math.min(topic.cleanupAt ?? instant, instant);
 }
@@ -47,7 +47,7 @@ export const closeTopic: Command<{ name: string }, TopicRow> = oneByOne(logLock,
 
 export interface DeleteTopicRequest extends CleanupRequest {
   name: string;
-  /** False goes on with a deletion that has begun, and begins none. */
+  /** If false, it only continues a deletion that has already begun. */
   isFirstStep: boolean;
 }
 

@@ -12,14 +12,17 @@ export interface ConsumerSettings extends SelectionSpec {
   deleteWhenIdleMs: number | null;
 }
 
-/** A consumer is a high-water mark, and a hold on each message below it that is not done. */
+/**
+ * A consumer is a high-water mark in the log, and a `Hold` for each message below it that is not done. This row is
+ * stored as JSON, so its field names are part of the stored format.
+ */
 export interface ConsumerRow {
   name: string;
   settings: ConsumerSettings;
   createdAt: number;
   lastPolledAt: number | null;
   lastUsedAt: number;
-  /** Every message up to here is done, has a hold, or waits behind a `blocked` one. */
+  /** The high-water mark. Every message up to here is done, has a hold, or waits behind a `blocked` hold. */
   reached: number;
   /** See `Lease`. */
   epoch: number;
@@ -30,12 +33,12 @@ export interface ConsumerRow {
   nextDueAt: number | null;
   /** See `Position.lastRemovalSeen`. */
   lastRemovalSeen: number;
-  /** A removal that came before all its holds, so that none up to it can have taken their messages. */
+  /** The number of the last removal before any of its holds existed. Only later removals can affect them. */
   heldSince: number;
-  /** The last removal after which its holds were checked for messages that are gone. */
+  /** The number of the last removal that `reviewRemovals` has checked its holds against. */
   reviewed: number;
   lastGap: Gap | null;
-  /** Whether a worker has still to be told of `lastGap`. */
+  /** Whether `lastGap` has yet to be reported to a worker. */
   hasUnreportedGap: boolean;
   /** See `ConsumerState.drop`. Absent until it has dropped one. */
   lastDroppedId?: number;
@@ -44,20 +47,21 @@ export interface ConsumerRow {
 }
 
 export type HoldState =
-  /** With a worker until `dueAt`. */
+  /** Leased to a worker until `dueAt`. */
   | "leased"
   /** To be retried at `dueAt`. */
   | "delayed"
-  /** To go out with the next pull. */
+  /** To be delivered by the next pull. */
   | "ready"
-  /** Was ready while another message had its key, as a redriven one can be. */
+  /** Would be ready, but another message with its key goes first. A redrive can cause this. */
   | "parked"
-  /** The first message that waits for its key. It stands for all the later ones with that key, which get no row. */
+  /** The first message that waits for a busy key. It represents all the key's later messages, which get no hold. */
   | "blocked"
   | "dead";
 
 export const UNSETTLED_STATES: readonly HoldState[] = ["leased", "delayed", "ready", "parked", "blocked"];
 
+/** A consumer's row for one message that it has reached but not finished with. */
 export interface Hold {
   messageId: number;
   key: string | null;
@@ -72,7 +76,7 @@ export interface Hold {
   failedAt: number | null;
 }
 
-/** Holds come in order of message id, unless said otherwise. */
+/** Holds are returned in order of message id, unless a method says otherwise. */
 export interface ConsumerReads {
   consumer(name: string): Promise<ConsumerRow | undefined>;
   /** In byte order of name. */
@@ -86,21 +90,21 @@ export interface ConsumerReads {
 /** Written only under the consumer's lock. */
 export interface ConsumerRows extends ConsumerReads {
   saveConsumer(consumer: ConsumerRow): Promise<void>;
-  /** Those that the user made. No other transaction can add one until this one ends. */
+  /** Counts the consumers that the user made. No other transaction can add one until this one ends. */
   countConsumersOf(user: string): Promise<number>;
   /**
-   * Waits for a sweep that is under way, and keeps the next from starting until this transaction ends. Call it before
-   * making a consumer need messages that it did not, or a sweep could take them for settled while it leases them.
+   * Waits for any step of cleanup under way, and blocks the next until this transaction ends. Call it before making a
+   * consumer need messages that it did not need before, or cleanup could remove them as settled.
    */
   excludeCleanup(): Promise<void>;
-  /** With its holds. */
+  /** Deletes its holds too. */
   deleteConsumer(name: string): Promise<void>;
   /** The earliest first. */
   dueHolds(consumer: string, now: number, limit: number): Promise<Hold[]>;
   firstDueAt(consumer: string): Promise<number | undefined>;
   /** For each key, the first hold in each of `UNSETTLED_STATES`, in no order. */
   firstHoldsOfKeys(consumer: string, keys: readonly string[]): Promise<Hold[]>;
-  /** Those up to `through` whose message is gone, other than leased and blocked ones. */
+  /** Holds up to `through` whose message is gone, other than leased and blocked ones. */
   orphanHolds(consumer: string, through: number, limit: number): Promise<Hold[]>;
   saveHolds(consumer: string, holds: readonly Hold[]): Promise<void>;
   deleteHolds(consumer: string, messageIds: readonly number[]): Promise<void>;

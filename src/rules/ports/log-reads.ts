@@ -3,11 +3,13 @@ import type { PatternSet } from "../../model/topics/topics.js";
 
 /** Reading the log. Each call does bounded work. */
 export interface LogReads {
-  /** Those that exist, in id order. It stops short only at the message that reaches the weight `maxBytes`. */
+  /** The messages that exist, in id order. It stops early only at the message that brings the total to `maxBytes`. */
   messagesById(ids: readonly number[], maxBytes: number): Promise<Slice>;
-  /** The start of a range, in the order asked for. It may stop short, even with nothing, but it always gets somewhere. */
+  /**
+   * The first part of a range, in the order asked for. It may stop early, even with no messages, but always advances.
+   */
   messagesIn(range: Range): Promise<Slice>;
-  /** The number of messages on each topic in the start of a range. It may stop short, but always gets somewhere. */
+  /** The number of messages on each topic in the first part of a range. It may stop early, but always advances. */
   countByTopic(scope: TopicScope, after: number, through: number): Promise<TopicCounts>;
   /** For each start, the id of the next message with that key on any topic, or null if there is none up to `through`. */
   nextIdsOfKeys(starts: readonly { key: string; after: number }[], through: number): Promise<(number | null)[]>;
@@ -30,7 +32,7 @@ export interface Range {
   maxBytes: number;
 }
 
-/** Named topics are read by their index. A prefix is read by walking the log. */
+/** Named topics are read through the topic index. A prefix is read by scanning the log. */
 export type TopicScope = { names: readonly string[] } | { prefix: string };
 
 export interface Slice {
@@ -45,12 +47,12 @@ export interface TopicCounts {
   stoppedAt: number | undefined;
 }
 
-/** Up to here, merging topics' indexes beats walking past other topics' messages. */
+/** For up to this many topics, merging their index entries is faster than scanning the log. */
 export const MAX_TOPICS_BY_INDEX = 128;
 
 /**
- * The start of a range, on the topics that match `patterns`. The caller has already read `through` from the log,
- * so a topic that is not found here can hold only later messages.
+ * The first part of a range, on the topics that match `patterns`. Wildcards are expanded to today's topics. That misses
+ * nothing, since `through` was read earlier and a newer topic has only later messages.
  */
 export async function readSlice(reads: LogReads, patterns: PatternSet, range: Omit<Range, "scope">): Promise<Slice> {
   const scope = await narrowestScope(reads, patterns);
@@ -61,11 +63,11 @@ export async function readSlice(reads: LogReads, patterns: PatternSet, range: Om
 
 export async function narrowestScope(reads: LogReads, patterns: PatternSet): Promise<TopicScope> {
   const names = new Set(patterns.exactTopics);
-  let allowance = MAX_TOPICS_BY_INDEX;
+  let topicsLeft = MAX_TOPICS_BY_INDEX;
   for (const prefix of patterns.wildcardPrefixes) {
-    const candidates = await reads.topicsUnder(prefix, allowance + 1);
-    allowance -= candidates.length;
-    if (allowance < 0) return { prefix: commonPrefix([...patterns.exactTopics, ...patterns.wildcardPrefixes]) };
+    const candidates = await reads.topicsUnder(prefix, topicsLeft + 1);
+    topicsLeft -= candidates.length;
+    if (topicsLeft < 0) return { prefix: commonPrefix([...patterns.exactTopics, ...patterns.wildcardPrefixes]) };
     for (const name of candidates) if (patterns.matches(name)) names.add(name);
   }
   return { names: [...names] };

@@ -4,20 +4,20 @@ import type { TopicReads } from "./topic-reads.js";
 
 export interface TopicRow {
   name: string;
-  /** None of its messages has a lower id. It tells a topic from a deleted one of the same name. */
+  /** None of its messages has a lower id. This distinguishes it from a deleted topic of the same name. */
   createdId: number;
-  /** Of the last message that it has had, or 0. */
+  /** The id of the last message that it has had, or 0. */
   lastMessageId: number;
   messageCount: number;
   bytes: number;
   closedAt: number | null;
   /** See `LogState.lastClose`. */
   closeNumber: number | null;
-  /** When cleanup should next look at it. Null if nothing in it can come due. */
+  /** When it is next due for cleanup. Null if nothing in it can expire. */
   cleanupAt: number | null;
-  /** Within one pass of cleanup, the messages up to here have been looked at and kept. */
+  /** During one pass of cleanup, the messages up to here have been checked and kept. */
   cleanedThrough: number;
-  /** Each key has one message up to here. */
+  /** Compaction has got this far: up to here, each key has one message. */
   compactedThrough: number;
   /** Set while `deleteTopic` is removing the messages up to here. */
   deletingThrough: number | null;
@@ -35,9 +35,11 @@ export interface MessageSummary {
   expiresAt: number | null;
 }
 
-/** Says that some messages with ids from `fromId` to `throughId` were removed, in a way that readers must hear of. */
+/**
+ * Records that some messages with ids from `fromId` to `throughId` were removed, so that readers can be told of a gap.
+ */
 export interface RemovalMark {
-  /** For marks that were folded together, whose `fromId` is 0, a pattern: ">" or "first-segment.>". */
+  /** A topic, or a pattern (">" or "first-segment.>") if `foldMarks` made this mark. Then `fromId` is 0. */
   topic: string;
   /** See `LogState.lastRemoval`. */
   removal: number;
@@ -50,7 +52,9 @@ export interface RemovalMark {
   reason: "RETENTION" | "DELETED";
 }
 
-/** Marks on `topics` that are numbered above `lastRemovalSeen`, and may hold a message above `after` and up to `through`. */
+/**
+ * Selects marks on `topics` that are newer than `lastRemovalSeen`, and overlap the ids above `after` up to `through`.
+ */
 export interface MarkQuery {
   topics: { names: readonly string[] } | { regex: string };
   after: number;
@@ -61,7 +65,7 @@ export interface MarkQuery {
 }
 
 export interface RemovalState {
-  /** Rises with each removal of messages. It follows the time, so it also rises across a restore. */
+  /** The number of the latest removal. It is based on the time, so it keeps rising after a restore. */
   lastRemoval: number;
   /** The highest id ever removed. */
   removedThrough: number;
@@ -70,13 +74,13 @@ export interface RemovalState {
 export interface RetentionReads extends TopicReads {
   /** Always fresh, even in a transaction that does not hold the log's lock. */
   removalState(): Promise<RemovalState>;
-  /** Of those that fit, the one that reaches furthest. */
+  /** The matching mark with the highest `throughId`. */
   lastMark(query: MarkQuery): Promise<RemovalMark | undefined>;
   policies(): Promise<PolicyRow[]>;
   topics(names: readonly string[]): Promise<TopicRow[]>;
   /** For each start, the first messages of its topic above `after`. Each topic's come in id order. */
   summariesOnTopics(starts: readonly { topic: string; after: number; limit: number }[]): Promise<MessageSummary[]>;
-  /** Of these keyed messages, those that no message up to `snapshotId` with the same topic, owner and key has followed. */
+  /** Of these keyed messages, those that were the latest for their topic, owner and key as of `snapshotId`. */
   latestAmong(ids: readonly number[], snapshotId: number): Promise<number[]>;
 }
 
@@ -93,7 +97,7 @@ export interface RetentionRows extends RetentionReads {
   topicsAfter(name: string, limit: number): Promise<TopicRow[]>;
 
   summariesById(ids: readonly number[]): Promise<MessageSummary[]>;
-  /** By message id. Apart from stubs, since SQLite reads past the payload to find it. */
+  /** Owners by message id. Not part of `MessageSummary`, since SQLite must read past the payload to get an owner. */
   owners(ids: readonly number[]): Promise<Map<number, string | null>>;
   /** Those whose ttl has passed, the earliest first. */
   expiredSummaries(now: number, limit: number): Promise<MessageSummary[]>;
@@ -101,14 +105,14 @@ export interface RetentionRows extends RetentionReads {
   predecessors(ids: readonly number[]): Promise<MessageSummary[]>;
   /** For each, the bytes of the latest message with that topic, owner and key, or null if there is none. */
   latestSizes(versions: readonly Pick<Message, "topic" | "key" | "owner">[]): Promise<(number | null)[]>;
-  /** So that `latestAmong` passes them over even once what followed them is gone. */
+  /** Makes `latestAmong` skip these messages, even after the newer values of their keys are gone. */
   markSuperseded(ids: readonly number[]): Promise<void>;
   deleteMessages(ids: readonly number[]): Promise<void>;
 
-  /** Each replaces the marks that have its topic, `fromId` and `isForced` and that reach no further. */
+  /** Each replaces the stored marks with the same topic, `fromId` and `isForced`, and no higher `throughId`. */
   saveMarks(marks: readonly RemovalMark[]): Promise<void>;
   deleteMarks(marks: readonly RemovalMark[]): Promise<void>;
-  /** Up to `limit` of the marks that are not folded and not among the `keep` that reach furthest. */
+  /** Up to `limit` unfolded marks, other than the `keep` with the highest `throughId`. */
   surplusMarks(keep: number, limit: number): Promise<RemovalMark[]>;
   foldedMarks(): Promise<RemovalMark[]>;
 }

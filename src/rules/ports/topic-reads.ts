@@ -21,8 +21,8 @@ export interface TopicReads {
   topicNames(range: NameRange): Promise<[name: string, closedAt: number | null][]>;
   topicTotals(range: NameRange): Promise<RangeTotals>;
   /**
-   * For a range whose names all begin with `prefix`. After a name with a dot beyond the prefix, it passes over all that
-   * are the same up to that dot. After one that begins with "$", it passes over all that do.
+   * Lists one level of the topic tree under `prefix`: each topic on that level, and the first topic of each branch
+   * below it. All names that begin with "$" count as one branch.
    */
   topicsOnLevel(prefix: string, range: NameRange): Promise<string[]>;
 }

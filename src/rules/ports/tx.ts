@@ -28,9 +28,9 @@ export interface LogRows {
 /** Each call is atomic by itself, so these need no lock. */
 export interface ResumeRows {
   resumeRecords(keys: readonly string[]): Promise<ResumeRow[]>;
-  /** Where a row exists, it keeps its pin, and the later of each other part of the two positions. Keys are distinct. */
+  /** An existing row keeps its `snapshotId`, and takes the higher `id` and `lastRemovalSeen`. Keys must be distinct. */
   saveResumeRecords(resumeRecords: readonly ResumeRow[]): Promise<void>;
-  /** Those that have not expired. */
+  /** Counts only records that have not expired. */
   countResumeRecordsOf(user: string, now: number): Promise<number>;
   deleteResumeRecords(keys: readonly string[]): Promise<void>;
   /** Deletes up to `limit` and returns their number. */
@@ -50,7 +50,7 @@ export interface LogState extends RemovalState {
   lastClose: number;
   /** Changes with the policies. Null while there has been none. */
   policyRevision: string | null;
-  /** Topics after this name have yet to be made due, since the policies changed. */
+  /** After a change of policy, `rescanTopics` has yet to make the topics after this name due. Null when it is done. */
   rescanAfter: string | null;
 }
 
@@ -64,13 +64,13 @@ export interface AckRow {
 }
 
 export interface DedupeKey {
-  /** Of the caller, the topic and the idempotency key. */
+  /** A digest of the user, the topic and the idempotency key. */
   digest: string;
   messageId: number;
   expiresAt: number;
 }
 
-/** How far a subscription's client is known to have got. */
+/** A stored resume record: the last position that a subscription's client has confirmed. */
 export interface ResumeRow {
   key: string;
   user: string | null;

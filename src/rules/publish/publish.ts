@@ -71,11 +71,11 @@ class PendingAppend {
       }
     }
     const [log, rows, keys] = await Promise.all([tx.logState(), tx.topics([...names]), tx.dedupeKeys(digests)]);
-    const policySet = await loadPolicies(tx, log);
+    const policies = await loadPolicies(tx, log);
     const stored = new Map(rows.map((row) => [row.name, row]));
     const topics = new Map<string, LoadedTopic>();
-    for (const name of names) topics.set(name, { row: stored.get(name), policy: policySet.policyFor(name), added: 0 });
-    const drafts = policySet.rows.length === 0 ? [] : calls.flatMap((call) => call.input);
+    for (const name of names) topics.set(name, { row: stored.get(name), policy: policies.policyFor(name), added: 0 });
+    const drafts = policies.rows.length === 0 ? [] : calls.flatMap((call) => call.input);
     return new PendingAppend(
       { ...log },
       topics,

@@ -7,19 +7,21 @@ import type { Tx } from "../ports/tx.js";
 export type DeliveryStatus =
   | "no consumers"
   | "settled"
-  /** It is one user's, and each consumer takes only another's. So no user's consumer gets it removed unseen. */
+  /** It has an owner, and every consumer takes only other users' messages. `deleteWhenAcked` leaves it alone. */
   | "passed over"
   /** It is leased, to be retried, waiting for its key or dead. */
   | "held"
-  /** A consumer has not come to it, nor therefore to anything after it. */
+  /** Some consumer has not reached it yet, nor any later message. */
   | "unreached";
 
 const CONSUMERS_PER_READ = 1000;
 
 /**
- * By message id. Workers go on meanwhile, but a message only moves from unreached to behind a blocked key to a hold
- * of its own, and these are read in that order, so none is taken for settled that is not. What would move one
- * back calls `excludeCleanup` first.
+ * The status of each message, by id.
+ *
+ * Workers keep running during these reads. That is safe because a message only moves forward: unreached, then waiting
+ * behind a blocked key, then in its own hold. These are read in the same order, so an unsettled message is always
+ * found. A command that moves messages back, such as a seek, calls `excludeCleanup` first.
  */
 export async function deliveryStatuses(
   tx: Tx,
@@ -41,7 +43,7 @@ export async function deliveryStatuses(
   }
   const settled = summaries.filter((summary) => statuses.get(summary.id) === "settled");
   for (const { id } of await passedOver(tx, settled, byTopic)) statuses.set(id, "passed over");
-  const held = await Promise.all([...toCheck].map(([consumer, its]) => heldBy(tx, consumer, its)));
+  const held = await Promise.all([...toCheck].map(([consumer, toRead]) => heldBy(tx, consumer, toRead)));
   for (const id of held.flat()) statuses.set(id, "held");
   return statuses;
 }
@@ -60,10 +62,10 @@ async function passedOver(
       .filter(([, consumers]) => consumers.every(({ settings }) => !settings.promiscuous))
       .map(([topic, consumers]) => [topic, new Set(consumers.map(({ settings }) => settings.user))]),
   );
-  const doubtful = summaries.filter((summary) => usersByTopic.has(summary.topic));
-  if (doubtful.length === 0) return [];
-  const owners = await tx.owners(doubtful.map((summary) => summary.id));
-  return doubtful.filter(({ id, topic }) => {
+  const candidates = summaries.filter((summary) => usersByTopic.has(summary.topic));
+  if (candidates.length === 0) return [];
+  const owners = await tx.owners(candidates.map((summary) => summary.id));
+  return candidates.filter(({ id, topic }) => {
     const owner = owners.get(id) ?? null;
     return owner !== null && !usersByTopic.get(topic)?.has(owner);
   });

@@ -1,4 +1,4 @@
-// Removals that no reader hears of.
+// Removals that are not reported to readers as gaps: expiry by ttl, and `deleteMessage`.
 import { type Command, logLock, oneByOne } from "../command.js";
 import type { MessageSummary, TopicRow } from "../ports/retention-rows.js";
 import type { Tx } from "../ports/tx.js";
@@ -8,22 +8,22 @@ import { finishStep, type RemovalStep } from "./topic-cleanup.js";
 /** One step of cleanup, for messages whose ttl has passed. */
 export const cleanUpExpired: Command<{ limit: number }, RemovalStep> = oneByOne(logLock, async (tx, { limit }, now) => {
   const summaries = await tx.expiredSummaries(now, limit);
-  return removeSilently(tx, summaries, now, { hasMore: summaries.length === limit, staysSuperseding: true });
+  return removeSilently(tx, summaries, now, { hasMore: summaries.length === limit, keepsOlderValuesHidden: true });
 });
 
-/** The value before it, if it had a key, is the latest again. Null if there was no such message. */
+/** If the message had a key, the key's previous value becomes the latest again. Null if there was no such message. */
 export const deleteMessage: Command<{ id: number }, RemovalStep | null> = oneByOne(logLock, async (tx, { id }, now) => {
   const summaries = await tx.summariesById([id]);
   return summaries.length === 0
     ? null
-    : removeSilently(tx, summaries, now, { hasMore: false, staysSuperseding: false });
+    : removeSilently(tx, summaries, now, { hasMore: false, keepsOlderValuesHidden: false });
 });
 
 async function removeSilently(
   tx: Tx,
   summaries: readonly MessageSummary[],
   now: number,
-  { hasMore, staysSuperseding }: { hasMore: boolean; staysSuperseding: boolean },
+  { hasMore, keepsOlderValuesHidden }: { hasMore: boolean; keepsOlderValuesHidden: boolean },
 ): Promise<RemovalStep> {
   const [state, rows] = await Promise.all([
     tx.logState(),
@@ -33,9 +33,9 @@ async function removeSilently(
   const remover = new Remover(tx, log, now);
   const topics = new Map(rows.map((topic) => [topic.name, topic]));
   for (const summary of summaries) remover.remove(topics.get(summary.topic) as TopicRow, summary, "silent");
-  // An empty topic may have been kept only for these.
+  // Cleanup may have kept the topic only for these messages, so make it due again.
   for (const topic of rows) if (topic.messageCount === 0) topic.cleanupAt = 0;
-  if (staysSuperseding) await remover.keepSuperseding(summaries);
+  if (keepsOlderValuesHidden) await remover.markOlderValuesSuperseded(summaries);
   await Promise.all([remover.flush(), tx.saveTopics(rows)]);
   return finishStep(tx, log, state, hasMore);
 }

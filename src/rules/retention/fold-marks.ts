@@ -2,12 +2,13 @@ import { type Command, logLock, oneByOne } from "../command.js";
 import type { RemovalMark } from "../ports/retention-rows.js";
 import { foldedName } from "./gaps.js";
 
-/** Past this many first segments, they all fold into one mark for every topic. */
+/** With more distinct first segments than this, all folded marks become one that covers every topic. */
 const MAX_FOLDED = 1000;
 
 /**
- * One step of cleanup. It folds the oldest marks beyond `keep` into one for each first segment of their topics, which
- * may report a gap that is none but misses none. Returns whether there may be more to do.
+ * One step of cleanup, which bounds the number of removal marks. It merges the oldest beyond `keep` into one for each
+ * first segment of their topics. A folded mark can report a false gap, but never misses a real one. Returns whether
+ * there may be more to do.
  */
 export const foldMarks: Command<{ keep: number; limit: number }, boolean> = oneByOne(
   logLock,
@@ -15,10 +16,10 @@ export const foldMarks: Command<{ keep: number; limit: number }, boolean> = oneB
     const surplus = await tx.surplusMarks(keep, limit);
     if (surplus.length === 0) return false;
     const marks = [...(await tx.foldedMarks()), ...surplus];
-    const isCrowded = new Set(marks.map((mark) => foldedName(mark.topic))).size > MAX_FOLDED;
+    const hasTooManySegments = new Set(marks.map((mark) => foldedName(mark.topic))).size > MAX_FOLDED;
     const folded = new Map<string, RemovalMark>();
     for (const mark of marks.toSorted((a, b) => a.throughId - b.throughId)) {
-      const topic = isCrowded ? ">" : foldedName(mark.topic);
+      const topic = hasTooManySegments ? ">" : foldedName(mark.topic);
       const earlier = folded.get(topic) ?? mark;
       folded.set(topic, {
         ...mark,

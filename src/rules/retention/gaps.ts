@@ -11,8 +11,8 @@ import type { MarkQuery, RemovalState, RetentionReads } from "../ports/retention
 export type GapQuery = Pick<MarkQuery, "after" | "lastRemovalSeen"> & Partial<Omit<MarkQuery, "topics">>;
 
 /**
- * Whether messages on a reader's topics were removed from under it. Ask after reading the messages: what the read
- * missed was removed before this looks. The reader has then been told through `removals.lastRemoval`.
+ * Finds whether messages that a reader had yet to read were removed. Call it after reading the messages, so that any
+ * removal that the read missed is already visible. The reader's `lastRemovalSeen` then becomes `removals.lastRemoval`.
  */
 export async function findGap(
   reads: RetentionReads,
@@ -35,12 +35,12 @@ export async function findGap(
   return { gap: gap ?? null, removals };
 }
 
-/** The name of the mark that this topic's are folded into. */
+/** The pattern under which `foldMarks` merges this topic's removal marks. */
 export function foldedName(topic: string): string {
   return topic.includes(".") ? `${topic.slice(0, topic.indexOf("."))}.>` : ">";
 }
 
-/** The reader's own topics, and the folded marks that could stand for any of them. */
+/** Selects the removal marks of the reader's topics, and the folded marks that could cover them. */
 function markedTopics({ patterns, exactTopics }: PatternSet): MarkQuery["topics"] {
   if (!patterns.some(hasWildcard)) {
     const folded = exactTopics.filter((topic) => !isReserved(topic)).flatMap((topic) => [">", foldedName(topic)]);

@@ -6,16 +6,16 @@ import { type Command, logLock, oneByOne } from "../command.js";
 import type { TopicRow } from "../ports/retention-rows.js";
 import type { LogState, Tx } from "../ports/tx.js";
 
-/** A revision is random, so it names one set of policies whichever log or transaction it is found in. */
-const books = new LRUCache<string, PolicyIndex>({ max: 16 });
+/** Revisions are random, so one cache can serve every log in the process, and survives a rollback. */
+const byRevision = new LRUCache<string, PolicyIndex>({ max: 16 });
 const NO_POLICIES = new PolicyIndex([]);
 
 /** Every publish needs the policies, so they are read only when they have changed. */
 export async function loadPolicies(tx: Tx, { policyRevision }: LogState): Promise<PolicyIndex> {
   if (policyRevision === null) return NO_POLICIES;
-  const book = books.get(policyRevision) ?? new PolicyIndex(await tx.policies());
-  books.set(policyRevision, book);
-  return book;
+  const policies = byRevision.get(policyRevision) ?? new PolicyIndex(await tx.policies());
+  byRevision.set(policyRevision, policies);
+  return policies;
 }
 
 export interface PolicyChange {
@@ -29,7 +29,7 @@ export interface PutPolicyRequest extends PolicyChange {
   maxPolicies: number;
 }
 
-/** Gives the settings that are now in force for the pattern. */
+/** Returns the settings that are now in force for the pattern. */
 export const putPolicy: Command<PutPolicyRequest, Policy> = oneByOne(logLock, async (tx, request) => {
   const { pattern, changes, maxPolicies } = request;
   const log = await tx.logState();
@@ -40,9 +40,9 @@ export const putPolicy: Command<PutPolicyRequest, Policy> = oneByOne(logLock, as
   }
   const row = { pattern, settings: { ...rows.find((each) => each.pattern === pattern)?.settings, ...changes } };
   await Promise.all([tx.savePolicy(row), noteChange(tx, log, request)]);
-  const book = new PolicyIndex([...others, row]);
-  books.set(request.revision, book);
-  return book.policyFor(pattern);
+  const policies = new PolicyIndex([...others, row]);
+  byRevision.set(request.revision, policies);
+  return policies.policyFor(pattern);
 });
 
 export const deletePolicy: Command<PolicyChange, boolean> = oneByOne(logLock, async (tx, request) => {
@@ -52,7 +52,10 @@ export const deletePolicy: Command<PolicyChange, boolean> = oneByOne(logLock, as
   return true;
 });
 
-/** Topics were scheduled for cleanup under the old policies. A wildcard may cover more than one command can take. */
+/**
+ * Makes the affected topics due for cleanup, since they were scheduled under the old policy. A wildcard may cover too
+ * many for one command, so `rescanTopics` does those in steps.
+ */
 async function noteChange(tx: Tx, log: LogState, { pattern, revision }: PolicyChange): Promise<void> {
   if (!hasWildcard(pattern)) await makeDue(tx, await tx.topics([pattern]));
   await tx.saveLogState({ ...log, policyRevision: revision, rescanAfter: hasWildcard(pattern) ? "" : log.rescanAfter });

@@ -2,20 +2,20 @@ import { isReserved } from "../../model/topics/topics.js";
 import type { MessageSummary, RemovalMark, TopicRow } from "../ports/retention-rows.js";
 import type { LogState, Tx } from "../ports/tx.js";
 
-/** Why a message goes. */
-export type Cause =
-  /** Its ttl, compaction or `deleteMessage`. Nobody is owed it any more. */
+/** Why a message is removed, which decides who is told of a gap. */
+export type RemovalCause =
+  /** Its ttl, compaction or `deleteMessage`. No gap is reported. */
   | "silent"
-  /** Retention, when every consumer has settled it. Other readers may still be owed it. */
+  /** Retention, after every consumer settled it. Other readers may get a gap. */
   | "settled"
-  /** Retention, whatever consumers have done with it. */
+  /** Retention, whether or not consumers settled it. They may get a gap too. */
   | "forced"
   /** `deleteTopic`. */
   | "deleted";
 
 /**
- * The one way that messages leave the log, so that none can go without its topic's counts and a mark for its readers.
- * It changes `log` and the topics' rows in place, and the caller saves them.
+ * Every removal of messages goes through this, so that topics' counts stay right and readers get their removal marks.
+ * It changes `log` and the topic rows in place, and the caller saves them.
  */
 export class Remover {
   readonly #ids = new Set<number>();
@@ -27,14 +27,15 @@ export class Remover {
     readonly now: number,
   ) {}
 
-  remove(topic: TopicRow, summary: MessageSummary, cause: Cause): void {
+  remove(topic: TopicRow, summary: MessageSummary, cause: RemovalCause): void {
     if (this.#ids.has(summary.id)) return;
     this.#ids.add(summary.id);
     topic.messageCount--;
     topic.bytes -= summary.bytes;
-    // Nobody is owed a message whose ttl has passed, whatever gets to it first.
+    // An expired message is never a gap, even if retention removes it before expiry does.
     if (cause === "silent" || (summary.expiresAt !== null && summary.expiresAt <= this.now)) return;
-    // A reply has a topic to itself, and is looked for from the start. Marks for those would crowd out the others.
+    // Each request has its own reply topic, so marks for those would crowd out the rest. Replies are read from the
+    // start, which needs no mark.
     if (isReserved(topic.name)) return;
 
     const isForced = cause === "settled" ? 0 : 1;
@@ -52,7 +53,7 @@ export class Remover {
   }
 
   /** Call this before removing keyed messages out of order, or older values of their keys would become the latest. */
-  async keepSuperseding(summaries: readonly MessageSummary[]): Promise<void> {
+  async markOlderValuesSuperseded(summaries: readonly MessageSummary[]): Promise<void> {
     const keyed = summaries.filter((summary) => summary.key !== null).map((summary) => summary.id);
     if (keyed.length === 0) return;
     const going = new Set(keyed);

@@ -1,4 +1,4 @@
-// Removing what has come due in the topics, a bounded step at a time.
+// Applies retention to the topics that are due, one bounded step at a time.
 
 import { OLDEST } from "../../model/position.js";
 import type { Policy } from "../../model/topics/policy.js";
@@ -8,7 +8,7 @@ import type { MessageSummary, RemovalState, TopicRow } from "../ports/retention-
 import type { LogState, Tx } from "../ports/tx.js";
 import { type DeliveryStatus, deliveryStatuses } from "./delivery-status.js";
 import { loadPolicies } from "./policies.js";
-import { type Cause, Remover } from "./remover.js";
+import { type RemovalCause, Remover } from "./remover.js";
 import { compactAndTrim, needsCompacting, needsTrimming, summariesOf, type TopicWork } from "./trim.js";
 
 /** What a command that may have removed messages tells the broker. */
@@ -17,7 +17,7 @@ export interface RemovalStep extends RemovalState {
 }
 
 export interface CleanupRequest {
-  /** When this pass of cleanup began. A topic that is finished with is not due again before the next. */
+  /** When this pass of cleanup began. A finished topic is rescheduled for later than this, so the pass ends. */
   dueBy: number;
   limit: number;
   maxHoldMs: number;
@@ -25,7 +25,7 @@ export interface CleanupRequest {
 
 const MIN_ROWS_PER_TOPIC = 4;
 const NEVER = Number.POSITIVE_INFINITY;
-/** A message that has been held for a while is looked at again after this share of that while, up to an hour. */
+/** A message that waits for acks is checked again after this fraction of its wait so far, up to an hour. */
 const RETRY_SHARE = 0.1;
 const LONGEST_RETRY_MS = 3_600_000;
 
@@ -35,9 +35,9 @@ export const cleanUpTopics: Command<CleanupRequest, RemovalStep> = oneByOne(logL
     tx.dueTopics(request.dueBy, Math.ceil(request.limit / MIN_ROWS_PER_TOPIC)),
   ]);
   const log = { ...state };
-  const book = await loadPolicies(tx, log);
+  const policies = await loadPolicies(tx, log);
   const limit = Math.max(MIN_ROWS_PER_TOPIC, Math.floor(request.limit / topics.length));
-  const works = topics.map((topic) => ({ topic, policy: book.policyFor(topic.name), limit }));
+  const works = topics.map((topic) => ({ topic, policy: policies.policyFor(topic.name), limit }));
   if (works.length > 0) await cleanUp(new Remover(tx, log, now), works, request);
   return finishStep(tx, log, state, works.length > 0);
 });
@@ -48,7 +48,7 @@ export async function finishStep(tx: Tx, log: LogState, before: LogState, hasMor
   return { lastRemoval: log.lastRemoval, removedThrough: log.removedThrough, hasMore };
 }
 
-/** Gives the topics that are gone. */
+/** Takes one step on each topic, and returns the topics whose rows it deleted. */
 export async function cleanUp(
   remover: Remover,
   works: readonly TopicWork[],
@@ -57,29 +57,29 @@ export async function cleanUp(
   const { tx, now } = remover;
   await compactAndTrim(remover, works);
   const summariesByTopic = await summariesOf(remover, works, (topic) => topic.cleanedThrough);
-  const contested = [...summariesByTopic].flatMap(([{ topic, policy }, summaries]) =>
+  const removable = [...summariesByTopic].flatMap(([{ topic, policy }, summaries]) =>
     summaries.filter(
       (summary) =>
         summary.id > (topic.deletingThrough ?? 0) && (policy.deleteWhenAcked || dueAt(topic, policy, summary) <= now),
     ),
   );
-  const statuses = await deliveryStatuses(tx, contested);
+  const statuses = await deliveryStatuses(tx, removable);
 
   const outOfOrder: MessageSummary[] = [];
   for (const [work, summaries] of summariesByTopic) {
     const pass = new TopicPass(work, now, request.maxHoldMs);
     for (const summary of summaries) {
-      const cause = pass.judge(summary, statuses.get(summary.id));
+      const cause = pass.causeOfRemoval(summary, statuses.get(summary.id));
       if (cause !== undefined) remover.remove(work.topic, summary, cause);
       if (cause !== undefined && work.topic.cleanedThrough !== OLDEST) outOfOrder.push(summary);
       if (pass.isOver) break;
     }
     if (pass.isOver || summaries.length < work.limit) pass.finish(request.dueBy);
   }
-  await remover.keepSuperseding(outOfOrder);
+  await remover.markOlderValuesSuperseded(outOfOrder);
   await remover.flush();
 
-  const gone = works.filter((work) => isSpent(work, now)).map(({ topic }) => topic);
+  const gone = works.filter((work) => canDeleteRow(work, now)).map(({ topic }) => topic);
   await Promise.all([
     tx.deleteTopics(gone.map((topic) => topic.name)),
     tx.saveTopics(works.map(({ topic }) => topic).filter((topic) => !gone.includes(topic))),
@@ -87,11 +87,11 @@ export async function cleanUp(
   return gone;
 }
 
-/** Goes through one topic's messages from the oldest, and works out when to come back. */
+/** Goes through one topic's messages from the oldest, and works out when the topic is next due. */
 class TopicPass {
   /** Whether no later message can be due. */
   isOver = false;
-  #wakeAt: number;
+  #nextCleanupAt: number;
 
   constructor(
     private readonly work: TopicWork,
@@ -99,28 +99,28 @@ class TopicPass {
     private readonly maxHoldMs: number,
   ) {
     const { topic, policy } = work;
-    const collectAt = collectedAt(topic, policy);
-    // What earlier steps of this pass kept is not known here, so it is looked at again next time.
-    this.#wakeAt = topic.cleanedThrough !== OLDEST ? now : collectAt > now ? collectAt : NEVER;
+    const topicExpiresAt = topicExpiryOf(topic, policy);
+    // If earlier steps kept messages, their due times are not known here, so the topic stays due for the next pass.
+    this.#nextCleanupAt = topic.cleanedThrough !== OLDEST ? now : topicExpiresAt > now ? topicExpiresAt : NEVER;
   }
 
-  /** Why the message goes, or undefined if it stays. */
-  judge(summary: MessageSummary, status: DeliveryStatus | undefined): Cause | undefined {
+  /** Why the message is removed, or undefined if it stays. */
+  causeOfRemoval(summary: MessageSummary, status: DeliveryStatus | undefined): RemovalCause | undefined {
     const { topic, policy } = this.work;
     if (summary.id <= (topic.deletingThrough ?? 0)) return "deleted";
     const due = dueAt(topic, policy, summary);
     const isNeeded = status === "held" || status === "unreached";
     if (!isNeeded && (due <= this.now || (policy.deleteWhenAcked && status === "settled"))) return "settled";
-    const lastCall = due + (policy.keepUnacked ? this.maxHoldMs : 0);
-    if (lastCall <= this.now) return "forced";
+    const forcedAt = due + (policy.keepUnacked ? this.maxHoldMs : 0);
+    if (forcedAt <= this.now) return "forced";
 
     topic.cleanedThrough = summary.id;
-    this.#wakeAt = Math.min(this.#wakeAt, due > this.now ? due : lastCall);
-    // Acks do not come through here, so a message that waits only for them has to be asked after.
+    this.#nextCleanupAt = Math.min(this.#nextCleanupAt, due > this.now ? due : forcedAt);
+    // An ack does not schedule cleanup, so a message that waits only for acks is polled.
     const waitingSince = policy.deleteWhenAcked ? summary.createdAt : due;
     if (waitingSince <= this.now) {
-      this.#wakeAt = Math.min(
-        this.#wakeAt,
+      this.#nextCleanupAt = Math.min(
+        this.#nextCleanupAt,
         this.now + Math.min((this.now - waitingSince) * RETRY_SHARE, LONGEST_RETRY_MS),
       );
     }
@@ -135,22 +135,22 @@ class TopicPass {
     // Messages that were published during a deletion make a new topic.
     if (topic.messageCount > 0) topic.deletingThrough = null;
     if (needsCompacting(work) || needsTrimming(work)) return;
-    topic.cleanupAt = this.#wakeAt === NEVER ? null : Math.max(Math.ceil(this.#wakeAt), dueBy + 1);
+    topic.cleanupAt = this.#nextCleanupAt === NEVER ? null : Math.max(Math.ceil(this.#nextCleanupAt), dueBy + 1);
   }
 }
 
 function dueAt(topic: TopicRow, policy: Policy, summary: MessageSummary): number {
-  return Math.min(summary.createdAt + (policy.maxAge ?? NEVER), collectedAt(topic, policy));
+  return Math.min(summary.createdAt + (policy.maxAge ?? NEVER), topicExpiryOf(topic, policy));
 }
 
-function collectedAt({ closedAt }: TopicRow, { deleteAfterClose }: Policy): number {
+function topicExpiryOf({ closedAt }: TopicRow, { deleteAfterClose }: Policy): number {
   return closedAt === null ? NEVER : closedAt + (deleteAfterClose ?? NEVER);
 }
 
-/** Any other topic keeps its row when it empties, for `expectedLastId` and to stay closed. */
-function isSpent({ topic, policy }: TopicWork, now: number): boolean {
+/** Most topics keep their row when they empty, so that `expectedLastId` works and a closed topic stays closed. */
+function canDeleteRow({ topic, policy }: TopicWork, now: number): boolean {
   return (
     topic.messageCount === 0 &&
-    (topic.deletingThrough !== null || isReserved(topic.name) || collectedAt(topic, policy) <= now)
+    (topic.deletingThrough !== null || isReserved(topic.name) || topicExpiryOf(topic, policy) <= now)
   );
 }

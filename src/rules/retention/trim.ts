@@ -1,4 +1,4 @@
-// The kinds of retention that wait for no consumer and no clock.
+// Compaction and size caps. Unlike other retention, they depend on neither consumers nor time.
 
 import { OLDEST } from "../../model/position.js";
 import { exceedsCaps, type Policy } from "../../model/topics/policy.js";
@@ -45,7 +45,7 @@ export async function compactAndTrim(remover: Remover, works: readonly TopicWork
   await remover.flush();
 }
 
-/** The most messages that might have to go. */
+/** An upper bound on how many messages must be removed. */
 function surplusOf({ topic, policy }: TopicWork): number {
   const isOverBytes = policy.maxBytes !== null && topic.bytes > policy.maxBytes;
   return isOverBytes ? topic.messageCount : topic.messageCount - (policy.maxMessages ?? 0);

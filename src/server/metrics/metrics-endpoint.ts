@@ -1,5 +1,5 @@
 import type { Broker } from "../../broker/broker.js";
-import { Latencies } from "../../broker/stats/latencies.js";
+import { Latencies } from "../../broker/stats/counters.js";
 import type { Exchange } from "../transports/http/exchange.js";
 
 const LAG_PROBE_MS = 100;

@@ -1,6 +1,6 @@
 import { Counter, Gauge, type Metric, Registry } from "prom-client";
 import type { CountedConsumer } from "../../broker/stats/backlogs.js";
-import { LATENCY_BOUNDS_MS, type Latencies } from "../../broker/stats/latencies.js";
+import { LATENCY_BOUNDS_MS, type Latencies } from "../../broker/stats/counters.js";
 import type { Stats } from "../../broker/stats/stats.js";
 import { hasCode } from "../../model/errors.js";
 

@@ -5,15 +5,15 @@ import {
   type Contents,
   type CopyWatcher,
   checkSource,
-  explaining,
+  copyDatabase,
   FILE_SUFFIXES,
   isSameFile,
-  isTaken,
-  nameAnew,
-  snapshot,
+  linkNoReplace,
+  pathExists,
   syncFolder,
+  withErrorPrefix,
   writeCopy,
-} from "./snapshot.js";
+} from "./verified-copy.js";
 
 export interface BackupRequest extends CopyWatcher {
   db: string;
@@ -24,17 +24,17 @@ export interface BackupRequest extends CopyWatcher {
 
 /** Writes all that `db` had committed at one moment to `file`, which appears only once it is checked and on disk. */
 export function backUp({ db, file, force, onPartial }: BackupRequest): Contents {
-  return explaining(`Cannot back up ${quote(db)} to ${quote(file)}`, () => {
-    checkSource(isTaken(db) ? realpathSync(db) : db);
+  return withErrorPrefix(`Cannot back up ${quote(db)} to ${quote(file)}`, () => {
+    checkSource(pathExists(db) ? realpathSync(db) : db);
     const source = realpathSync(db);
     const target = join(realpathSync(dirname(resolve(file))), basename(resolve(file)));
     checkTarget(source, target, force);
     return writeCopy(target, statSync(source).mode, {
       onPartial,
-      fill: (copy) => snapshot(source, copy),
-      place(copy) {
+      fill: (copy) => copyDatabase(source, copy),
+      install(copy) {
         if (force) renameSync(copy, target);
-        else nameAnew(copy, target);
+        else linkNoReplace(copy, target);
         syncFolder(dirname(target));
       },
     });
@@ -48,9 +48,10 @@ function checkTarget(source: string, target: string, force: boolean): void {
   if (statSync(target, { throwIfNoEntry: false })?.isFile() === false) {
     throw new Error("that is not a file. Give the name of the file to write");
   }
-  // SQLite would take another database's write-ahead log for the backup's own.
-  if (FILE_SUFFIXES.slice(1).some((suffix) => isTaken(target + suffix))) {
+  // SQLite would mistake another database's write-ahead log for the backup's.
+  if (FILE_SUFFIXES.slice(1).some((suffix) => pathExists(target + suffix))) {
     throw new Error("a database of that name is in use, or was not closed. Choose another name");
   }
-  if (!force && isTaken(target)) throw new Error("that file exists. Choose another name, or add --force to replace it");
+  if (!force && pathExists(target))
+    throw new Error("that file exists. Choose another name, or add --force to replace it");
 }

@@ -6,11 +6,11 @@ import { runLocked } from "../postgres/commit.js";
 import { connect } from "../postgres/connection/connect.js";
 import type { DatabaseOptions } from "../postgres/connection/database.js";
 import { driverError } from "../postgres/connection/failures.js";
-import type { Sql } from "../postgres/connection/session.js";
 import { isPostgresUrl, looksLikeAddress } from "../postgres/connection/target.js";
+import type { Sql } from "../postgres/connection/transaction.js";
 import { chunksOf, insertRows } from "../postgres/rows/bulk.js";
 import { UPDATE_LOG } from "../postgres/rows/log-rows.js";
-import { claimDatabaseFile, type DatabaseFile } from "../sqlite/database-file.js";
+import { type DatabaseFile, openDatabaseFile } from "../sqlite/database-file.js";
 
 export interface CopyOptions extends DatabaseOptions {
   from: string;
@@ -36,14 +36,14 @@ export async function copyToPostgres(options: CopyOptions): Promise<CopyResult> 
   if (looksLikeAddress(from) || !isPostgresUrl(to))
     throw badInput("--from takes a SQLite file, and --to a postgres:// URL.");
   if (!existsSync(from)) throw badInput(`There is no file ${quote(from)}. Give --from the file that --db named.`);
-  const file = claimSource(from);
+  const file = openSource(from);
   // Not read-only, since that would leave the WAL's files behind.
   const source = new Sqlite(file.path);
   try {
     const database = await connect(to, dbSchema, options);
     const { target } = database;
     try {
-      const rows = await database.writeAtLength((sql) => copyTables(source, sql, target.description, options));
+      const rows = await database.writeWithoutTimeout((sql) => copyTables(source, sql, target.description, options));
       return { target: target.description, rows };
     } catch (error) {
       if (error instanceof BrokerError && error.code !== "UNAVAILABLE") throw error;
@@ -64,11 +64,11 @@ export async function copyToPostgres(options: CopyOptions): Promise<CopyResult> 
   }
 }
 
-function claimSource(path: string): DatabaseFile {
+function openSource(path: string): DatabaseFile {
   try {
-    return claimDatabaseFile(path);
+    return openDatabaseFile(path);
   } catch (cause) {
-    // The advice was written for `serve`.
+    // The message names the flag of `serve`, so swap in this command's.
     throw new BrokerError("UNAVAILABLE", messageOf(cause).replace(/ --db\b/, " --from"), { cause });
   }
 }
@@ -119,7 +119,7 @@ async function copyRows(
   let copied = 0;
   for (const chunk of chunksOf(select.iterate() as Iterable<unknown[]>)) {
     insertRows(sql, table, columns, chunk);
-    // Waiting for an answer keeps one chunk in memory, and makes the progress true.
+    // Waiting for a reply keeps only one chunk in memory, and keeps the progress accurate.
     await sql.count("SELECT 1");
     copied += chunk.length;
     onProgress({ table, copied, total });

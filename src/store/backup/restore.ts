@@ -18,15 +18,15 @@ import {
   type Contents,
   type CopyWatcher,
   checkSource,
-  explaining,
+  copyDatabase,
   FILE_SUFFIXES,
   isSameFile,
-  isTaken,
-  nameAnew,
-  snapshot,
+  linkNoReplace,
+  pathExists,
   syncFolder,
+  withErrorPrefix,
   writeCopy,
-} from "./snapshot.js";
+} from "./verified-copy.js";
 
 export interface RestoreRequest extends CopyWatcher {
   file: string;
@@ -41,21 +41,21 @@ export interface Restored extends Contents {
   keptAs: string | null;
 }
 
-/** What holds a database's data, as opposed to its index and its lock. */
+/** The files that contain a database's data, as opposed to its WAL index and its lock. */
 const DATA_SUFFIXES = ["-wal", "-journal", ""];
 const COPY_CHUNK_BYTES = 1024 * 1024;
 
 /** Puts a checked copy of `file` in the place of `db`. It deletes nothing, and keeps brokers out meanwhile. */
 export function restore({ file, db, force, now, onPartial }: RestoreRequest): Restored {
-  return explaining(`Cannot restore ${quote(file)} to ${quote(db)}`, () => {
-    checkSource(isTaken(file) ? realpathSync(file) : file);
+  return withErrorPrefix(`Cannot restore ${quote(file)} to ${quote(db)}`, () => {
+    checkSource(pathExists(file) ? realpathSync(file) : file);
     const source = realpathSync(file);
     const target = writablePath(db);
     if (FILE_SUFFIXES.some((suffix) => isSameFile(source, target + suffix))) throw new Error("they are the same file");
     const lock = lockDatabase(target);
     if (lock === undefined) throw new Error("a broker is using that database. Stop it first");
     try {
-      const isOccupied = DATA_SUFFIXES.some((suffix) => isTaken(target + suffix));
+      const isOccupied = DATA_SUFFIXES.some((suffix) => pathExists(target + suffix));
       if (isOccupied && !force) {
         throw new Error("a database is there. Add --force to replace it, which keeps the old one under another name");
       }
@@ -73,8 +73,8 @@ function replace(target: string, source: string, keptAs: string | null, watcher:
   return writeCopy(target, (old ?? statSync(source)).mode | 0o600, {
     ...watcher,
     // The files of a killed broker have their latest commits in the write-ahead log.
-    fill: (copy) => (existsSync(`${source}-wal`) ? snapshot(source, copy) : copyBytes(source, copy)),
-    place(copy) {
+    fill: (copy) => (existsSync(`${source}-wal`) ? copyDatabase(source, copy) : copyBytes(source, copy)),
+    install(copy) {
       // Otherwise a restore under sudo would leave a file that the broker's own user cannot write.
       const { uid, gid } = old ?? statSync(dirname(target));
       if (process.getuid?.() === 0) chownSync(copy, uid, gid);
@@ -98,23 +98,25 @@ function copyBytes(source: string, copy: string): void {
   }
 }
 
-/** The database keeps its name as well, so that a crash leaves the old one or the new one there, and never none. */
+/**
+ * Links the old database under a second name, so that after a crash `target` is the old or the new one, never missing.
+ */
 function setAside(target: string, keptAs: string): void {
-  if (existsSync(target) && existsSync(`${target}-wal`)) foldWriteAheadLog(target);
+  if (existsSync(target) && existsSync(`${target}-wal`)) checkpoint(target);
   for (const suffix of DATA_SUFFIXES) {
-    if (!isTaken(target + suffix)) continue;
-    nameAnew(target + suffix, keptAs + suffix);
+    if (!pathExists(target + suffix)) continue;
+    linkNoReplace(target + suffix, keptAs + suffix);
     if (suffix !== "") rmSync(target + suffix, { force: true });
   }
   rmSync(`${target}-shm`, { force: true });
   syncFolder(dirname(target));
 }
 
-function foldWriteAheadLog(path: string): void {
+function checkpoint(path: string): void {
   try {
     checkSource(path);
     withConnection(path, { fileMustExist: true }, (db) => db.pragma("wal_checkpoint(TRUNCATE)"));
   } catch {
-    // Damage is what a restore is for. The log is then set aside beside its database.
+    // The old database may well be damaged. Its write-ahead log is then set aside with it.
   }
 }

@@ -61,6 +61,7 @@ export function fromMessageRow(row: MessageRow): Message {
   };
 }
 
+/** Resume records are stored in the table `bookmarks`, with `lastRemovalSeen` as `told` and `snapshotId` as `pin`. */
 export const RESUME_COLUMNS = "key, user_name, position, told, pin, expires_at";
 export type ResumeValues = [
   key: string,

@@ -1,10 +1,10 @@
 import type { ConsumerRow, Hold, HoldState } from "../../rules/ports/consumer-rows.js";
 import { escapeText, unescapeText } from "./columns.js";
 
-/** A consumer is always read and written whole, so it is one JSON text, beside the values that are searched for. */
+/** A consumer is always read and written whole, so it is stored as JSON. Only searched values get their own columns. */
 export function toConsumerRecord(consumer: ConsumerRow): { record: string; idleAt: number | null } {
   const { deleteWhenIdleMs } = consumer.settings;
-  // The stored format has its own names for these two.
+  // The stored JSON calls these two `told` and `isGapUntold`.
   const { lastRemovalSeen: told, hasUnreportedGap: isGapUntold, ...rest } = consumer;
   return {
     record: JSON.stringify({ told, isGapUntold, ...rest }),
@@ -13,7 +13,7 @@ export function toConsumerRecord(consumer: ConsumerRow): { record: string; idleA
 }
 
 export function fromConsumerRecord(record: string): ConsumerRow {
-  // A record that was written in an earlier format may lack those with a default.
+  // Records from earlier formats may lack the fields that have defaults here.
   const { told = 0, heldSince = 0, reviewed = 0, isGapUntold, ...rest } = JSON.parse(record);
   return { lastRemovalSeen: told, hasUnreportedGap: isGapUntold, heldSince, reviewed, ...rest };
 }

@@ -7,7 +7,7 @@ import { unescapeText } from "./columns.js";
 export class Columns<Row> {
   /** For an insert. */
   readonly names: string;
-  /** For a select that gives rows as they are. */
+  /** For a select whose rows have the properties' names. */
   readonly selected: string;
 
   constructor(
@@ -48,6 +48,7 @@ export const TOPICS = new Columns<TopicRow>(
     "compactedThrough",
     "deletingThrough",
   ],
+  // The stored format says "sweep" for cleanup.
   { cleanupAt: "sweep_at", cleanedThrough: "swept_through" },
 );
 

@@ -5,7 +5,7 @@ import type { Hint } from "../store.js";
 import type { Hints } from "./cluster/hints.js";
 import type { Database } from "./connection/database.js";
 import { toBrokerError } from "./connection/failures.js";
-import type { Sql } from "./connection/session.js";
+import type { Sql } from "./connection/transaction.js";
 import { consumerRows } from "./rows/consumer-rows.js";
 import { logReads } from "./rows/log-reads.js";
 import { logRows, RunIsStale } from "./rows/log-rows.js";
@@ -24,7 +24,7 @@ export async function commitGroup(
     const pool = lock.kind === "log" ? "log" : "shared";
     const { outcomes, hint } = await database.write(pool, async (sql) => {
       const result = await runLocked(sql, lock, group);
-      if (result.hint?.kind === "log") hints.sendBehind(sql, result.hint);
+      if (result.hint?.kind === "log") hints.sendWithCommit(sql, result.hint);
       return result;
     });
     if (hint?.kind === "consumer") hints.send(hint);

@@ -1,14 +1,14 @@
 import type { Lock, Outcome } from "../../rules/command.js";
 import { commandNamed } from "../../rules/commands.js";
 import { yieldToEventLoop } from "../../runtime/event-loop.js";
-import { type NamedCall, settle, type Waiter } from "../group.js";
+import { answer, type NamedCall, type PendingCall } from "../group.js";
 
 interface Queued {
   call: NamedCall;
-  waiter: Waiter;
+  pending: PendingCall;
 }
 
-/** Gives an outcome for each call, or throws an error that is every call's. */
+/** Returns an outcome for each call. If it throws, all the calls fail with that error. */
 export type Commit = (lock: Lock, calls: NamedCall[]) => Promise<Outcome<unknown>[]>;
 
 /** A consumer's commands each spend round trips under its lock, so fewer of them share a transaction. */
@@ -21,11 +21,11 @@ export class LockQueues {
 
   constructor(private readonly commit: Commit) {}
 
-  add(call: NamedCall, waiter: Waiter): void {
+  add(call: NamedCall, pending: PendingCall): void {
     const lock = commandNamed(call.name).lock(call.input);
     const key = lock.kind === "consumer" ? `consumer ${lock.name}` : lock.kind;
-    if (this.#queues.get(key)?.push({ call, waiter })) return;
-    const queue = [{ call, waiter }];
+    if (this.#queues.get(key)?.push({ call, pending })) return;
+    const queue = [{ call, pending }];
     this.#queues.set(key, queue);
     const draining = this.#drain(key, lock, queue).finally(() => this.#draining.delete(draining));
     this.#draining.add(draining);
@@ -45,9 +45,9 @@ export class LockQueues {
           lock,
           group.map(({ call }) => call),
         );
-        for (const [index, { waiter }] of group.entries()) settle(waiter, outcomes[index] as Outcome<unknown>);
+        for (const [index, { pending }] of group.entries()) answer(pending, outcomes[index] as Outcome<unknown>);
       } catch (error) {
-        for (const { waiter } of group) waiter.reject(error as Error);
+        for (const { pending } of group) pending.reject(error as Error);
       }
     }
     this.#queues.delete(key);

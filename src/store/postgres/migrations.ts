@@ -1,5 +1,5 @@
 import pg from "pg";
-import type { Sql } from "./connection/session.js";
+import type { Sql } from "./connection/transaction.js";
 
 /**
  * Step N takes a schema from format N - 1 to N. A step never changes once it is on main. Every table and column of the
@@ -158,7 +158,7 @@ const MIGRATIONS: readonly string[] = [
 
 export const FORMAT_VERSION = MIGRATIONS.length;
 
-/** Creates or upgrades the schema in the caller's transaction. Brokers that start together take turns. */
+/** Creates or upgrades the schema in the caller's transaction. A lock serializes brokers that start together. */
 export async function migrate(sql: Sql, schema: string): Promise<void> {
   sql.send("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", `tailwater migration of ${schema}`);
   // The catalogs are queried as tables, since their caches may not yet show what the last holder of the lock made.

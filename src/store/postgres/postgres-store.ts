@@ -2,9 +2,8 @@ import { stopping } from "../../model/errors.js";
 import { type Lock, type Outcome, refusal } from "../../rules/command.js";
 import type { CommandName, InputOf, OutputOf } from "../../rules/commands.js";
 import type { NamedCall } from "../group.js";
-import type { StoreOptions } from "../open-store.js";
-import { Sequences } from "../sequences.js";
-import type { Hint, Peers, Reads, Store } from "../store.js";
+import { Sequences } from "../group.js";
+import type { Hint, Peers, Reads, Store, StoreOptions } from "../store.js";
 import { Hints } from "./cluster/hints.js";
 import { peerReads } from "./cluster/peers.js";
 import { presenceStore } from "./cluster/presence.js";
@@ -13,7 +12,7 @@ import { connect } from "./connection/connect.js";
 import type { Database } from "./connection/database.js";
 import { toBrokerError, unavailable } from "./connection/failures.js";
 import { Health } from "./connection/health.js";
-import type { Sql } from "./connection/session.js";
+import type { Sql } from "./connection/transaction.js";
 import { LockQueues } from "./lock-queues.js";
 import { consumerReads } from "./rows/consumer-reads.js";
 import { logReads, type Queries } from "./rows/log-reads.js";
@@ -106,10 +105,10 @@ export class PostgresStore implements Store {
   }
 
   #commit(lock: Lock, calls: readonly NamedCall[]): Promise<Outcome<unknown>[]> {
-    return this.#sequences.guard(calls, async (going) =>
+    return this.#sequences.guard(calls, async (allowed) =>
       this.#health.isUp
-        ? commitGroup(this.database, lock, going, this.#hints, (call) => this.#commit(lock, [call]))
-        : going.map(() => refusal(unavailable())),
+        ? commitGroup(this.database, lock, allowed, this.#hints, (call) => this.#commit(lock, [call]))
+        : allowed.map(() => refusal(unavailable())),
     );
   }
 

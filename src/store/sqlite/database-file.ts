@@ -31,11 +31,12 @@ export interface DatabaseFile {
 export class ForeignFile extends Error {}
 
 /** Locks the file, creating or upgrading it if need be. A file that is refused is left as it was. */
-export function claimDatabaseFile(givenPath: string): DatabaseFile {
+export function openDatabaseFile(givenPath: string): DatabaseFile {
   let lock: FileLock | undefined;
   try {
     const path = writablePath(givenPath);
-    // Before the lock too, since a file with our lock's name may be the other program's.
+    // Check the header before locking too: if the database is another program's, so may be the file named like our
+    // lock.
     if (!isLockedHere(path)) readHeader(path);
     lock = lockDatabase(path);
     if (lock === undefined) throw new Error("another broker is using it. Stop that one, or choose another --db");
@@ -73,7 +74,7 @@ export function writablePath(givenPath: string): string {
   return realpathSync(absolute);
 }
 
-/** Reads the header itself, since SQLite would create files beside a stranger's database, or roll its journal back. */
+/** Reads the header directly, since opening another program's database in SQLite could create files or roll it back. */
 function readHeader(path: string): Buffer | undefined {
   if (!existsSync(path)) return undefined;
   const header = Buffer.alloc(HEADER.bytes);
@@ -97,7 +98,7 @@ export function checkFormat(path: string): void {
   }
 }
 
-/** After a crash the newest header may be in the WAL, which a read-only connection reads without folding it in. */
+/** After a crash the newest header may be in the WAL. A read-only connection reads it without a checkpoint. */
 function versionThroughWal(path: string): number {
   const index = `${path}-shm`;
   const hadIndex = existsSync(index);
@@ -117,7 +118,7 @@ function prepare(path: string): void {
       throw new Error("its file system cannot hold a write-ahead log. Put it on a local disk");
     }
     migrate(db);
-    // Start-up needs these rows. Damage to them is explained here, and would be a stack trace on the writer thread.
+    // Start-up needs these rows. If they are damaged, fail here with a clear error and not on the writer thread.
     db.exec("SELECT * FROM log; SELECT * FROM runs");
   });
 }

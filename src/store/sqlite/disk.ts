@@ -1,20 +1,20 @@
 import { statfsSync, statSync } from "node:fs";
 import Database from "better-sqlite3";
-import { SpareRoom } from "./spare-room.js";
+import { ReserveFile } from "./reserve-file.js";
 import type { Statements } from "./statements.js";
 
 const MiB = 1024 * 1024;
 export const MAX_WAL_BYTES = 64 * MiB;
 export const BUSY_TIMEOUT_MS = 5000;
 const CHECK_INTERVAL_MS = 50;
-/** Enough to fold a write-ahead log of the usual length into the file, and then to go on. */
-const SPARE_BYTES = { least: 2 * MiB, most: 32 * MiB };
+/** Enough to checkpoint a write-ahead log of the usual length, and then keep committing. */
+const RESERVE_FILE_BYTES = { least: 2 * MiB, most: 32 * MiB };
 
 /** Keeps the write-ahead log short, and keeps room on the disk for acks, positions and deletions. */
 export class Disk {
   /** Whether commands that need room may run. */
   hasRoom = true;
-  readonly #spare: SpareRoom;
+  readonly #reserve: ReserveFile;
   #checkedAt = Number.NEGATIVE_INFINITY;
 
   constructor(
@@ -23,54 +23,56 @@ export class Disk {
     private readonly path: string,
     private readonly reserveBytes: number,
   ) {
-    this.#spare = new SpareRoom(path);
+    this.#reserve = new ReserveFile(path);
   }
 
-  /** Call it before each transaction. */
-  lookAfter(): void {
+  /** Updates `hasRoom`, and checkpoints if needed. Call it before each transaction. */
+  check(): void {
     if (performance.now() - this.#checkedAt < CHECK_INTERVAL_MS) return;
     const { bavail, bsize } = statfsSync(this.path);
-    const free = bavail * bsize + this.#spare.bytes - this.#unfoldedBytes();
+    const free = bavail * bsize + this.#reserve.bytes - this.#checkpointGrowth();
     const reusable = this.sql.value<number>(
       "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size",
     );
     const walBytes = this.#sizeOf("-wal");
     this.hasRoom = free + (reusable ?? 0) >= this.reserveBytes;
     if (free >= this.reserveBytes) {
-      this.#spare.growTo(Math.min(SPARE_BYTES.least + 2 * walBytes, SPARE_BYTES.most, this.reserveBytes));
+      this.#reserve.growTo(
+        Math.min(RESERVE_FILE_BYTES.least + 2 * walBytes, RESERVE_FILE_BYTES.most, this.reserveBytes),
+      );
     }
     // Automatic checkpoints never wait, so readers that overlap without a pause would let the WAL grow for ever.
-    if (walBytes > MAX_WAL_BYTES) this.#fold("TRUNCATE");
-    // The WAL then starts over in the room that it has, and does not grow into the reserve.
-    else if (free < this.reserveBytes) this.#fold("PASSIVE");
+    if (walBytes > MAX_WAL_BYTES) this.#checkpoint("TRUNCATE");
+    // After a checkpoint the WAL reuses its space, instead of growing into the reserve.
+    else if (free < this.reserveBytes) this.#checkpoint("PASSIVE");
     this.#checkedAt = performance.now();
   }
 
   isFull(error: unknown): boolean {
     const code = error instanceof Database.SqliteError ? error.code : "";
     if (code === "SQLITE_FULL") return true;
-    // SQLite reports a quota, and a full disk under its index, like a disk that has failed.
+    // SQLite reports an exceeded quota, or no space for its WAL index, as an I/O error. A test write tells them apart.
     const mayBe = code === "SQLITE_IOERR_WRITE" || code === "SQLITE_IOERR_SHMSIZE";
-    return mayBe && this.#spare.isRefusedAt(Math.max(this.#sizeOf(""), this.#sizeOf("-wal")));
+    return mayBe && this.#reserve.isRefusedAt(Math.max(this.#sizeOf(""), this.#sizeOf("-wal")));
   }
 
   /** Empties the WAL but keeps its size, so that the next commits need nothing from the disk. */
   reuseWal(): void {
-    this.#spare.giveBack(this.#unfoldedBytes());
-    this.#fold("RESTART");
+    this.#reserve.release(this.#checkpointGrowth());
+    this.#checkpoint("RESTART");
   }
 
-  useSpareRoom(): void {
-    this.#spare.giveBack();
-    this.#fold("RESTART");
+  releaseReserve(): void {
+    this.#reserve.release();
+    this.#checkpoint("RESTART");
   }
 
   close(): void {
-    this.#spare.close();
+    this.#reserve.close();
   }
 
-  /** How much the file will grow when the WAL is folded into it. */
-  #unfoldedBytes(): number {
+  /** How much the database file will grow at the next checkpoint. */
+  #checkpointGrowth(): number {
     const bytes = this.sql.value<number>("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
     return Math.max((bytes ?? 0) - this.#sizeOf(""), 0);
   }
@@ -79,7 +81,7 @@ export class Disk {
     return statSync(this.path + suffix, { throwIfNoEntry: false })?.size ?? 0;
   }
 
-  #fold(mode: "PASSIVE" | "RESTART" | "TRUNCATE"): void {
+  #checkpoint(mode: "PASSIVE" | "RESTART" | "TRUNCATE"): void {
     // Long enough for the broker's own reads. Another program's long read must not stall every publish.
     this.db.pragma("busy_timeout = 20");
     try {

@@ -7,16 +7,16 @@ export interface FileLock {
 
 const lockedHere = new Set<string>();
 
-/** If so, do not open the database but through SQLite: closing any other descriptor drops this process's locks on it. */
+/** If true, open the database only through SQLite: closing any other descriptor drops this process's locks on it. */
 export function isLockedHere(databasePath: string): boolean {
   return lockedHere.has(databasePath);
 }
 
 /**
- * Claims a database for this broker, or returns undefined if another has it.
+ * Locks a database for this broker, or returns undefined if another has it.
  *
- * The claim is SQLite's own exclusive lock on an empty file beside the database. The system drops it when the process
- * dies, so a kill leaves nothing stale, and other programs can still read the database itself.
+ * It uses SQLite's exclusive lock on an empty file beside the database. The system drops that when the process dies, so
+ * a kill leaves no stale lock, and other programs can still read the database itself.
  */
 export function lockDatabase(databasePath: string): FileLock | undefined {
   const path = `${databasePath}-lock`;

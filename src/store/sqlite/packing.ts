@@ -1,4 +1,4 @@
-// Calls cross to the writer thread as one flat list, because copying an object costs three times as much as its values.
+// Calls go to the writer thread as one flat list, since cloning an object costs three times as much as its values.
 import type { Draft } from "../../rules/publish/draft.js";
 import type { NamedCall } from "../group.js";
 

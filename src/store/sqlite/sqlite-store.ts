@@ -4,9 +4,9 @@ import { quote, stopping } from "../../model/errors.js";
 import type { Outcome } from "../../rules/command.js";
 import type { CommandName, InputOf, OutputOf } from "../../rules/commands.js";
 import { defer } from "../../runtime/event-loop.js";
-import { settle, type Waiter } from "../group.js";
+import { answer, type PendingCall } from "../group.js";
 import type { Reads, Store } from "../store.js";
-import { claimDatabaseFile, type DatabaseFile } from "./database-file.js";
+import { type DatabaseFile, openDatabaseFile } from "./database-file.js";
 import { type PackedCalls, pack } from "./packing.js";
 import { consumerRows } from "./rows/consumer-rows.js";
 import { logReads } from "./rows/log-reads.js";
@@ -30,13 +30,13 @@ export class SqliteStore implements Store {
   readonly #writer: Worker;
   readonly #writerExited: Promise<unknown>;
   /** One for each call that has no outcome yet, in the order of the calls. */
-  readonly #waiters: Waiter[] = [];
+  readonly #pending: PendingCall[] = [];
   #unposted: PackedCalls = [];
   #firstUnpostedAt = 0;
   #closed: Promise<void> | undefined;
 
   constructor({ path, reserveBytes }: WriterOptions) {
-    this.#file = claimDatabaseFile(path);
+    this.#file = openDatabaseFile(path);
     this.#reader = new Database(this.#file.path, { readonly: true });
     const sql = new Statements(this.#reader);
     this.reads = { ...logReads(sql), ...retentionRows(sql), ...consumerRows(sql), ...sizeReads(sql, this.#file.path) };
@@ -69,7 +69,7 @@ export class SqliteStore implements Store {
   ): Promise<OutputOf<Name>> {
     if (!this.isAvailable) return Promise.reject(stopping());
     return new Promise((resolve, reject) => {
-      this.#waiters.push({ resolve, reject });
+      this.#pending.push({ resolve, reject });
       if (this.#unposted.length === 0) {
         this.#firstUnpostedAt = performance.now();
         defer(() => this.#post());
@@ -101,7 +101,7 @@ export class SqliteStore implements Store {
   }
 
   #answer(outcomes: Outcome<unknown>[]): void {
-    const waiters = this.#waiters.splice(0, outcomes.length);
-    for (const [index, waiter] of waiters.entries()) settle(waiter, outcomes[index] as Outcome<unknown>);
+    const answered = this.#pending.splice(0, outcomes.length);
+    for (const [index, pending] of answered.entries()) answer(pending, outcomes[index] as Outcome<unknown>);
   }
 }

@@ -1,6 +1,6 @@
 import type { Database, Statement } from "better-sqlite3";
 
-/** Prepares each statement at its first use, so that SQL can stand where it is run. */
+/** Prepares and caches each statement at its first use, so that SQL can be written where it is run. */
 export class Statements {
   readonly #prepared = new Map<string, Statement>();
   #visit: ((row: never) => boolean) | undefined;

@@ -2,8 +2,7 @@ import Database from "better-sqlite3";
 import type { Failure, Outcome } from "../../rules/command.js";
 import { commandNamed } from "../../rules/commands.js";
 import type { Tx } from "../../rules/ports/tx.js";
-import { type NamedCall, runGroup } from "../group.js";
-import { Sequences } from "../sequences.js";
+import { type NamedCall, runGroup, Sequences } from "../group.js";
 import { BUSY_TIMEOUT_MS, Disk, MAX_WAL_BYTES } from "./disk.js";
 import { consumerRows } from "./rows/consumer-rows.js";
 import { logReads } from "./rows/log-reads.js";
@@ -52,12 +51,12 @@ export class Writer {
 
   /** Runs the calls in one synced transaction. If that fails, each gets its own, so that only the culprit fails. */
   commit(calls: readonly NamedCall[]): Promise<Outcome<unknown>[]> {
-    return this.#sequences.guard(calls, (going) => this.#commit(going));
+    return this.#sequences.guard(calls, (allowed) => this.#commit(allowed));
   }
 
   async #commit(calls: readonly NamedCall[]): Promise<Outcome<unknown>[]> {
     try {
-      this.#disk.lookAfter();
+      this.#disk.check();
       if (!this.#disk.hasRoom && calls.some(needsRoom)) {
         return calls.length === 1 ? [{ failure: DISK_FULL }] : await this.#commitEach(calls);
       }
@@ -87,18 +86,21 @@ export class Writer {
     }
   }
 
-  /** Another program can fill the disk, reserve and all. The last of our room is not for commands that need room. */
+  /**
+   * Another program can fill the disk despite our reserve. First reuse the WAL's space. Then release the reserve file,
+   * but only for commands without `needsRoom`, such as acks and deletions.
+   */
   async #retryIfFull(calls: readonly NamedCall[], failure: unknown): Promise<Outcome<unknown>[]> {
     if (!this.#disk.isFull(failure)) throw failure;
     this.#disk.reuseWal();
     return this.#transact(calls).catch((error: unknown) => {
       if (!this.#disk.isFull(error) || calls.some(needsRoom)) throw error;
-      this.#disk.useSpareRoom();
+      this.#disk.releaseReserve();
       return this.#transact(calls);
     });
   }
 
-  /** As the last connection to close, it folds the WAL into the file and removes it. */
+  /** As the last connection to close, it checkpoints the WAL and removes it. */
   close(): void {
     this.#disk.close();
     this.#db.close();

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { caller, openBroker, startBroker } from "../../support/broker.js";
+import { caller, hasReaders, openBroker, startBroker } from "../../support/broker.js";
 import { httpClient } from "../../support/clients.js";
 import { TestClock } from "../../support/clock.js";
 import { connections, listeners, watchListeners } from "../../support/features/presence.js";
@@ -209,6 +209,6 @@ test("sockets that close at any moment of subscribing leave nothing behind", asy
     peer.socket.close();
     await peer.closed;
   }
-  const look = async () => [await connections(http), await listeners(http, "cam.1"), broker.hasReaders];
+  const look = async () => [await connections(http), await listeners(http, "cam.1"), hasReaders(broker)];
   await expect.poll(look, { timeout: 50_000 }).toEqual([[], 0, false]);
 });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { register } from "prom-client";
 import { expect, test, vi } from "vitest";
-import { Latencies } from "../../../src/broker/stats/latencies.js";
+import { Latencies } from "../../../src/broker/stats/counters.js";
 import { caller, startBroker } from "../../support/broker.js";
 import { openEmbedded, startOwnServer } from "../../support/embedded.js";
 import { range, startConsumer } from "../../support/features/consumers.js";

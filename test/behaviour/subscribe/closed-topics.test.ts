@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { caller, startBroker } from "../../support/broker.js";
+import { caller, hasReaders, startBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
 import { latestMessages, values, written } from "../../support/features/latest.js";
 import { someoneWaitsOn } from "../../support/features/presence.js";
@@ -117,7 +117,7 @@ describe("a subscription", () => {
 
     for (const reader of [...readers, filtered]) expect(await reader.ended()).toBeUndefined();
     expect([...readers, filtered].map(({ items }) => payloadsOf(items))).toEqual([["last"], ["last"], []]);
-    expect(nodes.map(({ broker }) => broker.hasReaders)).toEqual([false, false]);
+    expect(nodes.map(({ broker }) => hasReaders(broker))).toEqual([false, false]);
   });
 
   test("to several topics completes only with the last of them, and one with a wildcard never", async () => {

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { startBroker } from "../../support/broker.js";
+import { hasReaders, startBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
 import { newDatabase } from "../../support/database.js";
 import { allPages, history, idsOf, messagesOf, numbered, payloadsOf } from "../../support/reading.js";
@@ -149,25 +149,25 @@ test.each(["HTTP", "WebSocket"])("over %s, a wait ends with the first message th
   const { http, connect, broker } = await startBroker({ clock: new TestClock() });
   const args = { topics: ["t"], filter: { path: "payload", eq: "wanted" }, wait: "30s" };
   const waiting = history(transport === "HTTP" ? http : connect(), args);
-  await vi.waitUntil(() => broker.hasReaders, 30_000);
+  await vi.waitUntil(() => hasReaders(broker), 30_000);
 
   await http.publish({ topic: "other", payload: "wanted" });
   await http.publish({ topic: "t", payload: "unwanted" });
   const id = await http.publish({ topic: "t", payload: "wanted" });
 
   expect(await waiting).toMatchObject({ messages: [{ id }], lastMessageId: id, hasMore: false });
-  expect(broker.hasReaders).toBe(false);
+  expect(hasReaders(broker)).toBe(false);
 });
 
 test("a wait lasts its whole time, then gives an empty page to go on from", async () => {
   const clock = new TestClock();
   const { http, broker } = await startBroker({ clock });
   const waiting = history(http, { wait: "5s" });
-  await vi.waitUntil(() => broker.hasReaders, 30_000);
+  await vi.waitUntil(() => hasReaders(broker), 30_000);
 
   clock.advance(4999);
   const head = await http.run("{ head }");
-  expect(broker.hasReaders).toBe(true);
+  expect(hasReaders(broker)).toBe(true);
   clock.advance(1);
 
   expect(await waiting).toEqual({ messages: [], lastMessageId: head, hasMore: false, head, gap: null });

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { startBroker } from "../../support/broker.js";
+import { hasReaders, startBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
 import { eventually } from "../../support/eventually.js";
 import { startTap } from "../../support/network/tap.js";
@@ -123,7 +123,7 @@ describe.each(TRANSPORTS)("$name", ({ read, listedAs, settings, urlOf }) => {
     await reader.close();
     await eventually(connections).toEqual([]);
     await untilListeners(http, 0);
-    expect(broker.hasReaders).toBe(false);
+    expect(hasReaders(broker)).toBe(false);
   });
 
   test("a client that leaves while its subscription is opening holds nothing", async () => {
@@ -140,10 +140,10 @@ describe.each(TRANSPORTS)("$name", ({ read, listedAs, settings, urlOf }) => {
     });
     const reader = read(url);
     await opened;
-    expect(broker.hasReaders).toBe(true);
+    expect(hasReaders(broker)).toBe(true);
 
     await reader.close();
-    await eventually(() => broker.hasReaders).toBe(false);
+    await eventually(() => hasReaders(broker)).toBe(false);
     await eventually(() => http.run("{ connections { id } }")).toEqual([]);
   });
 });

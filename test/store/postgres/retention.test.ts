@@ -162,19 +162,19 @@ test.each([
   ["moved back", (consumer) => consumer.seek({ lastMessageId: "0" })],
   ["made anew", (consumer) => consumer.remove().then(() => consumer.put({ topics: ["t"], lastMessageId: "0" }))],
   ["given the topic", (consumer) => consumer.put({ topics: ["t"] }), { topics: ["other"] }],
-])("a consumer that is %s during another node's sweep loses nothing silently", async (_, move, input?) => {
+])("a consumer that is %s during another node's cleanup loses nothing silently", async (_, move, input?) => {
   const database = newSchema();
   const proxy = await startPostgresProxy(database.db);
   const settings = { ...database, clock: new TestClock(), dbTimeout: 60_000 };
-  const sweeper = await startRetention({ maxAge: "1h" }, { ...settings, db: proxy.db });
+  const cleaner = await startRetention({ maxAge: "1h" }, { ...settings, db: proxy.db });
   const other = await startRetention(undefined, settings);
   const consumer = await other.consumer(input);
-  const [id] = await other.publish("swept");
+  const [id] = await other.publish("removed");
   if (input === undefined) await consumer.ack(await consumer.pull());
 
-  // The sweep has found that nobody needs the message, and has not yet committed.
+  // The cleanup has found that nobody needs the message, and has not yet committed.
   const holding = proxy.holdAt(COMMIT, `{"${id}"}`);
-  const sweeping = sweeper.cleanUpAfter(DAY);
+  const cleaning = cleaner.cleanUpAfter(DAY);
   const link = await holding;
   let isPulled = false;
   const pulling = move(consumer)
@@ -184,7 +184,7 @@ test.each([
     });
   await eventually(async () => isPulled || (await lockWaiters(database)) > 0).toBe(true);
   link.release();
-  await sweeping;
+  await cleaning;
 
   const first = await pulling;
   await consumer.nack(first.deliveries, { delay: 0 });

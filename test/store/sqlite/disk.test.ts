@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { claimDatabaseFile } from "../../../src/store/sqlite/database-file.js";
+import { openDatabaseFile } from "../../../src/store/sqlite/database-file.js";
 import { Writer } from "../../../src/store/sqlite/writer.js";
 import { startBroker } from "../../support/broker.js";
 import { newFolder } from "../../support/database.js";
 
 // No kill can show this: only a power cut loses what was written but not synced.
 test("the connection that commits has synchronous=FULL in force", async () => {
-  const { path, lock } = claimDatabaseFile(join(newFolder(), "test.db"));
+  const { path, lock } = openDatabaseFile(join(newFolder(), "test.db"));
   const writer = new Writer({ path, reserveBytes: 1 });
   const prepare = vi.spyOn(Database.prototype, "prepare");
   onTestFinished(() => {

@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { DEFAULT_BROKER_SETTINGS } from "../../../broker/settings.js";
 import { badInput, quote } from "../../../model/errors.js";
-import type { Contents } from "../../../store/backup/snapshot.js";
+import type { Contents } from "../../../store/backup/verified-copy.js";
 import { looksLikeAddress } from "../../../store/postgres/connection/target.js";
 import { flag, isSwitchedOn, text, variableName } from "../../options/flags.js";
 import { plural, printResult } from "../../output/output.js";

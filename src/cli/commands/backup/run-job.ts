@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { BrokerError } from "../../../model/errors.js";
 import type { BackupRequest } from "../../../store/backup/backup.js";
 import type { Restored, RestoreRequest } from "../../../store/backup/restore.js";
-import { type Contents, removeCopy } from "../../../store/backup/snapshot.js";
+import { type Contents, removeCopy } from "../../../store/backup/verified-copy.js";
 
 export type Job = ({ kind: "backup" } & BackupRequest) | ({ kind: "restore" } & RestoreRequest);
 export interface JobReport {

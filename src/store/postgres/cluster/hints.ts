@@ -2,14 +2,14 @@ import { randomUUID } from "node:crypto";
 import pg from "pg";
 import type { Hint } from "../../store.js";
 import type { Database } from "../connection/database.js";
-import type { Sql } from "../connection/session.js";
+import type { Sql } from "../connection/transaction.js";
 
 /** With a consumer's name, this many ids stay within the 8,000 bytes that a notification may carry. */
 const MAX_IDS = 300;
 /** Under load, commits within this time share one notification. */
 const MIN_SPACING_MS = 2;
 
-/** Tells the other brokers that it is worth looking, and hears the same from them, by NOTIFY. */
+/** Sends and receives hints between brokers, by NOTIFY and LISTEN. */
 export class Hints {
   readonly #sender = randomUUID();
   readonly #unsent = new Map<string, Hint>();
@@ -21,15 +21,15 @@ export class Hints {
     private readonly onHint: (hint: Hint) => void,
   ) {}
 
-  /** After the commit and not in it, since NOTIFY makes all the commits of a database take turns. */
+  /** Call this after the commit, since a NOTIFY inside a transaction serializes all of the database's commits. */
   send(hint: Hint): void {
     const subject = hint.kind === "consumer" ? `consumer ${hint.name}` : hint.kind;
     this.#unsent.set(subject, merge(this.#unsent.get(subject), hint));
     this.#sending ??= this.#sendAll();
   }
 
-  /** The log's commits take turns anyway, so each carries its own hint and saves it a round trip. */
-  sendBehind(sql: Sql, hint: Hint): void {
+  /** The log's commits are serialized anyway, so each sends its hint in the same packet and saves a round trip. */
+  sendWithCommit(sql: Sql, hint: Hint): void {
     sql.afterCommit(`NOTIFY ${this.database.tag}, ${pg.escapeLiteral(this.#payloadOf(hint))}`);
   }
 

@@ -1,10 +1,10 @@
 import { literalPrefixOf } from "../../../model/topics/topics.js";
 import type { ConnectionRecord, ListenerGroup, PresenceStore } from "../../store.js";
-import type { Sql } from "../connection/session.js";
+import type { Sql } from "../connection/transaction.js";
 import { insertRows, replacing } from "../rows/bulk.js";
 import type { Queries } from "../rows/log-reads.js";
 
-/** By the database's clock, since brokers' clocks may differ by more than a lapse takes. */
+/** Uses the database's clock, since brokers' clocks may differ by more than the entries' ttl. */
 const OF_OTHER_LIVE_NODES = "node != $1 AND EXISTS (SELECT FROM nodes WHERE id = node AND lapses_at > now())";
 const LISTENER_COLUMNS = "node, group_key, pattern, stem, listener_count";
 
@@ -14,7 +14,7 @@ export function presenceStore(
   onChange: () => void,
 ): PresenceStore {
   return {
-    async announce({ node, isWhole, lapseMs, groups, connections, closedConnections }) {
+    async announce({ node, isWhole, ttlMs, groups, connections, closedConnections }) {
       const isListed = await write(async (sql) => {
         // Their listeners and connections go with them.
         sql.send(
@@ -25,7 +25,7 @@ export function presenceStore(
           sql.send("INSERT INTO nodes VALUES ($1, now())", node);
         }
         const renew = "UPDATE nodes SET lapses_at = now() + $2 * interval '1 ms' WHERE id = $1";
-        if ((await sql.count(renew, node, lapseMs)) === 0) return false;
+        if ((await sql.count(renew, node, ttlMs)) === 0) return false;
 
         const rows = groups
           .filter(({ count }) => count > 0)

@@ -12,7 +12,7 @@ export async function connect(url: string, schema: string, options: DatabaseOpti
     database = new Database(target, options);
     // The migration has no time limit, so a server that does not answer is found out first.
     await database.read("control", (sql) => sql.count("SELECT 1"));
-    await database.writeAtLength((sql) => {
+    await database.writeWithoutTimeout((sql) => {
       // Every broker takes the migration's lock as it starts, so one that goes silent must not keep it.
       sql.send(`SET LOCAL idle_in_transaction_session_timeout = ${options.dbTimeout}`);
       return migrate(sql, schema);

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import pg from "pg";
-import { ConnectionLost, outcomeUnknown, troubleOf } from "./failures.js";
-import { Session, type Sql } from "./session.js";
+import { ConnectionLost, failureKindOf, outcomeUnknown } from "./failures.js";
 import type { Target } from "./target.js";
 import { addressReader } from "./tls.js";
+import { type Sql, Transaction } from "./transaction.js";
 
 export interface DatabaseOptions {
   /** For reads and for consumers' commands. */
@@ -16,13 +16,13 @@ export interface DatabaseOptions {
 export type PoolName = "log" | "control" | "shared";
 
 const APPLICATION_NAME = "tailwater";
-/** In timeouts. A lock is awaited for longer than its holder may stall, and an answer for longer than that. */
-const PATIENCE = { lock: 1.5, answer: 3 };
+/** Multiples of `dbTimeout`. A lock is awaited for longer than its holder may stall, and an answer for longer still. */
+const TIMEOUT_FACTOR = { lock: 1.5, answer: 3 };
 const MAX_ATTEMPTS = 3;
 
 /** Connections to one schema, and transactions on them that end in bounded time. */
 export class Database {
-  /** Stands for the schema where a name must be short and plain. */
+  /** A short identifier for the schema, used as the NOTIFY channel and the `application_name`. */
   readonly tag: string;
   readonly #address: () => pg.ClientConfig;
   readonly #pools: Record<PoolName, pg.Pool>;
@@ -40,7 +40,7 @@ export class Database {
       log: this.#newPool(1, dbTimeout),
       control: this.#newPool(1, dbTimeout),
       // Here the time also counts the wait for a free connection.
-      shared: this.#newPool(dbConnections, dbTimeout * PATIENCE.answer),
+      shared: this.#newPool(dbConnections, dbTimeout * TIMEOUT_FACTOR.answer),
     };
     const begin = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL search_path = ${pg.escapeIdentifier(target.schema)}`;
     // Every query is written for one index. Tables here grow and empty faster than their statistics follow, and a plan
@@ -52,10 +52,10 @@ export class Database {
     const durable =
       "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'";
     const bounded = [
-      // So that a stalled write can be told from a copy, and from another schema's, which may have a longer timeout.
+      // Lets `#endStalledTransactions` pick out this schema's writes, and not a copy or another schema's.
       `SET LOCAL application_name = ${this.tag}`,
       `SET LOCAL idle_in_transaction_session_timeout = ${dbTimeout}`,
-      `SET LOCAL lock_timeout = ${Math.ceil(dbTimeout * PATIENCE.lock)}`,
+      `SET LOCAL lock_timeout = ${Math.ceil(dbTimeout * TIMEOUT_FACTOR.lock)}`,
     ];
     const unbounded = ["statement", "lock", "idle_in_transaction_session"].map(
       (name) => `SET LOCAL ${name}_timeout = 0`,
@@ -83,23 +83,23 @@ export class Database {
 
   /** One round trip. `query` must send all its statements before it awaits any. */
   read<Result>(pool: PoolName, query: (sql: Sql) => Promise<Result>): Promise<Result> {
-    const timeoutMs = this.options.dbTimeout * (pool === "control" ? 1 : PATIENCE.answer);
+    const timeoutMs = this.options.dbTimeout * (pool === "control" ? 1 : TIMEOUT_FACTOR.answer);
     return this.#retrying(() =>
-      this.#transact(pool, this.#preambles.read, timeoutMs, async (session) => {
-        const [result] = await Promise.all([query(session), session.commit()]);
+      this.#transact(pool, this.#preambles.read, timeoutMs, async (transaction) => {
+        const [result] = await Promise.all([query(transaction), transaction.commit()]);
         return result;
       }),
     );
   }
 
-  /** Runs `work` again if it is known not to have committed and another try may help. Never if that is not known. */
+  /** Retries `work` if it certainly did not commit and a retry may help. Never retries when the outcome is unknown. */
   write<Result>(pool: PoolName, work: (sql: Sql) => Promise<Result>): Promise<Result> {
-    const timeoutMs = this.options.dbTimeout * PATIENCE.answer;
+    const timeoutMs = this.options.dbTimeout * TIMEOUT_FACTOR.answer;
     return this.#retrying(() => this.#transact(pool, this.#preambles.write, timeoutMs, committing(work)));
   }
 
-  /** For a migration or a copy, which take as long as they take. */
-  writeAtLength<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
+  /** For a migration or a copy, which may take any length of time. */
+  writeWithoutTimeout<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
     return this.#transact("shared", this.#preambles.long, undefined, committing(work));
   }
 
@@ -110,7 +110,7 @@ export class Database {
 
   async close(): Promise<void> {
     await Promise.all(Object.values(this.#pools).map((pool) => pool.end()));
-    // Each has said goodbye by now. A server that has gone silent would never close its side.
+    // Every client has sent its Terminate message. Do not let an unresponsive server keep the process alive.
     for (const client of this.#clients) (client.connection.stream as { unref?(): void }).unref?.();
   }
 
@@ -120,12 +120,12 @@ export class Database {
       try {
         return await attempt();
       } catch (error) {
-        const trouble = troubleOf(error);
+        const kind = failureKindOf(error);
         const failedAtOnce = performance.now() - startedAt < this.options.dbTimeout / 2;
         const mayHelp =
-          trouble === "deadlock" ||
-          (trouble === "connection" && failedAtOnce) ||
-          (trouble === "lock timeout" && (await this.#endStalledTransactions()));
+          kind === "deadlock" ||
+          (kind === "connection" && failedAtOnce) ||
+          (kind === "lock timeout" && (await this.#endStalledTransactions()));
         if (!mayHelp || attempts === MAX_ATTEMPTS) throw error;
       }
     }
@@ -150,7 +150,7 @@ export class Database {
     pool: PoolName,
     preamble: string,
     timeoutMs: number | undefined,
-    work: (session: Session) => Promise<Result>,
+    work: (transaction: Transaction) => Promise<Result>,
   ): Promise<Result> {
     const client = (await this.#pools[pool].connect().catch((error: unknown) => {
       throw new ConnectionLost(error);
@@ -159,7 +159,7 @@ export class Database {
     const deadline =
       timeoutMs && setTimeout(() => stream.destroy(new Error(`no answer in ${timeoutMs} ms`)), timeoutMs);
     try {
-      const result = await work(new Session(client, preamble));
+      const result = await work(new Transaction(client, preamble));
       client.release();
       return result;
     } catch (error) {
@@ -190,14 +190,14 @@ export class Database {
   }
 }
 
-function committing<Result>(work: (sql: Sql) => Promise<Result>): (session: Session) => Promise<Result> {
-  return async (session) => {
+function committing<Result>(work: (sql: Sql) => Promise<Result>): (transaction: Transaction) => Promise<Result> {
+  return async (transaction) => {
     try {
-      const result = await work(session);
-      await session.commit();
+      const result = await work(transaction);
+      await transaction.commit();
       return result;
     } catch (error) {
-      throw session.hasSentCommit && troubleOf(error) === "connection" ? outcomeUnknown() : error;
+      throw transaction.hasSentCommit && failureKindOf(error) === "connection" ? outcomeUnknown() : error;
     }
   };
 }

@@ -2,7 +2,7 @@ import pg from "pg";
 import { BrokerError } from "../../../model/errors.js";
 
 /** What a failed transaction means for its caller. */
-export type Trouble =
+export type FailureKind =
   /** The connection broke or went silent, or the server is going away or is read-only. */
   | "connection"
   | "lock timeout"
@@ -23,7 +23,7 @@ export function driverError(error: unknown): unknown {
   return error instanceof ConnectionLost ? error.cause : error;
 }
 
-export function troubleOf(error: unknown): Trouble {
+export function failureKindOf(error: unknown): FailureKind {
   if (error instanceof ConnectionLost) return "connection";
   if (!(error instanceof pg.DatabaseError)) return "fault";
   const { code = "", severity } = error;
@@ -51,7 +51,7 @@ export function outcomeUnknown(): BrokerError {
 
 /** For a failure that is known to have changed nothing. A fault is given back as it is. */
 export function toBrokerError(error: unknown): unknown {
-  switch (troubleOf(error)) {
+  switch (failureKindOf(error)) {
     case "connection":
       return unavailable();
     case "lock timeout":

@@ -41,10 +41,10 @@ export class Health {
 
   #schedule(): void {
     this.#timer = setTimeout(async () => {
-      const trouble = await this.#probe();
+      const problem = await this.#probe();
       if (this.#isStopped) return;
-      if (trouble === undefined) this.#answered();
-      else this.#failed(trouble);
+      if (problem === undefined) this.#answered();
+      else this.#failed(problem);
       this.#schedule();
     }, this.intervalMs);
   }
@@ -68,8 +68,8 @@ export class Health {
     this.listener.onAnswer();
   }
 
-  #failed(trouble: string): void {
-    if (this.isUp) this.listener.report(`Postgres is away (${trouble}). Writes are refused, and subscriptions wait.`);
+  #failed(problem: string): void {
+    if (this.isUp) this.listener.report(`Postgres is away (${problem}). Writes are refused, and subscriptions wait.`);
     this.isUp = false;
     this.listener.onOutage();
   }

@@ -67,7 +67,7 @@ function decoded(text: string): string {
   }
 }
 
-/** So that a short password does not take letters out of every word, and thereby give itself away. */
+/** Masks only whole words. Masking a short password inside other words would reveal it. */
 function wholeWord(text: string): RegExp {
   return new RegExp(`(?<!\\w)${text.replace(/[^\w]/g, unicodeEscape)}(?!\\w)`, "g");
 }

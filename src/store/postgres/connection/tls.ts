@@ -11,7 +11,7 @@ export function addressReader(url: string): () => pg.ClientConfig {
   const options = query.split("&");
   const connectionString = `${base}?${options.filter((option) => !TLS_OPTION.test(option)).join("&")}`;
   const sslnegotiation = new URLSearchParams(query).get("sslnegotiation") ?? undefined;
-  // Left to itself pg takes every mode for verify-full, so a URL that works in psql would be refused.
+  // By default pg treats every sslmode as verify-full, and would refuse a URL that works in psql.
   const meaning = options.includes("sslmode=no-verify") ? "" : "uselibpqcompat=true&";
   const readTls = (): pg.ClientConfig["ssl"] => new pg.Client({ connectionString: `${base}?${meaning}${query}` }).ssl;
 
@@ -20,7 +20,7 @@ export function addressReader(url: string): () => pg.ClientConfig {
     try {
       ssl = readTls();
     } catch {
-      // If the old files no longer do, the connection fails and says why.
+      // Keep the last good files. If they no longer work, the connection fails and says why.
     }
     return { connectionString, ssl, sslnegotiation } as pg.ClientConfig;
   };

@@ -1,4 +1,4 @@
-import type { Sql } from "../connection/session.js";
+import type { Sql } from "../connection/transaction.js";
 
 /** The columns that are not text. Every number is a bigint. */
 const NUMBER_COLUMNS =

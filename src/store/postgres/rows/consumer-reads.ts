@@ -40,7 +40,8 @@ export function consumerReads(sql: Queries): ConsumerReads {
       );
     },
 
-    // A range of one state, so that only its index gives the order. The primary key would step over every dead letter.
+    // The state is tested as a range, so that only `holds_by_state` gives the order. The planner might otherwise use
+    // the primary key, and scan every dead letter.
     holdsIn(consumer, states, after, limit) {
       return selectHolds(
         sql,

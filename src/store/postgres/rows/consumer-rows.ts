@@ -2,7 +2,7 @@ import { type ConsumerRow, type ConsumerRows, UNSETTLED_STATES } from "../../../
 import { escapeText } from "../../columns/columns.js";
 import { fromConsumerRecord, HOLD_COLUMNS, toConsumerRecord, toHoldRow } from "../../columns/consumer-columns.js";
 import type { Hint } from "../../store.js";
-import type { Sql } from "../connection/session.js";
+import type { Sql } from "../connection/transaction.js";
 import { insertRows, replacing } from "./bulk.js";
 import { consumerReads, SELECT_HOLDS, selectHolds } from "./consumer-reads.js";
 
@@ -50,7 +50,7 @@ export function consumerRows(sql: Sql, locked: string | undefined): ConsumerRows
     },
 
     async countConsumersOf(user) {
-      // Each new consumer has a lock of its own, so without this one several could take the user's last place.
+      // Each consumer has its own lock, so without this one, concurrent creations could exceed the user's limit.
       sql.send("SELECT pg_advisory_xact_lock(hashtextextended($1, 'consumers_by_user'::regclass::oid::bigint))", user);
       return (await sql.value<number>("SELECT count(*) FROM consumers WHERE user_name = $1", user)) as number;
     },
@@ -63,22 +63,22 @@ export function consumerRows(sql: Sql, locked: string | undefined): ConsumerRows
 
     finish() {
       if (locked === undefined || unsaved === undefined) return undefined;
-      // If an empty look were news, two brokers would wake each other for ever.
-      const isNews = hasChangedHolds || withoutTimes(unsaved) !== withoutTimes(found);
+      // An empty pull changes only timestamps. If that sent a hint, two brokers would wake each other for ever.
+      const affectsWorkers = hasChangedHolds || withoutTimes(unsaved) !== withoutTimes(found);
       if (unsaved === null) {
         sql.send("DELETE FROM consumers WHERE name = $1", locked);
       } else {
         const { record, idleAt } = toConsumerRecord(unsaved);
         sql.send(
           `INSERT INTO consumers (name, idle_at, record, user_name, revision) VALUES ($1, $2, $3, $4, txid_current())
-           ON CONFLICT (name) DO UPDATE SET idle_at = $2, record = $3 ${isNews ? ", revision = excluded.revision" : ""}`,
+           ON CONFLICT (name) DO UPDATE SET idle_at = $2, record = $3 ${affectsWorkers ? ", revision = excluded.revision" : ""}`,
           locked,
           idleAt,
           record,
           unsaved.settings.user,
         );
       }
-      return isNews ? { kind: "consumer", name: locked, endedLeases } : undefined;
+      return affectsWorkers ? { kind: "consumer", name: locked, endedLeases } : undefined;
     },
 
     dueHolds(consumer, now, limit) {
@@ -93,7 +93,8 @@ export function consumerRows(sql: Sql, locked: string | undefined): ConsumerRows
       );
     },
 
-    // The first hold in that state or a later one. An equality would search on through all of the key's dead letters.
+    // Finds the first hold in that state or a later one, and filters afterwards. An equality could scan all of the
+    // key's dead letters.
     firstHoldsOfKeys(consumer, keys) {
       return selectHolds(
         sql,

@@ -1,7 +1,7 @@
 import type { LogReads, Range, Slice, TopicCounts } from "../../../rules/ports/log-reads.js";
 import { escapeText, MESSAGE_COLUMNS, type MessageRow, prefixBounds } from "../../columns/columns.js";
-import { COUNT_LENGTH, type EdgeFinder, toSlice, walk } from "../../slices.js";
-import type { Sql } from "../connection/session.js";
+import { COUNT_LENGTH, type FindBoundaryId, scanRange, toSlice } from "../../slices.js";
+import type { Sql } from "../connection/transaction.js";
 
 export type Queries = Pick<Sql, "rows" | "arrays" | "value">;
 
@@ -30,7 +30,7 @@ const withIds = (ids: string, order: string): string =>
 
 /** Each takes `after`, `through`, `limit` and `maxBytes`, and then the scope. */
 function queriesFor(order: "ASC" | "DESC"): Record<"fewTopics" | "manyTopics" | "prefix" | "key", string> {
-  // A few ids from each topic show how far the page can reach, which spares reading a page's worth from every one.
+  // A few ids from each topic bound the page's last id, which avoids reading a full page from every topic.
   const reach = `(${idsOnTopic(order, "$1", "$2", "2 * $3::bigint / cardinality($5::text[]) + 1")} OFFSET $3 - 1 LIMIT 1)`;
   const [after, through] = order === "ASC" ? ["$1", `coalesce(${reach}, $2)`] : [`coalesce(${reach} - 1, $1)`, "$2"];
   return {
@@ -56,7 +56,7 @@ export function logReads(sql: Queries): LogReads {
     return toSlice(await sql.arrays<MessageRow>(text, after, through, limit, maxBytes, scope), limit, maxBytes);
   };
 
-  const edgeOf: EdgeFinder = (edge, after, through) =>
+  const boundaryId: FindBoundaryId = (edge, after, through) =>
     sql.value(
       `SELECT ${edge === "lowest" ? "min" : "max"}(id) FROM messages WHERE id > $1 AND id <= $2`,
       after,
@@ -73,12 +73,13 @@ export function logReads(sql: Queries): LogReads {
       if ("key" in scope) return take("key", range, escapeText(scope.key));
       if ("names" in scope)
         return take(scope.names.length <= FEW_TOPICS ? "fewTopics" : "manyTopics", range, scope.names);
-      return walk(range, edgeOf, (stretch) => take("prefix", stretch, scope.prefix));
+      return scanRange(range, boundaryId, (stretch) => take("prefix", stretch, scope.prefix));
     },
 
     async countByTopic(scope, after, through) {
-      const end = Math.min(through, ((await edgeOf("lowest", after, through)) ?? through) + COUNT_LENGTH);
-      // Fenced off, since a prefix can also be looked up by topic, which reads its entries for the whole log.
+      const end = Math.min(through, ((await boundaryId("lowest", after, through)) ?? through) + COUNT_LENGTH);
+      // OFFSET 0 is an optimization fence. Without it the planner may use the topic index, and read it for the whole
+      // log.
       const [fence, isWanted] =
         "names" in scope ? ["", "topic = ANY($3)"] : ["ORDER BY id OFFSET 0", "starts_with(topic, $3)"];
       const counts = await sql.rows<TopicCounts["counts"][number]>(

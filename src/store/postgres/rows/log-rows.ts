@@ -1,7 +1,7 @@
 import type { LogRows, LogState } from "../../../rules/ports/tx.js";
 import { escapeText, MESSAGE_COLUMNS, toMessageRow } from "../../columns/columns.js";
 import { LOG } from "../../columns/retention-columns.js";
-import type { Sql } from "../connection/session.js";
+import type { Sql } from "../connection/transaction.js";
 import { insertRows, replacing } from "./bulk.js";
 
 /**

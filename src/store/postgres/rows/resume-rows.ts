@@ -1,6 +1,6 @@
 import type { ResumeRows } from "../../../rules/ports/tx.js";
 import { fromResumeValues, RESUME_COLUMNS, type ResumeValues, toResumeValues } from "../../columns/columns.js";
-import type { Sql } from "../connection/session.js";
+import type { Sql } from "../connection/transaction.js";
 import { insertRows } from "./bulk.js";
 
 export function resumeRows(sql: Sql): ResumeRows {
@@ -43,7 +43,7 @@ export function resumeRows(sql: Sql): ResumeRows {
       );
     },
 
-    // One statement, so that two brokers which sweep at once choose the same rows and not twice as many.
+    // One statement, so that two brokers cleaning up at once choose the same rows and not twice as many.
     deleteSurplusResumeRecords(keep, limit) {
       return sql.count(
         `DELETE FROM bookmarks WHERE key = ANY(ARRAY(

@@ -19,7 +19,7 @@ const versionOf = (table: string): string =>
   `hashtextextended(${table}.topic || E'\\n' || ${table}.key || E'\\n' || coalesce(${table}.owner, ''), 0)`;
 
 /** The id of the message next to `one` with its topic, owner and key. Written for one index, as in log-reads.ts. */
-export const neighbourVersion = (order: "ASC" | "DESC"): string => `(
+export const adjacentVersion = (order: "ASC" | "DESC"): string => `(
   SELECT other.id FROM messages AS other
   WHERE ${versionOf("other")} = ANY(ARRAY[${versionOf("one")}]) AND other.key IS NOT NULL
     AND other.id ${order === "ASC" ? ">" : "<"} one.id
@@ -41,7 +41,8 @@ export function retentionReads(sql: Queries): RetentionReads {
     },
 
     async lastMark({ topics, after, through, lastRemovalSeen, since, onlyForced }) {
-      // Only a reader with wildcards that has not been told is best served by going down from the furthest mark.
+      // Scanning down `marks_by_reach` is best only with wildcards and no `lastRemovalSeen`. "+ 0" rules that index
+      // out.
       const order = "regex" in topics && lastRemovalSeen === 0 ? "through_id" : "through_id + 0";
       const [mark] = await sql.rows<RemovalMark>(
         `${SELECT_MARKS} WHERE ${"names" in topics ? "topic = ANY($1)" : "topic ~ $1"}
@@ -70,8 +71,8 @@ export function retentionReads(sql: Queries): RetentionReads {
     summariesOnTopics(starts) {
       return selectSummaries(
         sql,
-        `SELECT stub.* FROM unnest($1::text[], $2::bigint[], $3::bigint[]) AS wanted(name, after, most), LATERAL (
-           ${SELECT_SUMMARIES} WHERE topic = ANY(ARRAY[wanted.name]) AND id > wanted.after ORDER BY topic, id LIMIT wanted.most) AS stub
+        `SELECT summary.* FROM unnest($1::text[], $2::bigint[], $3::bigint[]) AS wanted(name, after, most), LATERAL (
+           ${SELECT_SUMMARIES} WHERE topic = ANY(ARRAY[wanted.name]) AND id > wanted.after ORDER BY topic, id LIMIT wanted.most) AS summary
          ORDER BY id`,
         starts.map((start) => start.topic),
         starts.map((start) => start.after),
@@ -82,7 +83,7 @@ export function retentionReads(sql: Queries): RetentionReads {
     async latestAmong(ids, snapshotId) {
       const rows = await sql.arrays<[number]>(
         `SELECT id FROM messages AS one
-         WHERE id = ANY($1::bigint[]) AND is_superseded IS NULL AND coalesce(${neighbourVersion("ASC")} > $2, true)`,
+         WHERE id = ANY($1::bigint[]) AND is_superseded IS NULL AND coalesce(${adjacentVersion("ASC")} > $2, true)`,
         ids,
         snapshotId,
       );

@@ -1,10 +1,10 @@
 import type { RemovalMark, RetentionRows } from "../../../rules/ports/retention-rows.js";
 import { escapeText, unescapeText } from "../../columns/columns.js";
 import { CLOSINGS, MARKS, TOPICS } from "../../columns/retention-columns.js";
-import type { Sql } from "../connection/session.js";
+import type { Sql } from "../connection/transaction.js";
 import { insertRows, replacing } from "./bulk.js";
 import {
-  neighbourVersion,
+  adjacentVersion,
   retentionReads,
   SELECT_MARKS,
   SELECT_SUMMARIES,
@@ -89,15 +89,15 @@ export function retentionRows(sql: Sql): RetentionRows {
       return selectSummaries(
         sql,
         `${SELECT_SUMMARIES} WHERE id = ANY(ARRAY(
-           SELECT ${neighbourVersion("DESC")} FROM messages AS one WHERE id = ANY($1::bigint[])))`,
+           SELECT ${adjacentVersion("DESC")} FROM messages AS one WHERE id = ANY($1::bigint[])))`,
         ids,
       );
     },
 
     async latestSizes(versions) {
-      // Each is set beyond the end of the log, so that the message before it is the latest.
+      // Give each an id beyond the end of the log, so that its predecessor is the key's latest message.
       const rows = await sql.arrays<[number | null]>(
-        `SELECT (SELECT bytes FROM messages WHERE id = ${neighbourVersion("DESC")})
+        `SELECT (SELECT bytes FROM messages WHERE id = ${adjacentVersion("DESC")})
          FROM (SELECT *, $4::bigint AS id FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY AS given(topic, key, owner, nth)) AS one
          ORDER BY nth`,
         versions.map(({ topic }) => topic),

@@ -13,7 +13,7 @@ export function sizeReads(sql: Queries): SizeReads {
       return (await sql.value("SELECT count(*) FROM consumers")) as number;
     },
 
-    topicEnds(after, limit) {
+    lastIdsByTopic(after, limit) {
       return sql.arrays(
         "SELECT name, last_message_id FROM topics WHERE name > $1 ORDER BY name LIMIT $2",
         after,

@@ -20,7 +20,7 @@ const HOLDS_BY_ID = scanning(
 );
 const HOLDS_IN_STATE = `${SELECT_HOLDS} INDEXED BY holds_by_state
   WHERE consumer = ? AND state = ? AND state != 'leased' AND message_id > ? ORDER BY message_id LIMIT ?`;
-/** Leases come and go with every message and are seldom listed, so they are spared the index by state. */
+/** Leased holds change with every message and are seldom listed, so `holds_by_state` leaves them out. */
 const LEASED_HOLDS = `${SELECT_HOLDS} INDEXED BY holds_by_due_time
   WHERE consumer = ? AND due_at IS NOT NULL AND state = ? AND message_id > ? ORDER BY message_id LIMIT ?`;
 const DUE_HOLDS = `${SELECT_HOLDS} INDEXED BY holds_by_due_time WHERE consumer = ? AND due_at <= ? ORDER BY due_at LIMIT ?`;

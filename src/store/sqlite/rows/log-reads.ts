@@ -1,12 +1,12 @@
 import type { LogReads, Range, Slice } from "../../../rules/ports/log-reads.js";
 import { escapeText, MESSAGE_COLUMNS, prefixBounds } from "../../columns/columns.js";
-import { COUNT_LENGTH, type EdgeFinder, SliceBuilder, walk } from "../../slices.js";
+import { COUNT_LENGTH, type FindBoundaryId, SliceBuilder, scanRange } from "../../slices.js";
 import { type Statements, scanning } from "../statements.js";
 
 const scan = (rest: string): string => scanning(MESSAGE_COLUMNS, rest);
 
 const inBothOrders = (where: string): { oldestFirst: string; newestFirst: string } => {
-  // Ids are chosen first, from the index alone where there is one, so that no payload is read only to be sorted away.
+  // Pick the ids first, from the index alone if possible, so that no payload is read only to be discarded by the sort.
   const select = (order: string): string =>
     scan(`FROM messages
     WHERE id IN (SELECT id FROM ${where} AND id > @after AND id <= @through ORDER BY id ${order} LIMIT @limit)
@@ -42,7 +42,7 @@ export function logReads(sql: Statements): LogReads {
     );
   };
 
-  const edgeOf: EdgeFinder = async (edge, after, through) =>
+  const boundaryId: FindBoundaryId = async (edge, after, through) =>
     sql.value(`SELECT ${edge === "lowest" ? "min" : "max"}(id) FROM messages WHERE id > ? AND id <= ?`, after, through);
 
   return {
@@ -55,11 +55,11 @@ export function logReads(sql: Statements): LogReads {
       if ("key" in scope) return take(WITH_KEY, range, { key: escapeText(scope.key) });
       if ("names" in scope && scope.names.length === 1) return take(ON_ONE_TOPIC, range, { topic: scope.names[0] });
       if ("names" in scope) return take(ON_TOPICS, range, { names: JSON.stringify(scope.names) });
-      return walk(range, edgeOf, async (stretch) => take(UNDER_PREFIX, stretch, prefixBounds(scope.prefix)));
+      return scanRange(range, boundaryId, async (part) => take(UNDER_PREFIX, part, prefixBounds(scope.prefix)));
     },
 
     async countByTopic(scope, after, through) {
-      const end = Math.min(through, ((await edgeOf("lowest", after, through)) ?? through) + COUNT_LENGTH);
+      const end = Math.min(through, ((await boundaryId("lowest", after, through)) ?? through) + COUNT_LENGTH);
       const [source, parameters] =
         "names" in scope
           ? [NAMED_TOPICS, { names: JSON.stringify(scope.names) }]

@@ -7,7 +7,7 @@ const SELECT_LOG = `SELECT ${LOG.selected} FROM log`;
 const UPDATE_LOG = `UPDATE log SET (${LOG.names}) = (${placeholders(LOG.names)})`;
 /** A statement of several rows saves a third of each row's cost, and little more beyond this many. */
 const ROWS_PER_INSERT = 16;
-/** By their number of rows. A failure rolls the whole transaction back, so OR FAIL spares each a journal of its own. */
+/** Indexed by number of rows. OR FAIL avoids a statement journal, and is safe since a failure rolls everything back. */
 const INSERT_MESSAGES = Array.from({ length: ROWS_PER_INSERT + 1 }, (_, count) => {
   const rows = Array<string>(count).fill(`(${placeholders(MESSAGE_COLUMNS)})`);
   return `INSERT OR FAIL INTO messages (${MESSAGE_COLUMNS}) VALUES ${rows.join(", ")}`;

@@ -35,7 +35,7 @@ export function retentionRows(sql: Statements): RetentionRows {
       const source =
         "names" in topics
           ? "WHERE topic IN (SELECT value FROM json_each(@topics))"
-          : // Whichever index leaves fewer: a reader that has been told has only the latest removals to look through.
+          : // A reader with a `lastRemovalSeen` needs only the newer removals, so that index scans fewer rows.
             `INDEXED BY ${bounds.lastRemovalSeen > 0 ? "marks_by_removal" : "marks_by_reach"} WHERE topic REGEXP @topics`;
       return sql.row<RemovalMark>(
         `${SELECT_MARKS} ${source} AND through_id > @after AND from_id <= @through AND removal > @lastRemovalSeen

@@ -13,7 +13,7 @@ export function sizeReads(sql: Statements, path: string): SizeReads {
       return sql.value("SELECT count(*) FROM consumers") as number;
     },
 
-    async topicEnds(after, limit) {
+    async lastIdsByTopic(after, limit) {
       return sql.arrays("SELECT name, last_message_id FROM topics WHERE name > ? ORDER BY name LIMIT ?", after, limit);
     },
   };

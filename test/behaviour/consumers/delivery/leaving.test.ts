@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { caller } from "../../../support/broker.js";
+import { caller, hasReaders } from "../../../support/broker.js";
 import { httpClient } from "../../../support/clients.js";
 import {
   consumerApi,
@@ -44,10 +44,10 @@ test.each([
   const { looks, started } = watchCommands(broker);
   const leave = await startWorker(url);
   await looks.next();
-  expect(broker.hasReaders).toBe(true);
+  expect(hasReaders(broker)).toBe(true);
 
   leave();
-  await vi.waitUntil(() => !broker.hasReaders, { timeout: 30_000, interval: 5 });
+  await vi.waitUntil(() => !hasReaders(broker), { timeout: 30_000, interval: 5 });
   expect(clock.timerCount).toBe(timers);
   await publish("next");
   expect(await pull()).toMatchObject([{ attempt: 1, message: { payload: "next" } }]);
@@ -62,7 +62,7 @@ test("a subscription that leaves with its prefetch full leaves no timer or watch
   await inbox.next();
   inbox.stop();
   expect(await get()).toMatchObject({ inFlight: 1 });
-  expect([clock.timerCount, broker.hasReaders]).toEqual([timers, false]);
+  expect([clock.timerCount, hasReaders(broker)]).toEqual([timers, false]);
 });
 
 test("what was leased for a caller who left during the commit is given back, with no attempt spent", async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { caller } from "../../../support/broker.js";
+import { caller, hasReaders } from "../../../support/broker.js";
 import {
   consumerApi,
   DELIVERIES,
@@ -176,5 +176,5 @@ test("a publish runs the same commands with 1,000 idle consumers as with none", 
   await publish(2);
   expect(started).toEqual(withNone);
   expect(await broker.consumers.list(caller(), 1000, null)).toEqual(before);
-  expect(broker.hasReaders).toBe(false);
+  expect(hasReaders(broker)).toBe(false);
 });

@@ -1,6 +1,6 @@
 import { chromium } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
-import { startBroker } from "../../../support/broker.js";
+import { hasReaders, startBroker } from "../../../support/broker.js";
 import { eventually } from "../../../support/eventually.js";
 import { startGuarded } from "../../../support/tokens.js";
 import { findOnPath, requireTool } from "../../../support/tools.js";
@@ -53,7 +53,7 @@ test("GraphiQL's examples work as they say, with no request beyond the broker", 
   const first = await openGraphiQL(context, `${url}/graphql`);
   expect(await first.tabs()).toEqual(TABS);
   await first.play();
-  await eventually(() => broker.hasReaders).toBe(true);
+  await eventually(() => hasReaders(broker)).toBe(true);
   expect(await first.page.getByLabel("Token").isVisible()).toBe(false);
 
   const second = await openGraphiQL(context, `${url}/graphql`);
@@ -68,7 +68,7 @@ test("GraphiQL's examples work as they say, with no request beyond the broker", 
 
   // The way of someone who stays in one browser tab.
   await first.changeTo("Publish");
-  await eventually(() => broker.hasReaders).toBe(false);
+  await eventually(() => hasReaders(broker)).toBe(false);
   await first.play();
   await eventually(first.result).toMatch(/"publish"/);
   await first.changeTo("Subscribe");

@@ -3,7 +3,7 @@ import { request } from "node:http";
 import { text } from "node:stream/consumers";
 import { serverAudits } from "graphql-http";
 import { expect, test, vi } from "vitest";
-import { startBroker } from "../../../support/broker.js";
+import { hasReaders, startBroker } from "../../../support/broker.js";
 import { httpClient } from "../../../support/clients.js";
 import { rawSocket } from "../../../support/transports/raw-socket.js";
 
@@ -154,7 +154,7 @@ test("/graphql may end in a slash, and other paths say where it is", async () =>
 test("a waiting history is answered at a stop", async () => {
   const { broker, http, stop } = await startBroker();
   const waiting = http.run(WAIT);
-  await vi.waitUntil(() => broker.hasReaders, 20_000);
+  await vi.waitUntil(() => hasReaders(broker), 20_000);
   await stop();
   expect(await waiting).toEqual({ messages: [] });
 });
@@ -163,7 +163,7 @@ test("a waiting history is freed when its caller leaves", async () => {
   const { broker, url } = await startBroker();
   const outgoing = request(`${url}/graphql`, { method: "POST", headers: JSON_TYPE }).on("error", () => {});
   outgoing.end(JSON.stringify({ query: WAIT }));
-  await vi.waitUntil(() => broker.hasReaders, 20_000);
+  await vi.waitUntil(() => hasReaders(broker), 20_000);
   outgoing.destroy();
-  await expect.poll(() => broker.hasReaders, { timeout: 20_000 }).toBe(false);
+  await expect.poll(() => hasReaders(broker), { timeout: 20_000 }).toBe(false);
 });

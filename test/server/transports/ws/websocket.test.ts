@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { startBroker } from "../../../support/broker.js";
+import { hasReaders, startBroker } from "../../../support/broker.js";
 import { Inbox } from "../../../support/inbox.js";
 import { rawSocket } from "../../../support/transports/raw-socket.js";
 
@@ -40,7 +40,7 @@ test("heartbeats drop a peer that has gone silent, and keep one that is only idl
   expect(await dead.closed).toBe(1006);
   await once(idle.socket, "ping");
   await idle.roundTrip();
-  expect(broker.hasReaders).toBe(false);
+  expect(hasReaders(broker)).toBe(false);
 });
 
 test("pings of either kind are answered with their payload", async () => {

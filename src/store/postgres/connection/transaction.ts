@@ -12,7 +12,7 @@ export interface Sql {
   count(text: string, ...values: unknown[]): Promise<number>;
   /** For a write whose answer is not needed. If it fails, so does the commit. */
   send(text: string, ...values: unknown[]): void;
-  /** For a statement to run behind the commit, in the same packet. Whether it works does not matter. */
+  /** Runs a statement after the commit, in the same packet. Its failure is ignored. */
   afterCommit(text: string): void;
 }
 
@@ -20,7 +20,7 @@ export interface Sql {
  * One transaction on one connection. Statements are pipelined, so a round trip is spent only where a command waits for
  * a read. All its state is local to the transaction, and none is named, so that PgBouncer can pool it.
  */
-export class Session implements Sql {
+export class Transaction implements Sql {
   /** From here on, a broken connection leaves the outcome unknown. */
   hasSentCommit = false;
   readonly #answers: Promise<unknown>[] = [];

@@ -5,22 +5,23 @@ import { constants } from "node:os";
 const CHUNK_BYTES = 256 * 1024;
 
 /**
- * Disk space that is taken while there is plenty and given back when there is none, since other programs do not respect
- * our reserve. It is a file with no name, so the system takes it back however the process ends.
+ * A file that takes up disk space while there is plenty, and releases it when the disk is full. Other programs ignore
+ * our reserve, so this is the only way to keep some. The file is unlinked, so its space is freed however the process
+ * ends.
  */
-export class SpareRoom {
+export class ReserveFile {
   bytes = 0;
   #descriptor: number | undefined;
 
   constructor(private readonly databasePath: string) {}
 
-  /** Takes what it can get, in whole chunks. */
+  /** Grows in whole chunks, as far as the disk allows. */
   growTo(bytes: number): void {
     if (this.bytes + CHUNK_BYTES > bytes) return;
-    // A file system that compresses would store zeros in no room.
+    // Random bytes, since zeros would take no space on a compressing file system.
     const chunk = randomBytes(CHUNK_BYTES);
     try {
-      this.#descriptor ??= this.#openNameless();
+      this.#descriptor ??= this.#openUnlinked();
       while (this.bytes + CHUNK_BYTES <= bytes)
         this.bytes += writeSync(this.#descriptor, chunk, 0, CHUNK_BYTES, this.bytes);
     } catch {
@@ -28,7 +29,7 @@ export class SpareRoom {
     }
   }
 
-  giveBack(bytes = this.bytes): void {
+  release(bytes = this.bytes): void {
     this.bytes = Math.max(this.bytes - bytes, 0);
     if (this.#descriptor !== undefined) ftruncateSync(this.#descriptor, this.bytes);
   }
@@ -37,7 +38,7 @@ export class SpareRoom {
   isRefusedAt(size: number): boolean {
     let probe: number | undefined;
     try {
-      probe = this.#openNameless();
+      probe = this.#openUnlinked();
       writeSync(probe, "x", size);
       return false;
     } catch (error) {
@@ -53,7 +54,7 @@ export class SpareRoom {
     if (this.#descriptor !== undefined) closeSync(this.#descriptor);
   }
 
-  #openNameless(): number {
+  #openUnlinked(): number {
     const path = `${this.databasePath}-spare-${randomBytes(4).toString("hex")}`;
     const descriptor = openSync(path, "wx", 0o600);
     rmSync(path);

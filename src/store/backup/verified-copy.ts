@@ -1,4 +1,4 @@
-// What a backup and a restore share: making a copy that is known to be whole, and giving it its name.
+// Shared by backup and restore: writing a copy, verifying it, and only then giving it its final name.
 import { randomBytes } from "node:crypto";
 import { closeSync, fchmodSync, fsyncSync, linkSync, lstatSync, openSync, renameSync, rmSync, statSync } from "node:fs";
 import { BrokerError, messageOf, quote } from "../../model/errors.js";
@@ -14,7 +14,7 @@ export interface Contents {
 }
 
 export interface CopyWatcher {
-  /** Is told the name of the unfinished copy, before there is one. */
+  /** Called with the temporary file's path before it is created, so that an interrupted run can delete it. */
   onPartial?(path: string): void;
 }
 
@@ -30,19 +30,19 @@ export function checkSource(path: string): void {
 }
 
 /** Copies a database as of one commit. Its broker, if it has one, goes on writing meanwhile. */
-export function snapshot(source: string, copy: string): void {
+export function copyDatabase(source: string, copy: string): void {
   // Not read-only, since such a connection leaves -wal and -shm files beside a stopped broker's database.
   withConnection(source, { fileMustExist: true }, (db) => db.prepare("VACUUM INTO ?").run(copy));
 }
 
 /**
- * Has `fill` write a copy beside `target`, checks and syncs it, and has `place` give it its name. Whatever fails,
- * nothing half written is left.
+ * Calls `fill` to write a temporary file beside `target`, verifies and syncs it, and calls `install` to give it its
+ * final name. A failure leaves no partial file.
  */
 export function writeCopy(
   target: string,
   mode: number,
-  steps: CopyWatcher & { fill(copy: string): void; place(copy: string): void },
+  steps: CopyWatcher & { fill(copy: string): void; install(copy: string): void },
 ): Contents {
   const copy = `${target}.${randomBytes(4).toString("hex")}.partial`;
   steps.onPartial?.(copy);
@@ -52,7 +52,7 @@ export function writeCopy(
     const contents = verify(copy);
     fchmodSync(descriptor, mode & 0o777);
     fsyncSync(descriptor);
-    steps.place(copy);
+    steps.install(copy);
     return contents;
   } finally {
     closeSync(descriptor);
@@ -78,8 +78,8 @@ function verify(path: string): Contents {
   });
 }
 
-/** True of a link that leads nowhere, too. */
-export function isTaken(path: string): boolean {
+/** Unlike `existsSync`, true for a dangling symbolic link. */
+export function pathExists(path: string): boolean {
   return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 }
 
@@ -88,12 +88,12 @@ export function isSameFile(a: string, b: string): boolean {
   return a === b || (first !== undefined && first.ino === second?.ino && first.dev === second.dev);
 }
 
-/** Gives a file a name that nothing has. Its old name stays, where the file system has hard links. */
-export function nameAnew(path: string, name: string): void {
+/** Gives a file a new name, and fails if that exists. The old name stays if the file system has hard links. */
+export function linkNoReplace(path: string, name: string): void {
   try {
     linkSync(path, name);
   } catch (cause) {
-    if (isTaken(name)) throw new Error(`${quote(name)} has appeared meanwhile`, { cause });
+    if (pathExists(name)) throw new Error(`${quote(name)} has appeared meanwhile`, { cause });
     renameSync(path, name);
   }
 }
@@ -110,7 +110,7 @@ export function syncFolder(path: string): void {
 }
 
 /** Runs `work`, and turns its failure into one line that begins with `opening`. */
-export function explaining<Result>(opening: string, work: () => Result): Result {
+export function withErrorPrefix<Result>(opening: string, work: () => Result): Result {
   try {
     return work();
   } catch (cause) {
