@@ -6,6 +6,6 @@ export interface Context extends WaitingCaller {
   readonly broker: Broker;
   /** An id that the client will use again if it sends this operation again after a reconnect. */
   readonly resumeId: string | undefined;
-  /** A position from the transport, which beats the one in the operation. */
+  /** A position from the transport, which overrides the one in the operation. */
   readonly lastEventId?: string;
 }

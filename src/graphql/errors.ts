@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { GraphQLError, type GraphQLFormattedError } from "graphql";
 import { BrokerError } from "../model/errors.js";
-import { spanOf } from "./execute/parser.js";
+import { spanOf } from "./document.js";
 
 /** An operation that cannot start, because of its document or its variables. */
 export class RequestErrors extends Error {
@@ -16,10 +16,10 @@ export type FormatErrors = (error: unknown) => GraphQLFormattedError[];
 const MAX_MESSAGE_LENGTH = 1000;
 const MAX_LOCATIONS = 10;
 
-/** Gives every error one of our codes. Faults of our own are reported, and reach the client as an id alone. */
+/** Gives every error one of our codes. An internal error is reported, and the client gets only its id. */
 export function errorFormatter(report: (error: unknown) => void): FormatErrors {
   const format = (error: unknown): GraphQLFormattedError => {
-    const { locations, path } = error instanceof GraphQLError ? whereIs(error) : ({} as Partial<GraphQLError>);
+    const { locations, path } = error instanceof GraphQLError ? locate(error) : ({} as Partial<GraphQLError>);
     const cause = rootCause(error);
     if (cause instanceof BrokerError && cause.code !== "INTERNAL") {
       const { message } = error as Error;
@@ -36,9 +36,9 @@ export function errorFormatter(report: (error: unknown) => void): FormatErrors {
   return (error) => (error instanceof RequestErrors ? error.errors : [error]).map(format);
 }
 
-function whereIs({ locations, nodes, path }: GraphQLError): Pick<GraphQLError, "locations" | "path"> {
-  const places = nodes?.slice(0, MAX_LOCATIONS).map(spanOf).filter(Boolean);
-  return { locations: locations ?? places?.map(({ line, column }) => ({ line, column })), path };
+function locate({ locations, nodes, path }: GraphQLError): Pick<GraphQLError, "locations" | "path"> {
+  const spans = nodes?.slice(0, MAX_LOCATIONS).map(spanOf).filter(Boolean);
+  return { locations: locations ?? spans?.map(({ line, column }) => ({ line, column })), path };
 }
 
 function rootCause(error: unknown): unknown {
@@ -50,7 +50,7 @@ function clip(message: string): string {
   return message.length > MAX_MESSAGE_LENGTH ? `${message.slice(0, half)} … ${message.slice(-half)}` : message;
 }
 
-/** graphql-js recurses into nested input, and this is how it fails when the nesting is absurd. */
+/** graphql-js recurses into input, as we do, so input that is nested thousands deep overflows the stack. */
 export function explainOverflow(error: unknown, what: string): unknown {
   if (!(rootCause(error) instanceof RangeError)) return error;
   return new BrokerError("LIMIT_EXCEEDED", `${what} nested too deep to be read. Flatten the input.`);

@@ -1,131 +1,144 @@
 import {
-  type FieldNode,
-  type GraphQLField,
+  GraphQLError,
+  GraphQLID,
   type GraphQLInputObjectType,
   type GraphQLInputType,
-  getArgumentValues,
+  type GraphQLLeafType,
+  GraphQLString,
+  isEnumType,
   isLeafType,
   isListType,
   isNonNullType,
-  Kind,
-  typeFromAST,
-  type VariableDefinitionNode,
-  valueFromAST,
+  isSpecifiedScalarType,
 } from "graphql";
-import { isJsonObject } from "../../model/json/json.js";
-import { schema } from "../schema/schema.js";
+import { isJsonObject, type JsonObject, RawJson } from "../../model/json/json.js";
+import { didYouMean, inspect, suggestionList } from "../internals.js";
 
-type Coerce = (value: unknown) => unknown;
+/** Gives the value as resolvers take it. That is of no use if it has added an error to `coercion`. */
+export type Coerce = (value: unknown, coercion: Coercion) => unknown;
 
-interface Field {
-  name: string;
-  type: GraphQLInputType;
-  defaultValue?: unknown;
-}
-
-/** Thrown often enough that it is made once. */
-const NOT_VALID = new Error("The variables are not valid.");
-
-/** Of the call that is under way. */
-let objectsLeft = 0;
+export const MAX_INPUT_ERRORS = 10;
+const MAX_SHOWN_LENGTH = 100;
+const MAX_SHOWN_MEMBERS = 5;
 
 /**
- * Does what graphql-js does to valid variables, with the types looked at once and not for each value, which is a
- * fifth of the cost of a publish. It gives undefined for any others, or if they have over `maxObjects` input objects.
+ * Compiles what graphql-js's `coerceInputValue` does for one type. That function inspects the type again for each
+ * value, which is a fifth of the cost of a publish. It also prints a bad value whole for each of its errors, and looks
+ * for names that resemble one of any length.
  */
-export function compileVariables(
-  definitions: readonly VariableDefinitionNode[],
-): (sent: Readonly<Record<string, unknown>>, maxObjects?: number) => Record<string, unknown> | undefined {
-  const coerce = compileFields(
-    definitions.map((definition) => {
-      const type = typeFromAST(schema, definition.type) as GraphQLInputType;
-      return { name: definition.variable.name.value, type, defaultValue: valueFromAST(definition.defaultValue, type) };
-    }),
-  );
-  // graphql-js looks variables up as plain properties, so one with such a name must not fall to a prototype.
-  const hasOddName = definitions.some(({ variable }) => variable.name.value in Object.prototype);
-  return (sent, maxObjects = Number.POSITIVE_INFINITY) => {
-    objectsLeft = maxObjects;
-    try {
-      return hasOddName ? undefined : coerce(sent);
-    } catch {
-      return undefined;
-    }
-  };
-}
-
-/** Does what `getArgumentValues` does, and at a fifth of its cost where each argument is a variable or is left out. */
-export function compileArguments(
-  field: GraphQLField<unknown, unknown>,
-  node: FieldNode,
-): (variables: Readonly<Record<string, unknown>>) => Record<string, unknown> {
-  const general = (variables: Readonly<Record<string, unknown>>) => getArgumentValues(field, node, variables);
-  const sources = new Map<string, string>();
-  for (const { name, value } of node.arguments ?? []) {
-    if (value.kind !== Kind.VARIABLE || value.name.value in Object.prototype) return general;
-    sources.set(name.value, value.name.value);
-  }
-  const compiled = field.args.map(({ name, type, defaultValue }) => ({
-    name,
-    defaultValue,
-    variable: sources.get(name),
-    isRequired: isNonNullType(type),
-  }));
-  return (variables) => {
-    const args: Record<string, unknown> = {};
-    for (const { name, defaultValue, variable, isRequired } of compiled) {
-      const given = variable === undefined ? undefined : variables[variable];
-      const value = given === undefined ? defaultValue : given;
-      if (value == null && isRequired) return general(variables);
-      if (value !== undefined) args[name] = value;
-    }
-    return args;
-  };
-}
-
-function compile(type: GraphQLInputType): Coerce {
-  const coerce = compilePresent(isNonNullType(type) ? type.ofType : type);
+export function compileCoercion(type: GraphQLInputType, objects = new Map<GraphQLInputType, Coerce>()): Coerce {
   const isRequired = isNonNullType(type);
-  return (value) => {
-    if (value != null) return coerce(value);
-    if (isRequired) throw NOT_VALID;
+  const nullable = isRequired ? type.ofType : type;
+  let coerce: Coerce;
+  if (isLeafType(nullable)) coerce = compileLeaf(nullable);
+  else if (isListType(nullable)) coerce = compileList(compileCoercion(nullable.ofType, objects));
+  else coerce = objects.get(nullable) ?? compileObject(nullable, objects);
+  return (value, coercion) => {
+    if (value != null) return coerce(value, coercion);
+    if (isRequired) coercion.fail(value, `Expected non-nullable type "${type}" not to be null.`);
     return null;
   };
 }
 
-function compilePresent(type: GraphQLInputType): Coerce {
-  if (isLeafType(type)) return (value) => type.parseValue(value);
-  if (isListType(type)) {
-    const coerceItem = compile(type.ofType);
-    return (value) => (Array.isArray(value) ? value.map(coerceItem) : [coerceItem(value)]);
+/** The state of one pass over some input. */
+export class Coercion {
+  readonly errors: { path: (string | number)[]; value: unknown; cause: Error }[] = [];
+  readonly #path: (string | number)[] = [];
+
+  /** `objectsLeft` is how many more input objects it may visit, and is negative once there were too many. */
+  constructor(public objectsLeft = Number.POSITIVE_INFINITY) {}
+
+  get hasStopped(): boolean {
+    return this.errors.length >= MAX_INPUT_ERRORS || this.objectsLeft < 0;
   }
-  const fields = (type as GraphQLInputObjectType).getFields();
-  // On first use, since a filter holds filters.
-  let coerce: ReturnType<typeof compileFields> | undefined;
-  return (value) => {
-    if (!isJsonObject(value) || --objectsLeft < 0) throw NOT_VALID;
-    for (const name in value) if (fields[name] === undefined) throw NOT_VALID;
-    coerce ??= compileFields(Object.values(fields));
-    return coerce(value);
+
+  member(key: string | number, value: unknown, coerce: Coerce): unknown {
+    this.#path.push(key);
+    const coerced = coerce(value, this);
+    this.#path.pop();
+    return coerced;
+  }
+
+  fail(value: unknown, reason: string | Error): void {
+    if (this.hasStopped) return;
+    const cause = typeof reason === "string" ? new GraphQLError(reason) : reason;
+    this.errors.push({ path: [...this.#path], value, cause });
+  }
+}
+
+/** Such as `5 at "inputs[3].topic"`, with only the start of a large value. */
+export function describeInput({ path, value }: Coercion["errors"][number]): string {
+  const steps = path.map((key) => (typeof key === "number" ? `[${key}]` : `.${key}`));
+  return inspect(abridge(value)) + (path.length > 1 ? ` at "${steps.join("").slice(1)}"` : "");
+}
+
+function compileLeaf(type: GraphQLLeafType): Coerce {
+  const isCustom = !isEnumType(type) && !isSpecifiedScalarType(type);
+  const takesText = type === GraphQLString || type === GraphQLID;
+  return (value, coercion) => {
+    try {
+      // graphql-js's own types quote a bad value whole, and do not know that the exact number 10.0 is an Int.
+      return type.parseValue(isCustom || (takesText && typeof value === "string") ? value : abridge(value));
+    } catch (error) {
+      if (error instanceof RangeError) throw error;
+      return coercion.fail(value, error as Error);
+    }
   };
 }
 
-function compileFields(
-  fields: readonly Field[],
-): (given: Readonly<Record<string, unknown>>) => Record<string, unknown> {
-  const compiled = fields.map((field) => ({
-    ...field,
-    coerce: compile(field.type),
-    isRequired: isNonNullType(field.type),
-  }));
-  return (given) => {
+function compileList(coerceItem: Coerce): Coerce {
+  return (value, coercion) => {
+    if (!Array.isArray(value)) return [coerceItem(value, coercion)];
+    return value.map((item, index) => (coercion.hasStopped ? null : coercion.member(index, item, coerceItem)));
+  };
+}
+
+function compileObject(type: GraphQLInputObjectType, objects: Map<GraphQLInputType, Coerce>): Coerce {
+  const known = type.getFields();
+  const coerceObject: Coerce = (value, coercion) => {
+    if (!isJsonObject(value)) return coercion.fail(value, `Expected type "${type}" to be an object.`);
+    if (--coercion.objectsLeft < 0) return null;
     const coerced: Record<string, unknown> = {};
-    for (const { name, coerce, defaultValue, isRequired } of compiled) {
-      const value = given[name];
-      if (value !== undefined) coerced[name] = coerce(value);
+    for (const { name, coerce, defaultValue, ifMissing } of fields) {
+      const given = value[name];
+      if (given !== undefined) coerced[name] = coercion.member(name, given, coerce);
       else if (defaultValue !== undefined) coerced[name] = defaultValue;
-      else if (isRequired) throw NOT_VALID;
+      else if (ifMissing !== undefined) coercion.fail(value, ifMissing);
+    }
+    for (const name in value) {
+      if (known[name] !== undefined) continue;
+      if (coercion.hasStopped) break;
+      const suggestions = didYouMean(suggestionList(clip(name), Object.keys(known)));
+      coercion.fail(value, `Field "${clip(name)}" is not defined by type "${type}".${suggestions}`);
     }
     return coerced;
   };
+  // Before its fields are compiled, since a filter contains filters.
+  objects.set(type, coerceObject);
+  const fields = Object.values(known).map(({ name, type, defaultValue }) => ({
+    name,
+    defaultValue,
+    coerce: compileCoercion(type, objects),
+    ifMissing: isNonNullType(type) ? `Field "${name}" of required type "${type}" was not provided.` : undefined,
+  }));
+  return coerceObject;
+}
+
+/** The start of a value, with its exact numbers rounded. */
+function abridge(value: unknown, depth = 0): unknown {
+  if (typeof value === "string") return clip(value);
+  if (typeof value !== "object" || value === null) return value;
+  if (value instanceof RawJson) return Number(value.text);
+  if (depth === 2) return "…";
+  if (Array.isArray(value)) return value.slice(0, MAX_SHOWN_MEMBERS).map((item) => abridge(item, depth + 1));
+  const names = firstNames.get(value) ?? Object.keys(value).slice(0, MAX_SHOWN_MEMBERS);
+  firstNames.set(value, names);
+  return Object.fromEntries(names.map((name) => [clip(name), abridge((value as JsonObject)[name], depth + 1)]));
+}
+
+/** Listing a large object's names is slow, and one object can have many errors. */
+const firstNames = new WeakMap<object, string[]>();
+
+function clip(text: string): string {
+  return text.length > MAX_SHOWN_LENGTH ? `${text.slice(0, MAX_SHOWN_LENGTH)}…` : text;
 }

@@ -1,5 +1,4 @@
 import {
-  type ExecutionResult,
   execute,
   type GraphQLFormattedError,
   type GraphQLResolveInfo,
@@ -9,18 +8,18 @@ import {
 } from "graphql";
 import type { BrokerSettings } from "../../broker/settings.js";
 import { badInput } from "../../model/errors.js";
-import type { Limits } from "../../model/limits.js";
-import type { Message } from "../../model/message.js";
 import type { Context } from "../context.js";
+import type { Variables } from "../document.js";
 import { errorFormatter, type FormatErrors } from "../errors.js";
+import { Feed, type FeedSource } from "../feed.js";
 import { ResultSizeLimiter } from "../limits/result-size.js";
-import { type Info, schema } from "../schema/schema.js";
-import { type Feed, withTake } from "../schema/subscriptions.js";
+import type { ResolveInfo } from "../schema/schema.js";
 import type { CompiledRoot, Plan } from "./plan.js";
-import { PlanCache } from "./plan-cache.js";
 import { ReadQueue } from "./read-queue.js";
-import { RenderCache } from "./render-cache.js";
-import { type CheckedVariables, checkVariables, type Variables } from "./variables.js";
+import type { Result } from "./render.js";
+import { createServedSchema, type ServedSchema } from "./served-schema.js";
+
+export type { Result };
 
 export interface GraphQLRequest {
   query: string;
@@ -28,35 +27,30 @@ export interface GraphQLRequest {
   variables?: Variables | null;
 }
 
-/** One execution result as JSON: text, or UTF-8 that is shared with other subscribers. */
-export type Result = string | Buffer;
-
 /** What every transport calls, so that all share one set of plans, limits and errors. */
 export class Executor {
   readonly formatErrors: FormatErrors;
-  readonly #plans: PlanCache;
+  readonly served: ServedSchema;
 
   constructor(
     private readonly settings: BrokerSettings,
     report: (error: unknown) => void,
   ) {
-    this.#plans = new PlanCache(settings);
+    this.served = createServedSchema(settings);
     this.formatErrors = errorFormatter(report);
   }
 
   /** Throws if the request is not valid. Pass what it throws to `formatErrors`. */
   prepare({ query, operationName, variables }: GraphQLRequest): Operation {
-    const plan = this.#plans.get(query, operationName);
-    const checked = checkVariables(plan, variables ?? {}, this.settings);
-    plan.cost.check(checked.coerced, this.settings);
-    return new Operation(plan, checked, this.settings, this.formatErrors);
+    const plan = this.served.plan(query, operationName);
+    const coerced = plan.coerceVariables(variables ?? {});
+    plan.cost.check(coerced, this.settings);
+    return new Operation(plan, coerced, this.formatErrors);
   }
 }
 
 /** One for each root field that a document can have by default. A list can repeat an error far more often. */
 const MAX_FIELD_ERRORS = 128;
-
-const messageResults = new RenderCache<Buffer>();
 
 /** A valid request, ready to run. */
 export class Operation {
@@ -64,11 +58,10 @@ export class Operation {
 
   constructor(
     private readonly plan: Plan,
-    private readonly variables: CheckedVariables,
-    private readonly limits: Limits,
+    private readonly variables: Variables,
     private readonly formatErrors: FormatErrors,
   ) {
-    this.#root = plan.compiledFor(variables.coerced);
+    this.#root = plan.compiledFor(variables);
   }
 
   get type(): OperationTypeNode {
@@ -79,14 +72,14 @@ export class Operation {
     return this.plan.isLasting;
   }
 
-  /** Whether it is a write whose answer is loaded with a message from the log. */
+  /** Whether it is a write that reads messages from the log for its result, as `pull` does. */
   get takesMessages(): boolean {
     return this.plan.cost.takesMessages;
   }
 
   /** Whether its client decides how long it takes: by a wait, or by not reading what it has been sent. */
   get mayLinger(): boolean {
-    return this.type !== "mutation" || this.takesMessages || this.#hasManyCopies;
+    return this.type !== "mutation" || this.takesMessages || this.plan.cost.hasManyCopies;
   }
 
   /** Roughly the memory that its document keeps alive. */
@@ -94,29 +87,24 @@ export class Operation {
     return this.plan.weight;
   }
 
-  get #hasManyCopies(): boolean {
-    return this.plan.cost.hasManyCopies;
-  }
-
   /** Runs a query or a mutation, and never rejects. The first resolver is called before this returns. */
   async execute(context: Context): Promise<string> {
     const root = this.#root;
-    context.pageCopies = this.plan.cost.pageCopies;
-    const limiter = new ResultSizeLimiter(this.limits, this.type === "mutation" ? "omit" : "fail");
-    const queue = root === undefined ? new ReadQueue(this.limits, this.type === "mutation") : undefined;
+    const { cost, deps } = this.plan;
+    context.pageCopies = cost.pageCopies;
+    const limiter = new ResultSizeLimiter(deps.limits, this.type === "mutation" ? "omit" : "fail");
+    let queue: ReadQueue | undefined;
     try {
-      const found = await (root === undefined
-        ? this.#interpret(context, queue as ReadQueue, limiter)
-        : this.#resolve(root, context));
-      const write = (): string => {
-        if (root === undefined) {
-          const { data, errors } = found as ExecutionResult;
-          return this.#result(limiter.tree(data), errors ?? [], limiter);
-        }
-        return this.#result(`{"${root.responseKey}":${root.render(found, false, limiter)}}`, [], limiter);
-      };
-      // A caller's large results are written one at a time, and only when it has taken the last.
-      return this.#hasManyCopies ? await context.withBackpressure(async () => write()) : write();
+      let render: () => string;
+      if (root === undefined) {
+        queue = new ReadQueue(deps.limits, this.type === "mutation");
+        render = await this.#interpret(context, queue, limiter);
+      } else {
+        const value = await this.#resolve(root, context);
+        render = () => this.#result(root.renderData(value, limiter), [], limiter);
+      }
+      // A caller's large results are rendered one at a time, and only when it has read the last.
+      return cost.hasManyCopies ? await context.withBackpressure(async () => render()) : render();
     } catch (error) {
       const data = root === undefined || isNonNullType(root.field.type) ? null : { [root.responseKey]: null };
       return JSON.stringify({ errors: this.explain(error), data });
@@ -130,23 +118,8 @@ export class Operation {
     const root = this.#root;
     if (root === undefined) throw badInput("The subscription selects no field. Remove its @skip or @include.");
     context.pageCopies = this.plan.cost.pageCopies;
-    const feed = (await this.#resolve(root, context)) as Feed<unknown>;
-    const signature = root.opening + root.signature;
-    const isMessage = root.field.name === "messages";
-    const { limits } = this;
-    const { take } = feed;
-    return withTake(feed, async () => {
-      const { events, isShared, position, positionAt } = await take();
-      // If it throws, the subscription ends with that error, and its position stays before these events.
-      const limiter = new ResultSizeLimiter(limits, "fail");
-      const render = (event: unknown, sharesParts: boolean): string =>
-        limiter.finish(`${root.opening}${root.render(event, sharesParts, limiter)}}}`);
-      const encode = (message: Message): Buffer => Buffer.from(render(message, false));
-      const results = events.map((event) =>
-        isShared && isMessage ? messageResults.get(signature, event as Message, encode) : render(event, isShared),
-      );
-      return { events: results, isShared, position, positionAt };
-    });
+    const source = (await this.#resolve(root, context)) as FeedSource<unknown>;
+    return new Feed(source, root.renderEvents, context);
   }
 
   explain(error: unknown): GraphQLFormattedError[] {
@@ -155,25 +128,23 @@ export class Operation {
   }
 
   #resolve({ field, nodes, argumentsFrom }: CompiledRoot, context: Context): unknown {
-    const args = argumentsFrom(this.variables.coerced);
-    const info: Info = { fieldNodes: nodes, variableValues: this.variables.coerced };
+    const args = argumentsFrom(this.variables);
+    const info: ResolveInfo = { fieldNodes: nodes, variableValues: this.variables };
     return field.resolve?.(undefined, args, context, info as GraphQLResolveInfo);
   }
 
-  /** The general way, for what is not compiled: introspection, several root fields, fields that wait. */
-  async #interpret(contextValue: Context, queue: ReadQueue, limiter: ResultSizeLimiter): Promise<ExecutionResult> {
-    const { document, operation } = this.plan;
-    const result = await execute({
-      schema,
-      document,
-      operationName: operation.name?.value,
+  /** Has graphql-js run what is not compiled, such as introspection. Gives a function that renders the result. */
+  async #interpret(contextValue: Context, queue: ReadQueue, limiter: ResultSizeLimiter): Promise<() => string> {
+    const { data, errors = [] } = await execute({
+      schema: this.plan.deps.schema,
+      document: this.plan.document,
       contextValue,
       rootValue: queue,
-      variableValues: this.variables.given,
+      variableValues: this.variables,
       fieldResolver: (source, _, __, { fieldName }) => queue.keep(source[fieldName]),
     });
     if (queue.refusal !== undefined) limiter.noteOmission(queue.refusal);
-    return result;
+    return () => this.#result(limiter.tree(data), errors, limiter);
   }
 
   #result(data: string, errors: readonly unknown[], limiter: ResultSizeLimiter): string {

@@ -1,18 +1,18 @@
-// A published payload is stored as text, so where a request has it in just that form, it is never parsed.
+// A published payload is stored as text, so one that arrives as compact JSON is never parsed.
 import { Kind, type OperationDefinitionNode, type TypeNode, visit } from "graphql";
 import { scanCompactJson } from "../../model/json/compact.js";
 import { isJsonObject, type Json, type JsonObject, RawJson } from "../../model/json/json.js";
 import { parseJson } from "../../model/json/parse.js";
 import type { Limits } from "../../model/limits.js";
-import type { Fragments } from "./fragments.js";
+import type { Fragments } from "../document.js";
 
-/** Below the message, its own payload, and the variables. */
+/** Members named `payload` that lie deeper than the socket's message, its own `payload`, and `variables`. */
 const PAYLOAD_MEMBERS = { name: Buffer.from("payload"), belowDepth: 3 };
 const INPUT_ARGUMENTS: readonly string[] = ["input", "inputs"];
 
 /**
  * Parses a socket's message that starts an operation, and leaves the `payload` of each input in its variables as
- * `RawJson`. Undefined for any other message, and for any that needs a closer look. Takes valid UTF-8.
+ * `RawJson`. Undefined for any other message, and for one that must be parsed whole. Takes valid UTF-8.
  */
 export function parseLeavingPayloads(data: Buffer, limits: Limits): { message: Json; values: number } | undefined {
   const rules = { maxDepth: limits.maxPayloadDepth, maxValues: limits.maxRequestValues, wanted: PAYLOAD_MEMBERS };
@@ -20,11 +20,11 @@ export function parseLeavingPayloads(data: Buffer, limits: Limits): { message: J
   if (compact === undefined || compact.spans.length === 0) return undefined;
 
   const { spans, values } = compact;
-  let outline = "";
+  let withoutPayloads = "";
   for (let index = 0; index < spans.length; index += 2) {
-    outline += `${data.toString("utf8", spans[index - 1] ?? 0, spans[index])}0`;
+    withoutPayloads += `${data.toString("utf8", spans[index - 1] ?? 0, spans[index])}0`;
   }
-  const message = parseJson(outline + data.toString("utf8", spans.at(-1)));
+  const message = parseJson(withoutPayloads + data.toString("utf8", spans.at(-1)));
   if (!isJsonObject(message) || (message.type !== "subscribe" && message.type !== "start")) return undefined;
   const variables = isJsonObject(message.payload) ? message.payload.variables : undefined;
   if (!isJsonObject(variables)) return undefined;
@@ -36,7 +36,7 @@ export function parseLeavingPayloads(data: Buffer, limits: Limits): { message: J
       input.payload = new RawJson(data.toString("utf8", spans[next++], spans[next++]));
     }
   }
-  // Otherwise some lie elsewhere.
+  // If spans are left over, some `payload` was not that of an input.
   return next === spans.length ? { message, values } : undefined;
 }
 

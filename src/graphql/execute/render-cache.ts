@@ -3,18 +3,20 @@ import { type Message, weightOf } from "../../model/message.js";
 const MAX_BYTES = 8 * 1024 * 1024;
 
 /**
- * Each recent message as rendered for each selection. Readers at the head come for a message at about the same time,
- * so emptying the cache when it is full serves as well as an LRU, and costs less on each hit.
+ * Recent messages as they were rendered for each selection or format. Readers at the head ask for a message at about
+ * the same time, so emptying the cache when it is full serves as well as an LRU, and costs less on each hit.
  */
-export class RenderCache<Rendered extends { readonly length: number }> {
-  readonly #bySignature = new Map<string, Map<Message, Rendered>>();
+export class RenderCache {
+  readonly #bySignature = new Map<string, Map<Message, string | Buffer>>();
   #bytes = 0;
 
-  get(signature: string, message: Message, render: (message: Message) => Rendered): Rendered {
-    return this.#bySignature.get(signature)?.get(message) ?? this.#add(signature, message, render(message));
+  /** Callers that pass the same `signature` must render a message alike. */
+  get<Text extends string | Buffer>(signature: string, message: Message, render: (message: Message) => Text): Text {
+    const cached = this.#bySignature.get(signature)?.get(message) as Text | undefined;
+    return cached ?? this.#add(signature, message, render(message));
   }
 
-  #add(signature: string, message: Message, rendered: Rendered): Rendered {
+  #add<Text extends string | Buffer>(signature: string, message: Message, text: Text): Text {
     if (this.#bytes > MAX_BYTES) {
       this.#bySignature.clear();
       this.#bytes = 0;
@@ -25,9 +27,9 @@ export class RenderCache<Rendered extends { readonly length: number }> {
       this.#bySignature.set(signature, byMessage);
       this.#bytes += signature.length;
     }
-    byMessage.set(message, rendered);
+    byMessage.set(message, text);
     // The message counts too, since being a key keeps it in memory.
-    this.#bytes += rendered.length + weightOf(message);
-    return rendered;
+    this.#bytes += text.length + weightOf(message);
+    return text;
   }
 }

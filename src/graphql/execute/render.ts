@@ -1,48 +1,87 @@
 import {
   type FieldNode,
-  type FragmentDefinitionNode,
   type GraphQLField,
   GraphQLID,
   type GraphQLLeafType,
   type GraphQLObjectType,
   type GraphQLOutputType,
+  type GraphQLSchema,
+  getNullableType,
   isLeafType,
   isListType,
   isNonNullType,
   isObjectType,
 } from "graphql";
-import { collectSubfields } from "graphql/execution/collectFields.js";
 import { stringifyJson } from "../../model/json/json.js";
+import type { Limits } from "../../model/limits.js";
 import type { Message } from "../../model/message.js";
 import { formatId } from "../../model/position.js";
-import { LONG_VALUE_LENGTH, type ResultSizeLimiter } from "../limits/result-size.js";
+import type { Fragments, Variables } from "../document.js";
+import { collectSubfields } from "../internals.js";
+import { LONG_VALUE_LENGTH, ResultSizeLimiter } from "../limits/result-size.js";
 import { PLAIN_TYPES } from "../schema/resolvers.js";
-import { schema } from "../schema/schema.js";
-import { RenderCache } from "./render-cache.js";
-import type { Variables } from "./variables.js";
+import type { RenderCache } from "./render-cache.js";
 
-/** Turns a value straight into the JSON text that graphql-js would give for one selection. */
-export interface Renderer {
-  /** With `isShared`, each message's text is kept for other readers with the same selection. */
+/** One execution result as JSON: text, or UTF-8 that is shared with other subscribers. */
+export type Result = string | Buffer;
+
+/** Turns the value of a root field straight into the JSON text that graphql-js would give for one selection. */
+export interface ResultRenderer {
+  /** The `data` of a query or a mutation. */
+  readonly renderData: (value: unknown, limiter: ResultSizeLimiter) => string;
+  /** A whole result for each event of a subscription. Throws if they pass `--max-result-bytes` together. */
+  readonly renderEvents: (events: unknown[], isShared: boolean) => Result[];
+}
+
+export interface RenderDeps {
+  readonly schema: GraphQLSchema;
+  readonly limits: Limits;
+  readonly renderCache: RenderCache;
+}
+
+interface Scope {
+  deps: RenderDeps;
+  fragments: Fragments;
+  variables: Variables;
+}
+
+/** Undefined if the selection reaches a type that is not plain data. */
+export function compileResults(
+  responseKey: string,
+  type: GraphQLOutputType,
+  nodes: readonly FieldNode[],
+  scope: Scope,
+): ResultRenderer | undefined {
+  const renderer = compileRenderer(type, nodes, scope);
+  if (renderer === undefined) return undefined;
+  const { render } = renderer;
+  const { limits, renderCache } = scope.deps;
+  const opening = `{"data":{"${responseKey}":`;
+  const signature = opening + renderer.signature;
+  const givesMessages = getNullableType(type).toString() === "Message";
+  return {
+    renderData: (value, limiter) => `{"${responseKey}":${render(value, false, limiter)}}`,
+    renderEvents(events, isShared) {
+      const limiter = new ResultSizeLimiter(limits, "fail");
+      const toText = (event: unknown, cachesMessages: boolean): string =>
+        limiter.finish(`${opening}${render(event, cachesMessages, limiter)}}}`);
+      if (!(isShared && givesMessages)) return events.map((event) => toText(event, isShared));
+      // The whole result is the same for every subscriber with this selection, so it is cached already encoded.
+      const encode = (message: Message): Buffer => Buffer.from(toText(message, false));
+      return events.map((message) => renderCache.get(signature, message as Message, encode));
+    },
+  };
+}
+
+interface Renderer {
+  /** With `isShared`, each message's text is cached for other readers with the same selection. */
   readonly render: (value: unknown, isShared: boolean, limiter: ResultSizeLimiter) => string;
   /** Equal for selections that give equal text, however their documents are written. */
   readonly signature: string;
 }
 
-interface Scope {
-  fragments: Record<string, FragmentDefinitionNode>;
-  variables: Variables;
-}
-
-const messageTexts = new RenderCache<string>();
-
-/** Undefined if the selection reaches a type that is not plain data. */
-export function compileRenderer(
-  type: GraphQLOutputType,
-  nodes: readonly FieldNode[],
-  scope: Scope,
-): Renderer | undefined {
-  const renderer = compilePresent(isNonNullType(type) ? type.ofType : type, nodes, scope);
+function compileRenderer(type: GraphQLOutputType, nodes: readonly FieldNode[], scope: Scope): Renderer | undefined {
+  const renderer = compileNonNull(isNonNullType(type) ? type.ofType : type, nodes, scope);
   if (renderer === undefined) return undefined;
   const { render, signature } = renderer;
   const renderNull = (): string => {
@@ -55,7 +94,7 @@ export function compileRenderer(
   };
 }
 
-function compilePresent(type: GraphQLOutputType, nodes: readonly FieldNode[], scope: Scope): Renderer | undefined {
+function compileNonNull(type: GraphQLOutputType, nodes: readonly FieldNode[], scope: Scope): Renderer | undefined {
   if (isLeafType(type)) return { signature: "", render: compileLeaf(type) };
   if (isListType(type)) {
     const item = compileRenderer(type.ofType, nodes, scope);
@@ -68,10 +107,10 @@ function compilePresent(type: GraphQLOutputType, nodes: readonly FieldNode[], sc
   }
   if (!isObjectType(type) || !PLAIN_TYPES.has(type.name)) return undefined;
   const object = compileObject(type, nodes, scope);
-  return object && type.name === "Message" ? sharingText(object) : object;
+  return object && type.name === "Message" ? cached(object, scope.deps.renderCache) : object;
 }
 
-/** Ids are most of the numbers, and neighbours in the log tend to share their topic and their time. */
+/** Remembers the last value's text, since consecutive messages often have the same topic and time. */
 function compileLeaf(type: GraphQLLeafType): Renderer["render"] {
   const isId = type === GraphQLID;
   let last: { value: unknown; text: string } | undefined;
@@ -105,7 +144,8 @@ interface Member extends Renderer {
 
 function compileObject(type: GraphQLObjectType, nodes: readonly FieldNode[], scope: Scope): Renderer | undefined {
   const members: Member[] = [];
-  for (const [responseKey, fieldNodes] of collectSubfields(schema, scope.fragments, scope.variables, type, nodes)) {
+  const { deps, fragments, variables } = scope;
+  for (const [responseKey, fieldNodes] of collectSubfields(deps.schema, fragments, variables, type, nodes)) {
     const name = (fieldNodes[0] as FieldNode).name.value;
     const field = type.getFields()[name];
     const renderer = field ? compileRenderer(field.type, fieldNodes, scope) : { signature: "", render: stringifyJson };
@@ -132,12 +172,12 @@ function resolverOf({ name, resolve }: GraphQLField<unknown, unknown>): Member["
   return (resolve as Member["resolve"] | undefined) ?? ((source) => (source as Record<string, unknown>)[name]);
 }
 
-function sharingText({ signature, render }: Renderer): Renderer {
+function cached({ signature, render }: Renderer, cache: RenderCache): Renderer {
   return {
     signature,
     render: (message, isShared, limiter) =>
       isShared
-        ? messageTexts.get(signature, message as Message, () => render(message, false, limiter))
+        ? cache.get(signature, message as Message, () => render(message, false, limiter))
         : render(message, false, limiter),
   };
 }

@@ -7,8 +7,7 @@ import {
   type SelectionSetNode,
 } from "graphql";
 import { type Limits, limitExceeded } from "../../model/limits.js";
-import { fragmentsOf } from "../execute/fragments.js";
-import { spanOf } from "../execute/parser.js";
+import { fragmentsOf, spanOf } from "../document.js";
 
 /**
  * Refuses a document that would be costly to validate or to answer. Fragments count each time they are spread, and
@@ -31,7 +30,7 @@ export function checkDocumentSize(document: DocumentNode, limits: Limits): void 
   };
 
   // Fields are compared once more for each inline fragment around them, and `passes` counts those.
-  const walk = (selectionSet: SelectionSetNode, depth: number, slot: Slot, passes: number): void => {
+  const walk = (selectionSet: SelectionSetNode, depth: number, group: FieldGroup, passes: number): void => {
     if (depth > limits.maxDocumentDepth) {
       throw limitExceeded(limits, "maxDocumentDepth", "The document's fields nest too deep", "Ask for less.");
     }
@@ -42,7 +41,7 @@ export function checkDocumentSize(document: DocumentNode, limits: Limits): void 
       countTokens(selection.directives);
       if (selection.kind === Kind.FIELD) {
         countTokens(selection.arguments);
-        const own = slot.below(selection);
+        const own = group.below(selection);
         comparedTokens += passes * own.add(selection);
         if (selection.alias !== undefined && ++aliases > limits.maxAliases) {
           throw limitExceeded(
@@ -54,29 +53,34 @@ export function checkDocumentSize(document: DocumentNode, limits: Limits): void 
         }
         if (selection.selectionSet !== undefined) walk(selection.selectionSet, depth + 1, own, passes);
       } else if (selection.kind === Kind.INLINE_FRAGMENT) {
-        walk(selection.selectionSet, depth, slot, passes + 1);
+        walk(selection.selectionSet, depth, group, passes + 1);
       } else {
-        spread(fragments[selection.name.value], depth, slot, passes);
+        spread(fragments[selection.name.value], depth, group, passes);
       }
     }
   };
 
   // Unknown fragments and cycles are left for validation, which names them.
-  const spread = (fragment: FragmentDefinitionNode | undefined, depth: number, slot: Slot, passes: number): void => {
+  const spread = (
+    fragment: FragmentDefinitionNode | undefined,
+    depth: number,
+    group: FieldGroup,
+    passes: number,
+  ): void => {
     if (fragment === undefined || beingSpread.has(fragment)) return;
     spreadAtLeastOnce.add(fragment);
     beingSpread.add(fragment);
     countTokens(fragment.directives);
-    walk(fragment.selectionSet, depth, slot, passes);
+    walk(fragment.selectionSet, depth, group, passes);
     beingSpread.delete(fragment);
   };
 
   for (const definition of document.definitions) {
-    if (definition.kind === Kind.OPERATION_DEFINITION) walk(definition.selectionSet, 1, new Slot(), 1);
+    if (definition.kind === Kind.OPERATION_DEFINITION) walk(definition.selectionSet, 1, new FieldGroup(), 1);
   }
   for (const definition of document.definitions) {
     if (definition.kind === Kind.FRAGMENT_DEFINITION && !spreadAtLeastOnce.has(definition))
-      spread(definition, 1, new Slot(), 1);
+      spread(definition, 1, new FieldGroup(), 1);
   }
   if (comparedTokens > limits.maxDocumentTokens) throw repeatsTooMuch(limits);
 }
@@ -90,17 +94,17 @@ export function repeatsTooMuch(limits: Limits): Error {
   );
 }
 
-/** One place in a result, and the fields that are merged into it. */
-class Slot {
-  readonly #below = new Map<string, Slot>();
+/** The fields that have the same path in the result, and so are merged. */
+class FieldGroup {
+  readonly #below = new Map<string, FieldGroup>();
   #fields = 0;
   #argumentCost = 0;
 
-  below({ alias, name }: FieldNode): Slot {
+  below({ alias, name }: FieldNode): FieldGroup {
     const key = (alias ?? name).value;
-    const slot = this.#below.get(key) ?? new Slot();
-    this.#below.set(key, slot);
-    return slot;
+    const group = this.#below.get(key) ?? new FieldGroup();
+    this.#below.set(key, group);
+    return group;
   }
 
   /** Validation compares each pair of them, by printing their arguments. Gives what this one adds, in tokens. */

@@ -2,6 +2,7 @@ import {
   type FieldNode,
   type GraphQLField,
   type GraphQLObjectType,
+  type GraphQLSchema,
   getNamedType,
   getNullableType,
   isListType,
@@ -12,23 +13,20 @@ import {
   type ValueNode,
   valueFromASTUntyped,
 } from "graphql";
-import { getFieldDef } from "graphql/execution/execute.js";
 import type { BrokerSettings } from "../../broker/settings.js";
 import { shareOf } from "../../broker/subscribe/page.js";
 import { measureJson } from "../../model/json/size.js";
 import { limitExceeded } from "../../model/limits.js";
-import { type Fragments, fieldsOf } from "../execute/fragments.js";
+import { type Fragments, fieldsOf, type Variables } from "../document.js";
 import { NESTED_READS } from "../execute/read-queue.js";
-import type { Variables } from "../execute/variables.js";
-import { schema } from "../schema/schema.js";
-import { MESSAGES_PER_BATCH } from "../schema/subscriptions.js";
-import { pageCopies } from "./copies.js";
+import { MESSAGES_PER_BATCH } from "../feed.js";
+import { getFieldDef } from "../internals.js";
 
 type Count = (variables: Variables, settings: BrokerSettings) => number;
 
 /** What a field counts for if it reads the store, or is a list of names. */
 const COSTLY_FIELD = 25;
-/** Topics share one read of the policies, and so stay out of the queue. */
+/** `Topic.policy` is not among the nested reads, because all topics share one read of the policies. */
 const COSTLY_FIELDS: ReadonlySet<string> = new Set([...NESTED_READS, "Topic.policy"]);
 /** An alias is repeated in each item of a list, so a long one counts for one more field with each of these. */
 const CHARACTERS_PER_FIELD = 32;
@@ -39,16 +37,16 @@ const USUAL_LENGTHS: Record<string, number> = { types: 60, directives: 5, fields
 
 /** Root fields that change something and give a message from the log, which may be as large as any. */
 const TAKING_FIELDS: readonly string[] = ["pull", "deliveries", "ackMessage"];
-/** Root fields that can give back what they were given. */
-const ECHOING_FIELDS: readonly string[] = ["publish", "publishBatch", "reply"];
+/** Those, and the root fields that can echo what they were given. */
+const WRITING_FIELDS: readonly string[] = [...TAKING_FIELDS, "publish", "publishBatch", "reply"];
 
 /** How much an operation could cost, so that one which could cost too much is refused before it has done anything. */
 export class QueryCost {
-  /** See `WaitingCaller.pageCopies`. */
+  /** How many pages' worth its result could be, through aliases or several root fields. Its pages shrink to match. */
   readonly pageCopies: number;
-  /** Whether it is a write whose answer is loaded with a message from the log. */
+  /** Whether it is a write that reads messages from the log for its result, as `pull` does. */
   readonly takesMessages: boolean;
-  /** Whether its result could hold a payload more often than `payload` and `payloadText` together do. */
+  /** Whether its result could contain a payload more often than `payload` and `payloadText` together do. */
   readonly hasManyCopies: boolean;
   readonly #fields: Count;
   readonly #reusedVariables: [name: string, uses: number][];
@@ -56,6 +54,7 @@ export class QueryCost {
 
   /** Takes a valid document within the limits, so that fragments neither cycle nor multiply. */
   constructor(
+    private readonly schema: GraphQLSchema,
     { operation, selectionSet }: OperationDefinitionNode,
     private readonly fragments: Fragments,
   ) {
@@ -64,13 +63,13 @@ export class QueryCost {
     const isBatched = operation === "subscription" && ["messages", "deliveries"].includes(roots[0]?.name.value ?? "");
     this.#fields = isBatched ? (...given) => MESSAGES_PER_BATCH.limit * perResult(...given) : perResult;
     this.#reusedVariables = [...this.#countUses(selectionSet, new Map())].filter(([, uses]) => uses > 1);
-    this.pageCopies = pageCopies(selectionSet, fragments);
+    const selections = roots
+      .filter((root) => root.selectionSet !== undefined)
+      .map((root) => ({ root, copies: this.#countCopies(root, { payload: 0, payloadText: 0, headers: 0, key: 0 }) }));
+    this.pageCopies = Math.max(1, sum(selections.map(({ copies }) => pagesFor(copies))));
     this.takesMessages = roots.some(({ name }) => TAKING_FIELDS.includes(name.value));
-    const copies = roots.map((root) => mostOf(this.#countCopies(root, { payload: 0, headers: 0, key: 0 })));
-    this.hasManyCopies = sum(copies) > 3;
-    const writes = roots
-      .filter(({ name }) => TAKING_FIELDS.includes(name.value) || ECHOING_FIELDS.includes(name.value))
-      .map((root) => ({ root, copies: this.#countCopies(root, { payload: 0, headers: 0, key: 0 }) }));
+    this.hasManyCopies = sum(selections.map(({ copies }) => mostOf(copies))) > 3;
+    const writes = selections.filter(({ root }) => WRITING_FIELDS.includes(root.name.value));
     // One plain echo is no larger than its request, and measuring it would slow every such publish.
     const isPlain = !this.takesMessages && sum(writes.map(({ copies }) => mostOf(copies))) <= 1;
     this.#writes = isPlain ? [] : writes;
@@ -86,7 +85,7 @@ export class QueryCost {
     if (this.#writes.length > 0) this.#checkWrites(variables, settings);
   }
 
-  /** A variable is sent once, but is checked, stored or compiled at each place where it stands. */
+  /** A variable is sent once, but is checked, stored or compiled at each use. */
   #checkReuse(variables: Variables, settings: BrokerSettings): void {
     const sizes = this.#reusedVariables.map(([name, uses]) => ({ uses, ...measureJson(variables[name]) }));
     const finding = "Counted at each use, the variables come to";
@@ -100,7 +99,7 @@ export class QueryCost {
     }
   }
 
-  /** A write cannot be taken back when its result turns out too large. */
+  /** A write cannot be undone when its result turns out too large. */
   #checkWrites(variables: Variables, settings: BrokerSettings): void {
     const { maxPayloadBytes, maxHeaderBytes, maxKeyBytes, maxPageBytes } = settings;
     let bytes = 0;
@@ -108,7 +107,7 @@ export class QueryCost {
       if (TAKING_FIELDS.includes(root.name.value)) {
         // A page ends with the message that fills it.
         if (root.name.value !== "ackMessage") bytes += mostOf(copies) * shareOf(maxPageBytes, this);
-        bytes += copies.payload * maxPayloadBytes + copies.headers * maxHeaderBytes + copies.key * maxKeyBytes;
+        bytes += payloadsIn(copies) * maxPayloadBytes + copies.headers * maxHeaderBytes + copies.key * maxKeyBytes;
       } else if (mostOf(copies) > 0) {
         const given = root.arguments?.map(({ value }) => valueFromASTUntyped(value, variables));
         bytes += mostOf(copies) * measureJson(given).bytes;
@@ -125,7 +124,7 @@ export class QueryCost {
     const nested: Count[] = [];
     for (const node of fieldsOf(selectionSet, this.fragments)) {
       const name = node.name.value;
-      const field = getFieldDef(schema, parent, node) as GraphQLField<unknown, unknown>;
+      const field = getFieldDef(this.schema, parent, node) as GraphQLField<unknown, unknown>;
       const type = getNamedType(field.type);
       const isList = isListType(getNullableType(field.type));
       const isCostly = COSTLY_FIELDS.has(`${parent.name}.${name}`) || (isList && !isObjectType(type));
@@ -155,27 +154,36 @@ export class QueryCost {
   #countCopies(parent: FieldNode, copies: Copies): Copies {
     for (const field of fieldsOf(parent.selectionSet, this.fragments)) {
       const name = field.name.value;
-      // Escaping can double it.
-      if (name === "payloadText") copies.payload += 2;
-      else if (name === "payload" || name === "headers" || name === "key") copies[name]++;
+      if (Object.hasOwn(copies, name)) copies[name as keyof Copies]++;
       this.#countCopies(field, copies);
     }
     return copies;
   }
 }
 
-/** How many times a selection holds each large part of a message. */
-type Copies = Record<"payload" | "headers" | "key", number>;
+/** How many times each of a message's large fields is selected. */
+type Copies = Record<"payload" | "payloadText" | "headers" | "key", number>;
 
-function mostOf({ payload, headers, key }: Copies): number {
-  return Math.max(payload, headers, key);
+/** Escaping can double the size of `payloadText`. */
+function payloadsIn({ payload, payloadText }: Copies): number {
+  return payload + 2 * payloadText;
+}
+
+function mostOf(copies: Copies): number {
+  return Math.max(payloadsIn(copies), copies.headers, copies.key);
+}
+
+/** One page has room for each of the large fields once. */
+function pagesFor(copies: Copies): number {
+  const counts = Object.values(copies);
+  return Math.max(1, Math.ceil(sum(counts) / counts.length));
 }
 
 function sum(numbers: readonly number[]): number {
   return numbers.reduce((total, each) => total + each, 0);
 }
 
-/** A length past its own limit counts as that limit, so that it gets the plainer refusal. */
+/** A length past its own limit counts as that limit, so that the resolver refuses it, with a clearer error. */
 function askedLength(field: GraphQLField<unknown, unknown>, node: FieldNode): Count | undefined {
   const argument = field.args.find(({ name }) => LENGTH_ARGUMENTS.includes(name));
   if (argument === undefined) return undefined;

@@ -3,7 +3,7 @@ import { formatPosition, OLDEST } from "../../model/position.js";
 import type { Resolvers } from "../generated/types.js";
 import { scalars } from "./scalars.js";
 
-/** Translation only: the broker decides. Subscriptions are in feeds.ts. */
+/** Translation only: the broker decides. Subscriptions are in subscriptions.ts. */
 export const resolvers = {
   ...scalars,
 

@@ -3,8 +3,7 @@ import { badInput } from "../../model/errors.js";
 import { type Json, type JsonObject, jsonNumber, RawJson } from "../../model/json/json.js";
 import { formatDateTime, parseDateTime } from "../../model/time/date-time.js";
 import { formatDuration, parseDuration } from "../../model/time/duration.js";
-
-type Variables = Readonly<Record<string, unknown>> | null | undefined;
+import type { Variables } from "../document.js";
 
 /** Results may hold `RawJson`, so they are written by `stringifyJson`. */
 const json = new GraphQLScalarType({ name: "JSON", parseValue: (value) => value, parseLiteral: literalToJson });
@@ -26,7 +25,7 @@ function numberScalar(
     name,
     serialize: (value) => format(value as number),
     parseValue,
-    parseLiteral: (node) => parseValue(literalToJson(node, undefined)),
+    parseLiteral: (node) => parseValue(literalToJson(node)),
   });
 }
 
@@ -37,7 +36,7 @@ function parseLong(value: unknown): number {
   throw badInput("A Long is a whole number below 2^53.");
 }
 
-function literalToJson(node: ValueNode, variables: Variables): Json {
+function literalToJson(node: ValueNode, variables?: Variables | null): Json {
   switch (node.kind) {
     case Kind.NULL:
       return null;

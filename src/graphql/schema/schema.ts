@@ -1,51 +1,41 @@
 import { readFileSync } from "node:fs";
 import {
   type GraphQLField,
-  type GraphQLFieldResolver,
   type GraphQLResolveInfo,
   type GraphQLSchema,
   getNamedType,
   getNullableType,
+  isIntrospectionType,
   isListType,
+  isObjectType,
   Kind,
 } from "graphql";
 import { createSchema } from "graphql-yoga";
 import type { Context } from "../context.js";
 import { NESTED_READS, ReadQueue } from "../execute/read-queue.js";
 import { resolvers } from "./resolvers.js";
-import { feeds, retryingWhileUnavailable } from "./subscriptions.js";
+import { subscriptions } from "./subscriptions.js";
 
-type Resolver = GraphQLFieldResolver<unknown, Context>;
-
-/** Their defaults give way to a lower `--max-page-messages`. */
+/** The arguments whose defaults are capped by `--max-page-messages`. */
 const PAGE_LENGTHS: readonly string[] = ["limit", "first"];
 
-/** A subscription field's `resolve` gives its `Feed`. */
-export const schema: GraphQLSchema = buildSchema();
-
-function buildSchema(): GraphQLSchema {
+/** Builds `schema.graphql` with its resolvers. A subscription field's `resolve` gives a `FeedSource`. */
+export function buildSchema(): GraphQLSchema {
   const typeDefs = readFileSync(new URL("../../../schema.graphql", import.meta.url), "utf8");
-  const subscriptions = Object.entries(feeds).map(([name, open]): [string, Resolver] => [
-    name,
-    async (_, args, context) => retryingWhileUnavailable<unknown>(await open(args, context), context),
-  ]);
-  const built = createSchema<Context>({
-    typeDefs,
-    resolvers: { ...resolvers, Subscription: Object.fromEntries(subscriptions) },
-  });
-  for (const [name, type] of Object.entries(built.getTypeMap())) {
-    if (name.startsWith("__") || !("getInterfaces" in type)) continue;
+  const schema = createSchema<Context>({ typeDefs, resolvers: { ...resolvers, Subscription: subscriptions } });
+  for (const type of Object.values(schema.getTypeMap())) {
+    if (!isObjectType(type) || isIntrospectionType(type)) continue;
     for (const field of Object.values(type.getFields())) {
       applyDefaults(field);
-      if (name === "Query" || NESTED_READS.has(`${name}.${field.name}`)) queueReads(field);
+      if (type.name === "Query" || NESTED_READS.has(`${type.name}.${field.name}`)) queueReads(field);
       else if (getNamedType(field.type).name === "JSON") countJson(field);
     }
   }
-  return built;
+  return schema;
 }
 
-/** All that our resolvers are told by a compiled operation. */
-export type Info = Pick<GraphQLResolveInfo, "fieldNodes" | "variableValues">;
+/** The part of `info` that a compiled operation passes to its resolver. */
+export type ResolveInfo = Pick<GraphQLResolveInfo, "fieldNodes" | "variableValues">;
 
 /** GraphQL applies a default only where an argument is absent. Our API also applies it to an explicit null. */
 function applyDefaults(field: GraphQLField<unknown, Context>): void {
@@ -62,13 +52,13 @@ function applyDefaults(field: GraphQLField<unknown, Context>): void {
   };
 }
 
-function isGiven(argument: string, { fieldNodes, variableValues }: Info): boolean {
+function isGiven(argument: string, { fieldNodes, variableValues }: ResolveInfo): boolean {
   const value = fieldNodes[0]?.arguments?.find(({ name }) => name.value === argument)?.value;
   if (value?.kind === Kind.VARIABLE) return variableValues[value.name.value] != null;
   return value !== undefined && value.kind !== Kind.NULL;
 }
 
-/** An operation that graphql-js runs has one as its root value. */
+/** An operation that graphql-js runs has a queue as its root value. A compiled one has none. */
 function queueOf(info: GraphQLResolveInfo | undefined): ReadQueue | undefined {
   return info?.rootValue instanceof ReadQueue ? info.rootValue : undefined;
 }
@@ -85,7 +75,7 @@ function queueReads(field: GraphQLField<unknown, Context>): void {
   };
 }
 
-/** Other large values have no resolver, and are counted by the executor's. */
+/** Counts a JSON value towards its result's size. The executor counts the fields that have no resolver. */
 function countJson(field: GraphQLField<unknown, Context>): void {
   const { resolve } = field;
   if (resolve === undefined) return;

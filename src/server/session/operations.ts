@@ -1,7 +1,7 @@
 import type { GraphQLFormattedError } from "graphql";
 import type { ConnectedClient } from "../../broker/presence/connected-client.js";
 import type { GraphQLRequest, Operation, Result } from "../../graphql/execute/executor.js";
-import type { Feed } from "../../graphql/schema/subscriptions.js";
+import type { Feed } from "../../graphql/feed.js";
 import type { Caller } from "../../model/grants.js";
 import { limitExceeded } from "../../model/limits.js";
 import type { MemoryReservation } from "../memory-reservation.js";

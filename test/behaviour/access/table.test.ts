@@ -1,11 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { Executor } from "../../../src/graphql/execute/executor.js";
-import { schema } from "../../../src/graphql/schema/schema.js";
+import { buildSchema } from "../../../src/graphql/schema/schema.js";
 import { Routes } from "../../../src/server/routes.js";
 import { DEFAULT_ACCESS_SETTINGS } from "../../../src/server/settings.js";
 import { openBroker } from "../../support/broker.js";
 import { bearer, startGuarded, tokenFor } from "../../support/tokens.js";
 import { TOKEN_TRANSPORTS } from "../../support/transports/access-transports.js";
+
+const schema = buildSchema();
 
 const ELSEWHERE = ["other.>", "t", "t.a.>"];
 const GRANTS = {

@@ -1,13 +1,15 @@
 import fc from "fast-check";
 import { parse } from "graphql";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { schema } from "../../../src/graphql/schema/schema.js";
+import { buildSchema } from "../../../src/graphql/schema/schema.js";
 import { eventually } from "../../support/eventually.js";
 import { conditions, documents } from "../../support/features/selections.js";
 import { Inbox } from "../../support/inbox.js";
 import { spawnBroker } from "../../support/process.js";
 import { check } from "../../support/properties.js";
 import { connect, inputs, loseAnswer, setUp, statesOf, upTo } from "../support.js";
+
+const schema = buildSchema();
 
 const CORE = "@apollo/client/core/index.js";
 const VERSIONS = [

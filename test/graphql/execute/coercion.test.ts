@@ -9,9 +9,13 @@ import {
   typeFromAST,
 } from "graphql";
 import { expect, test } from "vitest";
-import { compileArguments, compileVariables } from "../../../src/graphql/execute/coercion.js";
-import { schema } from "../../../src/graphql/schema/schema.js";
+import { DEFAULT_BROKER_SETTINGS } from "../../../src/broker/settings.js";
+import { RequestErrors } from "../../../src/graphql/errors.js";
+import { compileArguments, compileVariables } from "../../../src/graphql/execute/variables.js";
+import { buildSchema } from "../../../src/graphql/schema/schema.js";
 import { check } from "../../support/properties.js";
+
+const schema = buildSchema();
 
 const LEAVES = {
   Int: [1, -7],
@@ -47,9 +51,10 @@ test.each([
   "$a: [PublishInput!]!, $b: DateTime",
   '$a: Filter = { path: "key", eq: null }, $b: [String!]',
   "$a: ConsumerInput, $b: PolicyInput",
+  "$constructor: Int!, $toString: [ID!] = 1, $valueOf: JSON",
 ])("compiled variables equal graphql-js's, and are refused when it refuses them: %s", (declarations) => {
   const definitions = parse(`query (${declarations}) { head }`).definitions[0].variableDefinitions;
-  const coerce = compileVariables(definitions);
+  const coerce = compileVariables(schema, definitions, DEFAULT_BROKER_SETTINGS);
   const fields = definitions.map(({ variable, type }) => ({
     name: variable.name.value,
     type: typeFromAST(schema, type),
@@ -59,7 +64,8 @@ test.each([
     fc.property(recordOf(fields, 0), (sent) => {
       const { coerced } = getVariableValues(schema, definitions, sent);
       outcomes.add(coerced === undefined);
-      expect(coerce(sent)).toEqual(coerced);
+      if (coerced === undefined) expect(() => coerce(sent)).toThrow(RequestErrors);
+      else expect(coerce(sent)).toEqual(coerced);
     }),
   );
   expect(outcomes.size).toBe(2);

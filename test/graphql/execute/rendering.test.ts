@@ -1,14 +1,16 @@
 import fc from "fast-check";
 import { execute, GraphQLSchema, parse } from "graphql";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Executor } from "../../../src/graphql/execute/executor.js";
-import { schema } from "../../../src/graphql/schema/schema.js";
+import { buildSchema } from "../../../src/graphql/schema/schema.js";
 import { stringifyJson } from "../../../src/model/json/json.js";
 import { parseJson } from "../../../src/model/json/parse.js";
 import { caller, openBroker } from "../../support/broker.js";
 import { TestClock } from "../../support/clock.js";
 import { conditions, documents } from "../../support/features/selections.js";
 import { check } from "../../support/properties.js";
+
+const schema = buildSchema();
 
 const RUNS = 20;
 
@@ -135,6 +137,19 @@ test.each([
       await byGraphQLJs(executor, { document: parse(query), variableValues: variables, contextValue: context }),
     );
   }
+});
+
+test("variables reach a resolver alike, whether or not the operation is compiled", async () => {
+  const { broker, context, executor } = await setUp();
+  const history = vi.spyOn(broker, "history");
+  const declared = '$__proto__: [String!]!, $limit: Int, $since: DateTime, $until: DateTime = "2100-01-01T00:00:00Z"';
+  const call = "history(topics: $__proto__, limit: $limit, since: $since, until: $until) { head }";
+  for (const others of ["", "__typename"]) {
+    const variables = parseJson('{"__proto__":"t","limit":2.0,"since":"1970-01-01T00:00:01Z"}');
+    await executor.prepare({ query: `query (${declared}) { ${call} ${others} }`, variables }).execute(context);
+  }
+  const expected = { topics: ["t"], limit: 2, since: 1000, until: Date.UTC(2100, 0) };
+  expect(history.mock.calls.map(([, request]) => request)).toMatchObject([expected, expected]);
 });
 
 test("a subscription to a scalar gives the text that graphql-js would", async () => {

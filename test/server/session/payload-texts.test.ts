@@ -1,7 +1,7 @@
 // A compact request keeps its payloads as text, and one with white space is parsed whole. Nothing may tell them apart.
 import { parse } from "graphql";
 import { expect, test } from "vitest";
-import { fragmentsOf } from "../../../src/graphql/execute/fragments.js";
+import { fragmentsOf } from "../../../src/graphql/document.js";
 import { parseLeavingPayloads, variablesToParse } from "../../../src/graphql/execute/payload-texts.js";
 import { startBroker } from "../../support/broker.js";
 import { rawSocket } from "../../support/transports/raw-socket.js";

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { ServerResponse } from "node:http";
-import type { Batch, Feed } from "../../../graphql/schema/subscriptions.js";
+import type { Batch, Feed } from "../../../graphql/feed.js";
 import { formatPosition, type Position } from "../../../model/position.js";
 import { type Exchange, interruptionOf } from "./exchange.js";
 import { type Errors, isTransient, sendErrors } from "./responses.js";
@@ -24,8 +24,8 @@ export interface StreamFormat<Event> {
   isEventStream: boolean;
 }
 
-export interface StreamSource<Event> {
-  open(): Promise<Feed<Event>>;
+export interface StreamSource<Event, Item> {
+  open(): Promise<Feed<Event, Item>>;
   explain(error: unknown): Errors;
   heartbeatMs: number;
 }
@@ -34,14 +34,14 @@ export interface StreamSource<Event> {
 const STATUS_WAIT_MS = 1000;
 
 /** Writes a feed to a response, as fast as the client takes it, until either ends. */
-export async function streamFeed<Event>(
+export async function streamFeed<Event, Item>(
   exchange: Exchange,
   format: StreamFormat<Event>,
-  source: StreamSource<Event>,
+  source: StreamSource<Event, Item>,
 ): Promise<void> {
   const { request, response, signal } = exchange;
   const writer = new StreamWriter(exchange, format, source.heartbeatMs);
-  let feed: Feed<Event> | undefined;
+  let feed: Feed<Event, Item> | undefined;
   const close = (): void => feed?.close();
   signal.addEventListener("abort", close);
   try {

@@ -1,4 +1,4 @@
-import { RenderCache } from "../../../../graphql/execute/render-cache.js";
+import type { RenderCache } from "../../../../graphql/execute/render-cache.js";
 import { RawJson, stringifyJson } from "../../../../model/json/json.js";
 import type { Message } from "../../../../model/message.js";
 import { formatGap, type Gap } from "../../../../model/position.js";
@@ -16,11 +16,10 @@ export interface Entry {
 /** Whether entries are written as in the GraphQL schema, or as CloudEvents. */
 export type Shape = "messages" | "cloudevents";
 
-const sharedTexts = new RenderCache<string>();
-
-export function messageEntry(message: Message, shape: Shape, isShared: boolean): Entry {
+/** Pass the `cache` if other readers are likely to get the same message. */
+export function messageEntry(message: Message, shape: Shape, cache: RenderCache | undefined): Entry {
   const render = shape === "messages" ? toMessageJson : toCloudEvent;
-  return { kind: "message", json: isShared ? sharedTexts.get(shape, message, render) : render(message) };
+  return { kind: "message", json: cache?.get(shape, message, render) ?? render(message) };
 }
 
 export function gapEntry(found: Gap, shape: Shape): Entry {

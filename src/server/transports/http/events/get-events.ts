@@ -1,16 +1,11 @@
 import type { SubscribeRequest } from "../../../../broker/subscribe/readers.js";
 import type { Context } from "../../../../graphql/context.js";
-import { checkFilterShape } from "../../../../graphql/execute/variables.js";
-import {
-  type Feed,
-  feedOf,
-  MESSAGES_PER_BATCH,
-  retryingWhileUnavailable,
-  withTake,
-} from "../../../../graphql/schema/subscriptions.js";
+import type { ServedSchema } from "../../../../graphql/execute/served-schema.js";
+import { Feed, type FeedSource, MESSAGES_PER_BATCH } from "../../../../graphql/feed.js";
 import { BrokerError, badInput, quote } from "../../../../model/errors.js";
 import { parseFilterTerms } from "../../../../model/filter/shorthand.js";
-import { endIn, OLDEST, withEnd } from "../../../../model/position.js";
+import type { Message } from "../../../../model/message.js";
+import { endIn, type Gap, OLDEST, withEnd } from "../../../../model/position.js";
 import { isNow, isRelative, parseMoment } from "../../../../model/time/moment.js";
 import type { Services } from "../../../services.js";
 import { accepts, contextFor, type Exchange } from "../exchange.js";
@@ -33,14 +28,19 @@ export async function getEvents(services: Services, exchange: Exchange): Promise
   const isBatch = !isLive && accepts(request, BATCH);
   const shape = isBatch || accepts(request, STRUCTURED) ? "cloudevents" : shapeNamed(query.one("format"));
   const context = contextFor(services, exchange, isLive ? "sse" : "http");
-  const read = { ...toRequest(query, context), endsAtHead: !isLive };
+  const { served, formatErrors } = services.executor;
+  const read = { ...toRequest(query, context, served), endsAtHead: !isLive };
   // A stream outlasts an outage, but a script that reads to the end should not hang for one.
   if (!isLive && !services.broker.isReady) {
     throw new BrokerError("UNAVAILABLE", "The broker's database is away. Try again when it is back.");
   }
+  const render = (items: (Message | Gap)[], isShared: boolean): Entry[] => {
+    const cache = isShared ? served.renderCache : undefined;
+    return items.map((item) => ("id" in item ? messageEntry(item, shape, cache) : gapEntry(item, shape)));
+  };
   await streamFeed(exchange, isLive ? eventsFor(query, read) : isBatch ? cloudEventsBatch() : NDJSON, {
-    open: async () => retryingWhileUnavailable(await openEntries(read, shape, context), context),
-    explain: services.executor.formatErrors,
+    open: async () => new Feed(await openLog(read, context), render, context),
+    explain: formatErrors,
     heartbeatMs: services.heartbeatMs,
   });
 }
@@ -66,7 +66,7 @@ function shapeNamed(name = "messages"): Shape {
   throw badInput(`format must be messages or cloudevents, not ${quote(name)}.`);
 }
 
-function toRequest(query: Query, { broker, lastEventId }: Context): SubscribeRequest {
+function toRequest(query: Query, { broker, lastEventId }: Context, served: ServedSchema): SubscribeRequest {
   const [since, until] = ["since", "until"].map((name) => query.one(name) || undefined);
   const instant = (text: string): number => parseMoment(withPlus(text), broker.clock.now());
   const position = lastEventId ?? (query.one("lastMessageId") || undefined);
@@ -77,7 +77,7 @@ function toRequest(query: Query, { broker, lastEventId }: Context): SubscribeReq
   const topics = query.all("topic");
   return {
     topics: topics.length > 0 ? topics : [">"],
-    filter: filter && checkFilterShape(filter),
+    filter: filter && served.coerceFilter(filter),
     lastMessageId: since === undefined ? (position ?? "0") : isNow(since) ? lastEventId : position,
     since: usesSince ? instant(since) : undefined,
     until: until === undefined ? undefined : (firstUntil ?? instant(until)),
@@ -92,17 +92,19 @@ function withPlus(text: string): string {
   return text.replace(/^ /, "+").replace(/(:\d\d(?:[.,]\d+)?) (\d\d(?::?\d\d)?)$/, "$1+$2");
 }
 
-async function openEntries(request: SubscribeRequest, shape: Shape, context: Context): Promise<Feed<Entry>> {
-  const subscription = await context.broker.subscribe(context, request);
-  const { tail } = subscription;
-  return withTake(feedOf(subscription), async () => {
-    const { messages, gap, isShared, position } = await tail.read(MESSAGES_PER_BATCH);
-    const gaps = gap === null ? [] : [gapEntry(gap, shape)];
-    return {
-      events: [...gaps, ...messages.map((message) => messageEntry(message, shape, isShared))],
-      isShared,
-      position,
-      positionAt: (index) => tail.positionAt(messages[index - gaps.length]?.id ?? gap?.afterId ?? OLDEST),
-    };
-  });
+async function openLog(request: SubscribeRequest, context: Context): Promise<FeedSource<Message | Gap>> {
+  const { tail } = await context.broker.subscribe(context, request);
+  return {
+    reader: tail,
+    async read() {
+      const { messages, gap, isShared, position } = await tail.read(MESSAGES_PER_BATCH);
+      const gaps = gap === null ? [] : [gap];
+      return {
+        events: [...gaps, ...messages],
+        isShared,
+        position,
+        positionAt: (index) => tail.positionAt(messages[index - gaps.length]?.id ?? gap?.afterId ?? OLDEST),
+      };
+    },
+  };
 }

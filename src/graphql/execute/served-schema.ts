@@ -1,61 +1,97 @@
-import { type DocumentNode, GraphQLError, Kind, type OperationDefinitionNode, validate } from "graphql";
+import {
+  type DocumentNode,
+  GraphQLError,
+  type GraphQLInputType,
+  type GraphQLSchema,
+  Kind,
+  type OperationDefinitionNode,
+  validate,
+} from "graphql";
 import { LRUCache } from "lru-cache";
 import { badInput, quote } from "../../model/errors.js";
+import type { Filter } from "../../model/filter/filter.js";
 import type { Limits } from "../../model/limits.js";
+import { parseDocument } from "../document.js";
 import { explainOverflow, RequestErrors } from "../errors.js";
 import { checkDocumentSize, repeatsTooMuch } from "../limits/document-size.js";
-import { schema } from "../schema/schema.js";
-import { parseDocument } from "./parser.js";
+import { buildSchema } from "../schema/schema.js";
+import { type Coerce, Coercion, compileCoercion, describeInput } from "./coercion.js";
 import { Plan } from "./plan.js";
+import { RenderCache } from "./render-cache.js";
 
 const MAX_CACHE_BYTES = 16 * 1024 * 1024;
 /** A syntax tree is up to about this many times the size of its text. */
 const TREE_BYTES_PER_CHARACTER = 64;
 const MAX_ERRORS = 10;
 
-interface Planned {
+interface CachedDocument {
   document: DocumentNode;
   /** Each is planned when it is first asked for. */
   operations: { node: OperationDefinitionNode; plan?: Plan }[];
 }
 
-/** Parses, checks and plans each document once. */
-export class PlanCache {
-  readonly #documents = new LRUCache<string, Planned>({
+export function createServedSchema(limits: Limits): ServedSchema {
+  return new ServedSchema(buildSchema(), limits);
+}
+
+/** A schema, and all that is cached from it. A running operation keeps to the one that it was planned with. */
+export class ServedSchema {
+  readonly renderCache = new RenderCache();
+  readonly #coerceFilter: Coerce;
+  readonly #documents = new LRUCache<string, CachedDocument>({
     maxSize: MAX_CACHE_BYTES,
     // A long document has its data inline, and will not come again.
     maxEntrySize: MAX_CACHE_BYTES / 16,
     sizeCalculation: (_, text) => (text.length + 64) * TREE_BYTES_PER_CHARACTER,
   });
 
-  constructor(private readonly limits: Limits) {}
+  constructor(
+    readonly schema: GraphQLSchema,
+    readonly limits: Limits,
+  ) {
+    this.#coerceFilter = compileCoercion(schema.getType("Filter") as GraphQLInputType);
+  }
 
-  get(text: string, operationName: string | null | undefined): Plan {
-    let planned = this.#documents.get(text);
-    if (planned === undefined) {
+  /** Parses, validates and plans a document, or finds that in the cache. Throws if it is not valid. */
+  plan(text: string, operationName?: string | null): Plan {
+    let cached = this.#documents.get(text);
+    if (cached === undefined) {
       const document = this.#read(text);
       const operations = document.definitions
         .filter((definition): definition is OperationDefinitionNode => definition.kind === Kind.OPERATION_DEFINITION)
         .map((node) => ({ node }));
-      planned = { document, operations };
-      this.#documents.set(text, planned);
+      cached = { document, operations };
+      this.#documents.set(text, cached);
     }
-    const { document, operations } = planned;
+    const { document, operations } = cached;
     if (!operationName && operations.length > 1) {
       throw badInput("The document has several operations. Choose one with operationName.");
     }
     const operation = operationName ? operations.find(({ node }) => node.name?.value === operationName) : operations[0];
     if (operation === undefined) throw badInput(`The document has no operation named ${quote(operationName ?? "")}.`);
-    operation.plan ??= new Plan(document, operation.node);
+    operation.plan ??= new Plan(this, document, operation.node);
     return operation.plan;
   }
 
+  /** Checks a filter that did not come through GraphQL, by the same rules. */
+  coerceFilter(filter: Filter): Filter {
+    const coercion = new Coercion();
+    try {
+      const coerced = coercion.member("value", filter, this.#coerceFilter) as Filter;
+      const [error] = coercion.errors;
+      if (error === undefined) return coerced;
+      throw badInput(`Invalid value ${describeInput(error)}: ${error.cause.message}`);
+    } catch (error) {
+      throw explainOverflow(error, "The filter is");
+    }
+  }
+
   #read(text: string): DocumentNode {
-    const { limits } = this;
+    const { schema, limits } = this;
     try {
       const document = parseDocument(text, limits);
       checkDocumentSize(document, limits);
-      const errors = findErrors(document, limits);
+      const errors = findErrors(schema, document, limits);
       if (errors.length > 0) throw new RequestErrors(errors.map((error) => explainOverflow(error, "The document is")));
       return document;
     } catch (error) {
@@ -64,8 +100,8 @@ export class PlanCache {
   }
 }
 
-/** Validates, and puts words to the two refusals whose cause graphql-js does not name. */
-function findErrors(document: DocumentNode, limits: Limits): readonly GraphQLError[] {
+/** Validates, and rewords the two errors whose cause graphql-js does not name. */
+function findErrors(schema: GraphQLSchema, document: DocumentNode, limits: Limits): readonly GraphQLError[] {
   let errors: readonly GraphQLError[];
   try {
     errors = validate(schema, document, undefined, { maxErrors: MAX_ERRORS });

@@ -1,7 +1,20 @@
-import { type ASTNode, type DocumentNode, GraphQLError, type SourceLocation, type Token } from "graphql";
-import { Parser } from "graphql/language/parser.js";
-import { type Limits, limitExceeded } from "../../model/limits.js";
-import { isLongerThan } from "../../model/text.js";
+import {
+  type ASTNode,
+  type DocumentNode,
+  type FieldNode,
+  type FragmentDefinitionNode,
+  GraphQLError,
+  Kind,
+  type SelectionSetNode,
+  type SourceLocation,
+  type Token,
+} from "graphql";
+import { type Limits, limitExceeded } from "../model/limits.js";
+import { isLongerThan } from "../model/text.js";
+import { Parser } from "./internals.js";
+
+export type Variables = Readonly<Record<string, unknown>>;
+export type Fragments = Record<string, FragmentDefinitionNode>;
 
 /** Where a node begins in its document, and its size there. */
 export interface NodeSpan extends SourceLocation {
@@ -23,7 +36,7 @@ export function parseDocument(text: string, limits: Limits): DocumentNode {
     throw limitExceeded(limits, "maxDocumentTokens", "The document has too many lines", advice);
   }
   try {
-    return new PlacingParser(text, { maxTokens: limits.maxDocumentTokens }).parseDocument();
+    return new SpanParser(text, { maxTokens: limits.maxDocumentTokens }).parseDocument();
   } catch (error) {
     if (!(error instanceof GraphQLError && error.message.endsWith("tokens. Parsing aborted."))) throw error;
     throw limitExceeded(limits, "maxDocumentTokens", "The document has too many tokens", advice);
@@ -31,10 +44,27 @@ export function parseDocument(text: string, limits: Limits): DocumentNode {
 }
 
 export function spanOf(node: ASTNode): NodeSpan {
-  return (node as ASTNode & { place: NodeSpan }).place;
+  return (node as ASTNode & { span: NodeSpan }).span;
 }
 
-class PlacingParser extends Parser {
+export function fragmentsOf(document: DocumentNode): Fragments {
+  const fragments: Fragments = Object.create(null);
+  for (const definition of document.definitions) {
+    if (definition.kind === Kind.FRAGMENT_DEFINITION) fragments[definition.name.value] = definition;
+  }
+  return fragments;
+}
+
+/** The fields of a selection set with its fragments spread, including those that a directive may skip. */
+export function fieldsOf(set: SelectionSetNode | undefined, fragments: Fragments): FieldNode[] {
+  return (set?.selections ?? []).flatMap((selection) => {
+    if (selection.kind === Kind.FIELD) return [selection];
+    const fragment = selection.kind === Kind.INLINE_FRAGMENT ? selection : fragments[selection.name.value];
+    return fieldsOf(fragment?.selectionSet, fragments);
+  });
+}
+
+class SpanParser extends Parser {
   readonly #ordinals = new Map<Token, number>();
 
   override advanceLexer(): void {
@@ -45,8 +75,8 @@ class PlacingParser extends Parser {
   override node<Node extends object>(first: Token, node: Node): Node {
     const last = this._lexer.lastToken;
     const tokens = (this.#ordinals.get(last) ?? 0) - (this.#ordinals.get(first) ?? 0) + 1;
-    const place: NodeSpan = { line: first.line, column: first.column, tokens, characters: last.end - first.start };
-    return Object.assign(node, { place });
+    const span: NodeSpan = { line: first.line, column: first.column, tokens, characters: last.end - first.start };
+    return Object.assign(node, { span });
   }
 }
 

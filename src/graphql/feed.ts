@@ -1,0 +1,80 @@
+import type { ResumeRecord } from "../broker/resume/resume-records.js";
+import type { Position } from "../model/position.js";
+import type { Context } from "./context.js";
+
+/**
+ * A running subscription, which a transport pulls a batch at a time. It waits with `ready`, and calls `take` only when
+ * its socket has room, so an idle or slow subscriber keeps no messages in memory.
+ */
+export class Feed<Event, Item = unknown> {
+  readonly resumeRecord: ResumeRecord | undefined;
+  /** Where it starts, for a feed of the log. */
+  readonly position: Position | undefined;
+  #readError: unknown;
+
+  constructor(
+    private readonly source: FeedSource<Item>,
+    private readonly render: (items: Item[], isShared: boolean) => Event[],
+    private readonly context: Context,
+  ) {
+    this.resumeRecord = source.resumeRecord;
+    this.position = source.reader.position;
+  }
+
+  /** Waits until there may be something to take, also through an outage of the store. False once it has ended. */
+  ready(): Promise<boolean> {
+    if (this.#readError !== undefined) return this.#readyToReadAgain();
+    return this.source.reader.ready().catch((error: unknown) => this.#readyAfter(error));
+  }
+
+  /** Reads a batch and renders it. If rendering throws, the resume record stays before the batch. */
+  async take(): Promise<Batch<Event>> {
+    let batch: Batch<Item>;
+    try {
+      batch = await this.source.read();
+    } catch (error) {
+      // Left for `ready`, because waiting out an outage here would block the other reads of this socket.
+      this.#readError = error;
+      return { events: [], isShared: false };
+    }
+    const { events, isShared, position, positionAt } = batch;
+    return { events: this.render(events, isShared), isShared, position, positionAt };
+  }
+
+  close(): void {
+    this.source.reader.close();
+  }
+
+  async #readyToReadAgain(): Promise<boolean> {
+    await this.context.broker.waitUntilAvailable(this.context, this.#readError);
+    this.#readError = undefined;
+    return true;
+  }
+
+  async #readyAfter(error: unknown): Promise<boolean> {
+    const { context, source } = this;
+    await context.broker.waitUntilAvailable(context, error);
+    return context.broker.retryWhileUnavailable(context, () => source.reader.ready());
+  }
+}
+
+/** What a feed reads from. The resolver of a subscription field returns one. */
+export interface FeedSource<Item> {
+  /** The broker's side: a tail of the log, a consumer's deliveries, or a count of listeners. */
+  readonly reader: { ready(): Promise<boolean>; close(): void; readonly position?: Position };
+  read(): Promise<Batch<Item>>;
+  readonly resumeRecord?: ResumeRecord;
+}
+
+export interface Batch<Event> {
+  events: Event[];
+  /** Whether other readers are likely to get the same message objects, so that their rendering is worth caching. */
+  isShared: boolean;
+  /** For the resume record, once the client has these events. */
+  position?: Position;
+  /** The position of a client that has the events up to this one. Call it before the next `take`. */
+  positionAt?(index: number): Position;
+}
+
+/** Large enough to spread the cost of a write, and small enough that a slow reader takes little memory. */
+export const MESSAGES_PER_BATCH = { limit: 1000, maxBytes: 256 * 1024 };
