@@ -16,7 +16,7 @@ import { type Exchange, Exchanges } from "./transports/http/exchange.js";
 import { GraphQLEndpoint } from "./transports/http/graphql/graphql-endpoint.js";
 import { sendGraphiQL, wantsGraphiQL } from "./transports/http/pages/graphiql.js";
 import { refuseUpgrade, sendErrors, sendJson } from "./transports/http/responses.js";
-import { sendEmptyStream, shouldComeBack } from "./transports/http/turned-away.js";
+import { sendEmptyStream, shouldReconnect } from "./transports/http/sse.js";
 import { WebSocketEndpoint } from "./transports/ws/websocket-endpoint.js";
 import type { Router } from "./transports/zeromq/router.js";
 import { ZeroMQEndpoint } from "./transports/zeromq/zeromq-endpoint.js";
@@ -107,7 +107,7 @@ export class Routes {
       const errors = executor.formatErrors(error);
       if (!isPublic && exchange === undefined && authenticator.checksTokens) discardBody(request, this.settings);
       if (response.headersSent) response.destroy();
-      else if (exchange === undefined && shouldComeBack(request, errors)) sendEmptyStream(response);
+      else if (exchange === undefined && shouldReconnect(request, errors)) sendEmptyStream(response);
       else sendErrors(response, errors);
     }
   }

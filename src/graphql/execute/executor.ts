@@ -12,10 +12,10 @@ import type { Context } from "../context.js";
 import type { Variables } from "../document.js";
 import { errorFormatter, type FormatErrors } from "../errors.js";
 import { Feed, type FeedSource } from "../feed.js";
+import { ReadQueue } from "../limits/read-queue.js";
 import { ResultSizeLimiter } from "../limits/result-size.js";
 import type { ResolveInfo } from "../schema/schema.js";
 import type { CompiledRoot, Plan } from "./plan.js";
-import { ReadQueue } from "./read-queue.js";
 import type { Result } from "./render.js";
 import { createServedSchema, type ServedSchema } from "./served-schema.js";
 
@@ -141,7 +141,7 @@ export class Operation {
       contextValue,
       rootValue: queue,
       variableValues: this.variables,
-      fieldResolver: (source, _, __, { fieldName }) => queue.keep(source[fieldName]),
+      fieldResolver: (source, _, __, { fieldName }) => queue.count(source[fieldName]),
     });
     if (queue.refusal !== undefined) limiter.noteOmission(queue.refusal);
     return () => this.#result(limiter.tree(data), errors, limiter);

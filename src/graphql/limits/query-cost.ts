@@ -18,9 +18,9 @@ import { shareOf } from "../../broker/subscribe/page.js";
 import { measureJson } from "../../model/json/size.js";
 import { limitExceeded } from "../../model/limits.js";
 import { type Fragments, fieldsOf, type Variables } from "../document.js";
-import { NESTED_READS } from "../execute/read-queue.js";
 import { MESSAGES_PER_BATCH } from "../feed.js";
 import { getFieldDef } from "../internals.js";
+import { NESTED_READS } from "./read-queue.js";
 
 type Count = (variables: Variables, settings: BrokerSettings) => number;
 

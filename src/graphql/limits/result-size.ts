@@ -25,7 +25,7 @@ export class ResultSizeLimiter {
     return new BrokerError(code, message, { details: { ...details, carriedOut: true } });
   }
 
-  /** Part of the result is missing. */
+  /** Records that part of the result is missing, or throws if that is not allowed. */
   noteOmission(reason?: Error): void {
     if (this.whenFull === "fail") throw reason ?? resultTooLarge(this.limits);
     this.#hasOmitted = true;
@@ -62,7 +62,7 @@ export class ResultSizeLimiter {
     return isList ? `[${text}]` : `{${text}}`;
   }
 
-  /** Takes the whole result. Until now only its values were counted, and in characters. */
+  /** Checks the whole result in bytes. The other methods count only values, and in characters. */
   finish(text: string): string {
     const { maxResultBytes } = this.limits;
     if (this.whenFull === "omit" || text.length * 3 <= maxResultBytes) return text;

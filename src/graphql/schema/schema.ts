@@ -12,7 +12,7 @@ import {
 } from "graphql";
 import { createSchema } from "graphql-yoga";
 import type { Context } from "../context.js";
-import { NESTED_READS, ReadQueue } from "../execute/read-queue.js";
+import { NESTED_READS, ReadQueue } from "../limits/read-queue.js";
 import { resolvers } from "./resolvers.js";
 import { subscriptions } from "./subscriptions.js";
 
@@ -81,6 +81,6 @@ function countJson(field: GraphQLField<unknown, Context>): void {
   if (resolve === undefined) return;
   field.resolve = (source, args, context, info) => {
     const value = resolve(source, args, context, info);
-    return queueOf(info)?.keep(value) ?? value;
+    return queueOf(info)?.count(value) ?? value;
   };
 }

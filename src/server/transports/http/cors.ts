@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 
 const PREFLIGHT_SECONDS = "600";
 
-/** Lets a page read the answer. Call it only once its origin has been let in. True if that was the whole answer. */
+/** Lets a page read the answer. Call it only for an allowed origin. True if it has answered a preflight request. */
 export function answerCors({ method, headers }: IncomingMessage, response: ServerResponse): boolean {
   response.setHeader("vary", "Origin");
   if (headers.origin !== undefined) {

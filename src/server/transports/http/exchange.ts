@@ -28,7 +28,7 @@ export class Exchanges {
 
   constructor(private readonly limits: Limits) {}
 
-  /** Rejects if the gate refuses the client. Undefined if the client has gone meanwhile. */
+  /** Rejects if the client is not authenticated. Undefined if the client has gone meanwhile. */
   async begin(
     authenticator: Authenticator,
     request: IncomingMessage,
@@ -43,7 +43,7 @@ export class Exchanges {
       controller.abort("gone");
     });
     const { caller, leave } = await authenticator.admit(credentialsOf(request), () => controller.abort(tokenExpired()));
-    // A request with a body takes its turn when that has come.
+    // A POST waits for the intake later, once its body has arrived.
     if (request.method !== "POST") await waitToParse(0);
     if (this.#open.has(response)) {
       response.once("close", leave);

@@ -13,7 +13,7 @@ export async function afterEarlierRequests(
   limits: Limits,
 ): Promise<void> {
   const waiting = waitingBySocket.get(socket) ?? 0;
-  // Node reads on until answers pile up, so these refusals are also what stops it.
+  // Node stops reading a socket only when unsent responses pile up, which these refusals bring about.
   if (waiting >= limits.maxOperations) {
     const finding = `The connection has ${waiting} pipelined requests waiting`;
     throw limitExceeded(limits, "maxOperations", finding, "Read some answers before sending more.");

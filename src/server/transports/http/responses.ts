@@ -17,8 +17,8 @@ const STATUS_BY_CODE: Record<ErrorCode, number> = {
   STORAGE_FULL: 507,
 };
 const TOO_MANY_REQUESTS = 429;
-/** The limits that a request passes by its timing, and not by its size. */
-const PASSING_LIMITS = ["maxConnectionsPerUser", "maxPublishRate", "maxPublishByteRate"].map(flagName);
+/** The limits that the same request may be within later. */
+const TEMPORARY_LIMITS = ["maxConnectionsPerUser", "maxPublishRate", "maxPublishByteRate"].map(flagName);
 const JSON_TYPE = "application/json; charset=utf-8";
 
 export type Errors = readonly GraphQLFormattedError[];
@@ -37,25 +37,25 @@ export function sendErrors(response: ServerResponse, errors: Errors, status = st
 
 export function refuseUpgrade(socket: Duplex, errors: Errors): void {
   socket.on("error", () => socket.destroy());
-  socket.end(closingResponse(statusOf(errors), errors), () => socket.destroy());
+  socket.end(rawErrorResponse(statusOf(errors), errors), () => socket.destroy());
 }
 
 /** The whole text of a refusal, for a socket that has no `ServerResponse`. */
-export function closingResponse(status: number, errors: Errors): string {
+export function rawErrorResponse(status: number, errors: Errors): string {
   const body = JSON.stringify({ errors });
   const headers = `Connection: close\r\nContent-Type: ${JSON_TYPE}\r\nContent-Length: ${Buffer.byteLength(body)}`;
   return `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${body}`;
 }
 
-/** Whether a stream that ends so is worth opening again: the fault is the broker's, or the token has expired. */
+/** Whether a stream that ends with these errors is worth opening again: the fault is the broker's, or the token has expired. */
 export function isTransient(errors: Errors): boolean {
   return statusOf(errors) >= 500 || statusOf(errors) === STATUS_BY_CODE.UNAUTHENTICATED;
 }
 
-export function isBusy(errors: Errors): boolean {
-  return PASSING_LIMITS.includes(errors[0]?.extensions?.limit as string);
+export function isTooManyRequests(errors: Errors): boolean {
+  return TEMPORARY_LIMITS.includes(errors[0]?.extensions?.limit as string);
 }
 
 function statusOf(errors: Errors): number {
-  return isBusy(errors) ? TOO_MANY_REQUESTS : STATUS_BY_CODE[errors[0]?.extensions?.code as ErrorCode];
+  return isTooManyRequests(errors) ? TOO_MANY_REQUESTS : STATUS_BY_CODE[errors[0]?.extensions?.code as ErrorCode];
 }

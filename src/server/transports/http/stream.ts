@@ -8,19 +8,19 @@ import { type Errors, isTransient, sendErrors } from "./responses.js";
 /** How one kind of response writes a feed. */
 export interface StreamFormat<Event> {
   contentType: string;
-  /** Comes first, before anything is known. */
+  /** Sent straight after the headers. */
   opening: string;
   /** `position` is the reader's once it has this event, if the feed has positions. */
   event(event: Event, position: () => string | undefined): string;
-  /** For a format that can tell a position without an event. */
+  /** For a format that can send a position without an event. */
   position?(position: string): string;
   heartbeat?: string;
   completion(): string;
-  /** The end of a stream that failed. Undefined breaks the connection off, so that it cannot pass for a whole one. */
+  /** The end of a stream that failed. Undefined aborts the connection, so that the response does not look complete. */
   failure(errors: Errors): string | undefined;
-  /** Whether a request that cannot be served gets an error status, and not a stream that holds the error. */
+  /** Whether a request that cannot be served gets an error status, and not a stream that contains the error. */
   refusesWithStatus: boolean;
-  /** Whether its clients come back after any end of a stream, and never after a status other than 200. */
+  /** Whether its clients reconnect after any end of a stream, and never after a status other than 200. */
   isEventStream: boolean;
 }
 
@@ -46,24 +46,24 @@ export async function streamFeed<Event, Item>(
   signal.addEventListener("abort", close);
   try {
     feed = await source.open();
-    writer.start = feed.position;
-    // A client that comes back after the end is told so, with the only status that stops an EventSource cleanly.
-    const mayBeOver = format.isEventStream && request.headers["last-event-id"] !== undefined;
-    if (!mayBeOver && !format.refusesWithStatus) writer.begin();
+    writer.startAt(feed.position);
+    // A client that reconnects after the end gets 204, the only status that stops an EventSource cleanly.
+    const mayHaveEnded = format.isEventStream && request.headers["last-event-id"] !== undefined;
+    if (!mayHaveEnded && !format.refusesWithStatus) writer.begin();
     while (!signal.aborted && (await feed.ready())) {
       const batch = await feed.take();
-      if (!mayBeOver) writer.begin();
+      if (!mayHaveEnded) writer.begin();
       writer.write(batch);
       if (response.writableNeedDrain) await once(response, "drain", { signal });
     }
     if (signal.aborted) throw interruptionOf(exchange);
-    if (mayBeOver && !response.headersSent) response.writeHead(204).end();
+    if (mayHaveEnded && !response.headersSent) response.writeHead(204).end();
     else writer.end(format.completion());
   } catch (error) {
     const errors = source.explain(signal.aborted ? interruptionOf(exchange) : error);
-    const mustKeepClient = format.isEventStream && isTransient(errors);
-    if (!response.headersSent && format.refusesWithStatus && !mustKeepClient) sendErrors(response, errors);
-    else writer.end(mustKeepClient ? "" : format.failure(errors));
+    const shouldReconnect = format.isEventStream && isTransient(errors);
+    if (!response.headersSent && format.refusesWithStatus && !shouldReconnect) sendErrors(response, errors);
+    else writer.end(shouldReconnect ? "" : format.failure(errors));
   } finally {
     close();
     signal.removeEventListener("abort", close);
@@ -73,7 +73,7 @@ export async function streamFeed<Event, Item>(
 
 class StreamWriter<Event> {
   readonly #timers: NodeJS.Timeout[];
-  /** The reader's position, which can be past the last event, and the last one that the client was told. */
+  /** The reader's position, which can be past the last event, and the last one sent to the client. */
   #position: Position | undefined;
   #sentPosition: string | undefined;
 
@@ -82,11 +82,14 @@ class StreamWriter<Event> {
     private readonly format: StreamFormat<Event>,
     heartbeatMs: number,
   ) {
-    this.#timers = [setTimeout(() => this.begin(), STATUS_WAIT_MS), setInterval(() => this.#beat(), heartbeatMs)];
+    this.#timers = [
+      setTimeout(() => this.begin(), STATUS_WAIT_MS),
+      setInterval(() => this.#sendHeartbeat(), heartbeatMs),
+    ];
   }
 
-  /** Told at once, so that a client which is cut off before its first event still resumes from here. */
-  set start(position: Position | undefined) {
+  /** Sent at once, so that a client which is cut off before its first event still resumes from here. */
+  startAt(position: Position | undefined): void {
     this.#position = position;
     if (this.exchange.response.headersSent) this.#sendPosition();
   }
@@ -97,7 +100,7 @@ class StreamWriter<Event> {
     response.writeHead(200, {
       "content-type": this.format.contentType,
       "cache-control": "no-store, no-transform",
-      // nginx otherwise holds a response back until its buffer is full.
+      // nginx otherwise delays a response until its buffer is full.
       "x-accel-buffering": "no",
       "x-content-type-options": "nosniff",
     });
@@ -108,12 +111,12 @@ class StreamWriter<Event> {
 
   write({ events, position, positionAt }: Batch<Event>): void {
     if (events.length > 0) this.begin();
-    const tell = (index: number): string | undefined => {
+    const sendablePosition = (index: number): string | undefined => {
       const at = positionAt?.(index) ?? position;
       this.#sentPosition = at && formatPosition(at);
       return this.#sentPosition;
     };
-    this.#send(events.map((event, index) => this.format.event(event, () => tell(index))).join(""));
+    this.#send(events.map((event, index) => this.format.event(event, () => sendablePosition(index))).join(""));
     this.#position = position ?? this.#position;
   }
 
@@ -121,7 +124,7 @@ class StreamWriter<Event> {
     const { response } = this.exchange;
     this.begin();
     this.#sendPosition();
-    if (text === undefined) breakOff(response);
+    if (text === undefined) abortResponse(response);
     else response.end(text);
   }
 
@@ -129,7 +132,7 @@ class StreamWriter<Event> {
     for (const timer of this.#timers) clearTimeout(timer);
   }
 
-  #beat(): void {
+  #sendHeartbeat(): void {
     if (this.exchange.response.writableNeedDrain) return;
     this.begin();
     this.#sendPosition();
@@ -148,7 +151,7 @@ class StreamWriter<Event> {
 }
 
 /** Over HTTP/1.0, which nginx speaks by default, a close is how a whole response ends. Only a reset differs. */
-function breakOff({ socket, chunkedEncoding }: ServerResponse): void {
+function abortResponse({ socket, chunkedEncoding }: ServerResponse): void {
   try {
     if (chunkedEncoding) socket?.end();
     else socket?.resetAndDestroy();

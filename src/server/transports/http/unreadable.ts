@@ -3,7 +3,7 @@ import type { Duplex } from "node:stream";
 import { BrokerError, badInput } from "../../../model/errors.js";
 import { tooSlow } from "../../access/pre-auth-limits.js";
 import type { AccessSettings } from "../../settings.js";
-import { closingResponse } from "./responses.js";
+import { rawErrorResponse } from "./responses.js";
 
 /** Node's own answer to a request that it gives up on is a bare status. This one names the cause. */
 export function explainUnreadableRequests(listener: NodeServer, settings: AccessSettings): void {
@@ -19,10 +19,10 @@ export function explainUnreadableRequests(listener: NodeServer, settings: Access
     const pending = pendingResponse(socket);
     const refusal = refusalFor(error, pending !== undefined);
     // A whole request before this one may have run, and its sender would take the refusal for its answer.
-    const isOwedAnother = pending !== undefined && (pending.headersSent || pending.req.complete);
-    if (refusal !== undefined && socket.writable && !isOwedAnother) {
+    const hasEarlierRequest = pending !== undefined && (pending.headersSent || pending.req.complete);
+    if (refusal !== undefined && socket.writable && !hasEarlierRequest) {
       const [status, { code, message, details }] = refusal;
-      socket.write(closingResponse(status, [{ message, extensions: { code, ...details } }]));
+      socket.write(rawErrorResponse(status, [{ message, extensions: { code, ...details } }]));
     }
     socket.destroy();
   });

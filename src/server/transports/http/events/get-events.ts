@@ -20,7 +20,7 @@ const PARAMETERS = [
   ...["latestPerKey", "promiscuous", "unackedOnly"],
 ];
 
-/** Reads the log from the oldest message: up to the head as NDJSON, or on and on as server-sent events. */
+/** Reads the log from the oldest message: up to the head as NDJSON, or without end as server-sent events. */
 export async function getEvents(services: Services, exchange: Exchange): Promise<void> {
   const { request } = exchange;
   const query = new Query(request, PARAMETERS);
@@ -45,9 +45,9 @@ export async function getEvents(services: Services, exchange: Exchange): Promise
   });
 }
 
-/** An EventSource comes back with the same URL, so its ids must say which instant an `until` such as "+10m" meant. */
+/** An EventSource reconnects with the same URL, so its ids must say which instant an `until` such as "+10m" meant. */
 function eventsFor(query: Query, { until }: SubscribeRequest): StreamFormat<Entry> {
-  if (until == null || !isMoving(query.one("until") ?? "")) return EVENTS;
+  if (until == null || !dependsOnNow(query.one("until") ?? "")) return EVENTS;
   const marked = (position: string | undefined): string | undefined => position && withEnd(position, until);
   return {
     ...EVENTS,
@@ -56,7 +56,7 @@ function eventsFor(query: Query, { until }: SubscribeRequest): StreamFormat<Entr
   };
 }
 
-function isMoving(moment: string): boolean {
+function dependsOnNow(moment: string): boolean {
   return isNow(moment) || isRelative(withPlus(moment));
 }
 
@@ -70,9 +70,9 @@ function toRequest(query: Query, { broker, lastEventId }: Context, served: Serve
   const [since, until] = ["since", "until"].map((name) => query.one(name) || undefined);
   const instant = (text: string): number => parseMoment(withPlus(text), broker.clock.now());
   const position = lastEventId ?? (query.one("lastMessageId") || undefined);
-  // "now" and "10m" would move on each time that an EventSource comes back.
+  // "now" and "10m" would mean a later instant each time that an EventSource reconnects.
   const usesSince = since !== undefined && !isNow(since) && !(isRelative(since) && lastEventId !== undefined);
-  const firstUntil = until !== undefined && isMoving(until) ? endIn(lastEventId ?? "") : undefined;
+  const firstUntil = until !== undefined && dependsOnNow(until) ? endIn(lastEventId ?? "") : undefined;
   const filter = parseFilterTerms(query.all("filter"));
   const topics = query.all("topic");
   return {

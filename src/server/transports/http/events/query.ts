@@ -5,7 +5,7 @@ import { TOKEN_PARAMETER } from "../../../access/credentials.js";
 /** Scripts add "_" to get past caches. */
 const ALWAYS_KNOWN = ["_", TOKEN_PARAMETER];
 
-/** A request's query string. A parameter that is misspelt must not pass for one that was left out. */
+/** A request's query string. A parameter that is misspelt is an error, and is not ignored. */
 export class Query {
   readonly #parameters: URLSearchParams;
 

@@ -11,19 +11,19 @@ import { type GraphQLStream, streamFor, takesOnlyEvents } from "./graphql-stream
 import { hasKnownBodyType, toGraphQLParams } from "./params.js";
 
 /** Yoga takes the status from `errors`, and the body from `stringify`. */
-interface Answer {
+interface YogaResult {
   errors?: GraphQLError[];
   stringify(): string;
 }
 
-/** One request on its way through Yoga. */
-interface Visit {
+/** What Yoga's hooks share about one request. */
+interface RequestState {
   readonly exchange: Exchange;
   reservation?: MemoryReservation;
 }
 
 /** Yoga sends nothing on a response that has ended. */
-const STREAMED: Answer = { stringify: () => "" };
+const STREAMED: YogaResult = { stringify: () => "" };
 
 const CHALLENGE = { "www-authenticate": "Bearer" };
 
@@ -39,13 +39,13 @@ interface HttpHints {
  * ours, and the first two are the same as over WebSocket.
  */
 export class GraphQLEndpoint {
-  readonly #yoga: YogaServerInstance<{ visit: Visit }, object>;
+  readonly #yoga: YogaServerInstance<{ state: RequestState }, object>;
 
   constructor(
     private readonly services: Services,
     path: string,
   ) {
-    this.#yoga = createYoga<{ visit: Visit }>({
+    this.#yoga = createYoga<{ state: RequestState }>({
       plugins: [this.#plugin()],
       graphqlEndpoint: path,
       graphiql: false,
@@ -60,21 +60,21 @@ export class GraphQLEndpoint {
   }
 
   async handle(exchange: Exchange): Promise<void> {
-    const visit: Visit = { exchange };
+    const state: RequestState = { exchange };
     try {
-      await this.#yoga.handle(exchange.request, exchange.response, { visit });
+      await this.#yoga.handle(exchange.request, exchange.response, { state });
     } finally {
-      visit.reservation?.release();
+      state.reservation?.release();
     }
   }
 
-  #plugin(): Plugin<object, { visit: Visit }> {
+  #plugin(): Plugin<object, { state: RequestState }> {
     return {
       onRequestParse: ({ serverContext, setRequestParser }) =>
-        setRequestParser(() => this.#readParams(serverContext.visit)),
+        setRequestParser(() => this.#readParams(serverContext.state)),
       onParams: ({ setParamsHandler }) =>
         setParamsHandler(({ params, context }) =>
-          this.#run(params, context.visit).finally(() => context.visit.reservation?.release()),
+          this.#run(params, context.state).finally(() => context.state.reservation?.release()),
         ),
       onResultProcess: ({ result }) => {
         // Yoga's own refusals carry codes that are not in our list.
@@ -85,8 +85,8 @@ export class GraphQLEndpoint {
     };
   }
 
-  async #readParams(visit: Visit): Promise<GraphQLParams> {
-    const { exchange } = visit;
+  async #readParams(state: RequestState): Promise<GraphQLParams> {
+    const { exchange } = state;
     const { request } = exchange;
     if (request.method === "POST" && !hasKnownBodyType(request)) {
       throw this.#refuse(badInput("Send the request with Content-Type: application/json."), { status: 415 });
@@ -94,8 +94,8 @@ export class GraphQLEndpoint {
     try {
       const { settings } = this.services.broker;
       const body = request.method === "GET" ? undefined : await readBody(exchange, settings);
-      visit.reservation = new MemoryReservation(body?.length ?? 0, settings);
-      return toGraphQLParams(request, body, visit.reservation);
+      state.reservation = new MemoryReservation(body?.length ?? 0, settings);
+      return toGraphQLParams(request, body, state.reservation);
     } catch (error) {
       if (takesOnlyEvents(request)) await this.#streamRefusal(exchange, error);
       if (hasCode(error, "UNAUTHENTICATED")) throw this.#refuse(error, { status: 401, headers: CHALLENGE });
@@ -103,7 +103,7 @@ export class GraphQLEndpoint {
     }
   }
 
-  async #run(params: GraphQLParams, { exchange, reservation }: Visit): Promise<Answer> {
+  async #run(params: GraphQLParams, { exchange, reservation }: RequestState): Promise<YogaResult> {
     const { request } = exchange;
     let operation: Operation;
     try {
@@ -125,7 +125,7 @@ export class GraphQLEndpoint {
     return { stringify: () => text };
   }
 
-  async #stream(operation: Operation, exchange: Exchange): Promise<Answer> {
+  async #stream(operation: Operation, exchange: Exchange): Promise<YogaResult> {
     const format = streamFor(exchange.request);
     if (format === undefined) {
       const advice = "A subscription is a stream. Use WebSocket, or send Accept: text/event-stream.";
@@ -139,7 +139,7 @@ export class GraphQLEndpoint {
     return STREAMED;
   }
 
-  async #streamRefusal(exchange: Exchange, error: unknown): Promise<Answer> {
+  async #streamRefusal(exchange: Exchange, error: unknown): Promise<YogaResult> {
     const { executor, heartbeatMs } = this.services;
     const format = streamFor(exchange.request) as GraphQLStream;
     await streamFeed(exchange, format, {
@@ -150,7 +150,7 @@ export class GraphQLEndpoint {
     return STREAMED;
   }
 
-  #refuse(error: unknown, http: HttpHints): Answer & { errors: GraphQLError[] } {
+  #refuse(error: unknown, http: HttpHints): YogaResult & { errors: GraphQLError[] } {
     const errors = this.services.executor.formatErrors(error);
     return {
       errors: errors.map(

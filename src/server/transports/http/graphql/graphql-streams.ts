@@ -21,7 +21,7 @@ const GRAPHQL_SSE: GraphQLStream = {
   refusesWithStatus: false,
 };
 
-/** Apollo sees a part only once the next boundary has come, so each part brings that with it. */
+/** Apollo sees a part only once the next boundary has come, so each part ends with one. */
 const part = (json: string): string => `\r\ncontent-type: application/json; charset=utf-8\r\n\r\n${json}\r\n--graphql`;
 const LAST_BOUNDARY = "--\r\n";
 

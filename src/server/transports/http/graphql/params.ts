@@ -16,7 +16,7 @@ export function hasKnownBodyType({ headers }: IncomingMessage): boolean {
   return BODY_TYPES.includes(mediaTypeOf(headers["content-type"] ?? ""));
 }
 
-/** Stands in for Yoga's parsers, which round numbers. Yoga checks the shape of the result. */
+/** Replaces Yoga's parsers, which round numbers. Yoga checks the shape of the result. */
 export function toGraphQLParams(
   request: IncomingMessage,
   bytes: Buffer | undefined,

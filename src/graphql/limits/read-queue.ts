@@ -1,7 +1,7 @@
 import { heapExceeded, type Limits } from "../../model/limits.js";
 import { MemoryBudget } from "../../runtime/memory-budget.js";
 import { Scheduler, TimeSlice } from "../../runtime/scheduler.js";
-import { lengthOf, resultTooLarge } from "../limits/result-size.js";
+import { lengthOf, resultTooLarge } from "./result-size.js";
 
 /** The fields below the root that read the store, once for each item of a list. */
 export const NESTED_READS: ReadonlySet<string> = new Set([
@@ -15,7 +15,7 @@ export const NESTED_READS: ReadonlySet<string> = new Set([
 const READS_AT_ONCE = 4;
 const TIME_SLICE_MS = 5;
 
-/** What the results being gathered may hold together, before those that hold more than a page have to stop. */
+/** For all the results being read. Once it is used up, those larger than a page are refused. */
 const budget = new MemoryBudget(1 / 5);
 
 const BYTES_PER_VALUE = 64;
@@ -23,17 +23,17 @@ const BYTES_PER_VALUE = 64;
 const scheduler = new Scheduler({ sliceMs: 4 });
 
 /**
- * The reads of one operation that graphql-js runs. It would start them all at once, and hold all that they load.
+ * The reads of one operation that graphql-js runs. It would start them all at once, and keep all that they load.
  * Here they go a few at a time, let other clients in between, and stop once the result is too large to be sent.
  */
 export class ReadQueue {
   readonly #waiting: (() => void)[] = [];
   #running = 0;
   #characters = 0;
-  #held = 0;
+  #bytes = 0;
   readonly #slice = new TimeSlice(TIME_SLICE_MS);
   #isClosed = false;
-  /** Why a read was left undone, if one was. */
+  /** Why a read was skipped, if one was. */
   refusal: Error | undefined;
 
   constructor(
@@ -42,12 +42,12 @@ export class ReadQueue {
     private readonly isMutation: boolean,
   ) {}
 
-  /** Notes a value that the result holds. */
-  keep<Value>(value: Value): Value {
+  /** Counts a value towards the size of the result, and gives it back. */
+  count<Value>(value: Value): Value {
     if (this.#isClosed) return value;
     const length = lengthOf(value);
     this.#characters += length;
-    this.#held += length + BYTES_PER_VALUE;
+    this.#bytes += length + BYTES_PER_VALUE;
     budget.usedBytes += length + BYTES_PER_VALUE;
     return value;
   }
@@ -55,7 +55,7 @@ export class ReadQueue {
   /** The result has been written, or given up. */
   close(): void {
     this.#isClosed = true;
-    budget.usedBytes -= this.#held;
+    budget.usedBytes -= this.#bytes;
   }
 
   async run(read: () => unknown, givesList: boolean): Promise<unknown> {
@@ -83,7 +83,7 @@ export class ReadQueue {
   #findRefusal(): Error | undefined {
     const { limits } = this;
     if (this.#characters > limits.maxResultBytes) return resultTooLarge(limits);
-    if (budget.hasRoom || this.#held <= limits.maxPageBytes) return undefined;
+    if (budget.hasRoom || this.#bytes <= limits.maxPageBytes) return undefined;
     return heapExceeded("Too many large results are being read at once", budget.limitBytes, "Ask for less at a time.");
   }
 }
