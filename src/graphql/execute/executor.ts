@@ -14,6 +14,7 @@ import { errorFormatter, type FormatErrors } from "../errors.js";
 import { Feed, type FeedSource } from "../feed.js";
 import { ReadQueue } from "../limits/read-queue.js";
 import { ResultSizeLimiter } from "../limits/result-size.js";
+import { hasOnlyHash, persistedQueryNotSupported } from "../persisted-queries.js";
 import type { ResolveInfo } from "../schema/schema.js";
 import type { CompiledRoot, Plan } from "./plan.js";
 import type { Result } from "./render.js";
@@ -25,6 +26,7 @@ export interface GraphQLRequest {
   query: string;
   operationName?: string | null;
   variables?: Variables | null;
+  extensions?: Record<string, unknown> | null;
 }
 
 /** What every transport calls, so that all share one set of plans, limits and errors. */
@@ -41,7 +43,9 @@ export class Executor {
   }
 
   /** Throws if the request is not valid. Pass what it throws to `formatErrors`. */
-  prepare({ query, operationName, variables }: GraphQLRequest): Operation {
+  prepare(request: GraphQLRequest): Operation {
+    if (hasOnlyHash(request)) throw persistedQueryNotSupported();
+    const { query, operationName, variables } = request;
     const plan = this.served.plan(query, operationName);
     const coerced = plan.coerceVariables(variables ?? {});
     plan.cost.check(coerced, this.settings);

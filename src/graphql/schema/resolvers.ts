@@ -1,12 +1,9 @@
 import { RawJson } from "../../model/json/json.js";
 import { formatPosition, OLDEST } from "../../model/position.js";
 import type { Resolvers } from "../generated/types.js";
-import { scalars } from "./scalars.js";
 
 /** Translation only: the broker decides. Subscriptions are in subscriptions.ts. */
 export const resolvers = {
-  ...scalars,
-
   Query: {
     head: (_, __, { broker }) => broker.head(),
     message: (_, { id }, context) => context.broker.message(context, id),

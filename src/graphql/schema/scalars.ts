@@ -1,32 +1,28 @@
-import { GraphQLError, GraphQLScalarType, Kind, type ValueNode } from "graphql";
+import { GraphQLError, type GraphQLScalarTypeConfig, Kind, type ValueNode } from "graphql";
 import { badInput } from "../../model/errors.js";
 import { type Json, type JsonObject, jsonNumber, RawJson } from "../../model/json/json.js";
 import { formatDateTime, parseDateTime } from "../../model/time/date-time.js";
 import { formatDuration, parseDuration } from "../../model/time/duration.js";
 import type { Variables } from "../document.js";
 
-/** Results may hold `RawJson`, so they are written by `stringifyJson`. */
-const json = new GraphQLScalarType({ name: "JSON", parseValue: (value) => value, parseLiteral: literalToJson });
+/** Not `GraphQLScalarType`s, which would replace the descriptions that schema.graphql gives. */
+type Scalar = Omit<GraphQLScalarTypeConfig<unknown, unknown>, "name">;
 
-export const scalars = {
-  JSON: json,
-  Long: numberScalar("Long", parseLong, (value) => value),
-  DateTime: numberScalar("DateTime", parseDateTime, formatDateTime),
-  Duration: numberScalar("Duration", parseDuration, formatDuration),
+export const scalars: Record<string, Scalar> = {
+  // Results may contain `RawJson`, so they are written by `stringifyJson`.
+  JSON: { parseValue: (value) => value, parseLiteral: literalToJson },
+  Long: numberScalar(parseLong, (value) => value),
+  DateTime: numberScalar(parseDateTime, formatDateTime),
+  Duration: numberScalar(parseDuration, formatDuration),
 };
 
-function numberScalar(
-  name: string,
-  parse: (value: unknown) => number,
-  format: (value: number) => string | number,
-): GraphQLScalarType {
+function numberScalar(parse: (value: unknown) => number, format: (value: number) => string | number): Scalar {
   const parseValue = (value: unknown): number => parse(value instanceof RawJson ? Number(value.text) : value);
-  return new GraphQLScalarType({
-    name,
+  return {
     serialize: (value) => format(value as number),
     parseValue,
     parseLiteral: (node) => parseValue(literalToJson(node)),
-  });
+  };
 }
 
 /** Clients whose own numbers stop short of 2^53 send these as text. */

@@ -1,8 +1,10 @@
 import { readFileSync } from "node:fs";
 import {
+  DirectiveLocation,
+  GraphQLDirective,
   type GraphQLField,
   type GraphQLResolveInfo,
-  type GraphQLSchema,
+  GraphQLSchema,
   getNamedType,
   getNullableType,
   isIntrospectionType,
@@ -14,6 +16,7 @@ import { createSchema } from "graphql-yoga";
 import type { Context } from "../context.js";
 import { NESTED_READS, ReadQueue } from "../limits/read-queue.js";
 import { resolvers } from "./resolvers.js";
+import { scalars } from "./scalars.js";
 import { subscriptions } from "./subscriptions.js";
 
 /** The arguments whose defaults are capped by `--max-page-messages`. */
@@ -22,7 +25,10 @@ const PAGE_LENGTHS: readonly string[] = ["limit", "first"];
 /** Builds `schema.graphql` with its resolvers. A subscription field's `resolve` gives a `FeedSource`. */
 export function buildSchema(): GraphQLSchema {
   const typeDefs = readFileSync(new URL("../../../schema.graphql", import.meta.url), "utf8");
-  const schema = createSchema<Context>({ typeDefs, resolvers: { ...resolvers, Subscription: subscriptions } });
+  const schema = createSchema<Context>({
+    typeDefs,
+    resolvers: { ...scalars, ...resolvers, Subscription: subscriptions },
+  });
   for (const type of Object.values(schema.getTypeMap())) {
     if (!isObjectType(type) || isIntrospectionType(type)) continue;
     for (const field of Object.values(type.getFields())) {
@@ -31,7 +37,16 @@ export function buildSchema(): GraphQLSchema {
       else if (getNamedType(field.type).name === "JSON") countJson(field);
     }
   }
-  return schema;
+  return new GraphQLSchema({ ...schema.toConfig(), directives: schema.getDirectives().map(withStandardLocations) });
+}
+
+/**
+ * graphql-js also allows `@deprecated` on a directive's definition. Clients that do not know that location, such as
+ * Python's graphql-core 3.2, refuse the whole introspection result.
+ */
+function withStandardLocations(directive: GraphQLDirective): GraphQLDirective {
+  const locations = directive.locations.filter((location) => location !== DirectiveLocation.DIRECTIVE_DEFINITION);
+  return new GraphQLDirective({ ...directive.toConfig(), locations });
 }
 
 /** The part of `info` that a compiled operation passes to its resolver. */

@@ -5,6 +5,7 @@ import {
   type Message,
   validateMessage,
 } from "graphql-ws";
+import { allowOnlyHash } from "../../graphql/persisted-queries.js";
 import { isJsonObject, type Json } from "../../model/json/json.js";
 
 /** What differs between the two protocols for GraphQL over WebSocket. The rest of a connection is shared. */
@@ -31,7 +32,10 @@ export const CURRENT: Subprotocol = {
   confirms: true,
   isLenient: false,
   keepAlive: undefined,
-  translate: validateMessage,
+  translate(json) {
+    if (isJsonObject(json)) allowOnlyHash(json.payload);
+    return validateMessage(json);
+  },
 };
 
 const CURRENT_NAMES: Record<string, string> = {
@@ -51,6 +55,7 @@ const LEGACY: Subprotocol = {
   translate(json) {
     const { type, id, payload } = isJsonObject(json) ? json : { type: null, id: null, payload: null };
     if (type === "connection_terminate") return "goodbye";
+    allowOnlyHash(payload);
     return validateMessage({
       type: CURRENT_NAMES[String(type)],
       id: typeof id === "number" ? String(id) : id,

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { GraphQLParams } from "graphql-yoga";
+import { allowOnlyHash } from "../../../../graphql/persisted-queries.js";
 import { mediaTypeOf } from "../../../../model/content-type.js";
 import { badInput, messageOf } from "../../../../model/errors.js";
 import { isJsonObject, type Json, RawJson } from "../../../../model/json/json.js";
@@ -40,6 +41,7 @@ export function toGraphQLParams(
 function toParams(fields: Record<string, unknown>): GraphQLParams {
   const name = ["variables", "extensions"].find((each) => fields[each] instanceof RawJson);
   if (name !== undefined) throw badInput(`${name} must be an object, not a number.`);
+  allowOnlyHash(fields);
   return fields;
 }
 
