@@ -7,7 +7,7 @@ import type { Credentials } from "./credentials.js";
 import { customVerifier, tokenExpired, type Verifier } from "./identity.js";
 import { jwtVerifier } from "./jwt.js";
 
-/** One socket's or request's stay. */
+/** A socket or a request that has been let in. */
 export interface Authenticated {
   readonly caller: Caller;
   /** Call it once, when the connection has ended. */

@@ -17,7 +17,7 @@ import { checkUser, tokenExpired, unauthenticated, type Verified, type Verifier 
 import { RemoteKeys } from "./remote-keys.js";
 
 const SECRET_ALGORITHMS = ["HS256", "HS384", "HS512"];
-/** The issuer's clock may be this far ahead of ours. Expiry gets no such grace: the gate checks it exactly. */
+/** The issuer's clock may be this far ahead of ours. Expiry gets no such grace: the authenticator checks it exactly. */
 const CLOCK_SKEW_SECONDS = 30;
 /** Checking a signature costs more than most requests. This also bounds how long a withdrawn key goes on working. */
 const REMEMBER_MS = 60_000;

@@ -1,6 +1,6 @@
 import type { Subprotocol } from "./subprotocols.js";
 
-/** While a link has this much unsent, nothing more is read for it. One page can come on top of it. */
+/** While a channel has this much unsent, nothing more is read for it. One page can come on top of it. */
 export const MAX_UNSENT_BYTES = 256 * 1024;
 /** A message up to this many times the request limit is received, so that it can fail alone. A larger one cannot. */
 export const OVERSIZE_FACTOR = 4;
@@ -8,11 +8,9 @@ export const OVERSIZE_FACTOR = 4;
 /** What carries one connection's messages, whole and in order: a WebSocket, or one peer of a ZeroMQ socket. */
 export interface Channel {
   readonly subprotocol: Subprotocol;
-  /** The subprotocol as graphql-ws is to be told it. */
-  readonly protocol: string;
   /** False once it is closing, after which nothing may be written. */
   readonly isOpen: boolean;
-  /** Above zero only while an `onDrain` is owed, since nothing else would end a wait for room. */
+  /** Above zero only if `onDrain` will follow, since nothing else ends a wait for room. */
   readonly unsentBytes: number;
   /** Call it once, before the next pass of the event loop. */
   attach(listener: ChannelListener): void;
@@ -23,7 +21,7 @@ export interface Channel {
   pause(): void;
   resume(): void;
   /** Tells the peer why, behind all that has been written. */
-  close(code: number | undefined, reason: string | undefined): void;
+  close(code: number, reason: string): void;
   /** After `close`: takes nothing more from the peer, and does not wait long for it. */
   hangUp(): void;
   /** Ends it at once. What is unsent is lost. */
@@ -33,13 +31,12 @@ export interface Channel {
 export interface ChannelListener {
   /** Anything has arrived, even if it is no whole message yet. */
   onBytes(count: number): void;
-  /** `isUnchecked` says that nobody has made sure that it is UTF-8. */
-  onMessage(data: Buffer, isUnchecked: boolean): void;
+  onMessage(data: Buffer, isUtf8Checked: boolean): void;
   onDrain(): void;
-  /** The link has begun to close, perhaps through the peer's fault, and `onClose` will follow. */
+  /** The channel has begun to close, perhaps through the peer's fault, and `onClose` will follow. */
   onClosing(): void;
   /** Called once, and last. */
-  onClose(code: number, reason: string): void;
+  onClose(): void;
 }
 
 /** One message for each body: `prefix`, the body, and a closing brace if there is a prefix. */

@@ -1,5 +1,4 @@
 import type { IncomingMessage } from "node:http";
-import { makeServer } from "graphql-ws";
 import type { Services } from "../services.js";
 import type { Channel } from "./channel.js";
 import { Connection } from "./connection.js";
@@ -7,8 +6,6 @@ import { Connection } from "./connection.js";
 /** One endpoint's connections. It keeps their heartbeat, and closes them at a stop. */
 export class Connections {
   readonly #all = new Set<Connection>();
-  /** `Handshake` times the handshake. */
-  readonly #protocol = makeServer<undefined>({ connectionInitWaitTimeout: 0 });
   readonly #heartbeat: NodeJS.Timeout;
 
   constructor(private readonly services: Services) {
@@ -19,9 +16,9 @@ export class Connections {
 
   /** `request` is the upgrade, if there was one. */
   open(channel: Channel, request?: IncomingMessage): void {
-    const connection = new Connection(this.services, this.#protocol, channel, request);
+    const connection = new Connection(this.services, channel, request);
     this.#all.add(connection);
-    connection.closed.then(() => this.#all.delete(connection), this.services.report);
+    connection.closed.then(() => this.#all.delete(connection));
   }
 
   async stop(): Promise<void> {

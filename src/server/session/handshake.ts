@@ -1,33 +1,28 @@
 import type { IncomingMessage } from "node:http";
 import { CloseCode } from "graphql-ws";
+import { hasCode } from "../../model/errors.js";
 import type { Caller } from "../../model/grants.js";
-import type { Authenticated } from "../access/authenticator.js";
+import type { Authenticated, Authenticator } from "../access/authenticator.js";
 import { credentialsOf } from "../access/credentials.js";
 import { tooManyBytes, tooSlow } from "../access/pre-auth-limits.js";
-import type { Services } from "../services.js";
 import { MESSAGE_TOO_BIG, TRY_AGAIN_LATER } from "./close-codes.js";
 
-export interface Applicant {
-  /** The socket is not let in, and must be closed with `code`. */
-  refuse(code: number, error: unknown): void;
-  /** Its token has run out. */
-  expire(): void;
-}
-
-/** Lets one socket in, and bounds the time and the bytes that it may take until then. */
+/** Authenticates one connection, and bounds the time and the bytes that it may take until then. */
 export class Handshake {
+  #state: "awaited" | "under way" | "done" | "ended" = "awaited";
   #request: IncomingMessage | undefined;
   #deadline: NodeJS.Timeout | undefined;
-  #pass: Authenticated | undefined;
+  #authenticated: Authenticated | undefined;
   #bytes = 0;
-  #hasEnded = false;
 
   constructor(
-    private readonly services: Services,
-    private readonly applicant: Applicant,
+    private readonly authenticator: Authenticator,
+    /** The HTTP upgrade, if there was one. Its headers may have the token. */
     request: IncomingMessage | undefined,
+    /** Must close the connection with `code`. */
+    private readonly onRefusal: (code: number, error: unknown) => void,
   ) {
-    const { settings } = services.authenticator;
+    const { settings } = authenticator;
     this.#request = request;
     this.#deadline = setTimeout(
       () => this.#refuse(CloseCode.ConnectionInitialisationTimeout, tooSlow(settings)),
@@ -35,44 +30,56 @@ export class Handshake {
     );
   }
 
-  /** Takes what arrives before `connection_init` is whole. */
-  count(bytes: number): void {
+  /** It has ended if the connection was refused, or has closed. */
+  get state(): "awaited" | "under way" | "done" | "ended" {
+    return this.#state;
+  }
+
+  /** Counts what arrives before `connection_init` is whole. */
+  countBytes(bytes: number): void {
+    if (this.#state !== "awaited") return;
     this.#bytes += bytes;
-    this.checkSize(this.#bytes);
+    this.#checkSize(this.#bytes);
   }
 
-  checkSize(bytes: number): void {
-    const { checksTokens, settings } = this.services.authenticator;
-    if (checksTokens && bytes > settings.maxUnauthenticatedBytes) this.#refuse(MESSAGE_TOO_BIG, tooManyBytes(settings));
-  }
-
-  /** Undefined if the socket was refused, or has gone meanwhile. */
-  async admit(connectionParams: Record<string, unknown> | undefined): Promise<Caller | undefined> {
-    if (this.#hasEnded) return undefined;
+  /** Takes `connection_init`. Undefined if the connection was refused, or has closed meanwhile. */
+  async authenticate(
+    connectionParams: Record<string, unknown> | undefined,
+    bytes: number,
+    onExpiry: () => void,
+  ): Promise<Caller | undefined> {
+    this.#state = "under way";
+    this.#checkSize(bytes);
+    if (this.state === "ended") return undefined;
     const credentials = credentialsOf(this.#request, connectionParams);
     this.#request = undefined;
     try {
-      this.#pass = await this.services.authenticator.admit(credentials, this.applicant.expire);
+      this.#authenticated = await this.authenticator.admit(credentials, onExpiry);
     } catch (error) {
-      const isForbidden = (error as { code?: string }).code === "UNAUTHENTICATED";
-      this.#refuse(isForbidden ? CloseCode.Forbidden : TRY_AGAIN_LATER, error);
+      this.#refuse(hasCode(error, "UNAUTHENTICATED") ? CloseCode.Forbidden : TRY_AGAIN_LATER, error);
     }
     clearTimeout(this.#deadline);
     this.#deadline = undefined;
-    if (this.#hasEnded) this.end();
-    return this.#pass?.caller;
+    if (this.#state === "under way") this.#state = "done";
+    else this.end();
+    return this.#authenticated?.caller;
   }
 
   end(): void {
-    this.#hasEnded = true;
+    this.#state = "ended";
     clearTimeout(this.#deadline);
-    this.#pass?.leave();
-    this.#pass = undefined;
+    this.#authenticated?.leave();
+    this.#authenticated = undefined;
+  }
+
+  #checkSize(bytes: number): void {
+    const { checksTokens, settings } = this.authenticator;
+    if (checksTokens && bytes > settings.maxUnauthenticatedBytes) this.#refuse(MESSAGE_TOO_BIG, tooManyBytes(settings));
   }
 
   #refuse(code: number, error: unknown): void {
-    if (this.#hasEnded) return;
+    if (this.#state === "ended") return;
     this.end();
-    this.applicant.refuse(code, error);
+    this.onRefusal(code, error);
   }
 }

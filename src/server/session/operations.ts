@@ -17,20 +17,26 @@ import type { Subprotocol } from "./subprotocols.js";
  */
 const MAX_LOAD = 512;
 const QUERY_LOAD = 32;
-/** For a write whose answer is loaded with a message, however little of it is selected. */
+/** For a write whose answer loads a message from the log, however little of it is selected. */
 const TAKING_LOAD = 8;
 /** An operation keeps its request in memory. Up to this size, the number of them is bound enough. */
 const UNCOUNTED_REQUEST_BYTES = 16 * 1024;
 
+export interface OperationsListener {
+  /** A brief operation has ended, so `canStart` or `isQuiet` may have become true. */
+  onOperationDone(): void;
+}
+
+/** A subscription, or a read or pull that waits. */
 interface Lasting {
   /** What it counts towards `#lastingBytes`. */
   bytes: number;
   isSubscription: boolean;
-  /** Gives back its place among its user's operations. */
+  /** Stops counting it among its user's operations. */
   release(): void;
 }
 
-/** Runs the operations of one socket, and writes their results. */
+/** Runs the operations of one connection, and writes their results to its send buffer. */
 export class Operations {
   readonly #running = new Map<string, OperationContext>();
   readonly #lasting = new Map<OperationContext, Lasting>();
@@ -46,6 +52,7 @@ export class Operations {
     private readonly subprotocol: Subprotocol,
     private readonly sendBuffer: SendBuffer,
     private readonly confirmations: Confirmations,
+    private readonly listener: OperationsListener,
   ) {
     this.#client = services.broker.presence.connect(caller.user, subprotocol.transport);
   }
@@ -67,13 +74,13 @@ export class Operations {
   /** Releases `reservation` when the operation is over. */
   start(id: string, request: GraphQLRequest, requestBytes: number, reservation: MemoryReservation | undefined): void {
     const { broker, executor } = this.services;
-    const heldBytes = requestBytes > UNCOUNTED_REQUEST_BYTES ? requestBytes : 0;
+    const keptBytes = requestBytes > UNCOUNTED_REQUEST_BYTES ? requestBytes : 0;
     let operation: Operation;
     let lasting: Lasting | undefined;
     try {
-      operation = this.sendBuffer.timed(() => executor.prepare(request));
+      operation = this.sendBuffer.measure(() => executor.prepare(request));
       reservation?.keepFor(operation, this.caller.user);
-      if (operation.isLasting) lasting = this.#takeRoomToLast(operation, heldBytes);
+      if (operation.isLasting) lasting = this.#countAsLasting(operation, keptBytes);
     } catch (error) {
       reservation?.release();
       this.refuse(id, executor.formatErrors(error));
@@ -90,7 +97,7 @@ export class Operations {
     this.#running.set(id, context);
     if (lasting !== undefined) {
       this.#lasting.set(context, lasting);
-      this.#lastingBytes += heldBytes;
+      this.#lastingBytes += keptBytes;
     }
     const run =
       operation.type === "subscription"
@@ -106,7 +113,7 @@ export class Operations {
   /** The client has sent `complete`. */
   cancel(id: string): void {
     const context = this.#running.get(id);
-    if (context !== undefined && this.#retire(context)) context.stop("client");
+    if (context !== undefined && this.#remove(context)) context.stop("client");
   }
 
   /** Starts and streams nothing more. Operations stay open, so that the client sends them again when it reconnects. */
@@ -117,33 +124,33 @@ export class Operations {
   /** Leaves the waiting reads and pulls unanswered, so that they learn nothing more and the client sends them again. */
   abandonWaits(): void {
     for (const [context, { isSubscription }] of this.#lasting)
-      if (!isSubscription && this.#retire(context)) context.stop("disconnect");
+      if (!isSubscription && this.#remove(context)) context.stop("disconnect");
   }
 
   disconnect(): void {
     this.pause();
-    for (const context of this.#running.values()) if (this.#retire(context)) context.stop("disconnect");
+    for (const context of this.#running.values()) if (this.#remove(context)) context.stop("disconnect");
     this.services.broker.presence.disconnect(this.#client);
   }
 
-  #takeRoomToLast(operation: Operation, heldBytes: number): Lasting {
+  #countAsLasting(operation: Operation, keptBytes: number): Lasting {
     const { settings, quotas } = this.services.broker;
     const advice = "End some, or open another socket.";
     if (this.#lasting.size >= settings.maxOperations) {
       const finding = `The socket has ${this.#lasting.size} subscriptions and waits open`;
       throw limitExceeded(settings, "maxOperations", finding, advice);
     }
-    const bytes = this.#lastingBytes + heldBytes;
+    const bytes = this.#lastingBytes + keptBytes;
     if (bytes > settings.maxRequestBytes) {
       const finding = `The socket's large subscriptions and waits would come to ${bytes} bytes`;
       throw limitExceeded(settings, "maxRequestBytes", finding, advice);
     }
     const release = quotas.acquire(this.caller.user, "maxOperationsPerUser");
-    return { bytes: heldBytes, isSubscription: operation.type === "subscription", release };
+    return { bytes: keptBytes, isSubscription: operation.type === "subscription", release };
   }
 
   /** False if it had ended already, in which case the client expects nothing more under its id. */
-  #retire(context: OperationContext): boolean {
+  #remove(context: OperationContext): boolean {
     const lasting = this.#lasting.get(context);
     this.#lastingBytes -= lasting?.bytes ?? 0;
     lasting?.release();
@@ -157,7 +164,7 @@ export class Operations {
     this.#addLoad(load, bytes);
     try {
       const result = await operation.execute(context);
-      if (!this.#retire(context)) return;
+      if (!this.#remove(context)) return;
       this.sendBuffer.send(
         `${this.#envelope(context)}${result}}`,
         `{"id":${JSON.stringify(context.id)},"type":"complete"}`,
@@ -177,8 +184,7 @@ export class Operations {
   #addLoad(load: number, requestBytes: number): void {
     this.#load += load;
     this.#requestBytes += requestBytes;
-    // A flush is what starts the operations that were waiting.
-    if (load < 0) this.sendBuffer.flushSoon();
+    if (load < 0) this.listener.onOperationDone();
   }
 
   async #stream(operation: Operation, context: OperationContext): Promise<void> {
@@ -187,10 +193,10 @@ export class Operations {
       feed = await this.#open(operation, context);
       const sendBatch = this.#sendBatch.bind(this, feed, context);
       while ((await feed.ready()) && !this.#isPaused) await this.sendBuffer.withBackpressure(sendBatch);
-      if (this.#isPaused || !this.#retire(context)) return;
+      if (this.#isPaused || !this.#remove(context)) return;
       this.sendBuffer.send(JSON.stringify({ id: context.id, type: "complete" }));
     } catch (error) {
-      if (this.#isPaused || !this.#retire(context)) return;
+      if (this.#isPaused || !this.#remove(context)) return;
       this.refuse(context.id, operation.explain(error));
     }
     feed?.close();

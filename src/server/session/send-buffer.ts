@@ -1,7 +1,9 @@
 import type { Backpressure } from "../../broker/deps.js";
+import { atEndOfPass } from "../../runtime/event-loop.js";
+import { TimeSlice } from "../../runtime/scheduler.js";
 import { type Channel, MAX_UNSENT_BYTES, type MessageRun } from "./channel.js";
 
-/** How long one socket's work may keep the event loop from the others. The step that passes this is finished. */
+/** How long one connection's work may keep the event loop from the others. */
 const TIME_SLICE_MS = 10;
 
 /** Many results can be ready in one pass of the event loop, and the heap must not have to hold them all. */
@@ -10,33 +12,36 @@ const LONG_TEXT_LENGTH = 256 * 1024;
 const isLongText = (body: string | Buffer): boolean => typeof body === "string" && body.length > LONG_TEXT_LENGTH;
 const offHeap = (body: string | Buffer): string | Buffer => (isLongText(body) ? Buffer.from(body) : body);
 
-export interface SendBufferOwner {
-  /** A last message to go out behind a batch. */
-  trailer(): string | undefined;
-  /** There is room again. */
+export interface SendBufferListener {
+  /** The last chance to add to what is about to be written. */
+  beforeWrite(): void;
+  /** `hasRoom` is true again, after it was found false. */
   onRoom(): void;
 }
 
-/** Batches what goes out on one socket, and holds its readers back while the client is not taking it. */
+/**
+ * Gathers what one connection sends during a pass of the event loop, and writes it together. It has no room while the
+ * client is not reading, or the connection has had its share of the pass. Then nothing should produce more results.
+ */
 export class SendBuffer {
-  /** Flushed together, once the event loop has dealt with all the input and commits that were ready. */
-  static #due: SendBuffer[] = [];
-
-  #runs: MessageRun[] = [];
-  #queuedBytes = 0;
-  #busyMs = 0;
-  #isDue = false;
-  #isClosed = false;
-  #isReading = false;
+  readonly #slice = new TimeSlice(TIME_SLICE_MS);
   readonly #waitingReaders: (() => void)[] = [];
+  #runs: MessageRun[] = [];
+  #bytes = 0;
+  #isFlushDue = false;
+  #wasFull = false;
+  #isReading = false;
+  #isClosed = false;
 
   constructor(
     private readonly channel: Channel,
-    private readonly owner: SendBufferOwner,
+    private readonly listener: SendBufferListener,
   ) {}
 
   get hasRoom(): boolean {
-    return this.#queuedBytes + this.channel.unsentBytes < MAX_UNSENT_BYTES && this.#busyMs < TIME_SLICE_MS;
+    const hasRoom = this.#bytes + this.channel.unsentBytes < MAX_UNSENT_BYTES && !this.#slice.isSpent;
+    this.#wasFull ||= !hasRoom;
+    return hasRoom;
   }
 
   send(...texts: string[]): void {
@@ -48,59 +53,58 @@ export class SendBuffer {
     if (this.#isClosed) return;
     this.#runs.push({ prefix, bodies: bodies.some(isLongText) ? bodies.map(offHeap) : bodies });
     const envelope = prefix?.length ?? 0;
-    for (const body of bodies) this.#queuedBytes += envelope + body.length;
+    for (const body of bodies) this.#bytes += envelope + body.length;
     this.flushSoon();
   }
 
-  /** One read at a time, and only with room, so that all the socket's readers share one budget. */
+  /** One read at a time, and only with room, so that all the connection's readers share one budget. */
   readonly withBackpressure: Backpressure = async (read) => {
     if (!this.#isClosed && (this.#isReading || !this.hasRoom)) {
       await new Promise<void>((resolve) => this.#waitingReaders.push(resolve));
     }
     this.#isReading = true;
     try {
-      return await this.timed(read);
+      return await this.measure(read);
     } finally {
       this.#isReading = false;
-      this.#admitReader();
+      this.#startNextReader();
     }
   };
 
-  /** Runs work that may be costly. Once the socket has had its time, there is no room until the others have had theirs. */
-  timed<Result>(work: () => Result): Result {
-    const start = performance.now();
+  /** Runs work that may be costly, and counts it against the connection's time slice. */
+  measure<Result>(work: () => Result): Result {
     try {
-      return work();
+      return this.#slice.measure(work);
     } finally {
-      this.#busyMs += performance.now() - start;
-      if (this.#busyMs >= TIME_SLICE_MS) this.flushSoon();
+      // The flush is what finds that there is room again.
+      if (this.#slice.isSpent) this.flushSoon();
     }
   }
 
   flushSoon(): void {
-    if (this.#isDue) return;
-    this.#isDue = true;
-    if (SendBuffer.#due.push(this) > 1) return;
-    setImmediate(() => {
-      const due = SendBuffer.#due;
-      SendBuffer.#due = [];
-      for (const sendBuffer of due) {
-        sendBuffer.#isDue = false;
-        sendBuffer.#busyMs = 0;
-        sendBuffer.flush();
-        sendBuffer.offerRoom();
-      }
+    if (this.#isFlushDue) return;
+    this.#isFlushDue = true;
+    atEndOfPass(() => {
+      this.flush();
+      this.#isFlushDue = false;
+      this.checkRoom();
     });
   }
 
   flush(): void {
+    if (this.channel.isOpen) this.listener.beforeWrite();
     const runs = this.#runs;
     this.#runs = [];
-    this.#queuedBytes = 0;
-    if (!this.channel.isOpen) return;
-    const trailer = this.owner.trailer();
-    if (trailer !== undefined) runs.push({ prefix: undefined, bodies: [trailer] });
-    if (runs.length > 0) this.channel.write(runs);
+    this.#bytes = 0;
+    if (this.channel.isOpen && runs.length > 0) this.channel.write(runs);
+  }
+
+  /** Call this when the channel has drained. The listener goes first, so that a long replay starves no request. */
+  checkRoom(): void {
+    if (!this.hasRoom || !this.#wasFull) return;
+    this.#wasFull = false;
+    this.listener.onRoom();
+    this.#startNextReader();
   }
 
   /** Lets every waiting reader go, to find that its operation has ended. */
@@ -109,14 +113,7 @@ export class SendBuffer {
     for (const release of this.#waitingReaders.splice(0)) release();
   }
 
-  /** The owner goes first, so that a long replay does not starve the socket's other operations. */
-  offerRoom(): void {
-    if (!this.hasRoom) return;
-    this.owner.onRoom();
-    this.#admitReader();
-  }
-
-  #admitReader(): void {
+  #startNextReader(): void {
     if (this.#isReading || this.#waitingReaders.length === 0 || !this.hasRoom) return;
     this.#isReading = true;
     this.#waitingReaders.shift()?.();

@@ -70,9 +70,6 @@ export function chooseProtocol(offered: Set<string>): string | false {
   );
 }
 
-/** `protocol` is as graphql-ws is to be told it, which refuses a socket that has chosen neither. */
-export function subprotocolOf(chosen: string): { subprotocol: Subprotocol; protocol: string } {
-  return chosen === DEPRECATED_GRAPHQL_WS_PROTOCOL
-    ? { subprotocol: LEGACY, protocol: GRAPHQL_TRANSPORT_WS_PROTOCOL }
-    : { subprotocol: CURRENT, protocol: chosen };
+export function subprotocolOf(chosen: string): Subprotocol {
+  return chosen === DEPRECATED_GRAPHQL_WS_PROTOCOL ? LEGACY : CURRENT;
 }

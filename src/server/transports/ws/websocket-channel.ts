@@ -8,14 +8,13 @@ import { encodeFrames } from "./frames.js";
 /** ws reads the frames and sends the control ones. Messages are written beside it, many to a buffer. */
 export class WebSocketChannel implements Channel {
   readonly subprotocol: Subprotocol;
-  readonly protocol: string;
   #unansweredPing: Buffer | undefined;
 
   constructor(
     private readonly webSocket: WebSocket,
     private readonly socket: Duplex,
   ) {
-    ({ subprotocol: this.subprotocol, protocol: this.protocol } = subprotocolOf(webSocket.protocol));
+    this.subprotocol = subprotocolOf(webSocket.protocol);
   }
 
   get isOpen(): boolean {
@@ -34,14 +33,14 @@ export class WebSocketChannel implements Channel {
       listener.onDrain();
     });
     this.webSocket
-      .on("message", (data, isBinary) => listener.onMessage(data as Buffer, isBinary))
+      .on("message", (data, isBinary) => listener.onMessage(data as Buffer, !isBinary))
       .on("ping", (data) => {
         this.#unansweredPing = data;
         if (this.unsentBytes < MAX_UNSENT_BYTES) this.#answerPing();
       })
       // A malformed frame or a reset.
       .on("error", () => listener.onClosing())
-      .once("close", (code, reason) => listener.onClose(code, String(reason)));
+      .once("close", () => listener.onClose());
   }
 
   write(runs: readonly MessageRun[]): void {
@@ -60,11 +59,11 @@ export class WebSocketChannel implements Channel {
     if (this.webSocket.isPaused) this.webSocket.resume();
   }
 
-  close(code: number | undefined, reason: string | undefined): void {
+  close(code: number, reason: string): void {
     this.webSocket.close(code, reason);
   }
 
-  /** A stranger could otherwise go on sending for as long as ws waits for its goodbye. */
+  /** A refused peer could otherwise go on sending for as long as ws waits for its goodbye. */
   hangUp(): void {
     this.webSocket.pause();
     this.socket.end();

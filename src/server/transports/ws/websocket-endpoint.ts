@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
+import { CloseCode } from "graphql-ws";
 import { WebSocketServer } from "ws";
 import type { Services } from "../../services.js";
 import { OVERSIZE_FACTOR } from "../../session/channel.js";
@@ -28,7 +29,9 @@ export class WebSocketEndpoint {
 
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
     this.#upgrader.handleUpgrade(request, socket, head, (webSocket) => {
-      this.#connections.open(new WebSocketChannel(webSocket, socket), request);
+      const channel = new WebSocketChannel(webSocket, socket);
+      this.#connections.open(channel, request);
+      if (webSocket.protocol === "") channel.close(CloseCode.SubprotocolNotAcceptable, "Subprotocol not acceptable");
     });
   }
 

@@ -1,7 +1,6 @@
-import { GRAPHQL_TRANSPORT_WS_PROTOCOL } from "graphql-ws";
 import { defer } from "../../../runtime/event-loop.js";
 import type { Channel, ChannelListener, MessageRun } from "../../session/channel.js";
-import { NORMAL_CLOSURE, TRY_AGAIN_LATER } from "../../session/close-codes.js";
+import { TRY_AGAIN_LATER } from "../../session/close-codes.js";
 import { CURRENT, type Subprotocol } from "../../session/subprotocols.js";
 import { closeMessage, PING, pongPayload } from "./messages.js";
 import { Queue } from "./queue.js";
@@ -17,10 +16,9 @@ const BUFFER_OVERHEAD_BYTES = 256;
 /** One session of one DEALER. A ROUTER cannot hang up, so the session's end is told in a message of its own. */
 export class PeerChannel implements Channel {
   readonly subprotocol = SUBPROTOCOL;
-  readonly protocol = GRAPHQL_TRANSPORT_WS_PROTOCOL;
   readonly #sender: Sender;
   /** A ROUTER cannot stop reading one peer, so what comes during a pause waits here. */
-  readonly #held = new Queue<Buffer>((data) => data.length + BUFFER_OVERHEAD_BYTES);
+  readonly #received = new Queue<Buffer>((data) => data.length + BUFFER_OVERHEAD_BYTES);
   #listener: ChannelListener | undefined;
   #ending: { code: number; reason: string } | undefined;
   #isPaused = false;
@@ -29,7 +27,7 @@ export class PeerChannel implements Channel {
     router: Router,
     /** The routing id, and an empty frame if the peer sends one. */
     envelope: readonly Buffer[],
-    private readonly maxHeldBytes: number,
+    private readonly maxReceivedBytes: number,
   ) {
     this.#sender = new Sender(router, envelope, {
       onDrain: () => (this.isOpen ? this.#listener?.onDrain() : this.#finish()),
@@ -50,13 +48,13 @@ export class PeerChannel implements Channel {
   }
 
   receive(data: Buffer): void {
-    // Pongs go ahead of what is held, since one of them may be what makes room.
+    // Pongs go ahead of what is waiting, since one of them may be what makes room.
     const pong = pongPayload(data);
     if (pong !== undefined) this.#sender.pong(pong);
     if (this.isOpen) this.#listener?.onBytes(data.length);
     if (!this.isOpen) return;
-    if (pong !== undefined || (!this.#isPaused && this.#held.bytes === 0)) this.#listener?.onMessage(data, true);
-    else if (this.#held.bytes < this.maxHeldBytes) this.#held.push(data);
+    if (pong !== undefined || (!this.#isPaused && this.#received.bytes === 0)) this.#listener?.onMessage(data, false);
+    else if (this.#received.bytes < this.maxReceivedBytes) this.#received.push(data);
     else
       this.close(TRY_AGAIN_LATER, "LIMIT_EXCEEDED: Too many requests are waiting. Read answers before sending more.");
   }
@@ -84,14 +82,15 @@ export class PeerChannel implements Channel {
     if (!this.#isPaused) return;
     this.#isPaused = false;
     defer(() => {
-      while (!this.#isPaused && this.#held.bytes > 0) this.#listener?.onMessage(this.#held.shift() as Buffer, true);
+      while (!this.#isPaused && this.#received.bytes > 0)
+        this.#listener?.onMessage(this.#received.shift() as Buffer, false);
     });
   }
 
-  close(code = NORMAL_CLOSURE, reason = ""): void {
+  close(code: number, reason: string): void {
     if (!this.isOpen) return;
     this.#ending = { code, reason };
-    this.#held.clear();
+    this.#received.clear();
     this.#listener?.onClosing();
     this.#sender.send(closeMessage(code, reason));
   }
@@ -118,8 +117,8 @@ export class PeerChannel implements Channel {
   #finish(): void {
     const listener = this.#listener;
     this.#listener = undefined;
-    this.#held.clear();
-    if (this.#ending !== undefined) listener?.onClose(this.#ending.code, this.#ending.reason);
+    this.#received.clear();
+    listener?.onClose();
   }
 }
 

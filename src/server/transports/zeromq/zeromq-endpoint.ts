@@ -9,20 +9,20 @@ import { PeerChannel } from "./peer-channel.js";
 import type { Router } from "./router.js";
 
 /** A new peer sends connection_init at once. One that is silent for this long has probably reconnected unawares. */
-const NUDGE_MS = 500;
-/** libzmq drops the notice of a disconnect if that peer's queue is full, which would leave its closed link here. */
-const SWEEP_MS = 600_000;
+const PROBE_DELAY_MS = 500;
+/** libzmq drops the notice of a disconnect if that peer's queue is full, which would leave its closed channel here. */
+const CLEANUP_INTERVAL_MS = 600_000;
 const TIME_SLICE_MS = 10;
-const LEAST_HELD_BYTES = 32 * 1024 * 1024;
+const MIN_RECEIVED_BYTES = 32 * 1024 * 1024;
 
 /** Sorts what a ROUTER socket receives by peer, and gives each peer that sends connection_init a connection. */
 export class ZeroMQEndpoint {
   readonly #connections: Connections;
   /** By routing id. A closed one stays, so that what its peer sends before it reads the close gets no second one. */
-  readonly #links = new Map<string, PeerChannel>();
-  readonly #nudges = new Map<string, NodeJS.Timeout>();
-  readonly #sweeper: NodeJS.Timeout;
-  readonly #closedLinks = new WeakSet<PeerChannel>();
+  readonly #channels = new Map<string, PeerChannel>();
+  readonly #probes = new Map<string, NodeJS.Timeout>();
+  readonly #cleanupTimer: NodeJS.Timeout;
+  readonly #closedChannels = new WeakSet<PeerChannel>();
   #isStopping = false;
 
   constructor(
@@ -30,16 +30,16 @@ export class ZeroMQEndpoint {
     private readonly router: Router,
   ) {
     this.#connections = new Connections(services);
-    this.#sweeper = setInterval(() => this.#sweep(), SWEEP_MS);
+    this.#cleanupTimer = setInterval(() => this.#cleanUp(), CLEANUP_INTERVAL_MS);
     this.#receiveAll().catch(services.report);
   }
 
   /** Closes each session in a way that clients retry, and then the socket. */
   async stop(): Promise<void> {
     this.#isStopping = true;
-    clearInterval(this.#sweeper);
+    clearInterval(this.#cleanupTimer);
     await this.#connections.stop();
-    for (const routingId of [...this.#links.keys(), ...this.#nudges.keys()]) this.#forget(routingId);
+    for (const routingId of [...this.#channels.keys(), ...this.#probes.keys()]) this.#forget(routingId);
     this.router.close();
   }
 
@@ -72,16 +72,16 @@ export class ZeroMQEndpoint {
     const isDelimited = frames.length > 1 && frames[0]?.length === 0;
     const envelope = isDelimited ? [routingId, Buffer.alloc(0)] : [routingId];
     const { maxUnauthenticatedBytes } = this.services.authenticator.settings;
-    let channel = this.#links.get(key);
+    let channel = this.#channels.get(key);
     if (!channel?.isOpen && this.#isStopping) return;
     if (!channel?.isOpen && isInit(data, maxUnauthenticatedBytes)) {
-      channel = this.#newLink(key, envelope);
+      channel = this.#newChannel(key, envelope);
       this.#connections.open(channel);
     }
     if (frames.length > envelope.length) {
-      (channel ?? this.#newLink(key, envelope)).close(CloseCode.BadRequest, "Send each message as one frame");
+      (channel ?? this.#newChannel(key, envelope)).close(CloseCode.BadRequest, "Send each message as one frame");
     } else if (channel === undefined) {
-      this.#newLink(key, envelope).close(SERVICE_RESTART, "There is no session. Start again with connection_init");
+      this.#newChannel(key, envelope).close(SERVICE_RESTART, "There is no session. Start again with connection_init");
     } else {
       channel.receive(data);
     }
@@ -90,34 +90,34 @@ export class ZeroMQEndpoint {
   /** Either way its session is over. If it came, its answer to a ping will show whether it knows that. */
   #peerCameOrWent(key: string, routingId: Buffer): void {
     this.#forget(key);
-    const nudge = async (): Promise<void> => {
-      this.#nudges.delete(key);
+    const probe = async (): Promise<void> => {
+      this.#probes.delete(key);
       // This fails if it went.
       await this.router.send([routingId, PING]).catch(() => undefined);
     };
-    this.#nudges.set(key, setTimeout(nudge, NUDGE_MS));
+    this.#probes.set(key, setTimeout(probe, PROBE_DELAY_MS));
   }
 
-  #newLink(key: string, envelope: Buffer[]): PeerChannel {
+  #newChannel(key: string, envelope: Buffer[]): PeerChannel {
     this.#forget(key);
-    const maxHeldBytes = Math.max(this.services.broker.settings.maxRequestBytes, LEAST_HELD_BYTES);
-    const channel = new PeerChannel(this.router, envelope, maxHeldBytes);
-    this.#links.set(key, channel);
+    const maxReceivedBytes = Math.max(this.services.broker.settings.maxRequestBytes, MIN_RECEIVED_BYTES);
+    const channel = new PeerChannel(this.router, envelope, maxReceivedBytes);
+    this.#channels.set(key, channel);
     return channel;
   }
 
   #forget(key: string): void {
-    this.#links.get(key)?.abandon();
-    this.#links.delete(key);
-    clearTimeout(this.#nudges.get(key));
-    this.#nudges.delete(key);
+    this.#channels.get(key)?.abandon();
+    this.#channels.delete(key);
+    clearTimeout(this.#probes.get(key));
+    this.#probes.delete(key);
   }
 
-  /** Forgets the links that had already sent their close at the last sweep. */
-  #sweep(): void {
-    for (const [key, channel] of this.#links) {
-      if (this.#closedLinks.has(channel)) this.#links.delete(key);
-      else if (!channel.isOpen && channel.unsentBytes === 0) this.#closedLinks.add(channel);
+  /** Forgets the channels that had already sent their close at the last cleanup. */
+  #cleanUp(): void {
+    for (const [key, channel] of this.#channels) {
+      if (this.#closedChannels.has(channel)) this.#channels.delete(key);
+      else if (!channel.isOpen && channel.unsentBytes === 0) this.#closedChannels.add(channel);
     }
   }
 }
