@@ -1,7 +1,7 @@
 import type { IncomingMessage, Server as NodeServer, ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 import { Server as TlsServer } from "node:tls";
-import type { Routes } from "./routes.js";
+import { pathOf, type Routes } from "./routes.js";
 
 /** Node emits "upgrade" only while something listens for it. */
 const placeholder = (): void => undefined;
@@ -21,7 +21,7 @@ export function mountOn(server: NodeServer, routes: Routes): () => void {
   server.on("upgrade", placeholder);
   server.emit = ((event: string, ...args: unknown[]): boolean => {
     const [request, socket, head] = args as [IncomingMessage, Duplex, Buffer];
-    const isOurs = (event === "request" || event === "upgrade") && isMounted && routes.has(request);
+    const isOurs = (event === "request" || event === "upgrade") && isMounted && routes.paths.has(pathOf(request));
     // With no listener of its own, the server would have treated an upgrade as a plain request.
     const isUnheard =
       event === "upgrade" && isInnermost && server.listeners(event).every((each) => each === placeholder);

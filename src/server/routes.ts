@@ -30,6 +30,7 @@ export type PublicHandler = (request: IncomingMessage, response: ServerResponse)
 
 /** One broker's HTTP and WebSocket routes, below a path. It owns no listener, so it can be mounted on any. */
 export class Routes {
+  readonly paths: ReadonlySet<string>;
   readonly #services: Services;
   readonly #handlers: Map<string, Handler>;
   readonly #publicHandlers: Map<string, PublicHandler>;
@@ -70,16 +71,7 @@ export class Routes {
           sendJson(response, broker.isReady ? 200 : 503, { status: broker.isReady ? "ready" : "unavailable" }),
       ],
     ]);
-  }
-
-  /** Every path that is served. */
-  get paths(): string[] {
-    return [...this.#handlers.keys(), ...this.#publicHandlers.keys()];
-  }
-
-  has(request: IncomingMessage): boolean {
-    const path = pathOf(request);
-    return this.#handlers.has(path) || this.#publicHandlers.has(path);
+    this.paths = new Set([...this.#handlers.keys(), ...this.#publicHandlers.keys()]);
   }
 
   /** `otherwise` takes a request that may come in, but is for none of the routes. It is asked for no token. */

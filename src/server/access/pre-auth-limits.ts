@@ -5,7 +5,7 @@ import type { BrokerError } from "../../model/errors.js";
 import { limitExceeded } from "../../model/limits.js";
 import type { AccessSettings } from "../settings.js";
 
-/** How long a stranger who is being cut off has to read why. */
+/** How long an unauthenticated client that is being cut off has to read why. */
 export const LINGER_MS = 1000;
 
 export function tooSlow(settings: AccessSettings): BrokerError {
