@@ -42,6 +42,6 @@ test("the fast suite is a part of npm test, and needs no build", async () => {
 
 test.each([
   ["test/client/bundle.test.ts", "reads the built files itself"],
-  ["test/server/leftovers.test.ts", "runs the command through two helpers"],
+  ["test/server/leftovers.full.test.ts", "runs the command through two helpers"],
   ["test/console/views.test.ts", "opens the console"],
 ])("%s gets a build, since it %s", (file) => expect(needsBuild(file)).toBe(true));
