@@ -13,14 +13,17 @@
  *   ```js forever    A program that does not end by itself, and is stopped once it has printed its outputs.
  *   ```sh skip       Not run. For what starts a broker, installs or measures, and is tested elsewhere.
  *
+ * A page whose reader saves files has a test of its own, and names each file after its language: ```js worker.js
+ *
  * Outputs must match whole, except that any id matches any id, and any time any time.
  */
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect } from "vitest";
 import { newFolder } from "../support/database.js";
 import { Inbox } from "../support/inbox.js";
 import { COMMAND, spawnBroker, spawnProgram } from "../support/process.js";
+import { MANUAL } from "./pages.js";
 
 const RUNNERS = {
   graphql: runOperation,
@@ -28,16 +31,37 @@ const RUNNERS = {
   js: (example, { env }) => runProgram(example, [process.execPath, "--input-type=module", "-e"], { env }),
 };
 
-export function examplesIn(markdown: string) {
-  const examples = [];
-  for (const match of markdown.matchAll(/^( *)```(\w*) *(\w*)\n(.*?)^\1```$/gms)) {
+export const OUTSIDE_PROGRAMS = ["curl", "python3"];
+/** By testing-guide.test.ts and walkthroughs.full.test.ts. */
+const TESTED_APART = ["docs/guides/testing.md", "docs/tutorial.md"];
+
+/** Pairs of a page and its examples, for the pages that need an outside program or for those that need none. */
+export function examplesByPage({ needsPrograms }) {
+  const usesProgram = ({ code }) => OUTSIDE_PROGRAMS.some((name) => code.includes(`${name} `));
+  return MANUAL.filter((page) => !TESTED_APART.includes(page))
+    .map((page) => [page, examplesIn(readFileSync(page, "utf8"))])
+    .filter(([, examples]) => examples.length > 0 && examples.some(usesProgram) === needsPrograms);
+}
+
+/** Every fenced block but the outputs, which go with the block above them. */
+export function blocksIn(markdown: string) {
+  const blocks = [];
+  for (const match of markdown.matchAll(/^( *)```(\w*) *(\S*)\n(.*?)^\1```$/gms)) {
     const [, , language, mode, code] = match;
     const line = markdown.slice(0, match.index).split("\n").length;
-    if (!["", "output", "forever", "skip"].includes(mode)) throw new Error(`Line ${line}: "${mode}" means nothing.`);
-    if (mode !== "output") examples.push({ language, mode, code, line, outputs: [] });
-    else examples.at(-1).outputs.push(...(language === "json" ? [code] : code.trim().split("\n")));
+    if (mode !== "output") blocks.push({ language, mode, code, line, outputs: [] });
+    else blocks.at(-1).outputs.push(...(language === "json" ? [code] : code.trim().split("\n")));
   }
-  return examples.filter(({ language, mode }) => language in RUNNERS && mode !== "skip");
+  return blocks;
+}
+
+export const isFile = ({ mode }) => mode.includes(".");
+
+export function examplesIn(markdown: string) {
+  const blocks = blocksIn(markdown);
+  const unknown = blocks.find(({ mode }) => !["", "forever", "skip"].includes(mode));
+  if (unknown) throw new Error(`Line ${unknown.line}: "${unknown.mode}" means nothing here.`);
+  return blocks.filter(({ language, mode }) => language in RUNNERS && mode !== "skip");
 }
 
 export async function runExamples(examples) {
@@ -90,7 +114,7 @@ async function runProgram({ code, mode, outputs, where }, command: string[], opt
   return wasStopped ? lines.slice(0, outputs.length) : lines;
 }
 
-function comparable(output: string) {
+export function comparable(output: string) {
   const text = output.replace(/\b1\d{15}\b/g, "<id>").replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, "<time>");
   try {
     return JSON.parse(text);

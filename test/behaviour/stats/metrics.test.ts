@@ -42,7 +42,7 @@ test("a scrape tells what the broker has done, under the names that the manual l
   });
   expect(samples.tailwater_commit_seconds_sum).toBeGreaterThan(0);
   const names = Object.keys(samples).map((name) => name.replace(/(_bucket|_sum|_count)?(\{.*)?$/, ""));
-  const documented = readFileSync("docs/guides/operations/deploying.md", "utf8").match(/(?<=^\| `)tailwater_\w+/gm);
+  const documented = readFileSync("docs/reference/metrics.md", "utf8").match(/(?<=^\| `)tailwater_\w+/gm);
   expect(new Set(names)).toEqual(new Set(documented));
   await expect.poll(async () => (await scrape(url)).tailwater_event_loop_lag_seconds_count).toBeGreaterThan(0);
 });

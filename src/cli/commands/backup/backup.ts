@@ -52,7 +52,7 @@ function readFlags(file: string, flags: FileFlags, postgresTool: string): Requir
   // The error quotes neither value, since a URL may contain a password.
   if (looksLikeAddress(db) || looksLikeAddress(file)) {
     throw badInput(
-      `This works on SQLite files only. For Postgres use ${postgresTool}, as docs/guides/operations/deploying.md shows.`,
+      `This works on SQLite files only. For Postgres use ${postgresTool}, as docs/guides/operations/backup.md shows.`,
     );
   }
   if (file === "" || file === "-") throw badInput("Give the name of a file. A backup cannot go through a pipe.");

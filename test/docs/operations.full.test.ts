@@ -15,9 +15,12 @@ import { runNginx } from "../support/programs/nginx.js";
 import { history, messages } from "../support/reading.js";
 import { bearer, startGuarded } from "../support/tokens.js";
 import { findOnPath, requireTool } from "../support/tools.js";
+import { blocksIn } from "./runner.js";
 
-const blocks = [...readFileSync("docs/guides/operations/deploying.md", "utf8").matchAll(/^```.*?\n(.*?)^```$/gms)];
-const blockWith = (text: string) => blocks.find(([, code]) => code.includes(text))[1];
+const blocks = ["deploying", "backup"].flatMap((name) =>
+  blocksIn(readFileSync(`docs/guides/operations/${name}.md`, "utf8")),
+);
+const blockWith = (text: string) => blocks.find(({ code }) => code.includes(text)).code;
 
 test("the nginx example carries WSS and SSE from the broker's own origin, and logs no token", async (context) => {
   const { url, admin } = await startGuarded();
