@@ -6,6 +6,8 @@ export interface Context extends WaitingCaller {
   readonly broker: Broker;
   /** An id that the client will use again if it sends this operation again after a reconnect. */
   readonly resumeId: string | undefined;
+  /** Whether the transport learns what has reached the client, without which no resume record could advance. */
+  readonly confirmsResults?: boolean;
   /** A position from the transport, which overrides the one in the operation. */
   readonly lastEventId?: string;
 }

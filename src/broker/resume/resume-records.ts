@@ -10,7 +10,7 @@ export interface ResumeRecord {
   confirm(position: Position): void;
   /** The client may come back, so the position is kept for the resume window. */
   release(): void;
-  /** The client has finished, and will not come back. */
+  /** The subscription is over, so the record goes. One that its client has named is released instead. */
   drop(): void;
 }
 
@@ -49,7 +49,7 @@ export class ResumeRecords {
   }
 
   /** Opens the record stored under `key`, or creates it at `position`. */
-  async open(key: string, user: string | null, position: Position): Promise<ResumeRecord> {
+  async open(key: string, user: string | null, position: Position, isNamed = false): Promise<ResumeRecord> {
     const { store, clock, settings } = this.deps;
     const unsavedPosition = this.#open.get(key)?.position;
     const row = this.#toRow({ key, user, position: unsavedPosition ?? position }, this.#renewalMs);
@@ -62,7 +62,7 @@ export class ResumeRecords {
     record.position = furthest(record.position, stored);
     record.subscriptionCount++;
     this.#open.set(key, record);
-    return new ResumeRecords.#Handle(this, record);
+    return new ResumeRecords.#Handle(this, record, isNamed);
   }
 
   /** Queues the unsaved positions. The store commits them before it closes. */
@@ -91,6 +91,7 @@ export class ResumeRecords {
     constructor(
       private readonly records: ResumeRecords,
       private readonly record: OpenRecord,
+      private readonly isNamed: boolean,
     ) {}
 
     get position(): Position {
@@ -108,6 +109,10 @@ export class ResumeRecords {
 
     drop(): void {
       const { records, record } = this;
+      if (this.isNamed) {
+        this.release();
+        return;
+      }
       this.#end();
       // Another socket may be using the same id, and it still needs the record.
       if (!records.#open.has(record.key)) records.#delete(record.key);

@@ -34,6 +34,8 @@ export interface HistoryRequest extends ReadRequest {
 export interface SubscribeRequest extends ReadRequest {
   /** If given, a later request with the same id, user and selection goes on from the last confirmed position. */
   resumeId?: string;
+  /** Stands in for `resumeId`. Its record outlives the subscription, so that a restarted client finds it. */
+  resumeKey?: string | null;
   /** Completes at the head that the log has when it starts. */
   endsAtHead?: boolean;
 }
@@ -76,10 +78,11 @@ export class Readers {
    */
   async subscribe(caller: WaitingCaller, request: SubscribeRequest): Promise<Subscription> {
     const { deps, log } = this;
-    const { lastMessageId, resumeId, latestPerKey, since = null, until = null } = request;
+    const { lastMessageId, resumeKey, latestPerKey, since = null, until = null } = request;
     const withRetry = <Result>(step: () => Promise<Result>): Promise<Result> =>
       retryWhileUnavailable(deps.store, caller, step);
     const selection = toSelection(request, caller, deps.settings);
+    if (resumeKey?.trim() === "") throw badInput("resumeKey is empty. Make up a name that no other subscriber uses.");
     const isFromNow = lastMessageId == null && since === null && !latestPerKey;
     // Ask for the head before any await, or a publish sent right after this request could commit first and be missed.
     // During an outage, use the last head seen: starting early is safe, and starting late could miss messages.
@@ -89,10 +92,14 @@ export class Readers {
     const latest = this.#latestFor(request, start);
 
     const identity = [selection.identity, since, until, ...(latest ? ["latest"] : [])];
-    const key = resumeId === undefined ? undefined : digestOf(caller.user, resumeId, ...identity);
+    const isNamed = resumeKey != null;
+    const name = isNamed ? `key ${resumeKey}` : request.resumeId;
+    const key = name === undefined ? undefined : digestOf(caller.user, name, ...identity);
     const withSnapshot = { ...start, snapshotId: latest?.snapshotId ?? 0 };
     const resumeRecord =
-      key === undefined ? undefined : await withRetry(() => this.resumeRecords.open(key, caller.user, withSnapshot));
+      key === undefined
+        ? undefined
+        : await withRetry(() => this.resumeRecords.open(key, caller.user, withSnapshot, isNamed));
     const after =
       resumeRecord !== undefined && (isFromNow || resumeRecord.position.id >= start.id)
         ? resumeRecord.position

@@ -801,6 +801,7 @@ export type SubscriptionMessagesArgs = {
   latestPerKey?: InputMaybe<Scalars['Boolean']['input']>;
   onGap?: InputMaybe<OnGap>;
   promiscuous?: InputMaybe<Scalars['Boolean']['input']>;
+  resumeKey?: InputMaybe<Scalars['String']['input']>;
   since?: InputMaybe<Scalars['DateTime']['input']>;
   topics: Array<Scalars['String']['input']>;
   unackedOnly?: InputMaybe<Scalars['Boolean']['input']>;
@@ -815,6 +816,7 @@ export type SubscriptionPagesArgs = {
   latestPerKey?: InputMaybe<Scalars['Boolean']['input']>;
   limit?: InputMaybe<Scalars['Int']['input']>;
   promiscuous?: InputMaybe<Scalars['Boolean']['input']>;
+  resumeKey?: InputMaybe<Scalars['String']['input']>;
   since?: InputMaybe<Scalars['DateTime']['input']>;
   topics: Array<Scalars['String']['input']>;
   unackedOnly?: InputMaybe<Scalars['Boolean']['input']>;

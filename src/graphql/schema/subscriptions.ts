@@ -1,7 +1,7 @@
 import { checkLimit } from "../../broker/arguments.js";
 import { shareOf } from "../../broker/subscribe/page.js";
-import { hasContent, type ReadRequest, type Subscription } from "../../broker/subscribe/readers.js";
-import { BrokerError } from "../../model/errors.js";
+import { hasContent, type SubscribeRequest, type Subscription } from "../../broker/subscribe/readers.js";
+import { BrokerError, badInput } from "../../model/errors.js";
 import type { Message } from "../../model/message.js";
 import { formatGap, type Gap, gapMessage, type Position } from "../../model/position.js";
 import type { Context } from "../context.js";
@@ -77,8 +77,11 @@ export const subscriptions = {
   (_: unknown, args: never, context: Context) => Promise<FeedSource<unknown>>
 >;
 
-function subscribe(args: ReadRequest, context: Context): Promise<Subscription> {
+function subscribe(args: SubscribeRequest, context: Context): Promise<Subscription> {
   const { broker, resumeId, lastEventId } = context;
+  if (args.resumeKey != null && !context.confirmsResults) {
+    throw badInput("resumeKey needs a WebSocket or ZeroMQ, where a client confirms what it gets. Pass lastMessageId.");
+  }
   return broker.subscribe(context, { ...args, resumeId, lastMessageId: lastEventId ?? args.lastMessageId });
 }
 

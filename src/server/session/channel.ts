@@ -15,8 +15,6 @@ export interface Channel {
   /** Call it once, before the next pass of the event loop. */
   attach(listener: ChannelListener): void;
   write(runs: readonly MessageRun[]): void;
-  /** Asks the peer for a sign of life. */
-  ping(): void;
   /** Holds messages back until `resume`. A few may still come. */
   pause(): void;
   resume(): void;
@@ -32,6 +30,7 @@ export interface ChannelListener {
   /** Anything has arrived, even if it is no whole message yet. */
   onBytes(count: number): void;
   onMessage(data: Buffer, isUtf8Checked: boolean): void;
+  onPongFrame(payload: string): void;
   onDrain(): void;
   /** The channel has begun to close, perhaps through the peer's fault, and `onClose` will follow. */
   onClosing(): void;
@@ -44,4 +43,6 @@ export interface MessageRun {
   /** The start of an envelope, shared by all the bodies. */
   prefix: Buffer | undefined;
   bodies: readonly (string | Buffer)[];
+  /** Each body is the payload of a ping frame, or of what the channel has in its place. */
+  isPing?: boolean;
 }

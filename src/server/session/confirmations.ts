@@ -1,29 +1,40 @@
 import type { ResumeRecord } from "../../broker/resume/resume-records.js";
 import type { Position } from "../../model/position.js";
+import type { SendBuffer } from "./send-buffer.js";
+import type { Subprotocol } from "./subprotocols.js";
 
-/** The subscription's last message has been sent, so its resume record can go once that has arrived. */
-const FINISHED = "finished";
 /** Bounds what a client that never answers can leave here. Beyond it, finished resume records are left to expire. */
 const MAX_FINISHED = 1000;
 
+/** A subscription's `complete` or `error` has been sent, behind its results up to `last`. */
+interface Finished {
+  last: Position | undefined;
+}
+
 /**
- * Learns what has reached a stock client. graphql-ws answers a ping with the same payload, and only after it has
- * handed every earlier result to the application. So a pong confirms all that was sent before its ping.
+ * Learns what has reached a client, by sending a numbered ping behind results. A pong with that number confirms them.
+ *
+ * The best proof is a `pong` message, which graphql-ws sends only after it has handed every earlier result to the
+ * application. Many clients leave out its payload, and since a pong may also come unasked, that proves nothing. They
+ * are then asked again with a WebSocket ping frame, whose payload every library must echo. The older protocol has no
+ * `ping` message, so there the frame is all that is sent.
  */
 export class Confirmations {
   /** Sent since the last ping. */
-  #unasked = new Map<ResumeRecord, Position | typeof FINISHED>();
-  /** Sent before the one outstanding ping. Empty if there is none. */
-  #asked = new Map<ResumeRecord, Position | typeof FINISHED>();
-  #isAwaitingPong = false;
+  #unasked = new Map<ResumeRecord, Position | Finished>();
+  /** Sent before the one outstanding ping. */
+  #asked = new Map<ResumeRecord, Position | Finished>();
+  #awaited: "message" | "frame" | undefined;
   #pingNumber = 0;
+  #echoesPayloads = false;
+
+  constructor(
+    private readonly subprotocol: Subprotocol,
+    private readonly sendBuffer: SendBuffer,
+  ) {}
 
   get isSettled(): boolean {
     return this.#unasked.size === 0 && this.#asked.size === 0;
-  }
-
-  get wantsPing(): boolean {
-    return !this.#isAwaitingPong && this.#unasked.size > 0;
   }
 
   /** Results up to `position` are on their way. */
@@ -37,11 +48,14 @@ export class Confirmations {
     else resumeRecord.confirm(position);
   }
 
-  /** A `complete` or an `error` is on its way. Until it arrives, the client may still come back. */
+  /** A `complete` or an `error` is on its way. Until it arrives the client may come back, so this ends the record. */
   finished(resumeRecord: ResumeRecord): void {
-    this.forget(resumeRecord);
-    resumeRecord.release();
-    if (this.#unasked.size < MAX_FINISHED) this.#unasked.set(resumeRecord, FINISHED);
+    if (this.#unasked.size < MAX_FINISHED) {
+      this.#unasked.set(resumeRecord, { last: this.#unasked.get(resumeRecord) as Position | undefined });
+    } else {
+      this.forget(resumeRecord);
+      resumeRecord.release();
+    }
   }
 
   forget(resumeRecord: ResumeRecord): void {
@@ -49,22 +63,53 @@ export class Confirmations {
     this.#asked.delete(resumeRecord);
   }
 
-  /** The ping to send behind everything noted so far, if one is due. */
-  takePing(): string | undefined {
-    if (!this.wantsPing) return undefined;
+  /** Sends a ping behind everything noted so far, unless one is outstanding. False if it sent none. */
+  ask(): boolean {
+    if (this.#awaited !== undefined || this.#unasked.size === 0) return false;
     [this.#asked, this.#unasked] = [this.#unasked, this.#asked];
-    this.#isAwaitingPong = true;
-    return `{"type":"ping","payload":{"confirm":${++this.#pingNumber}}}`;
+    this.#pingNumber++;
+    if (this.subprotocol.hasPingMessages) {
+      this.#awaited = "message";
+      this.sendBuffer.send(`{"type":"ping","payload":{"confirm":${this.#pingNumber}}}`);
+    } else {
+      this.#askByFrame();
+    }
+    return true;
   }
 
-  /** A client may also send pongs unasked, as a heartbeat. Those confirm nothing. */
-  pong(payload: Record<string, unknown> | null | undefined): void {
-    if (!this.#isAwaitingPong || payload?.confirm !== this.#pingNumber) return;
-    for (const [resumeRecord, position] of this.#asked) {
-      if (position === FINISHED) resumeRecord.drop();
-      else resumeRecord.confirm(position);
+  /** True if it is the answer to the outstanding ping. */
+  onPongMessage(payload: Record<string, unknown> | null | undefined): boolean {
+    if (this.#awaited !== undefined && payload?.confirm === this.#pingNumber) {
+      this.#echoesPayloads = true;
+      this.#confirm();
+      return true;
+    }
+    if (this.#awaited === "message" && !this.#echoesPayloads && this.subprotocol.hasPingFrames) this.#askByFrame();
+    return false;
+  }
+
+  onPongFrame(payload: string): void {
+    if (this.#awaited === "frame" && payload === String(this.#pingNumber)) this.#confirm();
+  }
+
+  /** The connection has closed. The records of running subscriptions have been forgotten by now. */
+  close(): void {
+    for (const resumeRecord of [...this.#asked.keys(), ...this.#unasked.keys()]) resumeRecord.release();
+  }
+
+  #askByFrame(): void {
+    this.#awaited = "frame";
+    this.sendBuffer.sendPingFrame(String(this.#pingNumber));
+  }
+
+  #confirm(): void {
+    for (const [resumeRecord, progress] of this.#asked) {
+      const position = "last" in progress ? progress.last : progress;
+      if (position !== undefined) resumeRecord.confirm(position);
+      if ("last" in progress) resumeRecord.drop();
     }
     this.#asked.clear();
-    this.#isAwaitingPong = false;
+    this.#awaited = undefined;
+    if (this.#unasked.size > 0) this.sendBuffer.flushSoon();
   }
 }

@@ -12,6 +12,7 @@ import { closeReason, GOING_AWAY, MESSAGE_TOO_BIG, NORMAL_CLOSURE } from "./clos
 import { Confirmations } from "./confirmations.js";
 import { decode, findOperationId } from "./decode.js";
 import { Handshake } from "./handshake.js";
+import { Liveness } from "./liveness.js";
 import { Operations, type OperationsListener } from "./operations.js";
 import { ReceiveQueue } from "./receive-queue.js";
 import { SendBuffer, type SendBufferListener } from "./send-buffer.js";
@@ -20,8 +21,6 @@ import { SendBuffer, type SendBufferListener } from "./send-buffer.js";
 const TINY_MESSAGE_BYTES = 1024;
 /** The older client gives up on a socket that has sent one keep-alive and then none for 30 s. */
 const LONGEST_KEEP_ALIVE_MS = 25_000;
-/** A silent peer is dropped after this many heartbeats. One that is slow to read gets longer, as our pings wait too. */
-const SILENT_BEATS = { idle: 2, backedUp: 10 };
 /** How long a stop waits for the client to confirm its last results. */
 const LAST_PONG_WAIT_MS = 1000;
 const EXPIRY_GRACE_MS = 5000;
@@ -37,10 +36,10 @@ export class Connection implements ChannelListener, OperationsListener, SendBuff
   readonly #handshake: Handshake;
   readonly #receiveQueue: ReceiveQueue;
   readonly #sendBuffer: SendBuffer;
-  readonly #confirmations = new Confirmations();
+  readonly #confirmations: Confirmations;
+  readonly #liveness = new Liveness();
   /** Once the client has been let in. */
   #operations: Operations | undefined;
-  #silentBeats = 0;
   #stopping: { code: number; reason: string; waitsForPong: boolean } | undefined;
   #resolveClosed!: () => void;
 
@@ -51,7 +50,8 @@ export class Connection implements ChannelListener, OperationsListener, SendBuff
   ) {
     this.#handshake = new Handshake(services.authenticator, request, (code, error) => this.#refuse(code, error));
     this.#receiveQueue = new ReceiveQueue(channel, () => this.#canHandle, services.report);
-    this.#sendBuffer = new SendBuffer(channel, this);
+    this.#sendBuffer = new SendBuffer(channel, this.#liveness, this);
+    this.#confirmations = new Confirmations(channel.subprotocol, this.#sendBuffer);
     this.closed = new Promise((resolve) => {
       this.#resolveClosed = resolve;
     });
@@ -59,7 +59,7 @@ export class Connection implements ChannelListener, OperationsListener, SendBuff
   }
 
   onBytes(count: number): void {
-    this.#silentBeats = 0;
+    this.#liveness.heard();
     this.#handshake.countBytes(count);
   }
 
@@ -152,14 +152,15 @@ export class Connection implements ChannelListener, OperationsListener, SendBuff
         }
         break;
       case MessageType.Complete:
-        operations?.cancel(message.id);
+        if (operations?.cancel(message.id) && this.channel.subprotocol.answersStop) {
+          this.#sendBuffer.send(JSON.stringify({ id: message.id, type: "complete" }));
+        }
         break;
       case MessageType.Ping:
         this.#answerPing(message);
         break;
       case MessageType.Pong:
-        this.#confirmations.pong(message.payload);
-        if (this.#confirmations.wantsPing) this.#sendBuffer.flushSoon();
+        if (this.#confirmations.onPongMessage(message.payload)) this.#liveness.readToMark();
         this.#closeIfDrained();
         break;
       default:
@@ -195,8 +196,12 @@ export class Connection implements ChannelListener, OperationsListener, SendBuff
   }
 
   beforeWrite(): void {
-    const ping = this.#confirmations.takePing();
-    if (ping !== undefined) this.#sendBuffer.send(ping);
+    if (this.#confirmations.ask()) this.#liveness.mark();
+  }
+
+  onPongFrame(payload: string): void {
+    this.#confirmations.onPongFrame(payload);
+    this.#closeIfDrained();
   }
 
   onDrain(): void {
@@ -214,9 +219,9 @@ export class Connection implements ChannelListener, OperationsListener, SendBuff
 
   heartbeat(): void {
     // Its pongs are behind a message that we have kept waiting.
-    if (this.#receiveQueue.isWaitingToParse) this.#silentBeats = 0;
-    if (this.#silentBeats++ >= (this.#sendBuffer.hasRoom ? SILENT_BEATS.idle : SILENT_BEATS.backedUp)) this.terminate();
-    else this.channel.ping();
+    if (this.#receiveQueue.isWaitingToParse) this.#liveness.heard();
+    if (this.#liveness.beat(!this.#sendBuffer.hasRoom)) this.#sendBuffer.sendPingFrame("");
+    else this.terminate();
     if (this.#operations !== undefined && this.#sendBuffer.hasRoom) this.#keepAlive();
   }
 
@@ -295,6 +300,7 @@ export class Connection implements ChannelListener, OperationsListener, SendBuff
   onClose(): void {
     this.#handshake.end();
     this.#operations?.disconnect();
+    this.#confirmations.close();
     this.#sendBuffer.close();
     this.#resolveClosed();
   }

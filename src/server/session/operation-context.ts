@@ -24,7 +24,6 @@ export class OperationContext implements Context {
     readonly broker: Broker,
     readonly withBackpressure: Backpressure,
     readonly client: ConnectedClient,
-    private readonly isConfirmed: boolean,
   ) {
     this.user = caller.user;
     this.grants = caller.grants;
@@ -32,7 +31,11 @@ export class OperationContext implements Context {
 
   /** Ids such as "1" recur across clients, and one client's position must never be given to another. */
   get resumeId(): string | undefined {
-    return this.isConfirmed && UUID.test(this.id) ? this.id : undefined;
+    return UUID.test(this.id) ? this.id : undefined;
+  }
+
+  get confirmsResults(): boolean {
+    return true;
   }
 
   get signal(): AbortSignal {

@@ -86,14 +86,7 @@ export class Operations {
       this.refuse(id, executor.formatErrors(error));
       return;
     }
-    const context = new OperationContext(
-      id,
-      this.caller,
-      broker,
-      this.sendBuffer.withBackpressure,
-      this.#client,
-      this.subprotocol.confirms,
-    );
+    const context = new OperationContext(id, this.caller, broker, this.sendBuffer.withBackpressure, this.#client);
     this.#running.set(id, context);
     if (lasting !== undefined) {
       this.#lasting.set(context, lasting);
@@ -107,13 +100,16 @@ export class Operations {
   }
 
   refuse(id: string, errors: GraphQLFormattedError[]): void {
-    this.sendBuffer.send(JSON.stringify({ id, type: "error", payload: errors }));
+    this.sendBuffer.send(JSON.stringify({ id, type: "error", payload: this.subprotocol.errorPayload(errors) }));
   }
 
-  /** The client has sent `complete`. */
-  cancel(id: string): void {
+  /** The client has ended it. False if it was not running. */
+  cancel(id: string): boolean {
     const context = this.#running.get(id);
-    if (context !== undefined && this.#remove(context)) context.stop("client");
+    if (context === undefined) return false;
+    this.#remove(context);
+    context.stop("client");
+    return true;
   }
 
   /** Starts and streams nothing more. Operations stay open, so that the client sends them again when it reconnects. */
@@ -225,7 +221,7 @@ export class Operations {
     const { events, position } = await feed.take();
     if (context.stoppedBy !== undefined) return;
     // Made for each batch, since a small buffer that is kept would keep its whole pool.
-    if (events.length > 0) this.sendBuffer.sendEach(Buffer.from(this.#envelope(context)), events);
+    if (events.length > 0) this.sendBuffer.sendResults(Buffer.from(this.#envelope(context)), events);
     if (feed.resumeRecord === undefined || position === undefined) return;
     if (events.length > 0) this.confirmations.sent(feed.resumeRecord, position);
     else this.confirmations.skipped(feed.resumeRecord, position);

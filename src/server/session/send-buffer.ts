@@ -2,6 +2,7 @@ import type { Backpressure } from "../../broker/deps.js";
 import { atEndOfPass } from "../../runtime/event-loop.js";
 import { TimeSlice } from "../../runtime/scheduler.js";
 import { type Channel, MAX_UNSENT_BYTES, type MessageRun } from "./channel.js";
+import type { Liveness } from "./liveness.js";
 
 /** How long one connection's work may keep the event loop from the others. */
 const TIME_SLICE_MS = 10;
@@ -35,6 +36,7 @@ export class SendBuffer {
 
   constructor(
     private readonly channel: Channel,
+    private readonly liveness: Liveness,
     private readonly listener: SendBufferListener,
   ) {}
 
@@ -45,13 +47,28 @@ export class SendBuffer {
   }
 
   send(...texts: string[]): void {
-    this.sendEach(undefined, texts);
+    this.#add(undefined, texts);
   }
 
-  /** One message for each body: `prefix`, the body, and a closing brace. */
-  sendEach(prefix: Buffer | undefined, bodies: readonly (string | Buffer)[]): void {
+  /** A subscription's results. Each message is `prefix`, the result, and a closing brace. */
+  sendResults(prefix: Buffer, results: readonly (string | Buffer)[]): void {
+    let start = 0;
+    for (let end = 1; end <= results.length; end++) {
+      if (!this.liveness.sent((results[end - 1] as string | Buffer).length)) continue;
+      this.#add(prefix, results.slice(start, end));
+      this.sendPingFrame("");
+      start = end;
+    }
+    if (start < results.length) this.#add(prefix, start === 0 ? results : results.slice(start));
+  }
+
+  sendPingFrame(payload: string): void {
+    this.#add(undefined, [payload], true);
+  }
+
+  #add(prefix: Buffer | undefined, bodies: readonly (string | Buffer)[], isPing = false): void {
     if (this.#isClosed) return;
-    this.#runs.push({ prefix, bodies: bodies.some(isLongText) ? bodies.map(offHeap) : bodies });
+    this.#runs.push({ prefix, bodies: bodies.some(isLongText) ? bodies.map(offHeap) : bodies, isPing });
     const envelope = prefix?.length ?? 0;
     for (const body of bodies) this.#bytes += envelope + body.length;
     this.flushSoon();

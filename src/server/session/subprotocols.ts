@@ -14,12 +14,17 @@ export interface Subprotocol {
   readonly transport: string;
   /** The type of a message that holds a result. */
   readonly resultType: string;
-  /** Whether clients answer pings, without which there can be no resume records. */
-  readonly confirms: boolean;
+  readonly hasPingMessages: boolean;
+  /** Whether it runs on a WebSocket, which has pings of its own. */
+  readonly hasPingFrames: boolean;
+  /** Whether the server answers a client's end of an operation with `complete`. */
+  readonly answersStop: boolean;
   /** Whether an operation may come before the handshake, or reuse the id of one that is running. */
   readonly isLenient: boolean;
   /** Sent after the ack and at each heartbeat. */
   readonly keepAlive: string | undefined;
+  /** The payload of an `error` message. */
+  errorPayload(errors: GraphQLFormattedError[]): unknown;
   /** Sent before the close, to a client that is not let in. */
   refusal?(error: GraphQLFormattedError): string;
   /** The message in graphql-transport-ws's terms. Throws if it is none. */
@@ -29,9 +34,12 @@ export interface Subprotocol {
 export const CURRENT: Subprotocol = {
   transport: "websocket",
   resultType: "next",
-  confirms: true,
+  hasPingMessages: true,
+  hasPingFrames: true,
+  answersStop: false,
   isLenient: false,
   keepAlive: undefined,
+  errorPayload: (errors) => errors,
   translate(json) {
     if (isJsonObject(json)) allowOnlyHash(json.payload);
     return validateMessage(json);
@@ -48,9 +56,12 @@ const CURRENT_NAMES: Record<string, string> = {
 const LEGACY: Subprotocol = {
   transport: "legacy-websocket",
   resultType: "data",
-  confirms: false,
+  hasPingMessages: false,
+  hasPingFrames: true,
+  answersStop: true,
   isLenient: true,
   keepAlive: '{"type":"ka"}',
+  errorPayload: ([first]) => first,
   refusal: (payload) => JSON.stringify({ type: "connection_error", payload }),
   translate(json) {
     const { type, id, payload } = isJsonObject(json) ? json : { type: null, id: null, payload: null };

@@ -1,6 +1,7 @@
 import type { MessageRun } from "../../session/channel.js";
 
 const FINAL_TEXT_FRAME = 0x81;
+const PING_FRAME = 0x89;
 const CLOSING_BRACE = 0x7d;
 
 /**
@@ -22,9 +23,10 @@ export function encodeFrames(runs: readonly MessageRun[]): Buffer {
   const buffer = Buffer.allocUnsafe(total);
   let offset = 0;
   let index = 0;
-  for (const { prefix, bodies } of runs) {
+  for (const { prefix, bodies, isPing } of runs) {
     for (const body of bodies) {
-      offset = writeHeader(buffer, offset, lengths[index++] as number);
+      buffer[offset] = isPing ? PING_FRAME : FINAL_TEXT_FRAME;
+      offset = writeLength(buffer, offset, lengths[index++] as number);
       if (prefix !== undefined) offset = copy(prefix, buffer, offset);
       offset = typeof body === "string" ? offset + buffer.write(body, offset) : copy(body, buffer, offset);
       if (prefix !== undefined) buffer[offset++] = CLOSING_BRACE;
@@ -38,8 +40,8 @@ function copy(source: Buffer, target: Buffer, offset: number): number {
   return offset + source.length;
 }
 
-function writeHeader(buffer: Buffer, offset: number, length: number): number {
-  buffer[offset] = FINAL_TEXT_FRAME;
+/** The rest of the header that starts at `offset`. */
+function writeLength(buffer: Buffer, offset: number, length: number): number {
   if (length < 126) {
     buffer[offset + 1] = length;
     return offset + 2;

@@ -5,7 +5,7 @@ import { type Channel, type ChannelListener, MAX_UNSENT_BYTES, type MessageRun }
 import { type Subprotocol, subprotocolOf } from "../../session/subprotocols.js";
 import { encodeFrames } from "./frames.js";
 
-/** ws reads the frames and sends the control ones. Messages are written beside it, many to a buffer. */
+/** ws reads the frames, and sends pongs and the close. Messages and pings are written beside it, many to a buffer. */
 export class WebSocketChannel implements Channel {
   readonly subprotocol: Subprotocol;
   #unansweredPing: Buffer | undefined;
@@ -38,6 +38,7 @@ export class WebSocketChannel implements Channel {
         this.#unansweredPing = data;
         if (this.unsentBytes < MAX_UNSENT_BYTES) this.#answerPing();
       })
+      .on("pong", (data) => listener.onPongFrame(String(data)))
       // A malformed frame or a reset.
       .on("error", () => listener.onClosing())
       .once("close", () => listener.onClose());
@@ -45,10 +46,6 @@ export class WebSocketChannel implements Channel {
 
   write(runs: readonly MessageRun[]): void {
     this.socket.write(encodeFrames(runs));
-  }
-
-  ping(): void {
-    this.webSocket.ping();
   }
 
   pause(): void {

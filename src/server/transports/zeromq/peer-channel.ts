@@ -7,7 +7,7 @@ import { Queue } from "./queue.js";
 import type { Router } from "./router.js";
 import { LARGE_BYTES, Sender } from "./sender.js";
 
-const SUBPROTOCOL: Subprotocol = { ...CURRENT, transport: "zeromq" };
+const SUBPROTOCOL: Subprotocol = { ...CURRENT, transport: "zeromq", hasPingFrames: false };
 /** What a WebSocket reports when it ends with no close frame. */
 const DROPPED = 1006;
 /** About what a buffer costs beside its bytes. */
@@ -60,7 +60,11 @@ export class PeerChannel implements Channel {
   }
 
   write(runs: readonly MessageRun[]): void {
-    for (const { prefix, bodies } of runs) {
+    for (const { prefix, bodies, isPing } of runs) {
+      if (isPing) {
+        this.#sender.send(PING);
+        continue;
+      }
       const [start, end] = prefix === undefined ? ["", ""] : [prefix.toString(), "}"];
       for (const body of bodies) {
         // A string is cheaper to send, but a large one would wait on the heap, and be copied at each try.
@@ -68,10 +72,6 @@ export class PeerChannel implements Channel {
         this.#sender.send(body.length > LARGE_BYTES ? Buffer.concat(parts.map(toBuffer)) : parts.join(""));
       }
     }
-  }
-
-  ping(): void {
-    if (this.isOpen) this.#sender.send(PING);
   }
 
   pause(): void {

@@ -34,9 +34,17 @@ test("the older protocol takes a start before its ack, sends ka, and ends one op
   await untilListeners(http, 2);
 
   send({ id: "1", type: "stop" });
+  expect(await frames.next()).toEqual({ id: "1", type: "complete" });
   await untilListeners(http, 1);
   await http.publish({ topic: "t", payload: 1 });
   expect(await frames.next()).toEqual({ id: "2", type: "data", payload: { data: { messages: { payload: 1 } } } });
+});
+
+test("on the older protocol an error's payload is one object", async () => {
+  const { send, frames } = await rawSocket((await startBroker()).url, { protocols: ["graphql-ws"] });
+  send({ id: "1", type: "start", payload: { query: "{ nothing neither }" } });
+  const [, error] = await frames.take(2);
+  expect(error).toMatchObject({ id: "1", type: "error", payload: { message: expect.stringContaining('"nothing"') } });
 });
 
 test("the older client runs mutations and queries, and a bad one fails alone", async () => {
