@@ -10,12 +10,13 @@ const NOT_ON_SQLITE = under("package", "store/postgres");
 /** What needs an outside program, or takes long. */
 const FULL = ["test/**/*.full.test.ts", ...under("bench", "console", "torture")];
 const CORE = under("model", "runtime", "rules", "broker", "behaviour", "graphql");
-/** Left to `npm test`: the long runs against a model, and what repeats itself for each way in. */
+/** Left to `npm test`: the long runs against a model or over much data, and what repeats itself for each way in. */
 const NOT_FAST = [
   "test/behaviour/**/*model.test.ts",
+  "test/behaviour/**/{many-holds,overtaken,github-events}.test.ts",
   "test/behaviour/embedded.test.ts",
-  "test/behaviour/publish/{exact-json,github-events}.test.ts",
-  ...under("behaviour/transports"),
+  "test/behaviour/publish/exact-json.test.ts",
+  ...under("behaviour/access", "behaviour/transports"),
 ];
 
 // Loading the broker costs more than most files' tests do, so the many small files share the modules of their worker.
