@@ -6,7 +6,6 @@ export {
   type MountOptions,
   openBroker,
 } from "./embedded/embedded-broker.js";
-export type { PubSub, PubSubEvents, PubSubOptions } from "./embedded/pub-sub.js";
 export type { GrantList } from "./model/grants.js";
 export type { Clock } from "./runtime/clock.js";
 export type { Credentials } from "./server/access/credentials.js";

@@ -1,6 +1,7 @@
 import { githubEvents, orders } from "../load/events.js";
 import type { Entrant, Scenario, Target, Workload } from "../scenario.js";
 import { mercurius, yoga } from "../servers/baselines.js";
+import { ownSchemaInMemory, ownSchemaOnTailwater } from "../servers/own-schema/servers.js";
 import { bareSqlite, jetStream, redis } from "../servers/peers.js";
 import type { Server } from "../servers/server.js";
 import { tailwater } from "../servers/tailwater.js";
@@ -101,6 +102,12 @@ export function comparison(sizes: Sizes): Scenario[] {
       "filters",
       `Deliveries to ${subscribers} subscribers with their own filters`,
       on([tailwater, yoga, mercurius], fanningOut(orders, { subscribers, inFlight: 64, ownFilters: true })),
+    ),
+    rate(
+      "own-schema",
+      `Deliveries to ${subscribers} subscribers of an application's own schema`,
+      on([ownSchemaOnTailwater, ownSchemaInMemory], fanOut),
+      [atLeast(0.9, ownSchemaInMemory)],
     ),
     rate(
       "github-publish",

@@ -31,7 +31,7 @@ export function yogaOnPostgres(nodeCount: number): Server {
   return { ...server, label: "Insert and NOTIFY" };
 }
 
-function argumentsFor(program: string): string[] {
+export function argumentsFor(program: string): string[] {
   return ["--import", import.meta.resolve("tsx"), fileURLToPath(new URL(program, import.meta.url))];
 }
 

@@ -62,6 +62,7 @@ const server = createServer(async (request, response) => {
 });
 // The same users may read events over GraphQL, and claim jobs.
 broker.mount(server, {
+  path: "",
   authenticate: ({ token }) => (USERS.has(token) ? { user: USERS.get(token), grants: { subscribe: ["ci.>"] } } : null),
 });
 await once(server.listen(Number(PORT), "127.0.0.1"), "listening");

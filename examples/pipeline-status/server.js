@@ -13,6 +13,6 @@ const server = createServer((request, response) => {
 });
 const broker = await openBroker({ db: DB });
 await broker.putPolicy({ pattern: "pipelines.>", maxAge: "30d" });
-broker.mount(server);
+broker.mount(server, { path: "" });
 await once(server.listen(Number(PORT), "127.0.0.1"), "listening");
 console.log(`Pipeline status is at http://127.0.0.1:${server.address().port}`);

@@ -19,6 +19,7 @@ import { Presence } from "./presence/presence.js";
 import type { PublishInput } from "./publish/drafts.js";
 import { Messages, type PublishResult, type ReplyInput } from "./publish/messages.js";
 import { Quotas } from "./quotas.js";
+import { NamedRecords } from "./resume/named-records.js";
 import { ResumeRecords } from "./resume/resume-records.js";
 import { Cleanup } from "./retention/cleanup.js";
 import { ConsumerCleanup } from "./retention/consumer-cleanup.js";
@@ -42,6 +43,7 @@ export class Broker {
   readonly deliveries: Deliveries;
   readonly settlements: Settlements;
   readonly topics: Topics;
+  readonly namedRecords: NamedRecords;
   readonly presence: Presence;
   readonly cleanup: Cleanup;
   readonly quotas: Quotas;
@@ -60,6 +62,7 @@ export class Broker {
     this.quotas = new Quotas(deps);
     this.#messages = new Messages(deps, log, this.quotas);
     this.#resumeRecords = new ResumeRecords(deps);
+    this.namedRecords = new NamedRecords(deps, log);
     this.#readers = new Readers(deps, log, this.#resumeRecords, this.presence);
     this.#waitQueues = new WaitQueues(deps, log);
     this.consumers = new Consumers(deps, log, this.#waitQueues);

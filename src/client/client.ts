@@ -12,6 +12,11 @@ import type {
 } from "./consumers/types.js";
 import { Workers } from "./consumers/workers.js";
 import { documentFor, MESSAGE, PAGE, PULLED, READ_ARGUMENTS, toList, withPayload, withPayloads } from "./fields.js";
+import { PubSubEngine } from "./pub-sub/engine.js";
+import { EventBus } from "./pub-sub/event-bus.js";
+import { PubSub } from "./pub-sub/pub-sub.js";
+import { ResumeRecords } from "./pub-sub/resume-records.js";
+import type { PubSubConfig, PubSubEvents, Serializer } from "./pub-sub/types.js";
 import { Publisher } from "./publisher.js";
 import { Session } from "./session.js";
 import { LISTENERS_ARGUMENTS, listenerCounts } from "./subscribe/listener-counts.js";
@@ -46,6 +51,9 @@ const LISTENERS = documentFor("query", "listeners", LISTENERS_ARGUMENTS);
 
 /** A broker's API. Calls wait for an unreachable broker until their signal aborts, and fail with `BrokerError`. */
 export class Client extends Admin {
+  /** Whether the broker runs in this process. */
+  protected readonly isEmbedded: boolean = false;
+  readonly #resumeRecords: ResumeRecords;
   readonly #publisher: Publisher;
   readonly #workers: Workers;
   #closed: Promise<void> | undefined;
@@ -56,6 +64,7 @@ export class Client extends Admin {
   ) {
     super(new Session(transport));
     this.#publisher = new Publisher(this.session);
+    this.#resumeRecords = new ResumeRecords(this.session);
     this.#workers = new Workers(this.session);
   }
 
@@ -83,6 +92,22 @@ export class Client extends Admin {
   /** Like `subscribe`, in pages, which also say when the reader has caught up and which keys were removed. */
   pages<Payload = unknown>(topics: Topics, { onGap, ...options }: SubscribeOptions = {}): Subscription<Page<Payload>> {
     return pagesOf(new PageFeed(this.session, toList(topics), options), onGap);
+  }
+
+  /** A stand-in for Yoga's `createPubSub`, for a schema of your own. Under `resumable` its subscribers lose nothing. */
+  createPubSub<Events extends PubSubEvents = PubSubEvents>(config: { serializer: Serializer }): PubSub<Events, true>;
+  createPubSub<Events extends PubSubEvents = PubSubEvents>(config?: PubSubConfig): PubSub<Events>;
+  createPubSub(config?: PubSubConfig): PubSub<PubSubEvents, boolean> {
+    return new PubSub(this.#createEventBus(config));
+  }
+
+  /** Like `createPubSub`, in the shape of the `PubSub` of graphql-subscriptions. */
+  createPubSubEngine<Events extends object = Record<string, unknown>>(config: {
+    serializer: Serializer;
+  }): PubSubEngine<Events, true>;
+  createPubSubEngine<Events extends object = Record<string, unknown>>(config?: PubSubConfig): PubSubEngine<Events>;
+  createPubSubEngine(config?: PubSubConfig): PubSubEngine<object, boolean> {
+    return new PubSubEngine(this.#createEventBus(config));
   }
 
   /** Runs `handler` on the consumer's messages, and extends each lease for as long as that takes. */
@@ -187,7 +212,18 @@ export class Client extends Admin {
 
   /** Shuts its workers down and waits for their handlers. Then subscriptions end, and unanswered calls fail. */
   close(): Promise<void> {
-    this.#closed ??= this.#workers.stopAll().then(() => this.session.close());
+    this.#closed ??= this.#workers
+      .stopAll()
+      .then(() => this.#resumeRecords.close())
+      .then(() => this.session.close());
     return this.#closed;
+  }
+
+  #createEventBus(config: PubSubConfig | undefined): EventBus {
+    const { session, isEmbedded } = this;
+    return new EventBus(
+      { session, isEmbedded, publisher: this.#publisher, resumeRecords: this.#resumeRecords },
+      config,
+    );
   }
 }

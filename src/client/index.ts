@@ -16,6 +16,9 @@ export type { CrawlOptions, CrawlStatus, DeadPage, FetchedPage, PageContext } fr
 export { Client } from "./client.js";
 export type { Connection, ConnectionState } from "./connection-state.js";
 export type * from "./consumers/types.js";
+export type { CallbackOptions, PubSubEngine } from "./pub-sub/engine.js";
+export type { PubSub } from "./pub-sub/pub-sub.js";
+export type * from "./pub-sub/types.js";
 export { codegenScalars } from "./scalars.js";
 export type { SocketOptions as ClientOptions } from "./socket/socket-transport.js";
 export type { SubscribeOptions, Subscription } from "./subscribe/subscription.js";

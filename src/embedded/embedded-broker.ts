@@ -19,7 +19,6 @@ import {
 } from "../server/settings.js";
 import { LocalTransport } from "./local-transport.js";
 import { type Options, withOptions } from "./options.js";
-import { PubSub, type PubSubEvents } from "./pub-sub.js";
 
 /** Named like the flags of `tailwater serve`, in camel case. */
 export interface BrokerOptions extends Options<BrokerSettings> {
@@ -33,9 +32,15 @@ export interface BrokerOptions extends Options<BrokerSettings> {
 export type ListenOptions = Options<ServerSettings>;
 
 export interface MountOptions extends Options<AccessSettings> {
-  /** What comes before `/graphql`, `/events`, `/metrics`, `/healthz` and `/readyz`. Default: nothing. */
+  /**
+   * What comes before `/graphql`, `/events`, `/metrics`, `/healthz` and `/readyz`. Default: nothing, with a warning.
+   */
   path?: string;
 }
+
+const NO_PATH_WARNING =
+  "mount() was given no path, so the broker takes over this server's /graphql, /events, /metrics, /healthz and /readyz. " +
+  'Pass { path: "/broker" } to keep your own, or { path: "" } if this is what you want.';
 
 /** Opens a broker in this process. It keeps the process alive until it is closed. */
 export async function openBroker({
@@ -49,6 +54,7 @@ export async function openBroker({
 
 /** Has all the calls of a `Client`, with no socket between, and can serve the same log to others. */
 export class EmbeddedBroker extends Client {
+  protected override readonly isEmbedded = true;
   readonly #broker: Broker;
   readonly #executor: Executor;
   readonly #stops = new Set<() => Promise<void>>();
@@ -61,17 +67,15 @@ export class EmbeddedBroker extends Client {
     this.#executor = executor;
   }
 
-  createPubSub<Events extends PubSubEvents = PubSubEvents>(): PubSub<Events> {
-    return new PubSub<Events>(this);
-  }
-
   /** Serves the API on a server of yours, which goes on getting every other request and upgrade. */
-  mount(server: NodeServer, { path = "", ...options }: MountOptions = {}): { unmount(): Promise<void> } {
+  mount(server: NodeServer, { path: givenPath, ...options }: MountOptions = {}): { unmount(): Promise<void> } {
     if (this.#closed !== undefined) throw stopping();
+    const path = givenPath ?? "";
     if (!/^(\/[\w.~-]+)*\/?$/.test(path)) throw badInput(`The path ${quote(path)} must be like "/broker".`);
     const settings = withOrigins(withOptions(DEFAULT_ACCESS_SETTINGS, options));
     checkAccessSettings(settings);
     const routes = new Routes(this.#broker, this.#executor, settings, path.replace(/\/$/, ""));
+    if (givenPath === undefined) process.emitWarning(NO_PATH_WARNING, { code: "TAILWATER_MOUNT_PATH" });
     const detach = mountOn(server, routes);
     return { unmount: this.#untilClosed(() => routes.stop().then(detach)) };
   }

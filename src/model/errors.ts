@@ -12,6 +12,9 @@ export type ErrorCode =
   | "UNAVAILABLE"
   | "INTERNAL";
 
+/** Marks an error that has a `BrokerError`'s fields and counts as one, though it must extend another class. */
+export const BROKER_ERROR: unique symbol = Symbol.for("tailwater.BrokerError");
+
 /** A failure that is safe to show to the caller. Its message names the cause and what to do. */
 export class BrokerError extends Error {
   override readonly name = "BrokerError";
@@ -25,6 +28,12 @@ export class BrokerError extends Error {
   ) {
     super(message, options);
     this.details = options.details ?? {};
+  }
+
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    const isMarked = value instanceof Error && BROKER_ERROR in value;
+    // biome-ignore lint/complexity/noThisInStatic: a subclass inherits this, and must match only its own errors.
+    return super[Symbol.hasInstance](value) || (isMarked && this === BrokerError);
   }
 }
 

@@ -9,6 +9,7 @@ import { openRun, readHead, sealTime } from "./log/runs.js";
 import { closeTopic, deleteTopic } from "./log/topics.js";
 import { cleanUpDedupeKeys, publish } from "./publish/publish.js";
 import {
+  advanceResumeRecords,
   cleanUpResumeRecords,
   dropResumeRecords,
   openResumeRecord,
@@ -28,6 +29,7 @@ export const commands = {
   cleanUpDedupeKeys,
   openResumeRecord,
   saveResumeRecords,
+  advanceResumeRecords,
   dropResumeRecords,
   cleanUpResumeRecords,
   ackMessage,

@@ -31,7 +31,7 @@ test.skipIf(lacksPeers)(
   "every scenario runs on the servers that store, and its report becomes the docs",
   async () => {
     const { folder, json, stdout, scenarios, reconnect } = await runTiny("--only", "tailwater,jetstream,redis,sqlite");
-    expect(scenarios).toHaveLength(12);
+    expect(scenarios).toHaveLength(13);
     expect(stdout).toContain("appendfsync always");
     expect(reconnect.settlements[0]).toMatchObject({ figure: "lost", measured: 0, met: true });
     expect(stdout).toContain("at least 35 × yoga: not judged");

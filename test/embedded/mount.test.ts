@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { connect } from "node:net";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import WebSocket, { WebSocketServer } from "ws";
 import { refusalOf } from "../../src/server/access/origins.js";
 import { DEFAULT_SERVER_SETTINGS } from "../../src/server/settings.js";
@@ -34,9 +34,18 @@ test("the server's own listeners get every other request and none of ours, whene
   expect(seenLater).toEqual(["/", "/graphql", "/broker/other"]);
 });
 
+test("without a path it warns that it takes /graphql, unless the empty path is asked for", async () => {
+  const [broker, { server }] = await Promise.all([openEmbedded(), startOwnServer()]);
+  const warn = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
+  for (const path of ["", "/broker"]) broker.mount(server, { path });
+  expect(warn).not.toHaveBeenCalled();
+  broker.mount(server);
+  expect(warn).toHaveBeenCalledExactlyOnceWith(expect.stringContaining("/graphql"), { code: "TAILWATER_MOUNT_PATH" });
+});
+
 test("the server's own WebSockets work beside ours", async () => {
   const [broker, { server, url }] = await Promise.all([openEmbedded(), startOwnServer()]);
-  broker.mount(server);
+  broker.mount(server, { path: "" });
   new WebSocketServer({ server }).on("connection", (socket) => socket.close(4000, "mine"));
 
   const [code] = await once(new WebSocket(`${url.replace("http", "ws")}/chat`), "close");
@@ -46,14 +55,14 @@ test("the server's own WebSockets work beside ours", async () => {
 
 test("an upgrade that nobody takes is a plain request, as it was before", async () => {
   const [broker, { server, url }] = await Promise.all([openEmbedded(), startOwnServer(ownAnswer)]);
-  broker.mount(server);
+  broker.mount(server, { path: "" });
   const [error] = await once(new WebSocket(`${url.replace("http", "ws")}/chat`), "error");
   expect(error.message).toBe("Unexpected server response: 200");
 });
 
 test("an offer to upgrade to HTTP/2 is served as the plain request that it also is", async () => {
   const [broker, { server }] = await Promise.all([openEmbedded(), startOwnServer(ownAnswer)]);
-  broker.mount(server);
+  broker.mount(server, { path: "" });
   const answerTo = async (path: string) => {
     const socket = connect(server.address().port, "127.0.0.1");
     const headers = "Host: localhost\r\nConnection: Upgrade, close\r\nUpgrade: h2c\r\nContent-Length: 1";
@@ -68,7 +77,7 @@ test("an offer to upgrade to HTTP/2 is served as the plain request that it also 
 
 test("unmounting closes sockets in a way that clients retry, and gives the paths back", async () => {
   const [broker, { server, url }] = await Promise.all([openEmbedded(), startOwnServer(ownAnswer)]);
-  const { unmount } = broker.mount(server);
+  const { unmount } = broker.mount(server, { path: "" });
   const { promise: closed, resolve } = deferred();
   await webSocketClient(url, { on: { closed: resolve } }).run("{ head }");
 
@@ -81,7 +90,7 @@ test("unmounting closes sockets in a way that clients retry, and gives the paths
 
 test("only the given origins are let in", async () => {
   const [broker, { server, url }] = await Promise.all([openEmbedded(), startOwnServer()]);
-  broker.mount(server, { origin: ["https://App.example.com/"] });
+  broker.mount(server, { path: "", origin: ["https://App.example.com/"] });
   const statusFrom = async (origin: string) => (await fetch(`${url}/events`, { headers: { origin } })).status;
   expect([await statusFrom("https://app.example.com"), await statusFrom("https://other.example")]).toEqual([200, 403]);
 });

@@ -13,6 +13,7 @@ const LAYERS = {
   graphql: ["model", "runtime", "rules", "broker"],
   server: ["model", "runtime", "broker", "graphql"],
   client: ["model"],
+  "graphql-ws": ["client"],
   embedded: ["model", "runtime", "broker", "graphql", "server", "client"],
   relays: ["model", "client"],
   cli: ["model", "client", "relays"],
@@ -63,6 +64,6 @@ test("Node, GraphQL, sockets and databases stay in their layers", () => {
 
 test("docs/architecture.md lists the same folders, in the same order", () => {
   const [, layout] = /## Layout\n(.*?)\n##/s.exec(readFileSync("docs/architecture.md", "utf8"));
-  const listed = [...layout.matchAll(/^\| `(\w+)`/gm)].map(([, name]) => name);
+  const listed = [...layout.matchAll(/^\| `([\w-]+)`/gm)].map(([, name]) => name);
   expect([...listed, "index.ts"]).toEqual(Object.keys(LAYERS));
 });

@@ -44,7 +44,7 @@ export class ResumeRecords {
   #isClosed = false;
 
   constructor(private readonly deps: BrokerDeps) {
-    this.#renewalMs = Math.min(Math.ceil(deps.settings.resumeWindow / RENEWALS_PER_WINDOW), LONGEST_RENEWAL_MS);
+    this.#renewalMs = renewalIntervalMs(deps.settings);
     this.#cancelRenewal = this.#scheduleRenewal();
   }
 
@@ -162,6 +162,11 @@ export class ResumeRecords {
     const { store, clock, report } = this.deps;
     if (!this.#isClosed) store.run("dropResumeRecords", [key], clock.now()).catch(report);
   }
+}
+
+/** How often a record that is in use has its expiry pushed back. */
+export function renewalIntervalMs({ resumeWindow }: BrokerDeps["settings"]): number {
+  return Math.min(Math.ceil(resumeWindow / RENEWALS_PER_WINDOW), LONGEST_RENEWAL_MS);
 }
 
 /** Merges two positions of one record. A subscription keeps the snapshot id that it began with. */

@@ -25,6 +25,11 @@ export class ClosingTracker {
     return this.#closed?.size === this.topics.length;
   }
 
+  /** The closed topics that have no message after `id`. */
+  closedThrough(id: number): string[] {
+    return [...(this.#closed ?? [])].filter(([, lastId]) => lastId <= id).map(([topic]) => topic);
+  }
+
   /** The id of the last message on any of the topics, if they are all closed. */
   async lastId(reads: RetentionReads): Promise<number | undefined> {
     await this.load(reads);

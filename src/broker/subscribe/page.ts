@@ -12,6 +12,8 @@ export interface Page {
   hasMore: boolean;
   head: number;
   gap: Gap | null;
+  /** Only for a subscription that asks. */
+  closedTopics?: string[];
   /** Whether other readers get these same message objects, which makes it worth caching their rendered text. */
   isShared: boolean;
 }

@@ -80,6 +80,11 @@ export class Tail {
     );
   }
 
+  /** Its topics that are closed and read to their end. Empty for patterns, and once it has found all of them closed. */
+  get closedTopics(): string[] {
+    return this.#closings?.closedThrough(this.#start.id) ?? [];
+  }
+
   /** Waits until a read may find something. False once the tail has reached its end, or is closed. */
   async ready(): Promise<boolean> {
     // Load closings before the first read, since cleanup may delete a closed topic while its reader is behind.

@@ -1,7 +1,7 @@
 import { BrokerError } from "../../model/errors.js";
 import { documentFor, PAGE, READ_ARGUMENTS } from "../fields.js";
 import { dataOf, type Session } from "../session.js";
-import type { Page, ReadOptions } from "../types.js";
+import type { Message, Page, ReadOptions } from "../types.js";
 import { snapshot } from "../variables.js";
 import { ChangeSignal, deferred, onAbort } from "../waiting.js";
 import { readHead, startsFromNow } from "./start-position.js";
@@ -18,9 +18,21 @@ export interface FeedOptions extends ReadOptions {
   maxBufferedBytes?: number;
 }
 
-/** The pages of one subscription, each once and in order, across any number of links. It starts at once. */
-export class PageFeed {
+export type FeedPage = Pick<Page, "messages" | "lastMessageId" | "gap">;
+
+/** A source of pages for one loop. */
+export interface Feed {
   /** Where it began, once that is known. */
+  readonly start: string | undefined;
+  /** Resolves once it is sure to get every later message. */
+  readonly live: Promise<void>;
+  /** The next page, or undefined at the end. Call it again only once it has answered. */
+  take(): Promise<FeedPage | undefined>;
+  stop(reason?: unknown): void;
+}
+
+/** The pages of one subscription, each once and in order, across any number of links. It starts at once. */
+export class PageFeed implements Feed {
   start: string | undefined;
   readonly #live = deferred<void>();
   readonly #stopping = new AbortController();
@@ -72,7 +84,7 @@ export class PageFeed {
     return undefined;
   }
 
-  stop(reason: unknown = new BrokerError("UNAVAILABLE", "The subscription was ended before it was live.")): void {
+  stop(reason: unknown = endedBeforeLive()): void {
     this.#stopping.abort(reason);
     for (const stop of this.#stopListening) stop();
     this.#buffer.length = 0;
@@ -104,7 +116,7 @@ export class PageFeed {
   }
 
   #add(page: Page): void {
-    const bytes = estimateBytes(page);
+    const bytes = estimatePageBytes(page);
     this.#buffer.push({ page, bytes });
     this.#bytes += bytes;
     this.#live.resolve();
@@ -119,12 +131,19 @@ export class PageFeed {
   }
 }
 
-function estimateBytes({ messages, removed }: Page): number {
+export function endedBeforeLive(): BrokerError {
+  return new BrokerError("UNAVAILABLE", "The subscription was ended before it was live.");
+}
+
+export function estimateBytes({ payloadText, topic, key, headers }: Message): number {
+  let bytes = OVERHEAD_BYTES + payloadText.length + topic.length + (key?.length ?? 0);
+  for (const name in headers) bytes += name.length + (headers[name]?.length ?? 0);
+  return bytes;
+}
+
+function estimatePageBytes({ messages, removed }: Page): number {
   let bytes = OVERHEAD_BYTES;
-  for (const { payloadText, topic, key, headers } of messages) {
-    bytes += OVERHEAD_BYTES + payloadText.length + topic.length + (key?.length ?? 0);
-    for (const name in headers) bytes += name.length + (headers[name]?.length ?? 0);
-  }
+  for (const message of messages) bytes += estimateBytes(message);
   for (const { topic, key } of removed) bytes += OVERHEAD_BYTES + topic.length + key.length;
   return bytes;
 }

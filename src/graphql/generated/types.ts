@@ -278,10 +278,17 @@ export type Mutation = {
   deleteTopic: Scalars['Boolean']['output'];
   /** Forgets dead letters (all, unless messageIds is given), and returns their number. */
   discardDeadLetters: Scalars['Int']['output'];
+  /** Forgets records whose readers have finished. Always true. */
+  dropResumeRecords: Scalars['Boolean']['output'];
   /** Renews leases to end at now + by (default: the consumer's ackTimeout). */
   extend: Array<Settlement>;
   /** Gives deliveries back: to be retried after delay (default: the consumer's backoff), or never. */
   nack: Array<Settlement>;
+  /**
+   * For a server that passes messages on to clients of its own, as resumable() does. Gives the position in the caller's
+   * record of this name and these topics, or lastMessageId if that is later. A new record starts at lastMessageId, or now.
+   */
+  openResumeRecord: OpenedResumeRecord;
   /** Appends a message to the log. Answers once the message is on disk. */
   publish: PublishResult;
   /** Appends several messages: all or none, in order. */
@@ -298,6 +305,11 @@ export type Mutation = {
   release: Array<Settlement>;
   /** Answers a message, which must still be in the log. Its publisher reads the answer with replyTo. */
   reply: PublishResult;
+  /**
+   * Moves records forward to their lastMessageId, never back, and renews them. One that is missing is made, unless the
+   * user is at --max-resume-records. Returns the number saved.
+   */
+  saveResumeRecords: Scalars['Int']['output'];
   /**
    * Moves a consumer to just after lastMessageId, or to since, and voids its leases and retries. Dead letters up to the
    * new position are kept.
@@ -356,6 +368,12 @@ export type MutationDiscardDeadLettersArgs = {
 
 
 /** Writes. Each is answered only once it is on disk. */
+export type MutationDropResumeRecordsArgs = {
+  inputs: Array<ResumeRecordInput>;
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
 export type MutationExtendArgs = {
   by?: InputMaybe<Scalars['Duration']['input']>;
   receipts: Array<Scalars['ID']['input']>;
@@ -368,6 +386,12 @@ export type MutationNackArgs = {
   reason?: InputMaybe<Scalars['String']['input']>;
   receipts: Array<Scalars['ID']['input']>;
   retry?: InputMaybe<Scalars['Boolean']['input']>;
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
+export type MutationOpenResumeRecordArgs = {
+  input: ResumeRecordInput;
 };
 
 
@@ -429,6 +453,12 @@ export type MutationReplyArgs = {
 
 
 /** Writes. Each is answered only once it is on disk. */
+export type MutationSaveResumeRecordsArgs = {
+  inputs: Array<ResumeRecordInput>;
+};
+
+
+/** Writes. Each is answered only once it is on disk. */
 export type MutationSeekConsumerArgs = {
   lastMessageId?: InputMaybe<Scalars['ID']['input']>;
   name: Scalars['String']['input'];
@@ -442,6 +472,15 @@ export type OnGap =
   /** Go on with the messages after the gap. */
   | 'SKIP';
 
+/** A resume record that is on disk. */
+export type OpenedResumeRecord = {
+  __typename?: 'OpenedResumeRecord';
+  /** The position to go on from. */
+  lastMessageId: Scalars['ID']['output'];
+  /** Save the record this often while it is in use. It then lasts for --resume-window after its last use. */
+  renewAfter: Scalars['Duration']['output'];
+};
+
 /** What a consumer promises about the order in which its messages are handled. */
 export type Ordering =
   /** One worker at a time, in log order; a retry comes before anything newer. */
@@ -454,6 +493,8 @@ export type Ordering =
 /** A stretch of the log. */
 export type Page = {
   __typename?: 'Page';
+  /** Under reportClosed: the subscription's topics that are closed and have no message after this page. Otherwise empty. */
+  closedTopics: Array<Scalars['String']['output']>;
   /** Set when messages that this reader was owed, before this page, are gone. */
   gap?: Maybe<Gap>;
   /** False once the reader has caught up. A page may be empty and still have more. */
@@ -703,6 +744,16 @@ export type RemovedKey = {
   topic: Scalars['String']['output'];
 };
 
+/** A position that the broker keeps for its caller, under a name. */
+export type ResumeRecordInput = {
+  /** The position. */
+  lastMessageId?: InputMaybe<Scalars['ID']['input']>;
+  /** Any text of up to 512 bytes. Each user has its own names. */
+  name: Scalars['String']['input'];
+  /** What the position is in: topic names or patterns, which the caller must be granted. They are part of the record's name. */
+  topics: Array<Scalars['String']['input']>;
+};
+
 /** What became of one receipt. */
 export type Settlement = {
   __typename?: 'Settlement';
@@ -816,6 +867,7 @@ export type SubscriptionPagesArgs = {
   latestPerKey?: InputMaybe<Scalars['Boolean']['input']>;
   limit?: InputMaybe<Scalars['Int']['input']>;
   promiscuous?: InputMaybe<Scalars['Boolean']['input']>;
+  reportClosed?: InputMaybe<Scalars['Boolean']['input']>;
   resumeKey?: InputMaybe<Scalars['String']['input']>;
   since?: InputMaybe<Scalars['DateTime']['input']>;
   topics: Array<Scalars['String']['input']>;
@@ -963,6 +1015,7 @@ export type ResolversTypes = {
   MessageAck: ResolverTypeWrapper<MessageAckModel>;
   Mutation: ResolverTypeWrapper<Record<PropertyKey, never>>;
   OnGap: OnGap;
+  OpenedResumeRecord: ResolverTypeWrapper<OpenedResumeRecord>;
   Ordering: Ordering;
   Page: ResolverTypeWrapper<PageModel>;
   Policy: ResolverTypeWrapper<Policy>;
@@ -972,6 +1025,7 @@ export type ResolversTypes = {
   PullResult: ResolverTypeWrapper<PullResultModel>;
   Query: ResolverTypeWrapper<Record<PropertyKey, never>>;
   RemovedKey: ResolverTypeWrapper<RemovedKey>;
+  ResumeRecordInput: ResumeRecordInput;
   Settlement: ResolverTypeWrapper<Settlement>;
   Stats: ResolverTypeWrapper<StatsModel>;
   String: ResolverTypeWrapper<Scalars['String']['output']>;
@@ -1001,6 +1055,7 @@ export type ResolversParentTypes = {
   Message: MessageModel;
   MessageAck: MessageAckModel;
   Mutation: Record<PropertyKey, never>;
+  OpenedResumeRecord: OpenedResumeRecord;
   Page: PageModel;
   Policy: Policy;
   PolicyInput: PolicyInput;
@@ -1009,6 +1064,7 @@ export type ResolversParentTypes = {
   PullResult: PullResultModel;
   Query: Record<PropertyKey, never>;
   RemovedKey: RemovedKey;
+  ResumeRecordInput: ResumeRecordInput;
   Settlement: Settlement;
   Stats: StatsModel;
   String: Scalars['String']['output'];
@@ -1120,8 +1176,10 @@ export type MutationResolvers<ContextType = Context, ParentType extends Resolver
   deletePolicy?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType, RequireFields<MutationDeletePolicyArgs, 'pattern'>>;
   deleteTopic?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType, RequireFields<MutationDeleteTopicArgs, 'name'>>;
   discardDeadLetters?: Resolver<ResolversTypes['Int'], ParentType, ContextType, RequireFields<MutationDiscardDeadLettersArgs, 'consumer'>>;
+  dropResumeRecords?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType, RequireFields<MutationDropResumeRecordsArgs, 'inputs'>>;
   extend?: Resolver<Array<ResolversTypes['Settlement']>, ParentType, ContextType, RequireFields<MutationExtendArgs, 'receipts'>>;
   nack?: Resolver<Array<ResolversTypes['Settlement']>, ParentType, ContextType, RequireFields<MutationNackArgs, 'receipts' | 'retry'>>;
+  openResumeRecord?: Resolver<ResolversTypes['OpenedResumeRecord'], ParentType, ContextType, RequireFields<MutationOpenResumeRecordArgs, 'input'>>;
   publish?: Resolver<ResolversTypes['PublishResult'], ParentType, ContextType, RequireFields<MutationPublishArgs, 'input'>>;
   publishBatch?: Resolver<Array<ResolversTypes['PublishResult']>, ParentType, ContextType, RequireFields<MutationPublishBatchArgs, 'inputs'>>;
   pull?: Resolver<ResolversTypes['PullResult'], ParentType, ContextType, RequireFields<MutationPullArgs, 'autoAck' | 'consumer' | 'limit'>>;
@@ -1130,10 +1188,17 @@ export type MutationResolvers<ContextType = Context, ParentType extends Resolver
   redrive?: Resolver<ResolversTypes['Int'], ParentType, ContextType, RequireFields<MutationRedriveArgs, 'consumer'>>;
   release?: Resolver<Array<ResolversTypes['Settlement']>, ParentType, ContextType, RequireFields<MutationReleaseArgs, 'receipts'>>;
   reply?: Resolver<ResolversTypes['PublishResult'], ParentType, ContextType, RequireFields<MutationReplyArgs, 'to'>>;
+  saveResumeRecords?: Resolver<ResolversTypes['Int'], ParentType, ContextType, RequireFields<MutationSaveResumeRecordsArgs, 'inputs'>>;
   seekConsumer?: Resolver<ResolversTypes['Consumer'], ParentType, ContextType, RequireFields<MutationSeekConsumerArgs, 'name'>>;
 };
 
+export type OpenedResumeRecordResolvers<ContextType = Context, ParentType extends ResolversParentTypes['OpenedResumeRecord'] = ResolversParentTypes['OpenedResumeRecord']> = {
+  lastMessageId?: Resolver<ResolversTypes['ID'], ParentType, ContextType>;
+  renewAfter?: Resolver<ResolversTypes['Duration'], ParentType, ContextType>;
+};
+
 export type PageResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Page'] = ResolversParentTypes['Page']> = {
+  closedTopics?: Resolver<Array<ResolversTypes['String']>, ParentType, ContextType>;
   gap?: Resolver<Maybe<ResolversTypes['Gap']>, ParentType, ContextType>;
   hasMore?: Resolver<ResolversTypes['Boolean'], ParentType, ContextType>;
   head?: Resolver<ResolversTypes['ID'], ParentType, ContextType>;
@@ -1217,7 +1282,7 @@ export type SubscriptionResolvers<ContextType = Context, ParentType extends Reso
   deliveries?: SubscriptionResolver<ResolversTypes['Delivery'], "deliveries", ParentType, ContextType, RequireFields<SubscriptionDeliveriesArgs, 'autoAck' | 'consumer' | 'prefetch'>>;
   listeners?: SubscriptionResolver<ResolversTypes['Int'], "listeners", ParentType, ContextType, RequireFields<SubscriptionListenersArgs, 'exact' | 'topic'>>;
   messages?: SubscriptionResolver<ResolversTypes['Message'], "messages", ParentType, ContextType, RequireFields<SubscriptionMessagesArgs, 'latestPerKey' | 'onGap' | 'promiscuous' | 'topics' | 'unackedOnly'>>;
-  pages?: SubscriptionResolver<ResolversTypes['Page'], "pages", ParentType, ContextType, RequireFields<SubscriptionPagesArgs, 'latestPerKey' | 'limit' | 'promiscuous' | 'topics' | 'unackedOnly'>>;
+  pages?: SubscriptionResolver<ResolversTypes['Page'], "pages", ParentType, ContextType, RequireFields<SubscriptionPagesArgs, 'latestPerKey' | 'limit' | 'promiscuous' | 'reportClosed' | 'topics' | 'unackedOnly'>>;
 };
 
 export type TopicResolvers<ContextType = Context, ParentType extends ResolversParentTypes['Topic'] = ResolversParentTypes['Topic']> = {
@@ -1255,6 +1320,7 @@ export type Resolvers<ContextType = Context> = {
   Message?: MessageResolvers<ContextType>;
   MessageAck?: MessageAckResolvers<ContextType>;
   Mutation?: MutationResolvers<ContextType>;
+  OpenedResumeRecord?: OpenedResumeRecordResolvers<ContextType>;
   Page?: PageResolvers<ContextType>;
   Policy?: PolicyResolvers<ContextType>;
   PublishResult?: PublishResultResolvers<ContextType>;

@@ -1,6 +1,7 @@
 import { RawJson } from "../../model/json/json.js";
 import { formatPosition, OLDEST } from "../../model/position.js";
 import type { Resolvers } from "../generated/types.js";
+import { resumeRecordMutations } from "./resume-records.js";
 
 /** Translation only: the broker decides. Subscriptions are in subscriptions.ts. */
 export const resolvers = {
@@ -42,6 +43,8 @@ export const resolvers = {
     release: (_, { receipts }, context) => context.broker.settlements.settle(context, receipts, { kind: "release" }),
     extend: (_, { receipts, by = null }, context) =>
       context.broker.settlements.settle(context, receipts, { kind: "extend", byMs: by }),
+
+    ...resumeRecordMutations,
 
     reply: (_, args, context) => context.broker.reply(context, args),
     putPolicy: (_, { input }, context) => context.broker.topics.putPolicy(context, input),
@@ -98,6 +101,7 @@ export const resolvers = {
 
   Page: {
     lastMessageId: (page) => formatPosition(page.position),
+    closedTopics: (page) => page.closedTopics ?? [],
   },
 } satisfies Resolvers;
 

@@ -36,11 +36,17 @@ export const subscriptions = {
     const { settings } = context.broker;
     const size = { limit: checkLimit(args.limit, settings), maxBytes: shareOf(settings.maxPageBytes, context) };
     const { tail, resumeRecord } = await subscribe(args, context);
+    const { reportClosed } = args;
     let clientExpectsMore: boolean | undefined;
+    let closedCount = 0;
     const read = async () => {
       const page = await tail.read(size);
-      // An empty page is sent only if it is the first, or says that the reader has caught up.
-      const isSent = hasContent(page) || clientExpectsMore === undefined || (clientExpectsMore && !page.hasMore);
+      if (reportClosed) page.closedTopics = tail.closedTopics;
+      const hasClosed = (page.closedTopics?.length ?? 0) > closedCount;
+      closedCount = page.closedTopics?.length ?? 0;
+      // An empty page is sent only if it is the first, or says that the reader has caught up or a topic has closed.
+      const isSent =
+        hasContent(page) || hasClosed || clientExpectsMore === undefined || (clientExpectsMore && !page.hasMore);
       if (isSent) clientExpectsMore = page.hasMore;
       return { events: isSent ? [page] : [], isShared: page.isShared, position: page.position };
     };

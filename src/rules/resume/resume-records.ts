@@ -47,6 +47,25 @@ export const saveResumeRecords: Command<readonly ResumeRow[], void> = oneByOne(n
   tx.saveResumeRecords(rows),
 );
 
+/**
+ * Saves rows of one user that came from outside the broker, and returns their number. A record that has expired or was
+ * dropped is made again, but only within the user's limit.
+ */
+export const advanceResumeRecords: Command<{ rows: readonly ResumeRow[]; maxResumeRecords: number }, number> = oneByOne(
+  noLock,
+  async (tx, { rows, maxResumeRecords }, now) => {
+    // Of several rows with one key, the furthest is kept.
+    const byKey = new Map(rows.toSorted((a, b) => a.position.id - b.position.id).map((row) => [row.key, row]));
+    const stored = new Set((await tx.resumeRecords([...byKey.keys()])).map((row) => row.key));
+    const missing = [...byKey.values()].filter((row) => !stored.has(row.key));
+    const user = missing[0]?.user ?? null;
+    const room = user === null ? missing.length : maxResumeRecords - (await tx.countResumeRecordsOf(user, now));
+    for (const { key } of missing.slice(Math.max(room, 0))) byKey.delete(key);
+    await tx.saveResumeRecords([...byKey.values()]);
+    return byKey.size;
+  },
+);
+
 export const dropResumeRecords: Command<readonly string[], void> = oneByOne(noLock, (tx, keys) =>
   tx.deleteResumeRecords(keys),
 );

@@ -1,0 +1,83 @@
+import { badInput } from "../../model/errors.js";
+import { toSelection } from "../../model/filter/selection.js";
+import type { Caller } from "../../model/grants.js";
+import { type Position, positionAfter } from "../../model/position.js";
+import { isLongerThan } from "../../model/text.js";
+import type { ResumeRow } from "../../rules/ports/tx.js";
+import type { BrokerDeps } from "../deps.js";
+import { digestOf } from "../digest.js";
+import type { Log } from "../log/log.js";
+import { renewalIntervalMs } from "./resume-records.js";
+
+export interface NamedRecordInput {
+  name: string;
+  topics: readonly string[];
+  lastMessageId?: string | null;
+}
+
+export interface OpenedRecord {
+  position: Position;
+  renewAfterMs: number;
+}
+
+const MAX_NAME_BYTES = 512;
+const MAX_RECORDS_PER_CALL = 1000;
+
+/**
+ * Resume records that their caller opens, moves and drops by name. They are for a server that passes messages on to
+ * clients of its own, and so knows better than the broker how far each has got. Nothing of them is kept in memory.
+ */
+export class NamedRecords {
+  constructor(
+    private readonly deps: BrokerDeps,
+    private readonly log: Log,
+  ) {}
+
+  /** Gives the stored position, or the requested one if that is later. A new record starts there, or else now. */
+  async open(caller: Caller, input: NamedRecordInput): Promise<OpenedRecord> {
+    const { store, clock, settings } = this.deps;
+    const key = this.#keyOf(caller, input);
+    const isFromNow = input.lastMessageId == null;
+    const start = isFromNow ? positionAfter(await this.log.now()) : await this.log.requested(input.lastMessageId, null);
+    const request = { row: this.#toRow(key, caller, start), maxResumeRecords: settings.maxResumeRecords };
+    const stored = await store.run("openResumeRecord", request, clock.now());
+    return { position: isFromNow || stored.id >= start.id ? stored : start, renewAfterMs: renewalIntervalMs(settings) };
+  }
+
+  /** Moves records forward and renews them. Gives the number saved, which is fewer if the user is at the limit. */
+  async save(caller: Caller, inputs: readonly NamedRecordInput[]): Promise<number> {
+    const { store, clock, settings } = this.deps;
+    checkCount(inputs);
+    await this.log.catchUp();
+    const rows = inputs.map((input, index) => {
+      if (input.lastMessageId == null) throw badInput(`inputs[${index}] has no lastMessageId to save.`);
+      const position = this.log.parsePosition(input.lastMessageId, "lastMessageId");
+      return this.#toRow(this.#keyOf(caller, input), caller, position);
+    });
+    return store.run("advanceResumeRecords", { rows, maxResumeRecords: settings.maxResumeRecords }, clock.now());
+  }
+
+  async drop(caller: Caller, inputs: readonly NamedRecordInput[]): Promise<void> {
+    checkCount(inputs);
+    const keys = inputs.map((input) => this.#keyOf(caller, input));
+    await this.deps.store.run("dropResumeRecords", keys, this.deps.clock.now());
+  }
+
+  /** Refuses topics that the caller may not read. The key's shape keeps it apart from a subscription's own record. */
+  #keyOf(caller: Caller, { name, topics }: NamedRecordInput): string {
+    if (name === "" || isLongerThan(name, MAX_NAME_BYTES))
+      throw badInput(`A resume record's name must be 1 to ${MAX_NAME_BYTES} bytes long.`);
+    const { patterns } = toSelection({ topics }, caller, this.deps.settings).patterns;
+    return digestOf({ user: caller.user, name, patterns });
+  }
+
+  #toRow(key: string, { user }: Caller, position: Position): ResumeRow {
+    const { clock, settings } = this.deps;
+    return { key, user, position, expiresAt: clock.now() + settings.resumeWindow + renewalIntervalMs(settings) };
+  }
+}
+
+function checkCount({ length }: readonly NamedRecordInput[]): void {
+  if (length > MAX_RECORDS_PER_CALL)
+    throw badInput(`inputs has ${length} records. Send at most ${MAX_RECORDS_PER_CALL} in one call.`);
+}

@@ -1,0 +1,86 @@
+import type { Message } from "../../types.js";
+
+export interface BufferedMessage {
+  readonly id: number;
+  readonly message: Message;
+  readonly bytes: number;
+  readonly buffer: MessageBuffer;
+}
+
+/** A reader keeps its page while it is slow, so this bounds what it can keep from being freed. */
+const PAGE_SIZE = { messages: 100, bytes: 64 * 1024 };
+
+/** The recent messages of one set of topics, which all its subscribers in this process read. */
+export class MessageBuffer {
+  /** It has every message above this id that has arrived. Infinite until the broker is sending it messages. */
+  floor = Number.POSITIVE_INFINITY;
+  /** The id of the last message that it was given. */
+  lastId = 0;
+  readers = 0;
+  /** Set once no more messages will come: the topics are closed, or the subscription has failed. */
+  end: { kind: "complete" } | { kind: "failed"; error: unknown } | undefined;
+  /** Each is called once, at the next `notify`. A reader that leaves takes its own out. */
+  readonly waiters = new Set<() => void>();
+  readonly #entries = new Queue<BufferedMessage>();
+
+  constructor(readonly topics: readonly string[]) {}
+
+  push(entry: BufferedMessage): void {
+    this.#entries.push(entry);
+    this.lastId = entry.id;
+  }
+
+  evictOldest(): void {
+    this.floor = Math.max(this.floor, (this.#entries.shift() as BufferedMessage).id);
+  }
+
+  notify(): void {
+    const waiters = [...this.waiters];
+    this.waiters.clear();
+    for (const wake of waiters) wake();
+  }
+
+  /** The next few messages above `id`. */
+  after(id: number): Message[] {
+    const entries = this.#entries;
+    let [low, high] = [0, entries.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (entries.at(middle).id <= id) low = middle + 1;
+      else high = middle;
+    }
+    const messages: Message[] = [];
+    const end = Math.min(entries.length, low + PAGE_SIZE.messages);
+    for (let bytes = 0; low < end && bytes < PAGE_SIZE.bytes; low++) {
+      messages.push(entries.at(low).message);
+      bytes += entries.at(low).bytes;
+    }
+    return messages;
+  }
+}
+
+/** First in, first out. An array's own `shift` takes time in proportion to its length, once that is large. */
+export class Queue<Item> {
+  #items: (Item | undefined)[] = [];
+  #start = 0;
+
+  get length(): number {
+    return this.#items.length - this.#start;
+  }
+
+  at(index: number): Item {
+    return this.#items[this.#start + index] as Item;
+  }
+
+  push(item: Item): void {
+    this.#items.push(item);
+  }
+
+  shift(): Item | undefined {
+    if (this.length === 0) return undefined;
+    const item = this.at(0);
+    this.#items[this.#start++] = undefined;
+    if (this.#start >= this.length) [this.#items, this.#start] = [this.#items.slice(this.#start), 0];
+    return item;
+  }
+}

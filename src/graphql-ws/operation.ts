@@ -1,0 +1,118 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import {
+  type OperationScope,
+  type ResumeRecord,
+  SCOPE_STORAGE,
+  type ScopedSubscription,
+} from "../client/pub-sub/operation-scope.js";
+
+const globals = globalThis as { [SCOPE_STORAGE]?: AsyncLocalStorage<OperationScope> };
+globals[SCOPE_STORAGE] ??= new AsyncLocalStorage();
+const storage = globals[SCOPE_STORAGE];
+
+/** Bounds what an operation that keeps subscribing can leave here. Records beyond it are left to expire. */
+const MAX_RECORDS = 1000;
+const DONE = { done: true, value: undefined } as const;
+
+/** What an operation needs of its client's connection. */
+export interface OperationHost {
+  progressed(subscription: ScopedSubscription): void;
+  /** Its `complete` or `error` is being sent. */
+  finished(operation: Operation): void;
+  disconnect(): void;
+}
+
+/** One run of a client's subscription operation, with the pub/sub subscriptions that its resolvers have made. */
+export class Operation implements OperationScope {
+  isOpen = true;
+  readonly #subscriptions = new Set<ScopedSubscription>();
+  /** Those of ended subscriptions too: resolvers that run again after a reconnect will need them. */
+  readonly #records: ResumeRecord[] = [];
+  /** How many subscriptions it has made to each set of topics. */
+  readonly #counts = new Map<string, number>();
+  /** Settles once the start of each subscription so far is on disk. Undefined if they all are. */
+  #starting: Promise<unknown> | undefined;
+
+  constructor(
+    private readonly host: OperationHost,
+    readonly id: string,
+    private readonly name: string | undefined,
+  ) {}
+
+  /** Pub/sub subscriptions made by `step`, or by anything that it starts, belong to this operation. */
+  run<Result>(step: () => Result): Result {
+    return storage.run(this, step);
+  }
+
+  /** What graphql-ws loops over in place of `source`. */
+  results<Result>(source: AsyncIterable<Result>): AsyncIterableIterator<Result> {
+    const iterator = source[Symbol.asyncIterator]();
+    // An async generator may first subscribe in any call of `next`.
+    const next = (): Promise<IteratorResult<Result>> => iterator.next();
+    const onceStarted = (result: IteratorResult<Result>): IteratorResult<Result> | Promise<IteratorResult<Result>> =>
+      this.#starting?.then(() => onceStarted(result)) ?? result;
+    return {
+      next: () => storage.run(this, next).then(onceStarted),
+      return: async () => {
+        // First, since a generator that is waiting for a message does not see `return()`.
+        this.end();
+        return (await iterator.return?.()) ?? DONE;
+      },
+      [Symbol.asyncIterator]() {
+        return this;
+      },
+    };
+  }
+
+  nameRecord(topics: readonly string[]): string | undefined {
+    if (this.name === undefined) return undefined;
+    const key = topics.toSorted().join(" ");
+    const count = this.#counts.get(key) ?? 0;
+    this.#counts.set(key, count + 1);
+    return `${this.name}/${count}`;
+  }
+
+  add(subscription: ScopedSubscription, started: Promise<unknown> | undefined): void {
+    this.#subscriptions.add(subscription);
+    if (subscription.record === undefined) return;
+    if (this.#records.length < MAX_RECORDS) this.#records.push(subscription.record);
+    const starting = Promise.allSettled([this.#starting, started]).then(() => {
+      if (this.#starting === starting) this.#starting = undefined;
+    });
+    this.#starting = starting;
+  }
+
+  remove(subscription: ScopedSubscription): void {
+    this.#subscriptions.delete(subscription);
+  }
+
+  progressed(subscription: ScopedSubscription): void {
+    this.host.progressed(subscription);
+  }
+
+  disconnect(): void {
+    this.host.disconnect();
+  }
+
+  /** graphql-ws is about to tell the client that it is over, unless the client has ended it or gone. */
+  finish(): void {
+    this.end();
+    this.host.finished(this);
+  }
+
+  /** Stops its subscriptions and keeps their records, since the client may come back. */
+  end(): void {
+    this.isOpen = false;
+    for (const subscription of this.#subscriptions) subscription.stop();
+  }
+
+  get hasRecords(): boolean {
+    return this.#records.length > 0;
+  }
+
+  /** The client is known to have finished with it. */
+  drop(): void {
+    this.end();
+    for (const record of this.#records.splice(0)) record.drop();
+  }
+}
