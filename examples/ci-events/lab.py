@@ -2,6 +2,9 @@
 
 import json
 import sys
+import time
+from http.client import HTTPException
+from urllib.error import HTTPError
 
 from api import call
 
@@ -11,21 +14,39 @@ JOBS = """query ($after: ID) {
     messages { id payload }
   }
 }"""
-CLAIM = "mutation ($id: ID!) { ackMessage(id: $id) { won message { ackedBy } } }"
+ACK = "mutation ($id: ID!) { ackMessage(id: $id) { message { ackedBy } } }"
+
+
+def call_until_answered(method, path, body=None):
+    while True:
+        try:
+            return call(method, path, body)
+        except (OSError, HTTPException) as error:
+            if isinstance(error, HTTPError) and error.code < 500:
+                sys.exit(f"{path}: {error}")
+            print(f"Trying again: {error}", file=sys.stderr)
+            time.sleep(0.5)
 
 
 def graphql(query, **variables):
-    result = call("POST", "/graphql", {"query": query, "variables": variables})
-    if "errors" in result:
-        sys.exit(result["errors"][0]["message"])
-    return result["data"]
+    while True:
+        result = call_until_answered("POST", "/graphql", {"query": query, "variables": variables})
+        if "errors" not in result:
+            return result["data"]
+        error = result["errors"][0]
+        if error.get("extensions", {}).get("code") != "UNAVAILABLE":
+            sys.exit(error["message"])
+        print(f"Trying again: {error['message']}", file=sys.stderr)
+        time.sleep(0.5)
 
 
+me = call_until_answered("GET", "/whoami")["user"]
 position = "0"
 while True:
     page = graphql(JOBS, after=position)["history"]
     position = page["lastMessageId"]
     for job in page["messages"]:
-        claim = graphql(CLAIM, id=job["id"])["ackMessage"]
-        outcome = "won:" if claim["won"] else f"lost to {claim['message']['ackedBy']}:"
+        # Not `won`: if the winning ack's answer is lost, its repeat gets false, and then no lab would run the job.
+        winner = graphql(ACK, id=job["id"])["ackMessage"]["message"]["ackedBy"]
+        outcome = "won:" if winner == me else f"lost to {winner}:"
         print(outcome, json.dumps(job["payload"]["data"]), flush=True)

@@ -1,4 +1,4 @@
-// Four routes for publishing and long polling, with the broker's own API beside them.
+// Routes for publishing and long polling, with the broker's own API beside them.
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -18,6 +18,7 @@ async function route(request, callerGone) {
   const user = USERS.get(request.headers.authorization?.replace(/^Bearer /i, ""));
   if (user === undefined) throw new BrokerError("UNAUTHENTICATED", "Send a token from users.json as a bearer token.");
   const { pathname, searchParams } = new URL(request.url, "http://localhost");
+  if (request.method === "GET" && pathname === "/whoami") return { user };
   const [, action, name] = /^\/(\w+)\/([\w-]+)$/.exec(pathname) ?? [];
   switch (`${request.method} ${action}`) {
     case "POST subscribe":

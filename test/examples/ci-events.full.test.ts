@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { upTo } from "../client/support.js";
 import { httpClient } from "../support/clients.js";
 import { eventually } from "../support/eventually.js";
+import { startProxy } from "../support/network/proxy.js";
 import { findOnPath, requireTool } from "../support/tools.js";
 import { getEvents } from "../support/transports/events.js";
 import { runProgram, serveExample } from "./programs.js";
@@ -74,6 +75,49 @@ test("two labs compete for a job over GraphQL, and one wins", async (context) =>
     ['lost to lab-b: "boot"', 'won: "boot"'],
   ]).toContainEqual(outcomes);
   await expect(graphql.publish({ topic: "ci.jobs" })).rejects.toMatchObject({ code: "FORBIDDEN" });
+});
+
+test("labs carry on through restarts of the server, and each job is won once", async (context) => {
+  requireTool(context, "python3", python);
+  let { server, as, runPython, graphql } = await setUp();
+  const labs = ["lab-a", "lab-b"].map((lab) => runPython(lab, "lab.py"));
+  await eventually(() => graphql.run('{ listeners(topic: "ci.jobs") }')).toBe(2);
+  for (const [round, signal] of ["SIGKILL", "SIGTERM"].entries()) {
+    await Promise.all(upTo(20).map((n) => as("scheduler").publish("jobs", { data: round * 20 + n })));
+    await server.kill(signal);
+    server = await server.respawn();
+  }
+  await as("scheduler").publish("jobs", { data: 40 });
+
+  // A lab that is waiting again has dealt with every job.
+  const won = () => labs.flatMap(({ lines }) => lines.items.flatMap((line) => /^won: (\d+)/.exec(line)?.[1] ?? []));
+  await eventually(() => won().length).toBeGreaterThanOrEqual(41);
+  await eventually(() => graphql.run('{ listeners(topic: "ci.jobs") }')).toBe(2);
+  expect(
+    won()
+      .map(Number)
+      .toSorted((a, b) => a - b),
+  ).toEqual(upTo(41));
+});
+
+test("a lab runs a job whose ack was stored, though the server died before the answer arrived", async (context) => {
+  requireTool(context, "python3", python);
+  const { server, as } = await setUp();
+  await as("scheduler").publish("jobs", { data: "boot" });
+  const proxy = await startProxy(server.url);
+  const lab = runProgram([python, "-SB", "examples/ci-events/lab.py"], {
+    CI_URL: proxy.url,
+    CI_TOKEN: tokenOf("lab-a"),
+  });
+
+  // Each request has a connection of its own: who it is, the jobs, and then the ack.
+  const [, , ack] = await proxy.links.take(3);
+  ack.swallow(["toClient"]);
+  await ack.swallowed('"ackedBy":"lab-a"');
+  await server.kill();
+  await server.respawn();
+  expect(await lab.lines.next()).toBe('won: "boot"');
+  expect(lab.output.stderr).toContain("Trying again");
 });
 
 test("the Python clients end with one line at a wrong token or channel", async (context) => {
