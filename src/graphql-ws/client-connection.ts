@@ -1,5 +1,6 @@
 import type { ScopedSubscription } from "../client/pub-sub/operation-scope.js";
 import { Confirmations } from "./confirmations.js";
+import type { OperationIdentity } from "./identify-operation.js";
 import { Operation, type OperationHost } from "./operation.js";
 import type { PingScheduler } from "./ping-scheduler.js";
 
@@ -39,8 +40,8 @@ export class ClientConnection implements OperationHost {
     socket.prependListener("close", () => this.#endAll());
   }
 
-  open(id: string, name: string | undefined): Operation {
-    const operation = new Operation(this, id, name);
+  open(id: string, identity: OperationIdentity | undefined): Operation {
+    const operation = new Operation(this, id, identity);
     this.#operations.get(id)?.end();
     // The socket may have closed while the context was being made, and there will be no second event.
     if (this.socket.readyState === OPEN) this.#operations.set(id, operation);
@@ -48,14 +49,17 @@ export class ClientConnection implements OperationHost {
     return operation;
   }
 
-  progressed(subscription: ScopedSubscription): void {
-    this.#confirmations.progressed(subscription);
+  progressed(operation: Operation, subscription: ScopedSubscription): void {
+    this.#confirmations.progressed(operation, subscription);
   }
 
   finished(operation: Operation): void {
     if (this.#operations.get(operation.id) !== operation) return;
+    // It stays listed until the end is confirmed, since the client's own `complete` may already be on its way.
+    const onConfirmed = (): void => this.#drop(operation);
+    if (operation.hasRecords && this.#confirmations.finished(onConfirmed)) return;
+    operation.canConfirm = false;
     this.#operations.delete(operation.id);
-    if (operation.hasRecords) this.#confirmations.finished(operation);
   }
 
   disconnect(): void {
@@ -66,9 +70,13 @@ export class ClientConnection implements OperationHost {
   #receive(data: Buffer): void {
     const message = data.length <= MAX_CONTROL_BYTES ? parseOrIgnore(data.toString()) : undefined;
     if (message?.type === "pong") this.#confirmations.pong(message.payload);
-    if (message?.type !== "complete") return;
-    this.#operations.get(message.id)?.drop();
-    this.#operations.delete(message.id);
+    const completed = message?.type === "complete" ? this.#operations.get(message.id) : undefined;
+    if (completed !== undefined) this.#drop(completed);
+  }
+
+  #drop(operation: Operation): void {
+    operation.drop();
+    if (this.#operations.get(operation.id) === operation) this.#operations.delete(operation.id);
   }
 
   #endAll(): void {

@@ -1,4 +1,5 @@
 import type { ResumeRecord, ScopedSubscription } from "../client/pub-sub/operation-scope.js";
+import type { Operation } from "./operation.js";
 import type { PingScheduler } from "./ping-scheduler.js";
 
 /** Bounds what a client that never answers can leave here. Beyond it, records are left to expire. */
@@ -6,15 +7,11 @@ const MAX_FINISHED = 1000;
 /** A WebSocket need answer only the latest of several pings, and graphql-ws sends its own. So ours may be repeated. */
 const REPEAT_AFTER_MS = 10_000;
 
-interface Droppable {
-  drop(): void;
-}
-
 /** What the outstanding ping will confirm. */
 interface Asked {
   readonly token: string;
-  readonly positions: [ResumeRecord, string][];
-  readonly finished: Droppable[];
+  readonly positions: { operation: Operation; record?: ResumeRecord; done?: string }[];
+  readonly finished: (() => void)[];
   sentAt: number;
 }
 
@@ -24,8 +21,8 @@ interface Asked {
  * results to the application. A client that does not is sent the WebSocket's own ping, whose pong must repeat it.
  */
 export class Confirmations {
-  readonly #progressed = new Set<ScopedSubscription>();
-  readonly #finished: Droppable[] = [];
+  readonly #progressed = new Map<ScopedSubscription, Operation>();
+  readonly #finished: (() => void)[] = [];
   #asked: Asked | undefined;
   #pingCount = 0;
   #pongs: "unknown" | "repeat the payload" | "bare" = "unknown";
@@ -37,15 +34,17 @@ export class Confirmations {
     private readonly scheduler: PingScheduler,
   ) {}
 
-  progressed(subscription: ScopedSubscription): void {
-    this.#progressed.add(subscription);
+  progressed(operation: Operation, subscription: ScopedSubscription): void {
+    this.#progressed.set(subscription, operation);
     this.#schedule();
   }
 
-  /** A `complete` or an `error` is being sent. Until it arrives, the client may still come back. */
-  finished(operation: Droppable): void {
-    if (this.#finished.length < MAX_FINISHED) this.#finished.push(operation);
+  /** A `complete` or an `error` is being sent. False if too many are waiting for `onConfirmed` to be kept. */
+  finished(onConfirmed: () => void): boolean {
+    if (this.#finished.length >= MAX_FINISHED) return false;
+    this.#finished.push(onConfirmed);
     this.#schedule();
+    return true;
   }
 
   pong(payload: Record<string, unknown> | undefined): void {
@@ -81,7 +80,7 @@ export class Confirmations {
       return;
     }
     if (this.#progressed.size + this.#finished.length === 0) return;
-    const positions = [...this.#progressed].map(({ record, done }) => [record, done] as [ResumeRecord, string]);
+    const positions = [...this.#progressed].map(([{ record, done }, operation]) => ({ operation, record, done }));
     this.#progressed.clear();
     this.#asked = { token: String(++this.#pingCount), positions, finished: this.#finished.splice(0), sentAt: 0 };
     this.#send(this.#asked);
@@ -97,8 +96,9 @@ export class Confirmations {
     const asked = this.#asked;
     if (asked?.token !== token) return;
     this.#asked = undefined;
-    for (const [record, position] of asked.positions) record.confirm(position);
-    for (const operation of asked.finished) operation.drop();
+    for (const { operation, record, done } of asked.positions)
+      if (operation.canConfirm) record?.confirm(done as string);
+    for (const onConfirmed of asked.finished) onConfirmed();
     if (this.#progressed.size + this.#finished.length > 0) this.#schedule();
   }
 }

@@ -25,30 +25,36 @@ interface Request<Params extends Payload, Extra> {
   args: ExecutionArgs;
 }
 
+export interface OperationIdentity {
+  /** The same each time that a client sends this operation, and different for any other client or operation. */
+  name: string;
+  /** Whether it comes from a `resumeKey`, which is to outlast the operation, and a restart of the client. */
+  isKeyed: boolean;
+}
+
 const UUID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/i;
 const MAX_KEY_LENGTH = 256;
 
 /**
- * A name that is the same each time that a client sends this operation, and differs for any other client or operation.
  * Undefined if the request holds nothing to recognise it by. Throws a `GraphQLError` for a key that is not safe to use.
  */
 export async function identifyOperation<Params extends Payload, Extra>(
   options: ResumeOptions<Params, Extra>,
   { ctx, id, payload, args }: Request<Params, Extra>,
-): Promise<string | undefined> {
+): Promise<OperationIdentity | undefined> {
   const user = (await options.user?.(ctx, args))?.toString() ?? null;
   const { resumeKey: keyVariable, ...variables } = payload.variables ?? {};
   const key = options.resumeKey
     ? await options.resumeKey(ctx, payload)
     : (payload.extensions?.resumeKey ?? keyVariable);
   // A counted id, such as "1", is the same for every client.
-  if (key == null) return UUID.test(id) ? digestOf(user, id) : undefined;
+  if (key == null) return UUID.test(id) ? { name: digestOf(user, id), isKeyed: false } : undefined;
   if (typeof key !== "string" || key === "" || key.length > MAX_KEY_LENGTH)
     throw badKey(`resumeKey must be a string of 1 to ${MAX_KEY_LENGTH} characters.`);
   if (user === null && options.resumeKey === undefined && !UUID.test(key))
     throw badKey("resumeKey must hold a random UUID, so that no other client has the same. Make one, and keep it.");
   // A client may use one key for all its operations, and each needs a position of its own.
-  return digestOf(user, key, payload.query, payload.operationName ?? null, variables);
+  return { name: digestOf(user, key, payload.query, payload.operationName ?? null, variables), isKeyed: true };
 }
 
 function badKey(message: string): GraphQLError {

@@ -42,8 +42,8 @@ export function resumable<
       const argsOrErrors = await onSubscribe?.(ctx, id, payload);
       const key = argsOrErrors || Object.assign(payload, { variables: payload.variables ?? {} }).variables;
       requests.set(key, async (args) => {
-        const name = await identifyOperation(resumeOptions, { ctx, id, payload, args });
-        const operation = connectionOf(ctx).open(id, name);
+        const identity = await identifyOperation(resumeOptions, { ctx, id, payload, args });
+        const operation = connectionOf(ctx).open(id, identity);
         operations.set(payload, operation);
         return operation;
       });

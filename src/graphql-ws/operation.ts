@@ -5,6 +5,7 @@ import {
   SCOPE_STORAGE,
   type ScopedSubscription,
 } from "../client/pub-sub/operation-scope.js";
+import type { OperationIdentity } from "./identify-operation.js";
 
 const globals = globalThis as { [SCOPE_STORAGE]?: AsyncLocalStorage<OperationScope> };
 globals[SCOPE_STORAGE] ??= new AsyncLocalStorage();
@@ -16,7 +17,7 @@ const DONE = { done: true, value: undefined } as const;
 
 /** What an operation needs of its client's connection. */
 export interface OperationHost {
-  progressed(subscription: ScopedSubscription): void;
+  progressed(operation: Operation, subscription: ScopedSubscription): void;
   /** Its `complete` or `error` is being sent. */
   finished(operation: Operation): void;
   disconnect(): void;
@@ -25,6 +26,11 @@ export interface OperationHost {
 /** One run of a client's subscription operation, with the pub/sub subscriptions that its resolvers have made. */
 export class Operation implements OperationScope {
   isOpen = true;
+  /**
+   * False once a pong no longer shows that its messages arrived. A client ignores results after it has unsubscribed,
+   * and operators that are ended by an error ask for more messages and throw them away.
+   */
+  canConfirm = true;
   readonly #subscriptions = new Set<ScopedSubscription>();
   /** Those of ended subscriptions too: resolvers that run again after a reconnect will need them. */
   readonly #records: ResumeRecord[] = [];
@@ -36,7 +42,7 @@ export class Operation implements OperationScope {
   constructor(
     private readonly host: OperationHost,
     readonly id: string,
-    private readonly name: string | undefined,
+    private readonly identity: OperationIdentity | undefined,
   ) {}
 
   /** Pub/sub subscriptions made by `step`, or by anything that it starts, belong to this operation. */
@@ -51,11 +57,16 @@ export class Operation implements OperationScope {
     const next = (): Promise<IteratorResult<Result>> => iterator.next();
     const onceStarted = (result: IteratorResult<Result>): IteratorResult<Result> | Promise<IteratorResult<Result>> =>
       this.#starting?.then(() => onceStarted(result)) ?? result;
+    const onError = (error: unknown): never => {
+      this.canConfirm = false;
+      throw error;
+    };
     return {
-      next: () => storage.run(this, next).then(onceStarted),
+      next: () => storage.run(this, next).then(onceStarted, onError),
       return: async () => {
         // First, since a generator that is waiting for a message does not see `return()`.
         this.end();
+        this.canConfirm = false;
         return (await iterator.return?.()) ?? DONE;
       },
       [Symbol.asyncIterator]() {
@@ -65,11 +76,11 @@ export class Operation implements OperationScope {
   }
 
   nameRecord(topics: readonly string[]): string | undefined {
-    if (this.name === undefined) return undefined;
+    if (this.identity === undefined) return undefined;
     const key = topics.toSorted().join(" ");
     const count = this.#counts.get(key) ?? 0;
     this.#counts.set(key, count + 1);
-    return `${this.name}/${count}`;
+    return `${this.identity.name}/${count}`;
   }
 
   add(subscription: ScopedSubscription, started: Promise<unknown> | undefined): void {
@@ -87,7 +98,7 @@ export class Operation implements OperationScope {
   }
 
   progressed(subscription: ScopedSubscription): void {
-    this.host.progressed(subscription);
+    this.host.progressed(this, subscription);
   }
 
   disconnect(): void {
@@ -113,6 +124,9 @@ export class Operation implements OperationScope {
   /** The client is known to have finished with it. */
   drop(): void {
     this.end();
+    this.canConfirm = false;
+    // Many clients unsubscribe when they shut down, and come back under the same key.
+    if (this.identity?.isKeyed) return;
     for (const record of this.#records.splice(0)) record.drop();
   }
 }

@@ -1,6 +1,9 @@
+import { readFileSync } from "node:fs";
 import { ApolloClient, gql, InMemoryCache } from "@apollo/client";
 import { GraphQLWsLink } from "@apollo/client/link/subscriptions";
-import { expect, test } from "vitest";
+import ts from "typescript";
+import { expect, onTestFinished, test, vi } from "vitest";
+import WebSocket from "ws";
 import { connect } from "../../client/support.js";
 import { KEEP_RETRYING, webSocketClient } from "../../support/clients.js";
 import { eventually } from "../../support/eventually.js";
@@ -9,33 +12,42 @@ import { Inbox } from "../../support/inbox.js";
 import { startProxy } from "../../support/network/proxy.js";
 import { announcedUrl, spawnBroker, spawnProgram } from "../../support/process.js";
 
-const COUNTED = "subscription { counted(above: 0) }";
+const PRICES = "subscription { priceChanged(above: 0) }";
 
+/** Runs the guide's recipe for this server, on a free port. */
 async function spawnApplication(name, brokerUrl) {
-  const program = spawnProgram([process.execPath, `test/graphql-ws/applications/${name}.js`, brokerUrl]);
+  const guide = readFileSync("docs/guides/own-schema.md", "utf8");
+  const [, recipe] = new RegExp(`### ${name}\n.*?\`\`\`[^\n]*\n(.*?)\`\`\``, "s").exec(guide);
+  const compilerOptions = { target: "es2022", module: "esnext", experimentalDecorators: true };
+  const source = recipe.replace("http://127.0.0.1:4000", brokerUrl).replace("listen(3000", "listen(0");
+  const code = ts.transpileModule(source, { compilerOptions }).outputText;
+  const program = spawnProgram([process.execPath, "--input-type=module", "-e", code]);
   return { ...program, url: await announcedUrl(program) };
 }
 
 function subscribeWithApollo(url) {
+  // Apollo reads it when a subscription fails, and Node 20 has none.
+  vi.stubGlobal("WebSocket", WebSocket);
+  onTestFinished(() => void vi.unstubAllGlobals());
   const link = new GraphQLWsLink(webSocketClient(url, KEEP_RETRYING).client);
   const inbox = new Inbox();
   new ApolloClient({ link, cache: new InMemoryCache() })
-    .subscribe({ query: gql(COUNTED), fetchPolicy: "no-cache" })
-    .subscribe(({ data, error }) => (error ? inbox.finish(error.errors) : inbox.push(data.counted)));
+    .subscribe({ query: gql(PRICES), fetchPolicy: "no-cache" })
+    .subscribe(({ data, error }) => (error ? inbox.finish(error.errors) : inbox.push(data.priceChanged)));
   return inbox;
 }
 
-test.each(["yoga", "apollo-server", "nestjs"])(
+test.each(["GraphQL Yoga", "Apollo Server", "NestJS"])(
   "on %s, stock clients lose nothing to a cut link, a killed application or a killed broker, and hear of a gap",
   { timeout: 180_000 },
   async (name) => {
     const broker = await spawnBroker();
     const client = connect(broker.url);
     const publish = (...numbers) =>
-      client.publishBatch(numbers.map((n) => ({ topic: "counted", payload: { counted: n } })));
+      client.publishBatch(numbers.map((n) => ({ topic: "priceChanged", payload: { priceChanged: n } })));
     const [first, second] = await Promise.all([0, 1].map(() => spawnApplication(name, broker.url)));
     const proxy = await startProxy(first.url);
-    const inboxes = [subscribeWithApollo(proxy.url), webSocketClient(proxy.url, KEEP_RETRYING).subscribe(COUNTED)];
+    const inboxes = [subscribeWithApollo(proxy.url), webSocketClient(proxy.url, KEEP_RETRYING).subscribe(PRICES)];
     const through = (last) => Promise.all(inboxes.map((inbox) => distinctThrough(inbox, last)));
     const swallow = () => {
       for (const link of proxy.links.items) link.swallow();
@@ -66,7 +78,7 @@ test.each(["yoga", "apollo-server", "nestjs"])(
 
     swallow();
     await publish(11);
-    await client.deleteTopic("counted");
+    await client.deleteTopic("priceChanged");
     proxy.cut();
     for (const inbox of inboxes) expect(await inbox.ended()).toMatchObject([{ extensions: { code: "GAP" } }]);
     expect(second.output.stderr).toBe("");
