@@ -1,14 +1,12 @@
 import { type ExecutionArgs, GraphQLError, subscribe as graphqlSubscribe } from "graphql";
 import type { ConnectionInitMessage, Context, ServerOptions } from "graphql-ws";
+import type { Extra } from "graphql-ws/use/ws";
 import { ClientConnection, type ClientSocket } from "./client-connection.js";
 import { identifyOperation, type ResumeOptions } from "./identify-operation.js";
 import type { Operation } from "./operation.js";
 import { PingScheduler } from "./ping-scheduler.js";
 
-export type { ClientSocket, ResumeOptions };
-
-/** The `ctx.extra` of `graphql-ws/use/ws`. */
-export type Extra = import("graphql-ws/use/ws").Extra;
+export type { ResumeOptions };
 
 /**
  * Wraps the options of graphql-ws's `useServer`. Each Tailwater pub/sub subscription that a resolver makes then goes on
@@ -16,7 +14,7 @@ export type Extra = import("graphql-ws/use/ws").Extra;
  */
 export function resumable<
   Params extends ConnectionInitMessage["payload"] = ConnectionInitMessage["payload"],
-  SocketExtra extends { socket: ClientSocket } = Extra,
+  SocketExtra = Extra,
 >(
   options: ServerOptions<Params, SocketExtra> = {},
   resumeOptions: ResumeOptions<Params, SocketExtra> = {},
@@ -31,7 +29,8 @@ export function resumable<
   const operations = new WeakMap<object, Operation>();
 
   const connectionOf = (ctx: Context<Params, SocketExtra>): ClientConnection => {
-    if (!connections.has(ctx)) connections.set(ctx, new ClientConnection(ctx.extra?.socket, pings));
+    const { socket } = (ctx.extra ?? {}) as { socket: ClientSocket };
+    if (!connections.has(ctx)) connections.set(ctx, new ClientConnection(socket, pings));
     return connections.get(ctx) as ClientConnection;
   };
 

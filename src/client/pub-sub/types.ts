@@ -1,4 +1,3 @@
-import type { RawJson } from "../../model/json/json.js";
 import type { SubscribeOptions } from "../subscribe/subscription.js";
 import type { CallOptions, PublishInput } from "../types.js";
 
@@ -39,17 +38,13 @@ export type AfterJson<Value, Absent = null> = unknown extends Value
       ? number
       : Value extends NotJson
         ? Absent
-        : Value extends RawJson
-          ? RawJson extends Value
-            ? unknown
-            : ObjectAfterJson<Value>
-          : Value extends { toJSON(): infer Json }
-            ? AfterJson<Json, Absent>
-            : Value extends ReadonlyMap<unknown, unknown> | ReadonlySet<unknown>
-              ? Record<string, never>
-              : Value extends readonly unknown[]
-                ? { [Index in keyof Value]: AfterJson<Value[Index]> }
-                : ObjectAfterJson<Value>;
+        : Value extends { toJSON(): infer Json }
+          ? AfterJson<Json, Absent>
+          : Value extends ReadonlyMap<unknown, unknown> | ReadonlySet<unknown>
+            ? Record<string, never>
+            : Value extends readonly unknown[]
+              ? { [Index in keyof Value]: AfterJson<Value[Index]> }
+              : ObjectAfterJson<Value>;
 
 type NotJson = undefined | symbol | ((...args: never[]) => unknown);
 

@@ -2,9 +2,9 @@
 import type { GraphQLSchema } from "graphql";
 import { useServer as serveGraphQLWs } from "graphql-ws/use/ws";
 import superjson from "superjson";
+import { createClient } from "tailwater/client";
+import { resumable } from "tailwater/graphql-ws";
 import type { WebSocketServer } from "ws";
-import { createClient } from "../../../src/client/index.js";
-import { resumable } from "../../../src/graphql-ws/index.js";
 
 type Same<A, B> = [A] extends [B] ? ([B] extends [A] ? true : false) : false;
 const gives =
