@@ -14,10 +14,11 @@ interface Enveloped {
 
 type Options = ServerOptions<Record<string, unknown> | undefined, Extra>;
 
+// Each subscriber is a listener on the pub/sub's EventTarget, and Node warns of a leak past ten.
+setMaxListeners(0);
+
 /** Yoga's documented recipe for graphql-ws, with its parse and validation caches on. `wrap` may add to its options. */
 export function serveWithYoga(schema: GraphQLSchema, wrap = (options: Options): Options => options): void {
-  // Each subscriber is a listener on the pub/sub's EventTarget, and Node warns of a leak past ten.
-  setMaxListeners(0);
   const yoga = createYoga({ schema });
   const httpServer = createServer(yoga);
 
