@@ -17,6 +17,8 @@ const config: CodegenConfig = {
       config: {
         useTypeImports: true,
         enumsAsTypes: true,
+        disableDescriptions: true,
+        skipTypename: true,
         strictScalars: true,
         mapperTypeSuffix: "Model",
         contextType: "../context.js#Context",
