@@ -36,6 +36,18 @@ export async function withBroker(
   }
 }
 
+/** For a command that makes one call. */
+export async function callBroker<Answer>(
+  flags: ClientFlags,
+  call: (client: Client, options: CallOptions) => Promise<Answer>,
+): Promise<Answer> {
+  let answer!: Answer;
+  await withBroker(flags, async (client, timed) => {
+    answer = await timed((options) => call(client, options));
+  });
+  return answer;
+}
+
 export async function openClient({ url, token: given, tokenFile, timeout }: ClientFlags): Promise<Client> {
   // Loaded here, so that the help and a mistyped flag do not wait for it.
   const { createClient } = await import("../client/index.js");

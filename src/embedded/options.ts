@@ -1,6 +1,6 @@
 import { badInput, quote } from "../model/errors.js";
 import { formatDuration, parseDuration } from "../model/time/duration.js";
-import { DURATION_RANGES, NUMBER_RANGES, type Range } from "../server/setting-ranges.js";
+import { DURATION_RANGES, NUMBER_RANGES, type Range } from "../server/settings.js";
 
 /** The settings that are lengths of time, and so may also be given as text such as "10s". */
 export type DurationSetting = keyof typeof DURATION_RANGES;

@@ -107,13 +107,8 @@ export function forbidden({ user, grants }: Caller, action: string, grant: keyof
   const granted = grants[grant];
   const covers =
     typeof granted === "boolean" ? `the ${grant} grant` : `a ${grant} grant that covers it${describeGranted(granted)}`;
-  return new BrokerError(
-    "FORBIDDEN",
-    `The token of ${quote(user ?? "")} may not ${action}. It needs ${covers}.${advice}`,
-    {
-      details: { grant },
-    },
-  );
+  const message = `The token of ${quote(user ?? "")} may not ${action}. It needs ${covers}.${advice}`;
+  return new BrokerError("FORBIDDEN", message, { details: { grant } });
 }
 
 /** Often the fix is to ask for less, as when `>` was only the default. */

@@ -49,13 +49,8 @@ export function limitExceeded<Limit extends string>(
   finding: string,
   advice: string,
 ): BrokerError {
-  return new BrokerError(
-    "LIMIT_EXCEEDED",
-    `${finding}; the limit is ${limits[limit]} (${flagName(limit)}). ${advice}`,
-    {
-      details: { limit: flagName(limit) },
-    },
-  );
+  const message = `${finding}; the limit is ${limits[limit]} (${flagName(limit)}). ${advice}`;
+  return new BrokerError("LIMIT_EXCEEDED", message, { details: { limit: flagName(limit) } });
 }
 
 /** For a budget that is a share of the heap, and so has Node's flag and none of ours. */

@@ -39,6 +39,14 @@ export function hasExpired(message: Message, now: number): boolean {
   return message.expiresAt !== null && message.expiresAt <= now;
 }
 
+/**
+ * The key of one of several messages that were given one key. `POST /events` and the CLI share this, so that either can
+ * repeat the other. A header cannot contain a line break, so these cannot collide with another request's header.
+ */
+export function nthIdempotencyKey(key: string | undefined, index: number): string | undefined {
+  return key === undefined || index === 0 ? key : `${key}\n${index}`;
+}
+
 /** Spelled out, since spreading costs several times as much on the path of every publish. */
 export function toMessage(content: MessageContent, id: number, createdAt: number, ttlMs: number | null): Message {
   return {

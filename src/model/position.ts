@@ -27,17 +27,23 @@ export interface Gap {
   reason: GapReason;
 }
 
+export interface Start {
+  /** The read begins after this. */
+  id: number;
+  /** See `Position.lastRemovalSeen`. */
+  lastRemovalSeen: number;
+  /** Set if messages that the reader should have received are gone. */
+  gap: Gap | null;
+}
+
 export function positionAfter(id: number): Position {
   return { id, lastRemovalSeen: 0, snapshotId: 0 };
 }
 
 /** Just the id, if the other parts are 0. */
 export function formatPosition({ id, lastRemovalSeen, snapshotId }: Position): string {
-  return snapshotId !== 0
-    ? `${id}.${lastRemovalSeen}.${snapshotId}`
-    : lastRemovalSeen !== 0
-      ? `${id}.${lastRemovalSeen}`
-      : String(id);
+  if (snapshotId !== 0) return `${id}.${lastRemovalSeen}.${snapshotId}`;
+  return lastRemovalSeen !== 0 ? `${id}.${lastRemovalSeen}` : String(id);
 }
 
 /** `argument` names it in the error. */

@@ -4,12 +4,12 @@ import type { Broker } from "../broker/broker.js";
 import type { Executor } from "../graphql/execute/executor.js";
 import { BrokerError, badInput, quote, stopping } from "../model/errors.js";
 import { Authenticator } from "./access/authenticator.js";
-import { refusalOf } from "./access/origins.js";
+import { answerCors, refusalOf } from "./access/origins.js";
 import { discardBody } from "./access/pre-auth-limits.js";
 import { MetricsEndpoint } from "./metrics/metrics-endpoint.js";
 import type { Services } from "./services.js";
+import { Connections } from "./session/connections.js";
 import type { AccessSettings } from "./settings.js";
-import { answerCors } from "./transports/http/cors.js";
 import { getEvents } from "./transports/http/events/get-events.js";
 import { postEvents } from "./transports/http/events/post-events.js";
 import { type Exchange, Exchanges } from "./transports/http/exchange.js";
@@ -17,7 +17,7 @@ import { GraphQLEndpoint } from "./transports/http/graphql/graphql-endpoint.js";
 import { sendGraphiQL, wantsGraphiQL } from "./transports/http/pages/graphiql.js";
 import { refuseUpgrade, sendErrors, sendJson } from "./transports/http/responses.js";
 import { sendEmptyStream, shouldReconnect } from "./transports/http/sse.js";
-import { WebSocketEndpoint } from "./transports/ws/websocket-endpoint.js";
+import { type Upgrade, webSocketEndpoint } from "./transports/ws/websocket-endpoint.js";
 import type { Router } from "./transports/zeromq/router.js";
 import { ZeroMQEndpoint } from "./transports/zeromq/zeromq-endpoint.js";
 
@@ -35,7 +35,8 @@ export class Routes {
   readonly #handlers: Map<string, Handler>;
   readonly #publicHandlers: Map<string, PublicHandler>;
   readonly #exchanges: Exchanges;
-  readonly #webSockets: WebSocketEndpoint;
+  readonly #webSockets: Connections;
+  readonly #upgrade: Upgrade;
   readonly #metrics: MetricsEndpoint;
   #zeromq: ZeroMQEndpoint | undefined;
   #stopped: Promise<void> | undefined;
@@ -55,7 +56,8 @@ export class Routes {
       heartbeatMs: settings.heartbeat,
     };
     this.#exchanges = new Exchanges(broker.settings);
-    this.#webSockets = new WebSocketEndpoint(this.#services);
+    this.#webSockets = new Connections(this.#services);
+    this.#upgrade = webSocketEndpoint(this.#webSockets, broker.settings);
     this.#metrics = new MetricsEndpoint(broker);
     const graphql = new GraphQLEndpoint(this.#services, `${base}/graphql`);
     this.#handlers = new Map<string, Handler>([
@@ -63,13 +65,11 @@ export class Routes {
       [`${base}/events`, (exchange) => this.#events(exchange)],
       [`${base}/metrics`, (exchange) => this.#metrics.handle(exchange)],
     ]);
+    const readiness: PublicHandler = (_, response) =>
+      sendJson(response, broker.isReady ? 200 : 503, { status: broker.isReady ? "ready" : "unavailable" });
     this.#publicHandlers = new Map<string, PublicHandler>([
       [`${base}/healthz`, (_, response) => sendJson(response, 200, { status: "ok" })],
-      [
-        `${base}/readyz`,
-        (_, response) =>
-          sendJson(response, broker.isReady ? 200 : 503, { status: broker.isReady ? "ready" : "unavailable" }),
-      ],
+      [`${base}/readyz`, readiness],
     ]);
     this.paths = new Set([...this.#handlers.keys(), ...this.#publicHandlers.keys()]);
   }
@@ -109,7 +109,7 @@ export class Routes {
       this.#checkOrigin(request);
       if (this.#stopped !== undefined) throw stopping();
       if (pathOf(request) !== `${this.base}/graphql`) throw this.#notFound(request);
-      this.#webSockets.upgrade(request, socket, head);
+      this.#upgrade(request, socket, head);
     } catch (error) {
       refuseUpgrade(socket, this.#services.executor.formatErrors(error));
     }

@@ -10,9 +10,8 @@ import { parseFilterTerms } from "../../src/model/filter/shorthand.js";
 import { stringifyJson } from "../../src/model/json/json.js";
 import { JsonSequence } from "../../src/model/json/sequence.js";
 import { formatPosition, parsePosition } from "../../src/model/position.js";
-import { formatDateTime, parseDateTime } from "../../src/model/time/date-time.js";
+import { formatDateTime, parseDateTime, parseMoment } from "../../src/model/time/date-time.js";
 import { formatDuration, parseDuration } from "../../src/model/time/duration.js";
-import { parseMoment } from "../../src/model/time/moment.js";
 import { checkPattern, PatternSet } from "../../src/model/topics/topics.js";
 import { check } from "../support/properties.js";
 

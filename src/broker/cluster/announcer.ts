@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { yieldToEventLoop } from "../../runtime/event-loop.js";
 import type { ListenerGroup, PresenceStore } from "../../store/store.js";
 import type { BrokerDeps } from "../deps.js";
@@ -60,7 +61,7 @@ export class Announcer {
     await yieldToEventLoop();
     while (this.#isDue && !this.#isClosed) {
       this.#isDue = false;
-      await Promise.all([this.#announce(), new Promise((resolve) => setTimeout(resolve, MIN_SPACING_MS))]);
+      await Promise.all([this.#announce(), sleep(MIN_SPACING_MS)]);
     }
     this.#announcing = undefined;
   }
@@ -77,18 +78,8 @@ export class Announcer {
     this.#isListed = true;
     this.#announcedAt = performance.now();
     try {
-      const { node } = this;
-      if (
-        await this.presenceStore.announce({
-          node,
-          isWhole,
-          ttlMs: this.#ttlMs,
-          groups,
-          connections,
-          closedConnections,
-        })
-      )
-        return;
+      const announcement = { node: this.node, isWhole, ttlMs: this.#ttlMs, groups, connections, closedConnections };
+      if (await this.presenceStore.announce(announcement)) return;
       this.#isDue = true;
     } catch (error) {
       this.deps.report(error);

@@ -3,7 +3,7 @@ import { checkGrantedName, checkMayUseConsumer, mayUseConsumer } from "../../mod
 import { badInput, hasCode } from "../../model/errors.js";
 import { type Caller, forbidden } from "../../model/grants.js";
 import { limitExceeded } from "../../model/limits.js";
-import { OLDEST } from "../../model/position.js";
+import { OLDEST, type Start } from "../../model/position.js";
 import { checkConsumerName, PatternSet } from "../../model/topics/topics.js";
 import type { ConsumerStart } from "../../rules/consumers/consumers.js";
 import { type ConsumerRow, UNSETTLED_STATES } from "../../rules/ports/consumer-rows.js";
@@ -11,7 +11,7 @@ import type { RemovalState } from "../../rules/ports/retention-rows.js";
 import { hasHolds } from "../../rules/retention/delivery-status.js";
 import { checkLimit } from "../arguments.js";
 import { type BrokerDeps, plainCaller } from "../deps.js";
-import type { Log, Start } from "../log/log.js";
+import type { Log } from "../log/log.js";
 import { type ConsumerInput, toChanges } from "./consumer-input.js";
 import type { WaitQueues } from "./wait-queues.js";
 

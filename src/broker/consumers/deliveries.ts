@@ -3,7 +3,7 @@ import { parseReceipts, receiptWriter } from "../../model/consumers/receipt.js";
 import { ANYONE } from "../../model/grants.js";
 import type { Message } from "../../model/message.js";
 import type { Gap } from "../../model/position.js";
-import { checkConsumerName } from "../../model/topics/topics.js";
+import { checkConsumerName, type PatternSet } from "../../model/topics/topics.js";
 import { noSuchConsumer } from "../../rules/consumers/consumer-state.js";
 import type { Leased, LeaseRequest } from "../../rules/consumers/lease.js";
 import { stopWithin } from "../../runtime/abort.js";
@@ -132,12 +132,8 @@ export class Deliveries {
   }
 
   #waiter(caller: WaitingCaller, consumer: string, onChange?: QueueMember["onChange"]): Waiter {
-    return new Waiter(
-      this.waitQueues,
-      consumer,
-      (patterns) => this.presence.listen(caller, patterns, consumer),
-      onChange,
-    );
+    const listen = (patterns: PatternSet): (() => void) => this.presence.listen(caller, patterns, consumer);
+    return new Waiter(this.waitQueues, consumer, listen, onChange);
   }
 
   async #leaseNow(caller: WaitingCaller, options: LeaseOptions): Promise<Leased | undefined> {

@@ -1,6 +1,14 @@
 import { badInput } from "../../model/errors.js";
 import type { Message } from "../../model/message.js";
-import { BEFORE_ALL_REMOVALS, type Gap, joinGaps, OLDEST, type Position, parsePosition } from "../../model/position.js";
+import {
+  BEFORE_ALL_REMOVALS,
+  type Gap,
+  joinGaps,
+  OLDEST,
+  type Position,
+  parsePosition,
+  type Start,
+} from "../../model/position.js";
 import type { PatternSet } from "../../model/topics/topics.js";
 import { narrowestScope, type Range, readSlice, type Slice } from "../../rules/ports/log-reads.js";
 import type { RemovalState } from "../../rules/ports/retention-rows.js";
@@ -9,15 +17,6 @@ import { Scheduler, TimeSlice } from "../../runtime/scheduler.js";
 import { Follower } from "../cluster/follower.js";
 import type { BrokerDeps } from "../deps.js";
 import { MessageWindow } from "./message-window.js";
-
-export interface Start {
-  /** The read begins after this. */
-  id: number;
-  /** See `Position.lastRemovalSeen`. */
-  lastRemovalSeen: number;
-  /** Set if messages that the reader should have received are gone. */
-  gap: Gap | null;
-}
 
 /** This broker's view of the log: its head, the recent messages, and the way to the older ones. */
 export class Log {

@@ -1,12 +1,11 @@
+import { readFileSync } from "node:fs";
 import { stopping } from "../../model/errors.js";
 import { type Caller, checkGrant } from "../../model/grants.js";
-import type { NameRange, RangeTotals } from "../../rules/ports/topic-reads.js";
-import { ABOVE_ALL_NAMES } from "../../store/columns/columns.js";
 import { checkLimit } from "../arguments.js";
 import type { BrokerDeps } from "../deps.js";
 import type { Log } from "../log/log.js";
 import type { Presence } from "../presence/presence.js";
-import { VERSION } from "../version.js";
+import { sumTopics } from "../topics/topic-browser.js";
 import { type CountedConsumer, countBacklogs, type ScheduledReads } from "./backlogs.js";
 import type { Counters } from "./counters.js";
 import { SharedCount } from "./shared-count.js";
@@ -32,6 +31,7 @@ export interface Sizes {
   consumerCount: number;
 }
 
+const VERSION: string = JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8")).version;
 const TOPICS_PER_SUM = 4000;
 
 /** Reads the broker's statistics. Costly counts are cached, so frequent polling does not slow the broker. */
@@ -82,15 +82,8 @@ export class StatsReader {
   async #countSizes(): Promise<Sizes> {
     const reads = await this.#nextReads();
     const [storageBytes, consumerCount] = await Promise.all([reads.storageBytes(), reads.consumerCount()]);
-    const sizes = { storageBytes, consumerCount, messageCount: 0, topicCount: 0 };
-    for (let after: string | null = ""; after !== null; ) {
-      const range: NameRange = { after, before: ABOVE_ALL_NAMES, limit: TOPICS_PER_SUM };
-      const totals: RangeTotals = await (await this.#nextReads()).topicTotals(range);
-      sizes.topicCount += totals.topicCount;
-      sizes.messageCount += totals.messageCount;
-      after = totals.topicCount === TOPICS_PER_SUM ? totals.lastName : null;
-    }
-    return sizes;
+    const { topicCount, messageCount } = await sumTopics(this.#nextReads, "", TOPICS_PER_SUM);
+    return { storageBytes, consumerCount, messageCount, topicCount };
   }
 
   async #countConsumers(): Promise<CountedConsumer[]> {

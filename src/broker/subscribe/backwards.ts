@@ -1,8 +1,7 @@
 import { joinGaps, positionAfter } from "../../model/position.js";
 import type { BrokerDeps } from "../deps.js";
 import type { Log } from "../log/log.js";
-import { type Page, PageBuilder, type PageSize } from "./page.js";
-import { PageFilter } from "./page-filter.js";
+import { type Page, PageBuilder, PageFilter, type PageSize } from "./page.js";
 import type { TailOptions } from "./tail.js";
 
 /** One page, from the newest message of a range towards the oldest. */

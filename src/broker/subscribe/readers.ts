@@ -12,8 +12,7 @@ import { retryWhileUnavailable } from "../outages.js";
 import type { Presence } from "../presence/presence.js";
 import type { ResumeRecord, ResumeRecords } from "../resume/resume-records.js";
 import { readBackwards } from "./backwards.js";
-import { type Page, type PageSize, shareOf } from "./page.js";
-import type { Latest } from "./page-filter.js";
+import { type Latest, type Page, type PageSize, shareOf } from "./page.js";
 import { Tail, type TailOptions } from "./tail.js";
 
 /** What every reader of the log may ask for. Times are epoch milliseconds. */

@@ -1,14 +1,13 @@
 import type { Selection } from "../../model/filter/selection.js";
-import { joinGaps, type Position } from "../../model/position.js";
+import { joinGaps, type Position, type Start } from "../../model/position.js";
 import type { Slice } from "../../rules/ports/log-reads.js";
 import { atInstant, type CancelTimer } from "../../runtime/clock.js";
 import { WakeSignal } from "../../runtime/wake-signal.js";
 import type { BrokerDeps } from "../deps.js";
-import type { Log, Start } from "../log/log.js";
+import type { Log } from "../log/log.js";
 import type { Watch } from "../log/message-window.js";
 import { ClosingTracker } from "./closings.js";
-import { type Page, PageBuilder, type PageSize } from "./page.js";
-import { type Latest, PageFilter } from "./page-filter.js";
+import { type Latest, type Page, PageBuilder, PageFilter, type PageSize } from "./page.js";
 
 export interface TailOptions {
   selection: Selection;

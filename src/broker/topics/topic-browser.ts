@@ -10,7 +10,7 @@ import {
   PatternSet,
 } from "../../model/topics/topics.js";
 import type { TopicRow } from "../../rules/ports/retention-rows.js";
-import type { RangeTotals, TopicTotals } from "../../rules/ports/topic-reads.js";
+import type { RangeTotals, TopicReads, TopicTotals } from "../../rules/ports/topic-reads.js";
 import type { Scheduler } from "../../runtime/scheduler.js";
 import { ABOVE_ALL_NAMES, prefixBounds } from "../../store/columns/columns.js";
 import { checkLimit } from "../arguments.js";
@@ -107,27 +107,32 @@ export class TopicBrowser {
 
   async totalsOf({ name, topic }: TopicNode): Promise<TopicTotals> {
     if (topic !== null) return { topicCount: 1, messageCount: topic.messageCount, bytes: topic.bytes };
-    const { low, high } = prefixBounds(literalPrefixOf(name));
-    const totals = { topicCount: 0, messageCount: 0, bytes: 0 };
-    for (let after: string | null = low; after !== null; ) {
-      await this.scheduler.next();
-      const step: RangeTotals = await this.deps.store.reads.topicTotals({
-        after,
-        before: high,
-        limit: TOPICS_PER_STEP,
-      });
-      totals.topicCount += step.topicCount;
-      totals.messageCount += step.messageCount;
-      totals.bytes += step.bytes;
-      after = step.topicCount === TOPICS_PER_STEP ? step.lastName : null;
-    }
-    return totals;
+    const nextReads = (): Promise<TopicReads> => this.scheduler.next().then(() => this.deps.store.reads);
+    return sumTopics(nextReads, literalPrefixOf(name), TOPICS_PER_STEP);
   }
 
   async #rowsOf(names: readonly string[]): Promise<TopicRow[]> {
     const rows = new Map((await this.deps.store.reads.topics(names)).map((topic) => [topic.name, topic]));
     return names.flatMap((name) => rows.get(name) ?? []);
   }
+}
+
+/** Adds up the topics whose names begin with `prefix`, `limit` in each step. */
+export async function sumTopics(
+  nextReads: () => Promise<TopicReads>,
+  prefix: string,
+  limit: number,
+): Promise<TopicTotals> {
+  const { low, high } = prefixBounds(prefix);
+  const totals = { topicCount: 0, messageCount: 0, bytes: 0 };
+  for (let after: string | null = low; after !== null; ) {
+    const step: RangeTotals = await (await nextReads()).topicTotals({ after, before: high, limit });
+    totals.topicCount += step.topicCount;
+    totals.messageCount += step.messageCount;
+    totals.bytes += step.bytes;
+    after = step.topicCount === limit ? step.lastName : null;
+  }
+  return totals;
 }
 
 function checkBranch(branch: string): void {

@@ -1,8 +1,9 @@
 import { type Command, Option } from "commander";
 import type { Consumer, DeadLetter } from "../../client/index.js";
 import { BrokerError, badInput, quote } from "../../model/errors.js";
-import { withBroker } from "../connect.js";
-import { action, type ClientFlags, clientCommand, subcommand, timeFlag } from "../options/client-command.js";
+import { callBroker, withBroker } from "../connect.js";
+import { action, type ClientFlags, clientCommand, subcommand } from "../options/client-command.js";
+import { timeFlag } from "../options/flags.js";
 import { exactMessage } from "../output/message-format.js";
 import { plural, printResult } from "../output/output.js";
 import { aligned, allPages, type Columns, type Listing, printList } from "../output/table.js";
@@ -68,13 +69,11 @@ function list(flags: ClientFlags): Promise<void> {
   });
 }
 
-function show(flags: ClientFlags, name: string): Promise<void> {
-  return withBroker(flags, async (client, timed) => {
-    const consumer = await timed((call) => client.consumer(name, call));
-    if (consumer === null) throw noSuchConsumer(name);
-    const rows = Object.entries(consumer).map(([field, value]) => [field, describeValue(value)]);
-    await printResult(flags, consumer, ...aligned(rows));
-  });
+async function show(flags: ClientFlags, name: string): Promise<void> {
+  const consumer = await callBroker(flags, (client, call) => client.consumer(name, call));
+  if (consumer === null) throw noSuchConsumer(name);
+  const rows = Object.entries(consumer).map(([field, value]) => [field, describeValue(value)]);
+  await printResult(flags, consumer, ...aligned(rows));
 }
 
 function describeValue(value: unknown): string {
@@ -92,40 +91,34 @@ function deadLetters(flags: ClientFlags, name: string): Promise<void> {
   });
 }
 
-function redrive(flags: ClientFlags, name: string, ids: string[]): Promise<void> {
+async function redrive(flags: ClientFlags, name: string, ids: string[]): Promise<void> {
   const messageIds = ids.length > 0 ? ids : undefined;
-  return withBroker(flags, async (client, timed) => {
-    const redriven = await timed((call) => client.redrive(name, { ...call, messageIds }));
-    await printResult(flags, { redriven }, `Redrove ${plural(redriven, "dead letter")}.`);
-  });
+  const redriven = await callBroker(flags, (client, call) => client.redrive(name, { ...call, messageIds }));
+  await printResult(flags, { redriven }, `Redrove ${plural(redriven, "dead letter")}.`);
 }
 
-function discard(flags: ClientFlags & { all?: true }, name: string, ids: string[]): Promise<void> {
+async function discard(flags: ClientFlags & { all?: true }, name: string, ids: string[]): Promise<void> {
   const messageIds = ids.length > 0 ? ids : undefined;
   // A script whose list of ids came out empty must not discard everything.
   if (Boolean(flags.all) === Boolean(messageIds)) throw badInput("Give either the ids to discard, or --all.");
-  return withBroker(flags, async (client, timed) => {
-    const discarded = await timed((call) => client.discardDeadLetters(name, { ...call, messageIds }));
-    await printResult(flags, { discarded }, `Discarded ${plural(discarded, "dead letter")}.`);
-  });
+  const discarded = await callBroker(flags, (client, call) => client.discardDeadLetters(name, { ...call, messageIds }));
+  await printResult(flags, { discarded }, `Discarded ${plural(discarded, "dead letter")}.`);
 }
 
-function seek(flags: SeekFlags, name: string): Promise<void> {
+async function seek(flags: SeekFlags, name: string): Promise<void> {
   const { since, lastMessageId = flags.fromStart && "0" } = flags;
   if (since === undefined && lastMessageId === undefined) {
     throw badInput("Say where to, with --since, --last-message-id or --from-start.");
   }
-  return withBroker(flags, async (client, timed) => {
-    const consumer = await timed((call) => client.seekConsumer(name, { ...call, since, lastMessageId }));
-    await printResult(flags, consumer, `Moved ${name}. Its backlog is ${plural(consumer.backlog, "message")}.`);
-  });
+  const consumer = await callBroker(flags, (client, call) =>
+    client.seekConsumer(name, { ...call, since, lastMessageId }),
+  );
+  await printResult(flags, consumer, `Moved ${name}. Its backlog is ${plural(consumer.backlog, "message")}.`);
 }
 
-function remove(flags: ClientFlags, name: string): Promise<void> {
-  return withBroker(flags, async (client, timed) => {
-    if (!(await timed((call) => client.deleteConsumer(name, call)))) throw noSuchConsumer(name);
-    await printResult(flags, { deleted: name }, `Deleted the consumer ${name}.`);
-  });
+async function remove(flags: ClientFlags, name: string): Promise<void> {
+  if (!(await callBroker(flags, (client, call) => client.deleteConsumer(name, call)))) throw noSuchConsumer(name);
+  await printResult(flags, { deleted: name }, `Deleted the consumer ${name}.`);
 }
 
 function noSuchConsumer(name: string): BrokerError {

@@ -2,9 +2,9 @@ import type { Command, Option } from "commander";
 import type { Policy, PolicyInput } from "../../client/index.js";
 import { BrokerError, badInput, quote } from "../../model/errors.js";
 import { parseDuration } from "../../model/time/duration.js";
-import { withBroker } from "../connect.js";
-import { action, type ClientFlags, clientCommand, parsedFlag, subcommand } from "../options/client-command.js";
-import { bytes, wholeNumber } from "../options/flags.js";
+import { callBroker } from "../connect.js";
+import { action, type ClientFlags, clientCommand, subcommand } from "../options/client-command.js";
+import { bytes, parsedFlag, wholeNumber } from "../options/flags.js";
 import { printResult } from "../output/output.js";
 import { type Listing, printList } from "../output/table.js";
 
@@ -65,27 +65,23 @@ function parseWhenFull(text: string): Policy["whenFull"] {
   throw badInput("Give drop-oldest or reject-new.");
 }
 
-function list(flags: ClientFlags): Promise<void> {
-  return withBroker(flags, async (client, timed) => {
-    await printList(flags, [await timed((call) => client.policies(call))], LISTING);
-  });
+async function list(flags: ClientFlags): Promise<void> {
+  const policies = await callBroker(flags, (client, call) => client.policies(call));
+  await printList(flags, [policies], LISTING);
 }
 
-function set(flags: ClientFlags, pattern: string): Promise<void> {
+async function set(flags: ClientFlags, pattern: string): Promise<void> {
   const { url: _url, token: _token, tokenFile: _tokenFile, json: _json, timeout: _timeout, ...given } = flags;
   const settings = Object.entries(given).map(([name, value]) => [name, value === NO_LIMIT ? null : value]);
   if (settings.length === 0) throw badInput("Give a setting to change, such as --max-age 7d.");
   const input: PolicyInput = { ...Object.fromEntries(settings), pattern };
-  return withBroker(flags, async (client, timed) => {
-    await printList(flags, [[await timed((call) => client.putPolicy(input, call))]], LISTING);
-  });
+  const policy = await callBroker(flags, (client, call) => client.putPolicy(input, call));
+  await printList(flags, [[policy]], LISTING);
 }
 
-function remove(flags: ClientFlags, pattern: string): Promise<void> {
-  return withBroker(flags, async (client, timed) => {
-    if (!(await timed((call) => client.deletePolicy(pattern, call)))) {
-      throw new BrokerError("NOT_FOUND", `There is no policy ${quote(pattern)}. List them with "tailwater policy".`);
-    }
-    await printResult(flags, { deleted: pattern }, `Deleted the policy ${pattern}.`);
-  });
+async function remove(flags: ClientFlags, pattern: string): Promise<void> {
+  if (!(await callBroker(flags, (client, call) => client.deletePolicy(pattern, call)))) {
+    throw new BrokerError("NOT_FOUND", `There is no policy ${quote(pattern)}. List them with "tailwater policy".`);
+  }
+  await printResult(flags, { deleted: pattern }, `Deleted the policy ${pattern}.`);
 }

@@ -2,19 +2,11 @@ import { type Command, Option } from "commander";
 import type { Filter, Gap } from "../../client/index.js";
 import { parseFilterTerms } from "../../model/filter/shorthand.js";
 import { reportOutages, withBroker } from "../connect.js";
-import {
-  action,
-  type ClientFlags,
-  clientCommand,
-  parsedFlag,
-  switchFlag,
-  timeFlag,
-  withVariable,
-} from "../options/client-command.js";
-import { toJsonLine } from "../output/escape.js";
+import { action, type ClientFlags, clientCommand, switchFlag } from "../options/client-command.js";
+import { parsedFlag, timeFlag, withVariable } from "../options/flags.js";
 import { EXIT_CODES } from "../output/exit-codes.js";
 import { describeGap, describeMessage, exactMessage } from "../output/message-format.js";
-import { hint, printLines, warn } from "../output/output.js";
+import { hint, printLines, toJsonLine, warn } from "../output/output.js";
 
 interface TailFlags extends ClientFlags {
   since?: number;

@@ -3,8 +3,8 @@ import { badInput, quote } from "../../model/errors.js";
 import type { GrantList, PatternGrant } from "../../model/grants.js";
 import { weakSecretWarning } from "../../server/access/check-settings.js";
 import type { TokenSettings } from "../../server/settings.js";
-import { action, parsedFlag, plainCommand, switchFlag, withVariable } from "../options/client-command.js";
-import { duration, flag, type ValueKind } from "../options/flags.js";
+import { action, plainCommand, switchFlag } from "../options/client-command.js";
+import { duration, flag, parsedFlag, type ValueKind, withVariable } from "../options/flags.js";
 import { printResult, warn } from "../output/output.js";
 import { settingFlag } from "./serve/serve-flags.js";
 

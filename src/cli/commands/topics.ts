@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { Topic } from "../../client/index.js";
 import { BrokerError, quote } from "../../model/errors.js";
-import { withBroker } from "../connect.js";
+import { callBroker, withBroker } from "../connect.js";
 import { action, type ClientFlags, clientCommand, subcommand } from "../options/client-command.js";
 import { printResult } from "../output/output.js";
 import { allPages, type Columns, printList } from "../output/table.js";
@@ -39,17 +39,14 @@ function list(flags: ClientFlags & { closed?: true; open?: true }, pattern?: str
   });
 }
 
-function close(flags: ClientFlags, name: string): Promise<void> {
-  return withBroker(flags, async (client, timed) => {
-    await printResult(flags, await timed((call) => client.closeTopic(name, call)), `Closed the topic ${name}.`);
-  });
+async function close(flags: ClientFlags, name: string): Promise<void> {
+  const topic = await callBroker(flags, (client, call) => client.closeTopic(name, call));
+  await printResult(flags, topic, `Closed the topic ${name}.`);
 }
 
-function remove(flags: ClientFlags, name: string): Promise<void> {
-  return withBroker(flags, async (client, timed) => {
-    if (!(await timed((call) => client.deleteTopic(name, call)))) {
-      throw new BrokerError("NOT_FOUND", `There is no topic ${quote(name)}. List them with "tailwater topics".`);
-    }
-    await printResult(flags, { deleted: name }, `Deleted the topic ${name}.`);
-  });
+async function remove(flags: ClientFlags, name: string): Promise<void> {
+  if (!(await callBroker(flags, (client, call) => client.deleteTopic(name, call)))) {
+    throw new BrokerError("NOT_FOUND", `There is no topic ${quote(name)}. List them with "tailwater topics".`);
+  }
+  await printResult(flags, { deleted: name }, `Deleted the topic ${name}.`);
 }

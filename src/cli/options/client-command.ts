@@ -1,11 +1,9 @@
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, Option } from "commander";
 import { DEFAULT_URL } from "../../client/socket/url.js";
-import { hasCode, messageOf } from "../../model/errors.js";
-import { parseMoment } from "../../model/time/moment.js";
-import { escapeControls } from "../output/escape.js";
+import { hasCode } from "../../model/errors.js";
 import { EXIT_CODES, toCommandError } from "../output/exit-codes.js";
-import { OutputClosed, warn } from "../output/output.js";
-import { duration, flag, isSwitchedOn, variableName } from "./flags.js";
+import { escapeControls, OutputClosed, warn } from "../output/output.js";
+import { duration, flag, isSwitchedOn, variableName, withVariable } from "./flags.js";
 
 export interface ClientFlags {
   url: string;
@@ -67,28 +65,6 @@ export function switchFlag(flags: string, description: string): Option {
   option.description = `${description} (env: ${variableName(option.attributeName())})`;
   switches.add(option);
   return option;
-}
-
-export function withVariable(option: Option): Option {
-  return option.env(variableName(option.attributeName()));
-}
-
-export function parsedFlag<Value>(
-  flags: string,
-  description: string,
-  parse: (text: string, earlier: Value | undefined) => Value,
-): Option {
-  return new Option(flags, description).argParser((text: string, earlier: Value | undefined) => {
-    try {
-      return parse(text, earlier);
-    } catch (error) {
-      throw new InvalidArgumentError(messageOf(error));
-    }
-  });
-}
-
-export function timeFlag(flags: string, description: string): Option {
-  return parsedFlag(flags, description, (text) => parseMoment(text, Date.now()));
 }
 
 /** Calls `run` with the flags and then the arguments, and turns its failure into one line and an exit code. */

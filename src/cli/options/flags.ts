@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option } from "commander";
 import { badInput, messageOf } from "../../model/errors.js";
 import { flagName } from "../../model/limits.js";
+import { parseMoment } from "../../model/time/date-time.js";
 import { formatDuration, parseDuration } from "../../model/time/duration.js";
 
 /** How one kind of value is read from a flag or a variable, and shown in the help. */
@@ -12,16 +13,31 @@ export interface ValueKind<Value> {
 
 /** A flag named after `setting`, which a `TAILWATER_*` variable can also give. */
 export function flag<Value>(setting: string, kind: ValueKind<Value>, initial: Value, description: string): Option {
-  return new Option(`${flagName(setting)} <${kind.placeholder}>`, description)
-    .env(variableName(setting))
-    .default(initial, kind.show(initial))
-    .argParser((text: string, earlier: Value) => {
-      try {
-        return kind.parse(text.trim(), earlier);
-      } catch (error) {
-        throw new InvalidArgumentError(messageOf(error));
-      }
-    });
+  const parse = (text: string, earlier?: Value): Value => kind.parse(text.trim(), earlier as Value);
+  const option = parsedFlag(`${flagName(setting)} <${kind.placeholder}>`, description, parse);
+  return option.env(variableName(setting)).default(initial, kind.show(initial));
+}
+
+export function withVariable(option: Option): Option {
+  return option.env(variableName(option.attributeName()));
+}
+
+export function parsedFlag<Value>(
+  flags: string,
+  description: string,
+  parse: (text: string, earlier: Value | undefined) => Value,
+): Option {
+  return new Option(flags, description).argParser((text: string, earlier: Value | undefined) => {
+    try {
+      return parse(text, earlier);
+    } catch (error) {
+      throw new InvalidArgumentError(messageOf(error));
+    }
+  });
+}
+
+export function timeFlag(flags: string, description: string): Option {
+  return parsedFlag(flags, description, (text) => parseMoment(text, Date.now()));
 }
 
 export function variableName(setting: string): string {

@@ -1,7 +1,7 @@
 import { type Logger, pino } from "pino";
 import { messageOf } from "../../model/errors.js";
 import type { LogSettings } from "../options/log-settings.js";
-import { escapeControls } from "./escape.js";
+import { escapeControls } from "./output.js";
 
 type LogRecord = { level: string; stack?: string };
 

@@ -1,5 +1,4 @@
-import { escapeControls, toJsonLine } from "./escape.js";
-import { hint, printLines } from "./output.js";
+import { escapeControls, hint, printLines, toJsonLine } from "./output.js";
 
 /** Each heading, with what goes under it. */
 export type Columns<Row> = Record<string, (row: Row) => string | number | null>;

@@ -8,9 +8,9 @@ import { TrafficProvider } from "../overview/traffic.js";
 import { TailView } from "../tail/tail-view.js";
 import { TopicsView } from "../topics/topics-view.js";
 import { Icon } from "../ui/icon.js";
+import { Brand } from "../ui/layout.js";
 import { Empty } from "../ui/states.js";
 import { Toasts } from "../ui/toasts.js";
-import { Brand } from "./brand.js";
 import { hrefOf, useRoute, type View } from "./route.js";
 import { ThemeButton } from "./theme-button.js";
 

@@ -4,7 +4,7 @@ import type { Problem } from "../api/problem.js";
 import { openSession, type Session, UNCACHED } from "../api/session.js";
 import { HeadDocument } from "../generated/operations.js";
 import { Field, Form } from "../ui/form.js";
-import { Brand } from "./brand.js";
+import { Brand } from "../ui/layout.js";
 
 interface Props {
   hadToken: boolean;
@@ -33,7 +33,7 @@ export function SignIn({ hadToken, onAccepted }: Props): ReactNode {
   return (
     <main className="sign-in">
       <title>Sign in · Tailwater</title>
-      <div className="card padded">
+      <div className="card">
         <Brand />
         <h1>Sign in</h1>
         <p className="muted">

@@ -1,6 +1,6 @@
 type Area = "sessionStorage" | "localStorage";
 
-/** A browser may forbid storage, and then nothing is storedValue. */
+/** A browser may forbid storage, and then nothing is stored. */
 export function storedValue(area: Area, name: string): { get(): string | undefined; set(value?: string): void } {
   // Brokers under different prefixes share an origin.
   const key = `tailwater:${location.pathname}:${name}`;

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { hrefOf } from "../app/route.js";
 import type { ConsumerSummaryFragment } from "../generated/operations.js";
-import { Ago } from "../ui/ago.js";
 import { Sparkline } from "../ui/chart.js";
 import { formatCount } from "../ui/format.js";
+import { Ago } from "../ui/layout.js";
 import { useBacklogHistory } from "./backlog-history.js";
 
 export function ConsumerTable({ consumers }: { consumers: readonly ConsumerSummaryFragment[] }): ReactNode {

@@ -1,11 +1,17 @@
-import { type ReactNode, useState } from "react";
+import { Fragment, type ReactNode, useState } from "react";
 import { usePolled } from "../api/use-polled.js";
-import { DeadLettersDocument, DiscardDocument, RedriveDocument } from "../generated/operations.js";
+import {
+  DeadLettersDocument,
+  type DeadLettersQuery,
+  DiscardDocument,
+  RedriveDocument,
+} from "../generated/operations.js";
 import { Dialog } from "../ui/dialog.js";
 import { formatCount, plural } from "../ui/format.js";
-import { Card } from "../ui/layout.js";
+import { Icon } from "../ui/icon.js";
+import { Ago, Card } from "../ui/layout.js";
+import { FetchedMessage } from "../ui/message-detail.js";
 import { Empty, Loaded } from "../ui/states.js";
-import { DeadLetterTable } from "./dead-letter-table.js";
 
 const PAGE_SIZE = 25;
 
@@ -89,5 +95,80 @@ export function DeadLetters({ consumer, count }: { consumer: string; count: numb
         </Dialog>
       )}
     </Card>
+  );
+}
+
+interface TableProps {
+  letters: NonNullable<DeadLettersQuery["consumer"]>["deadLetters"];
+  ticked: readonly string[];
+  onTick(ids: readonly string[]): void;
+}
+
+function DeadLetterTable({ letters, ticked, onTick }: TableProps): ReactNode {
+  const [openId, setOpenId] = useState<string>();
+  return (
+    <table className="dead-letters">
+      <thead>
+        <tr>
+          <th className="tick">
+            <input
+              type="checkbox"
+              aria-label="Select all on this page"
+              checked={ticked.length === letters.length}
+              onChange={({ target }) => onTick(target.checked ? letters.map(({ message }) => message.id) : [])}
+            />
+          </th>
+          <th>Message</th>
+          <th>Reason</th>
+          <th className="number wide-only">Attempts</th>
+          <th className="number wide-only">Failed</th>
+        </tr>
+      </thead>
+      <tbody>
+        {letters.map(({ message: { id, topic, key }, reason, attempts, failedAt }) => (
+          <Fragment key={id}>
+            <tr>
+              <td className="tick">
+                <input
+                  type="checkbox"
+                  aria-label={`Select message ${id}`}
+                  checked={ticked.includes(id)}
+                  onChange={({ target }) =>
+                    onTick(target.checked ? [...ticked, id] : ticked.filter((each) => each !== id))
+                  }
+                />
+              </td>
+              <th scope="row">
+                <button
+                  type="button"
+                  className="disclosure"
+                  aria-expanded={id === openId}
+                  onClick={() => setOpenId(id === openId ? undefined : id)}
+                >
+                  <Icon name="chevron" />
+                  <span className="clamped">
+                    <span className="name">{topic}</span> <code className="muted">{key}</code>
+                  </span>
+                </button>
+              </th>
+              <td>
+                <span className={id === openId ? "reason" : "reason clamped"}>{reason ?? "No reason was given."}</span>
+              </td>
+              <td className="number wide-only">{attempts}</td>
+              <td className="number wide-only">
+                <Ago instant={failedAt} />
+              </td>
+            </tr>
+            {id === openId && (
+              <tr className="opened">
+                <td colSpan={5}>
+                  <FetchedMessage id={id} />
+                </td>
+              </tr>
+            )}
+          </Fragment>
+        ))}
+      </tbody>
+    </table>
   );
 }

@@ -1,14 +1,15 @@
 import type { ReactNode } from "react";
+import { useSession } from "../api/session.js";
 import { usePolled } from "../api/use-polled.js";
 import { hrefOf } from "../app/route.js";
 import { ConsumerTable } from "../consumers/consumer-table.js";
-import { FurthestBehindDocument } from "../generated/operations.js";
+import { DeadLetterCountsDocument, FurthestBehindDocument } from "../generated/operations.js";
 import { Chart } from "../ui/chart.js";
+import { CopyButton } from "../ui/copy-button.js";
 import { formatBytes, formatCount, formatRate, formatSpan, plural } from "../ui/format.js";
+import { Icon } from "../ui/icon.js";
 import { Card, Tile } from "../ui/layout.js";
 import { Empty, Loaded } from "../ui/states.js";
-import { DeadLetterNotice } from "./dead-letter-notice.js";
-import { FirstMessage } from "./first-message.js";
 import type { Traffic } from "./rates.js";
 import { useTraffic } from "./traffic.js";
 
@@ -100,6 +101,52 @@ function FurthestBehind({ consumerCount }: { consumerCount: number }): ReactNode
           )
         }
       </Loaded>
+    </Card>
+  );
+}
+
+const MAX_NAMED = 5;
+
+/** A consumer that gives up on everything is never behind, so it is pointed out here. */
+function DeadLetterNotice(): ReactNode {
+  const { data } = usePolled(DeadLetterCountsDocument, {}, 5000);
+  const failing = (data?.consumers ?? [])
+    .filter(({ deadLetterCount }) => deadLetterCount > 0)
+    .sort((one, other) => other.deadLetterCount - one.deadLetterCount);
+  if (failing.length === 0) return null;
+  return (
+    <p className="notice warn spread">
+      <Icon name="alert" />
+      <strong>Dead letters in</strong>
+      {failing.slice(0, MAX_NAMED).map(({ name, deadLetterCount }) => (
+        <a key={name} className="name" href={hrefOf("consumers", { name })}>
+          <bdi>{name}</bdi> ({formatCount(deadLetterCount)})
+        </a>
+      ))}
+      {failing.length > MAX_NAMED && <span>and {plural(failing.length - MAX_NAMED, "other")}</span>}
+    </p>
+  );
+}
+
+function FirstMessage(): ReactNode {
+  const url = new URL("events?topic=orders.created", location.href).href;
+  const command = [
+    `curl '${url.replaceAll("'", "%27")}'`,
+    ...(useSession().identity.hasToken ? ['-H "Authorization: Bearer $TAILWATER_TOKEN"'] : []),
+    `-H 'Content-Type: application/json' -d '{"total": 42}'`,
+  ].join(" \\\n  ");
+  return (
+    <Card title="Publish your first message" className="welcome">
+      <div className="body">
+        <p>This broker is empty. Topics need no setting up: publish to a name, and it exists.</p>
+        <pre className="code">{command}</pre>
+        <div className="buttons">
+          <a className="button primary" href={hrefOf("tail", { publish: "orders.created" })}>
+            Publish from here
+          </a>
+          <CopyButton text={command} what="command" />
+        </div>
+      </div>
     </Card>
   );
 }

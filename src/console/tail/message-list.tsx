@@ -1,13 +1,12 @@
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { useChanges } from "../api/change-notifier.js";
 import { useIsDisconnected, useSession } from "../api/session.js";
-import { formatDateTime } from "../ui/format.js";
+import { formatClock, formatDateTime, formatShortTime, formatSpan, GAP_CAUSES } from "../ui/format.js";
 import { Icon } from "../ui/icon.js";
 import { Empty, Failed, Loading } from "../ui/states.js";
 import { VirtualList } from "../ui/virtual-list.js";
-import type { MessageRow } from "./tail-buffer.js";
+import type { MessageRow, Note } from "./tail-buffer.js";
 import { TailFeed, type TailQuery, type TailState } from "./tail-feed.js";
-import { type ListRow, tailRow } from "./tail-row.js";
 
 /** More is read when an end of the list is this few rows from view. */
 const READ_AHEAD_ROWS = 20;
@@ -119,4 +118,51 @@ export function MessageList({ query, selectedId, onSelect }: Props): ReactNode {
 function endText({ hasOlder }: TailState, since: string | undefined): string {
   if (hasOlder) return "Looking for earlier messages…";
   return since === undefined ? "Nothing earlier is kept." : `The start time, ${formatDateTime(since).slice(0, 19)}.`;
+}
+
+type ListRow = MessageRow | Note | { kind: "end"; key: string; text: string };
+
+const PREVIEW_CHARACTERS = 300;
+
+function tailRow(row: ListRow): ReactNode {
+  switch (row.kind) {
+    case "message": {
+      const { createdAt, topic, key, payloadText } = row.message;
+      return (
+        <div className="message-row">
+          <time className="muted">{formatShortTime(createdAt)}</time>
+          <bdi className="topic">{topic}</bdi>
+          <bdi className="key">{key}</bdi>
+          <span className="payload">{payloadText.slice(0, PREVIEW_CHARACTERS)}</span>
+        </div>
+      );
+    }
+    case "gap": {
+      const { reason, afterId, throughId } = row.gap;
+      return note(
+        "bad",
+        `Gap: messages may have been ${GAP_CAUSES[reason]}, after ${afterId} and through ${throughId}.`,
+      );
+    }
+    case "outage": {
+      const { lostAt, backAt } = row;
+      if (backAt === undefined) return note("warn", `Disconnected at ${formatClock(lostAt)}. Reconnecting…`);
+      return note(
+        "info",
+        `Reconnected at ${formatClock(backAt)} after ${formatSpan(Math.max(1000, backAt - lostAt))}, and went on from here.`,
+      );
+    }
+    case "closed":
+      return note("info", "Closed: no more messages can come.");
+    case "end":
+      return note("end", row.text);
+  }
+}
+
+function note(tone: string, text: string): ReactNode {
+  return (
+    <div className={`note-row ${tone}`} title={text}>
+      {text}
+    </div>
+  );
 }

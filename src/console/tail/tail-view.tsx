@@ -1,7 +1,6 @@
 import { type ReactNode, useEffect, useMemo, useState } from "react";
-import { widestPatterns } from "../api/identity.js";
 import { type Problem, problemOf } from "../api/problem.js";
-import { useSession } from "../api/session.js";
+import { useSession, widestPatterns } from "../api/session.js";
 import { go, hrefOf, type Params, replace } from "../app/route.js";
 import { Field, Form } from "../ui/form.js";
 import { Icon } from "../ui/icon.js";

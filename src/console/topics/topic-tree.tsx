@@ -1,16 +1,14 @@
 import { type KeyboardEvent, type ReactNode, useEffect, useMemo, useRef, useState } from "react";
 import { hasWildcard } from "../../model/topics/topics.js";
 import { useChanges } from "../api/change-notifier.js";
-import { widestPatterns } from "../api/identity.js";
 import { isPermanent } from "../api/problem.js";
-import { useSession } from "../api/session.js";
+import { useSession, widestPatterns } from "../api/session.js";
 import { hrefOf } from "../app/route.js";
 import { formatBytes, formatCount } from "../ui/format.js";
 import { Icon } from "../ui/icon.js";
 import { Empty, Failed, Loading } from "../ui/states.js";
 import { VirtualList } from "../ui/virtual-list.js";
-import { TopicLevels } from "./topic-levels.js";
-import { branchesAbove, type TreeRow, treeRows } from "./tree-rows.js";
+import { branchesAbove, TopicLevels, type TreeRow, treeRows } from "./topic-levels.js";
 
 const REFRESH_MS = 5000;
 const INDENT_PX = 18;

@@ -1,4 +1,5 @@
-import { type ReactNode, useId } from "react";
+import { type ReactNode, useEffect, useId, useState } from "react";
+import { formatDateTime, formatSpan } from "./format.js";
 
 interface CardProps {
   title: ReactNode;
@@ -44,5 +45,30 @@ export function Facts({ facts }: { facts: [label: string, value: ReactNode][] })
           </div>
         ))}
     </dl>
+  );
+}
+
+export function Brand(): ReactNode {
+  return (
+    <span className="brand">
+      <img src="assets/icon.svg" alt="" width="26" height="26" />
+      Tailwater
+    </span>
+  );
+}
+
+export function Ago({ instant }: { instant: string | null }): ReactNode {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
+
+  if (instant === null) return <span className="muted">never</span>;
+  const ms = now - Date.parse(instant);
+  return (
+    <time dateTime={instant} title={formatDateTime(instant)}>
+      {ms < 5000 ? "just now" : `${formatSpan(ms)} ago`}
+    </time>
   );
 }

@@ -1,5 +1,5 @@
 import { badInput, quote } from "../../model/errors.js";
-import { parseMoment } from "../../model/time/moment.js";
+import { parseMoment } from "../../model/time/date-time.js";
 import { formatDateTime } from "./format.js";
 
 const TIME_OF_DAY = /^(\d\d?)(:\d\d(?::\d\d(?:\.\d+)?)?)$/;

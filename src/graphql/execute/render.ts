@@ -98,12 +98,7 @@ function compileNonNull(type: GraphQLOutputType, nodes: readonly FieldNode[], sc
   if (isLeafType(type)) return { signature: "", render: compileLeaf(type) };
   if (isListType(type)) {
     const item = compileRenderer(type.ofType, nodes, scope);
-    return (
-      item && {
-        signature: item.signature,
-        render: (list, isShared, limiter) => renderList(list as unknown[], item, isShared, limiter),
-      }
-    );
+    return item && listOf(item);
   }
   if (!isObjectType(type) || !PLAIN_TYPES.has(type.name)) return undefined;
   const object = compileObject(type, nodes, scope);
@@ -124,16 +119,16 @@ function compileLeaf(type: GraphQLLeafType): Renderer["render"] {
   };
 }
 
-function renderList(
-  list: readonly unknown[],
-  { render }: Renderer,
-  isShared: boolean,
-  limiter: ResultSizeLimiter,
-): string {
-  let text = "";
-  for (const item of list)
-    text += text === "" ? render(item, isShared, limiter) : `,${render(item, isShared, limiter)}`;
-  return `[${text}]`;
+function listOf({ signature, render }: Renderer): Renderer {
+  return {
+    signature,
+    render(list, isShared, limiter) {
+      let text = "";
+      for (const item of list as unknown[])
+        text += text === "" ? render(item, isShared, limiter) : `,${render(item, isShared, limiter)}`;
+      return `[${text}]`;
+    },
+  };
 }
 
 interface Member extends Renderer {

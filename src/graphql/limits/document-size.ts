@@ -44,12 +44,8 @@ export function checkDocumentSize(document: DocumentNode, limits: Limits): void 
         const own = group.below(selection);
         comparedTokens += passes * own.add(selection);
         if (selection.alias !== undefined && ++aliases > limits.maxAliases) {
-          throw limitExceeded(
-            limits,
-            "maxAliases",
-            "The document has too many aliases",
-            "Use publishBatch, or split it.",
-          );
+          const advice = "Use publishBatch, or split it.";
+          throw limitExceeded(limits, "maxAliases", "The document has too many aliases", advice);
         }
         if (selection.selectionSet !== undefined) walk(selection.selectionSet, depth + 1, own, passes);
       } else if (selection.kind === Kind.INLINE_FRAGMENT) {
@@ -86,12 +82,8 @@ export function checkDocumentSize(document: DocumentNode, limits: Limits): void 
 }
 
 export function repeatsTooMuch(limits: Limits): Error {
-  return limitExceeded(
-    limits,
-    "maxDocumentTokens",
-    "The document repeats too many fields to be checked",
-    "Select each once.",
-  );
+  const finding = "The document repeats too many fields to be checked";
+  return limitExceeded(limits, "maxDocumentTokens", finding, "Select each once.");
 }
 
 /** The fields that have the same path in the result, and so are merged. */

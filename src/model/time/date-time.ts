@@ -1,4 +1,5 @@
 import { badInput, quote } from "../errors.js";
+import { parseDuration } from "./duration.js";
 
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$/;
 const LAST_INSTANT = Date.parse("9999-12-31T23:59:59.999Z");
@@ -44,4 +45,21 @@ let lastFormatted = { ms: Number.NaN, text: "" };
 export function formatDateTime(ms: number): string {
   if (ms !== lastFormatted.ms) lastFormatted = { ms, text: new Date(ms).toISOString() };
   return lastFormatted.text;
+}
+
+const RELATIVE = /^\s*([+-]?)(\d[\d. a-z]{0,64}?(?:ms|[smhd]))(?: ago)?\s*$/i;
+
+/** An instant for a command line or a URL: "now", a time ago such as "10m", one ahead such as "+10m", or a DateTime. */
+export function parseMoment(text: string, now: number): number {
+  const [, sign, duration] = RELATIVE.exec(text) ?? [];
+  if (duration !== undefined) return Math.max(0, now + (sign === "+" ? 1 : -1) * parseDuration(duration));
+  return isNow(text) ? now : parseDateTime(text);
+}
+
+export function isNow(text: string): boolean {
+  return text.trim().toLowerCase() === "now";
+}
+
+export function isRelative(text: string): boolean {
+  return RELATIVE.test(text);
 }

@@ -2,7 +2,7 @@ import { checkMayUseConsumer } from "../../model/consumers/access.js";
 import { BrokerError, badInput, quote } from "../../model/errors.js";
 import { type Caller, coversPattern } from "../../model/grants.js";
 import { limitExceeded } from "../../model/limits.js";
-import { type Gap, joinGaps } from "../../model/position.js";
+import { type Gap, joinGaps, type Start } from "../../model/position.js";
 import { PatternSet } from "../../model/topics/topics.js";
 import { type Command, consumerLock, oneByOne } from "../command.js";
 import { type ConsumerRow, type ConsumerSettings, UNSETTLED_STATES } from "../ports/consumer-rows.js";
@@ -22,11 +22,7 @@ const DEFAULTS: Omit<ConsumerSettings, "topics" | "user" | "promiscuous"> = {
 };
 
 /** The position of a new consumer, or of one after a seek. */
-export interface ConsumerStart {
-  id: number;
-  /** See `Position.lastRemovalSeen`. */
-  lastRemovalSeen: number;
-  gap: Gap | null;
+export interface ConsumerStart extends Start {
   /** Random. Changing it invalidates the consumer's earlier receipts. */
   epoch: number;
 }

@@ -111,14 +111,8 @@ export interface TokenRequest extends Pick<TokenSettings, "jwtIssuer" | "jwtAudi
 }
 
 /** Refuses what a broker would refuse. */
-export function signToken({
-  jwtSecret,
-  jwtIssuer,
-  jwtAudience,
-  user,
-  grants,
-  expiresAt,
-}: TokenRequest): Promise<string> {
+export function signToken(request: TokenRequest): Promise<string> {
+  const { jwtSecret, jwtIssuer, jwtAudience, user, grants, expiresAt } = request;
   parseGrants(grants);
   const exp = expiresAt === null ? undefined : expiresAt.getTime() / 1000;
   return new SignJWT({ sub: checkUser(user), iss: jwtIssuer, aud: jwtAudience, exp, tailwater: grants })

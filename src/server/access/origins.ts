@@ -1,4 +1,4 @@
-import type { IncomingMessage } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { isIPv4 } from "node:net";
 import { badInput, quote } from "../../model/errors.js";
 import { type AccessSettings, isLoopbackOnly } from "../settings.js";
@@ -48,4 +48,23 @@ function originOf(url: URL): string {
 
 function parseUrl(text: string): URL | undefined {
   return URL.canParse(text) ? new URL(text) : undefined;
+}
+
+const PREFLIGHT_SECONDS = "600";
+
+/** Lets a page read the answer. Call it only for an allowed origin. True if it has answered a preflight request. */
+export function answerCors({ method, headers }: IncomingMessage, response: ServerResponse): boolean {
+  response.setHeader("vary", "Origin");
+  if (headers.origin !== undefined) {
+    response.setHeader("access-control-allow-origin", headers.origin);
+    response.setHeader("access-control-allow-credentials", "true");
+  }
+  if (method !== "OPTIONS") return false;
+  response.writeHead(204, {
+    "access-control-allow-methods": "GET, POST",
+    "access-control-allow-headers": headers["access-control-request-headers"] ?? "",
+    "access-control-max-age": PREFLIGHT_SECONDS,
+  });
+  response.end();
+  return true;
 }

@@ -20,6 +20,7 @@ export function fromConsumerRecord(record: string): ConsumerRow {
 
 /** In the order of `HoldRow`. */
 export const HOLD_COLUMNS = "message_id, key, state, attempts, lease, is_given_back, due_at, reason, failed_at";
+export const SELECT_HOLDS = `SELECT ${HOLD_COLUMNS} FROM holds`;
 
 export type HoldRow = [
   messageId: number,

@@ -64,7 +64,10 @@ export const MARKS = new Columns<RemovalMark>([
   "reason",
 ]);
 
-export const SUMMARY_COLUMNS = "id, topic, key, bytes, created_at, expires_at";
+export const SELECT_TOPICS = `SELECT ${TOPICS.selected} FROM topics`;
+export const SELECT_MARKS = `SELECT ${MARKS.selected} FROM marks`;
+export const SELECT_SUMMARIES = "SELECT id, topic, key, bytes, created_at, expires_at FROM messages";
+
 export type SummaryRow = [
   id: number,
   topic: string,

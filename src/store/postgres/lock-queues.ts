@@ -41,10 +41,8 @@ export class LockQueues {
       await yieldToEventLoop();
       const group = queue.splice(0, MAX_GROUP[lock.kind]);
       try {
-        const outcomes = await this.commit(
-          lock,
-          group.map(({ call }) => call),
-        );
+        const calls = group.map(({ call }) => call);
+        const outcomes = await this.commit(lock, calls);
         for (const [index, { pending }] of group.entries()) answer(pending, outcomes[index] as Outcome<unknown>);
       } catch (error) {
         for (const { pending } of group) pending.reject(error as Error);

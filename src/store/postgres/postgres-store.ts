@@ -1,8 +1,7 @@
 import { stopping } from "../../model/errors.js";
 import { type Lock, type Outcome, refusal } from "../../rules/command.js";
 import type { CommandName, InputOf, OutputOf } from "../../rules/commands.js";
-import type { NamedCall } from "../group.js";
-import { Sequences } from "../group.js";
+import { type NamedCall, Sequences } from "../group.js";
 import type { Hint, Peers, Reads, Store, StoreOptions } from "../store.js";
 import { Hints } from "./cluster/hints.js";
 import { peerReads } from "./cluster/peers.js";

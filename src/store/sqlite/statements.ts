@@ -56,11 +56,8 @@ export class Statements {
 
   /** The first column of the first row, unless that is null. */
   value<Value>(sql: string, ...parameters: unknown[]): Value | undefined {
-    return (
-      (this.prepare(sql)
-        .pluck()
-        .get(...parameters) as Value | null) ?? undefined
-    );
+    const statement = this.prepare(sql).pluck();
+    return (statement.get(...parameters) as Value | null) ?? undefined;
   }
 
   prepare(sql: string): Statement {

@@ -4,10 +4,9 @@ import type { Socket } from "node:net";
 import type { Delivery, Message } from "../../../client/index.js";
 import { payloadKindOf } from "../../../model/content-type.js";
 import { quote } from "../../../model/errors.js";
-import { escapeControls, toJsonLine } from "../../output/escape.js";
 import { CommandError, EXIT_CODES } from "../../output/exit-codes.js";
 import { exactMessage } from "../../output/message-format.js";
-import { write } from "../../output/output.js";
+import { escapeControls, toJsonLine, write } from "../../output/output.js";
 
 export type RunResult =
   { kind: "succeeded" } | { kind: "failed"; reason: string; wasKilled: boolean } | { kind: "not started" };

@@ -2,10 +2,10 @@
 import type { Command } from "commander";
 import type { Delivery, HandlerOptions } from "../../../client/index.js";
 import { BrokerError, hasCode, messageOf, quote } from "../../../model/errors.js";
-import { parsedFlag, switchFlag, withVariable } from "../../options/client-command.js";
-import { toJsonLine } from "../../output/escape.js";
+import { switchFlag } from "../../options/client-command.js";
+import { parsedFlag, withVariable } from "../../options/flags.js";
 import { describeGap } from "../../output/message-format.js";
-import { warn } from "../../output/output.js";
+import { toJsonLine, warn } from "../../output/output.js";
 
 export interface WorkerFlags {
   topics?: string[];

@@ -3,6 +3,7 @@ import type { Client, Published, PublishInput } from "../../../client/index.js";
 import { BrokerError, withLocation } from "../../../model/errors.js";
 import { RawJson } from "../../../model/json/json.js";
 import { DEFAULT_LIMITS, flagName } from "../../../model/limits.js";
+import { nthIdempotencyKey } from "../../../model/message.js";
 import type { TimedCall } from "../../connect.js";
 import { plural } from "../../output/output.js";
 import type { Payload } from "./payloads.js";
@@ -92,9 +93,7 @@ export class BatchPublisher {
   }
 
   #toInput({ text, contentType, closesTopic }: Payload, index: number): PublishInput {
-    const { idempotencyKey: key } = this.shared;
-    // The same keys as POST /events makes, so that either can repeat the other.
-    const idempotencyKey = key === undefined || index === 0 ? key : `${key}\n${index}`;
+    const idempotencyKey = nthIdempotencyKey(this.shared.idempotencyKey, index);
     return { ...this.shared, payload: new RawJson(text), contentType, idempotencyKey, close: closesTopic };
   }
 

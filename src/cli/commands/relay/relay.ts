@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
-import { clientCommand, withVariable } from "../../options/client-command.js";
+import { clientCommand } from "../../options/client-command.js";
+import { withVariable } from "../../options/flags.js";
 import { addOutboxCommand, OUTBOX_EXAMPLE } from "./outbox.js";
 import { addWebhookCommand, WEBHOOK_EXAMPLE } from "./webhook.js";
 

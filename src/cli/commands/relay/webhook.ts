@@ -1,15 +1,8 @@
 import { type Command, Option } from "commander";
 import type { Client } from "../../../client/index.js";
 import { reportOutages, withBroker } from "../../connect.js";
-import {
-  action,
-  type ClientFlags,
-  parsedFlag,
-  subcommand,
-  switchFlag,
-  withVariable,
-} from "../../options/client-command.js";
-import { duration, flag, wholeNumber } from "../../options/flags.js";
+import { action, type ClientFlags, subcommand, switchFlag } from "../../options/client-command.js";
+import { duration, flag, parsedFlag, wholeNumber, withVariable } from "../../options/flags.js";
 import { hint, warn } from "../../output/output.js";
 import { stopRequested } from "../../stop-request.js";
 import {

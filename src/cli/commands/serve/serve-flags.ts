@@ -1,8 +1,12 @@
 import { Option } from "commander";
 import { type BrokerSettings, DEFAULT_BROKER_SETTINGS } from "../../../broker/settings.js";
 import { parseOrigin } from "../../../server/access/origins.js";
-import { DURATION_RANGES, NUMBER_RANGES } from "../../../server/setting-ranges.js";
-import { DEFAULT_SERVER_SETTINGS, type ServerSettings } from "../../../server/settings.js";
+import {
+  DEFAULT_SERVER_SETTINGS,
+  DURATION_RANGES,
+  NUMBER_RANGES,
+  type ServerSettings,
+} from "../../../server/settings.js";
 import {
   bytes,
   count,

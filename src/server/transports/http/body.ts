@@ -10,7 +10,7 @@ export function bodyToText(body: Buffer, contentType: string, kind: "json" | "te
   return decodeText(body, { subject: "The request's body", charset: charsetOf(contentType), isJson: kind === "json" });
 }
 
-/** Resolves when the whole body has come, and it is its turn to be parsed. Make its `MemoryReservation` straight away. */
+/** Resolves when the whole body has come, and may be parsed. Make its `MemoryReservation` straight away. */
 export async function readBody({ request, signal }: Exchange, limits: Limits): Promise<Buffer> {
   const body = await receive(request, limits);
   await waitToParse(body.length);

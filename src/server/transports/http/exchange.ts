@@ -3,14 +3,13 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Context } from "../../../graphql/context.js";
 import { stopping } from "../../../model/errors.js";
 import type { Caller } from "../../../model/grants.js";
-import type { Limits } from "../../../model/limits.js";
+import { type Limits, limitExceeded } from "../../../model/limits.js";
 import { operationController } from "../../../runtime/abort.js";
 import type { Authenticator } from "../../access/authenticator.js";
 import { credentialsOf } from "../../access/credentials.js";
 import { tokenExpired } from "../../access/identity.js";
 import { waitToParse } from "../../memory-reservation.js";
 import type { Services } from "../../services.js";
-import { afterEarlierRequests } from "./pipelining.js";
 
 /** One request and its response. */
 export interface Exchange {
@@ -43,7 +42,7 @@ export class Exchanges {
       controller.abort("gone");
     });
     const { caller, leave } = await authenticator.admit(credentialsOf(request), () => controller.abort(tokenExpired()));
-    // A POST waits for the intake later, once its body has arrived.
+    // A POST waits to be parsed later, once its body has arrived.
     if (request.method !== "POST") await waitToParse(0);
     if (this.#open.has(response)) {
       response.once("close", leave);
@@ -78,4 +77,26 @@ export function interruptionOf({ signal }: Exchange): Error {
 
 export function accepts({ headers }: IncomingMessage, mediaType: string): boolean {
   return (headers.accept ?? "").toLowerCase().includes(mediaType);
+}
+
+const waitingBySocket = new WeakMap<object, number>();
+
+/**
+ * Waits until the requests before this one on its connection have been answered, and for ever if that closes first.
+ * Node would run all that a client pipelines at once, and keep their answers until the client reads them.
+ */
+async function afterEarlierRequests(
+  { socket }: IncomingMessage,
+  response: ServerResponse,
+  limits: Limits,
+): Promise<void> {
+  const waiting = waitingBySocket.get(socket) ?? 0;
+  // Node stops reading a socket only when unsent responses pile up, which these refusals bring about.
+  if (waiting >= limits.maxOperations) {
+    const finding = `The connection has ${waiting} pipelined requests waiting`;
+    throw limitExceeded(limits, "maxOperations", finding, "Read some answers before sending more.");
+  }
+  waitingBySocket.set(socket, waiting + 1);
+  await new Promise((resolve) => response.once("socket", resolve));
+  waitingBySocket.set(socket, (waitingBySocket.get(socket) as number) - 1);
 }

@@ -1,9 +1,8 @@
 import { lookup } from "node:dns/promises";
-import { BrokerError, messageOf } from "../../../model/errors.js";
+import { BrokerError, badInput, messageOf, quote } from "../../../model/errors.js";
 import { checkMayListenOn } from "../../access/check-settings.js";
 import { OVERSIZE_FACTOR } from "../../session/channel.js";
 import { type AccessSettings, checksTokens } from "../../settings.js";
-import { parseAddress } from "./address.js";
 
 /** The most messages that libzmq holds for one peer. It counts them, whatever their size. */
 export const SEND_HIGH_WATER_MARK = 256;
@@ -42,7 +41,7 @@ export async function bindRouter(address: string, settings: AccessSettings, maxR
     maxMessageSize: maxRequestBytes * OVERSIZE_FACTOR,
     // Routing ids are easy to guess, so among users one must not be able to take another's.
     handover: !checksTokens(settings),
-    // A ROUTER cannot hang up, so only the system can free the link of a peer whose machine has gone.
+    // A ROUTER cannot hang up, so only the system can free the connection of a peer whose machine has gone.
     tcpKeepalive: 1,
     tcpKeepaliveIdle: 60,
     backlog: 1024,
@@ -66,10 +65,8 @@ export async function bindRouter(address: string, settings: AccessSettings, maxR
 /** Without them, a peer that came back under its old routing id would inherit a session that has lost messages. */
 function askForNotices(router: object): void {
   try {
-    (router as { setInt32Option(option: number, value: number): void }).setInt32Option(
-      ROUTER_NOTIFY,
-      ON_CONNECT_AND_DISCONNECT,
-    );
+    const socket = router as { setInt32Option(option: number, value: number): void };
+    socket.setInt32Option(ROUTER_NOTIFY, ON_CONNECT_AND_DISCONNECT);
   } catch (cause) {
     const message = "--zeromq needs libzmq's draft API. Install the package zeromq again, without zmq_draft=false.";
     throw new BrokerError("UNAVAILABLE", message, { cause });
@@ -82,4 +79,15 @@ function cannotLoad(cause: unknown): BrokerError {
       ? 'The package zeromq is not installed, and --zeromq needs it. Run "npm install zeromq" beside tailwater.'
       : `The package zeromq did not load, and --zeromq needs it. Install it again. It said: ${messageOf(cause)}`;
   return new BrokerError("UNAVAILABLE", message, { cause });
+}
+
+/** Reads `tcp://HOST:PORT`. As in ZeroMQ, `*` is every interface, or any free port. */
+export function parseAddress(text: string): { host: string; port: number } {
+  const [, bracketed, plain, port] =
+    /^tcp:\/\/(?:\[([\da-f:.]+)\]|([\w.-]+|\*)):(\d{1,5}|\*)\/?$/i.exec(text.trim()) ?? [];
+  const host = bracketed ?? plain;
+  if (host === undefined || Number(port) > 65_535) {
+    throw badInput(`--zeromq ${quote(text)} is not a TCP address. Write one such as tcp://127.0.0.1:4001.`);
+  }
+  return { host: host === "*" ? "0.0.0.0" : host, port: port === "*" ? 0 : Number(port) };
 }

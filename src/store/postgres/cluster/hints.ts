@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import type { Hint } from "../../store.js";
 import type { Database } from "../connection/database.js";
@@ -69,7 +70,7 @@ export class Hints {
       const notify = "SELECT pg_notify($1, payload) FROM unnest($2::text[]) AS payload";
       await Promise.allSettled([
         this.database.read("control", (sql) => sql.count(notify, this.database.tag, payloads)),
-        new Promise((resolve) => setTimeout(resolve, MIN_SPACING_MS)),
+        sleep(MIN_SPACING_MS),
       ]);
     }
     this.#sending = undefined;

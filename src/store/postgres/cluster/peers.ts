@@ -1,10 +1,9 @@
 import type { AckRow } from "../../../rules/ports/tx.js";
 import { unescapeText } from "../../columns/columns.js";
-import { CLOSINGS, LOG } from "../../columns/retention-columns.js";
+import { CLOSINGS, LOG, SELECT_MARKS } from "../../columns/retention-columns.js";
 import type { LogStatus, Peers } from "../../store.js";
 import type { Queries } from "../rows/log-reads.js";
 import { NEEDS_NEW_RUN } from "../rows/log-rows.js";
-import { SELECT_MARKS } from "../rows/retention-reads.js";
 
 export function peerReads(sql: Queries): Omit<Peers, "onHint" | "presence"> {
   return {

@@ -11,7 +11,8 @@ export interface HealthListener {
 /** Probes the database, so that an outage fails calls at once and not each after its own timeout. */
 export class Health {
   isUp = true;
-  #nextAnswer: { promise: Promise<void>; resolve(): void } | undefined;
+  #nextAnswer: Promise<void> | undefined;
+  #resolveNextAnswer: (() => void) | undefined;
   #timer: NodeJS.Timeout | undefined;
   #isStopped = false;
 
@@ -24,14 +25,10 @@ export class Health {
   }
 
   nextAnswer(): Promise<void> {
-    if (this.#nextAnswer === undefined) {
-      let resolve = (): void => undefined;
-      const promise = new Promise<void>((settle) => {
-        resolve = settle;
-      });
-      this.#nextAnswer = { promise, resolve };
-    }
-    return this.#nextAnswer.promise;
+    this.#nextAnswer ??= new Promise((resolve) => {
+      this.#resolveNextAnswer = resolve;
+    });
+    return this.#nextAnswer;
   }
 
   stop(): void {
@@ -63,7 +60,7 @@ export class Health {
   #answered(): void {
     if (!this.isUp) this.listener.report("Postgres is back.");
     this.isUp = true;
-    this.#nextAnswer?.resolve();
+    this.#resolveNextAnswer?.();
     this.#nextAnswer = undefined;
     this.listener.onAnswer();
   }

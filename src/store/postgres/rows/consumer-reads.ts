@@ -1,8 +1,6 @@
 import type { ConsumerReads, Hold } from "../../../rules/ports/consumer-rows.js";
-import { fromConsumerRecord, fromHoldRow, HOLD_COLUMNS, type HoldRow } from "../../columns/consumer-columns.js";
+import { fromConsumerRecord, fromHoldRow, type HoldRow, SELECT_HOLDS } from "../../columns/consumer-columns.js";
 import type { Queries } from "./log-reads.js";
-
-export const SELECT_HOLDS = `SELECT ${HOLD_COLUMNS} FROM holds`;
 
 export async function selectHolds(sql: Queries, query: string, ...values: unknown[]): Promise<Hold[]> {
   return (await sql.arrays<HoldRow>(query, ...values)).map(fromHoldRow);
@@ -16,12 +14,8 @@ export function consumerReads(sql: Queries): ConsumerReads {
     },
 
     async consumersAfter(name, limit) {
-      const rows = await sql.arrays<[string]>(
-        "SELECT record FROM consumers WHERE name > $1 ORDER BY name LIMIT $2",
-        name,
-        limit,
-      );
-      return rows.map(([record]) => fromConsumerRecord(record));
+      const query = "SELECT record FROM consumers WHERE name > $1 ORDER BY name LIMIT $2";
+      return (await sql.arrays<[string]>(query, name, limit)).map(([record]) => fromConsumerRecord(record));
     },
 
     async idleConsumerNames(now, after, limit) {

@@ -1,10 +1,16 @@
 import { type ConsumerRow, type ConsumerRows, UNSETTLED_STATES } from "../../../rules/ports/consumer-rows.js";
 import { escapeText } from "../../columns/columns.js";
-import { fromConsumerRecord, HOLD_COLUMNS, toConsumerRecord, toHoldRow } from "../../columns/consumer-columns.js";
+import {
+  fromConsumerRecord,
+  HOLD_COLUMNS,
+  SELECT_HOLDS,
+  toConsumerRecord,
+  toHoldRow,
+} from "../../columns/consumer-columns.js";
 import type { Hint } from "../../store.js";
 import type { Sql } from "../connection/transaction.js";
 import { insertRows, replacing } from "./bulk.js";
-import { consumerReads, SELECT_HOLDS, selectHolds } from "./consumer-reads.js";
+import { consumerReads, selectHolds } from "./consumer-reads.js";
 
 /**
  * For a transaction that holds the lock of the consumer `locked`, if any. That consumer's row is read once and written
@@ -87,10 +93,8 @@ export function consumerRows(sql: Sql, locked: string | undefined): ConsumerRows
     },
 
     firstDueAt(consumer) {
-      return sql.value(
-        "SELECT due_at FROM holds WHERE consumer = $1 AND due_at IS NOT NULL ORDER BY due_at LIMIT 1",
-        consumer,
-      );
+      const query = "SELECT due_at FROM holds WHERE consumer = $1 AND due_at IS NOT NULL ORDER BY due_at LIMIT 1";
+      return sql.value(query, consumer);
     },
 
     // Finds the first hold in that state or a later one, and filters afterwards. An equality could scan all of the

@@ -2,17 +2,13 @@ import type { MessageSummary, RemovalMark, RemovalState, RetentionReads } from "
 import {
   fromPolicyRow,
   fromSummaryRow,
-  MARKS,
-  SUMMARY_COLUMNS,
+  SELECT_MARKS,
+  SELECT_SUMMARIES,
+  SELECT_TOPICS,
   type SummaryRow,
-  TOPICS,
 } from "../../columns/retention-columns.js";
 import type { Queries } from "./log-reads.js";
 import { topicReads } from "./topic-reads.js";
-
-export const SELECT_TOPICS = `SELECT ${TOPICS.selected} FROM topics`;
-export const SELECT_SUMMARIES = `SELECT ${SUMMARY_COLUMNS} FROM messages`;
-export const SELECT_MARKS = `SELECT ${MARKS.selected} FROM marks`;
 
 /** What `messages_by_version` holds. Neither a topic nor an escaped key can hold a line break. */
 const versionOf = (table: string): string =>

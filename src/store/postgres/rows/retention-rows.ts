@@ -1,16 +1,16 @@
 import type { RemovalMark, RetentionRows } from "../../../rules/ports/retention-rows.js";
 import { escapeText, unescapeText } from "../../columns/columns.js";
-import { CLOSINGS, MARKS, TOPICS } from "../../columns/retention-columns.js";
-import type { Sql } from "../connection/transaction.js";
-import { insertRows, replacing } from "./bulk.js";
 import {
-  adjacentVersion,
-  retentionReads,
+  CLOSINGS,
+  MARKS,
   SELECT_MARKS,
   SELECT_SUMMARIES,
   SELECT_TOPICS,
-  selectSummaries,
-} from "./retention-reads.js";
+  TOPICS,
+} from "../../columns/retention-columns.js";
+import type { Sql } from "../connection/transaction.js";
+import { insertRows, replacing } from "./bulk.js";
+import { adjacentVersion, retentionReads, selectSummaries } from "./retention-reads.js";
 
 /** How far another broker may fall behind and still learn of every closing. */
 const CLOSINGS_KEPT = 100_000;
@@ -62,10 +62,8 @@ export function retentionRows(sql: Sql): RetentionRows {
       const closed = topics.filter((topic) => topic.closeNumber !== null);
       if (closed.length === 0) return;
       insertRows(sql, "closings", CLOSINGS.names, closed.map(CLOSINGS.valuesOf), "ON CONFLICT DO NOTHING");
-      sql.send(
-        "DELETE FROM closings WHERE close_number <= (SELECT max(close_number) FROM closings) - $1",
-        CLOSINGS_KEPT,
-      );
+      const query = "DELETE FROM closings WHERE close_number <= (SELECT max(close_number) FROM closings) - $1";
+      sql.send(query, CLOSINGS_KEPT);
     },
 
     async deleteTopics(names) {
@@ -77,12 +75,8 @@ export function retentionRows(sql: Sql): RetentionRows {
     },
 
     expiredSummaries(now, limit) {
-      return selectSummaries(
-        sql,
-        `${SELECT_SUMMARIES} WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2`,
-        now,
-        limit,
-      );
+      const query = `${SELECT_SUMMARIES} WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2`;
+      return selectSummaries(sql, query, now, limit);
     },
 
     predecessors(ids) {

@@ -14,11 +14,8 @@ export function sizeReads(sql: Queries): SizeReads {
     },
 
     lastIdsByTopic(after, limit) {
-      return sql.arrays(
-        "SELECT name, last_message_id FROM topics WHERE name > $1 ORDER BY name LIMIT $2",
-        after,
-        limit,
-      );
+      const query = "SELECT name, last_message_id FROM topics WHERE name > $1 ORDER BY name LIMIT $2";
+      return sql.arrays(query, after, limit);
     },
   };
 }

@@ -26,14 +26,14 @@ export function topicReads(sql: Queries): TopicReads {
     async topicsOnLevel(prefix, { after, before, limit }) {
       // "%" follows "$", "/" follows ".", and no character of a name comes before "!".
       const rows = await sql.arrays<[string]>(
-        `WITH RECURSIVE level(name, place) AS (
+        `WITH RECURSIVE level(name, nth) AS (
            (SELECT name, 1 FROM topics WHERE name > $1 ORDER BY name LIMIT 1)
            UNION ALL
            SELECT (SELECT name FROM topics WHERE name >= CASE
              WHEN left(level.name, 1) = '$' THEN '%'
              WHEN strpos(rest, '.') > 0 THEN $4 || split_part(rest, '.', 1) || '/'
-             ELSE level.name || '!' END ORDER BY name LIMIT 1), place + 1
-           FROM level, substr(level.name, length($4) + 1) AS rest WHERE level.name < $2 AND place < $3)
+             ELSE level.name || '!' END ORDER BY name LIMIT 1), nth + 1
+           FROM level, substr(level.name, length($4) + 1) AS rest WHERE level.name < $2 AND nth < $3)
          SELECT name FROM level WHERE name < $2 ORDER BY name`,
         after,
         before,

@@ -5,12 +5,12 @@ import {
   fromHoldRow,
   HOLD_COLUMNS,
   type HoldRow,
+  SELECT_HOLDS,
   toConsumerRecord,
   toHoldRow,
 } from "../../columns/consumer-columns.js";
 import { placeholders, type Statements, scanning } from "../statements.js";
 
-const SELECT_HOLDS = `SELECT ${HOLD_COLUMNS} FROM holds`;
 /** Takes the consumer, what the holds have in common, and their ids. */
 const SAVE_HOLDS = `REPLACE INTO holds (consumer, ${HOLD_COLUMNS})
   SELECT ?, ${placeholders(HOLD_COLUMNS).replace("?", "value")} FROM json_each(?)`;
@@ -48,12 +48,8 @@ export function consumerRows(sql: Statements): ConsumerRows {
     },
 
     async idleConsumerNames(now, after, limit) {
-      return sql.values(
-        "SELECT name FROM consumers WHERE idle_at <= ? AND name > ? ORDER BY name LIMIT ?",
-        now,
-        after,
-        limit,
-      );
+      const query = "SELECT name FROM consumers WHERE idle_at <= ? AND name > ? ORDER BY name LIMIT ?";
+      return sql.values(query, now, after, limit);
     },
 
     async saveConsumer(consumer) {
@@ -126,11 +122,8 @@ export function consumerRows(sql: Statements): ConsumerRows {
 
     async deleteHolds(consumer, messageIds) {
       if (messageIds.length === 0) return;
-      sql.run(
-        "DELETE FROM holds WHERE consumer = ? AND message_id IN (SELECT value FROM json_each(?))",
-        consumer,
-        JSON.stringify(messageIds),
-      );
+      const query = "DELETE FROM holds WHERE consumer = ? AND message_id IN (SELECT value FROM json_each(?))";
+      sql.run(query, consumer, JSON.stringify(messageIds));
     },
   };
 }

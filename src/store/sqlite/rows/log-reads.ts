@@ -34,12 +34,8 @@ export function logReads(sql: Statements): LogReads {
 
   const take = (query: typeof ON_TOPICS, range: Range, parameters: object): Slice => {
     const { after, through, limit, maxBytes, newestFirst } = range;
-    return read(
-      newestFirst ? query.newestFirst : query.oldestFirst,
-      { after, through, limit, ...parameters },
-      limit,
-      maxBytes,
-    );
+    const text = newestFirst ? query.newestFirst : query.oldestFirst;
+    return read(text, { after, through, limit, ...parameters }, limit, maxBytes);
   };
 
   const boundaryId: FindBoundaryId = async (edge, after, through) =>
@@ -64,17 +60,8 @@ export function logReads(sql: Statements): LogReads {
         "names" in scope
           ? [NAMED_TOPICS, { names: JSON.stringify(scope.names) }]
           : [PREFIXED_TOPICS, prefixBounds(scope.prefix)];
-      return {
-        counts: sql.rows(
-          `SELECT topic, count(*) AS count FROM ${source} AND id > @after AND id <= @end GROUP BY topic`,
-          {
-            ...parameters,
-            after,
-            end,
-          },
-        ),
-        stoppedAt: end === through ? undefined : end,
-      };
+      const query = `SELECT topic, count(*) AS count FROM ${source} AND id > @after AND id <= @end GROUP BY topic`;
+      return { counts: sql.rows(query, { ...parameters, after, end }), stoppedAt: end === through ? undefined : end };
     },
 
     async nextIdsOfKeys(starts, through) {

@@ -26,11 +26,8 @@ export function resumeRows(sql: Statements): ResumeRows {
     },
 
     async deleteExpiredResumeRecords(now, limit) {
-      return sql.run(
-        "DELETE FROM bookmarks WHERE key IN (SELECT key FROM bookmarks WHERE expires_at <= ? LIMIT ?)",
-        now,
-        limit,
-      );
+      const query = "DELETE FROM bookmarks WHERE key IN (SELECT key FROM bookmarks WHERE expires_at <= ? LIMIT ?)";
+      return sql.run(query, now, limit);
     },
 
     async deleteSurplusResumeRecords(keep, limit) {

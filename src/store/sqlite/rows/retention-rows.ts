@@ -4,7 +4,9 @@ import {
   fromPolicyRow,
   fromSummaryRow,
   MARKS,
-  SUMMARY_COLUMNS,
+  SELECT_MARKS,
+  SELECT_SUMMARIES,
+  SELECT_TOPICS,
   type SummaryRow,
   TOPICS,
 } from "../../columns/retention-columns.js";
@@ -12,10 +14,7 @@ import { placeholders, type Statements } from "../statements.js";
 import { topicReads } from "./topic-reads.js";
 
 const LISTED = "(SELECT value FROM json_each(?))";
-const SELECT_TOPICS = `SELECT ${TOPICS.selected} FROM topics`;
 const SAVE_TOPIC = `REPLACE INTO topics (${TOPICS.names}) VALUES (${placeholders(TOPICS.names)})`;
-const SELECT_SUMMARIES = `SELECT ${SUMMARY_COLUMNS} FROM messages`;
-const SELECT_MARKS = `SELECT ${MARKS.selected} FROM marks`;
 /** The other messages of `one`'s topic, owner and key. */
 const VERSIONS = `messages AS other INDEXED BY messages_by_version
   WHERE other.topic = one.topic AND other.key = one.key AND other.owner IS one.owner`;

@@ -1,6 +1,6 @@
 import { maxHeaderSize } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
-import { listen } from "../../../../src/server/listener.js";
+import { listen } from "../../../../src/server/ports.js";
 import { DEFAULT_SERVER_SETTINGS } from "../../../../src/server/settings.js";
 import { startBroker } from "../../../support/broker.js";
 import { openTcp } from "../../../support/network/tcp.js";

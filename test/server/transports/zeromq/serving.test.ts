@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { parseAddress } from "../../../../src/server/transports/zeromq/address.js";
+import { parseAddress } from "../../../../src/server/transports/zeromq/router.js";
 import { newFile } from "../../../support/database.js";
 import { openEmbedded, startOwnServer } from "../../../support/embedded.js";
 import { spawnBroker, spawnCommand } from "../../../support/process.js";

@@ -6,7 +6,7 @@ import { BrokerError, badInput, quote } from "../../../../model/errors.js";
 import { parseFilterTerms } from "../../../../model/filter/shorthand.js";
 import type { Message } from "../../../../model/message.js";
 import { endIn, type Gap, OLDEST, withEnd } from "../../../../model/position.js";
-import { isNow, isRelative, parseMoment } from "../../../../model/time/moment.js";
+import { isNow, isRelative, parseMoment } from "../../../../model/time/date-time.js";
 import type { Services } from "../../../services.js";
 import { accepts, contextFor, type Exchange } from "../exchange.js";
 import { EVENT_STREAM, SSE } from "../sse.js";

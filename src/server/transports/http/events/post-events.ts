@@ -4,6 +4,7 @@ import { mediaTypeOf, payloadKindOf } from "../../../../model/content-type.js";
 import { BrokerError, badInput, withLocation } from "../../../../model/errors.js";
 import { JsonSequence, type NumberedValue } from "../../../../model/json/sequence.js";
 import { type Limits, limitExceeded } from "../../../../model/limits.js";
+import { nthIdempotencyKey } from "../../../../model/message.js";
 import { parseDuration } from "../../../../model/time/duration.js";
 import { MemoryReservation } from "../../../memory-reservation.js";
 import type { Services } from "../../../services.js";
@@ -33,31 +34,22 @@ interface Item {
 
 /** Stores all of a request's messages, or none. */
 export async function postEvents(services: Services, exchange: Exchange): Promise<void> {
-  const { settings } = services.broker;
-  const body = await readBody(exchange, settings);
-  const reservation = new MemoryReservation(body.length, settings);
+  const { request, response } = exchange;
+  const { broker } = services;
+  const body = await readBody(exchange, broker.settings);
+  const reservation = new MemoryReservation(body.length, broker.settings);
   try {
-    await publishBody(services, exchange, body, reservation);
+    const query = new Query(request, PARAMETERS);
+    const items = toItems(request, body, reservation, broker.settings);
+    const inputs = toInputs(items, query, request);
+    const context = contextFor(services, exchange, "http");
+    const results = await broker.publishBatch(context, inputs).catch((error: unknown) => {
+      throw error instanceof BrokerError ? withLocation(error, items[Number(error.details.index)]?.location) : error;
+    });
+    sendJson(response, 200, { results: results.map(({ id, duplicate }) => ({ id: String(id), duplicate })) });
   } finally {
     reservation.release();
   }
-}
-
-async function publishBody(
-  services: Services,
-  exchange: Exchange,
-  body: Buffer,
-  reservation: MemoryReservation,
-): Promise<void> {
-  const { request, response } = exchange;
-  const { broker } = services;
-  const query = new Query(request, PARAMETERS);
-  const items = toItems(request, body, reservation, broker.settings);
-  const inputs = toInputs(items, query, request);
-  const results = await broker.publishBatch(contextFor(services, exchange, "http"), inputs).catch((error: unknown) => {
-    throw error instanceof BrokerError ? withLocation(error, items[Number(error.details.index)]?.location) : error;
-  });
-  sendJson(response, 200, { results: results.map(({ id, duplicate }) => ({ id: String(id), duplicate })) });
 }
 
 function toItems({ headers }: IncomingMessage, body: Buffer, reservation: MemoryReservation, limits: Limits): Item[] {
@@ -95,12 +87,8 @@ function readValues(text: string, limits: Limits): NumberedValue[] {
 
 function checkCount(messages: number, limits: Limits): void {
   if (messages <= limits.maxBatchMessages) return;
-  throw limitExceeded(
-    limits,
-    "maxBatchMessages",
-    "The request has too many messages",
-    "Split it, or use tailwater publish.",
-  );
+  const advice = "Split it, or use tailwater publish.";
+  throw limitExceeded(limits, "maxBatchMessages", "The request has too many messages", advice);
 }
 
 function toInputs(items: readonly Item[], query: Query, request: IncomingMessage): PublishInput[] {
@@ -119,8 +107,7 @@ function toInputs(items: readonly Item[], query: Query, request: IncomingMessage
       ...shared,
       topic,
       key: query.one("key") ?? content.key,
-      // A header cannot contain a line break, so these derived keys cannot collide with another request's header.
-      idempotencyKey: idempotencyKey === undefined || index === 0 ? idempotencyKey : `${idempotencyKey}\n${index}`,
+      idempotencyKey: nthIdempotencyKey(idempotencyKey, index),
       expectedLastId: index === 0 ? query.one("expectedLastId") : undefined,
       close: index === items.length - 1 && query.flag("close"),
     };

@@ -142,11 +142,8 @@ export class GraphQLEndpoint {
   async #streamRefusal(exchange: Exchange, error: unknown): Promise<YogaResult> {
     const { executor, heartbeatMs } = this.services;
     const format = streamFor(exchange.request) as GraphQLStream;
-    await streamFeed(exchange, format, {
-      open: () => Promise.reject(error),
-      explain: executor.formatErrors,
-      heartbeatMs,
-    });
+    const open = (): Promise<never> => Promise.reject(error);
+    await streamFeed(exchange, format, { open, explain: executor.formatErrors, heartbeatMs });
     return STREAMED;
   }
 
