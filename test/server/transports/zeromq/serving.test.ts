@@ -36,7 +36,7 @@ test("without the package, --zeromq says how to get it, and a broker that does n
 test("no source file imports the package by a statement, which could put it in our types", () => {
   const sources = readdirSync("src", { recursive: true }).filter((name) => name.endsWith(".ts"));
   const holding = (text: string) => sources.filter((name) => readFileSync(`src/${name}`, "utf8").includes(text));
-  expect([holding('from "zeromq'), holding('import("zeromq")')]).toEqual([[], ["server/zeromq/router.ts"]]);
+  expect([holding('from "zeromq'), holding('import("zeromq")')]).toEqual([[], ["server/transports/zeromq/router.ts"]]);
 });
 
 test("an embedded broker serves it until it is stopped, under a name too", async () => {
