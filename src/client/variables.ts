@@ -1,5 +1,5 @@
 import { BrokerError, messageOf } from "../model/errors.js";
-import { RawJson } from "../model/json/json.js";
+import { isRawJson, RawJson } from "../model/json/json.js";
 import { randomText } from "./random.js";
 
 /** JSON that this file produced, which needs no validation. */
@@ -17,7 +17,7 @@ export function variablesToJson(variables: Record<string, unknown> = {}): string
   function replace(this: Record<string, unknown>, key: string, value: unknown): unknown {
     // Many programs give BigInt a toJSON, which has run by now.
     const exact = typeof value === "string" && typeof this[key] === "bigint" ? this[key] : value;
-    if (typeof exact !== "bigint" && !(exact instanceof RawJson)) return value;
+    if (typeof exact !== "bigint" && !isRawJson(exact)) return value;
     texts.push(typeof exact === "bigint" ? String(exact) : checkedText(exact));
     return placeholder;
   }

@@ -12,7 +12,10 @@ export type ErrorCode =
   | "UNAVAILABLE"
   | "INTERNAL";
 
-/** Marks an error that has a `BrokerError`'s fields and counts as one, though it must extend another class. */
+/**
+ * Marks an error that counts as a `BrokerError`, though it may extend another class, or the other package's copy of
+ * this one: an application can hold both `tailwater` and `tailwater-client`.
+ */
 export const BROKER_ERROR: unique symbol = Symbol.for("tailwater.BrokerError");
 
 /** A failure that is safe to show to the caller. Its message names the cause and what to do. */
@@ -28,6 +31,10 @@ export class BrokerError extends Error {
   ) {
     super(message, options);
     this.details = options.details ?? {};
+  }
+
+  static {
+    Object.defineProperty(BrokerError.prototype, BROKER_ERROR, { value: true });
   }
 
   static override [Symbol.hasInstance](value: unknown): boolean {

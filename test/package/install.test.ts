@@ -1,16 +1,11 @@
-import { execFile } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
-import { promisify } from "node:util";
+import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { httpClient, webSocketClient } from "../support/clients.js";
 import { newFolder } from "../support/database.js";
 import { announcedUrl, spawnProgram } from "../support/process.js";
-
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-const run = async (cwd: string, program: string, ...args: string[]) =>
-  (await promisify(execFile)(program, args, { cwd, maxBuffer: 2 ** 26 })).stdout.trim();
+import { ROOT, run } from "./support.js";
 
 async function install(specifier: string) {
   const folder = newFolder();

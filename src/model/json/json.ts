@@ -3,6 +3,14 @@ export class RawJson {
   constructor(readonly text: string) {}
 }
 
+const RAW_JSON = Symbol.for("tailwater.RawJson");
+Object.defineProperty(RawJson.prototype, RAW_JSON, { value: true });
+
+/** For an application's values. Unlike `instanceof`, it accepts those of both `tailwater` and `tailwater-client`. */
+export function isRawJson(value: unknown): value is RawJson {
+  return typeof value === "object" && value !== null && RAW_JSON in value;
+}
+
 /** In parsed input, a `RawJson` is a number, or the whole payload of a publish. */
 export type Json = null | boolean | number | string | RawJson | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
