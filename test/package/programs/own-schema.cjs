@@ -14,6 +14,7 @@ async function main() {
   schema.getSubscriptionType().getFields().said.resolve = (text) => text;
   await pubSub.publish("said", "while nobody could connect");
   const server = new WebSocketServer({ host: "127.0.0.1", port }, () => console.log(server.address().port));
+  // biome-ignore lint/correctness/useHookAtTopLevel: this is not a React hook.
   useServer(resumable({ schema, roots }), server);
   setInterval(() => pubSub.publish("said", `tick of ${process.pid}`), 20);
 }
