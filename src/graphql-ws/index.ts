@@ -1,12 +1,16 @@
+import type { IncomingMessage } from "node:http";
 import { type ExecutionArgs, GraphQLError, subscribe as graphqlSubscribe } from "graphql";
 import type { ConnectionInitMessage, Context, ServerOptions } from "graphql-ws";
-import type { Extra } from "graphql-ws/use/ws";
+import type { WebSocket } from "ws";
 import { ClientConnection, type ClientSocket } from "./client-connection.js";
 import { identifyOperation, type ResumeOptions } from "./identify-operation.js";
 import type { Operation } from "./operation.js";
 import { PingScheduler } from "./ping-scheduler.js";
 
 export type { ResumeOptions };
+
+/** The `ctx.extra` of `graphql-ws/use/ws`, a path that TypeScript cannot resolve under `moduleResolution: node10`. */
+type Extra = { readonly socket: WebSocket; readonly request: IncomingMessage };
 
 /**
  * Wraps the options of graphql-ws's `useServer`. Each Tailwater pub/sub subscription that a resolver makes then goes on

@@ -2,9 +2,8 @@
 import { once } from "node:events";
 import { cpSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { createClient } from "graphql-ws";
-import { beforeAll, expect, onTestFinished, test } from "vitest";
-import { WebSocket } from "ws";
+import { beforeAll, expect, test } from "vitest";
+import { webSocketClient } from "../support/clients.js";
 import { newFile } from "../support/database.js";
 import { spawnBroker, spawnProgram } from "../support/process.js";
 import { checkTypes, newProject, packClient, ROOT, run, runModule } from "./support.js";
@@ -46,8 +45,9 @@ test("require gives the same module as import, at each entry point", async () =>
 
 test.each([
   "--module commonjs --moduleResolution node10 types.ts",
-  "--module node16 types.cts",
-  "--module nodenext types.cts types.mts",
+  // Apollo's own declarations have errors under these two.
+  "--module node16 --skipLibCheck types.cts",
+  "--module nodenext --skipLibCheck types.cts types.mts",
 ])("the types of each entry point resolve under tsc %s", async (flags) => {
   expect(await checkTypes(project, flags)).toBe("");
 });
@@ -100,21 +100,17 @@ test.for([
     return { ...server, port: Number(server.output.stdout) };
   };
   const first = await start(0);
-  const client = createClient({
-    url: `ws://127.0.0.1:${first.port}`,
-    webSocketImpl: WebSocket,
+  const client = webSocketClient(`http://127.0.0.1:${first.port}`, {
     retryAttempts: Infinity,
     shouldRetry: () => true,
     retryWait: () => new Promise((resolve) => setTimeout(resolve, 50)),
   });
-  onTestFinished(() => client.dispose());
-  const results = client.iterate({ query: "subscription { said }" });
-  const next = async () => (await results.next()).value.data.said;
-  expect(await next()).toBe(`tick of ${first.child.pid}`);
+  const inbox = client.subscribe("subscription { said }");
+  expect(await inbox.next()).toBe(`tick of ${first.child.pid}`);
 
   await first.kill();
   await start(first.port);
-  let said = await next();
-  while (said === `tick of ${first.child.pid}`) said = await next();
+  let said = await inbox.next();
+  while (said === `tick of ${first.child.pid}`) said = await inbox.next();
   expect(said).toBe("while nobody could connect");
 });

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { chromium } from "playwright-core";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
@@ -63,7 +64,10 @@ test("bundled for a browser it takes nothing of Node's, and publishes and subscr
     metafile: true,
     write: false,
   });
-  expect(Object.keys(metafile.inputs).filter((path) => path.startsWith("node_modules/ws/"))).toEqual([]);
+  const bundled = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+  const packages = new Set(bundled.flatMap((path) => /^node_modules\/([^/]+)/.exec(path)?.[1] ?? []));
+  console.log(`The bundle is ${Math.round(gzipSync(outputFiles[0].contents).length / 1000)} kB, gzipped.`);
+  expect([...packages].sort()).toEqual(["graphql", "graphql-ws", "tailwater-client"]);
 
   const executablePath = findOnPath("chromium", "chromium-browser", "google-chrome");
   requireTool(context, "chromium", executablePath);

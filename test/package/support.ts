@@ -37,5 +37,10 @@ export function runModule(project: string, code: string, ...args: string[]) {
 
 export function checkTypes(project: string, flags: string) {
   const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
-  return run(project, process.execPath, tsc, ...`--noEmit --strict --target es2022 ${flags}`.split(" "));
+  return run(
+    project,
+    process.execPath,
+    tsc,
+    ...`--noEmit --strict --skipDefaultLibCheck --target es2022 ${flags}`.split(" "),
+  );
 }

@@ -7,7 +7,8 @@ import { runOperation } from "./run-operation.js";
 
 export type LinkOptions = SocketOptions;
 
-export type TailwaterLink = ApolloLink & {
+// In Apollo Client 4 the path above has only an ES module's types, which a CommonJS project's ApolloClient refuses.
+export type TailwaterLink = import("@apollo/client").ApolloLink & {
   readonly connection: Connection;
   /** Closes the socket for good. Operations that are open fail. */
   close(): Promise<void>;

@@ -1,4 +1,7 @@
-/** What `resumable` offers to the pub/sub subscriptions that are made for one client's operation. */
+/**
+ * What `resumable` offers to the pub/sub subscriptions that are made for one client's operation. The two may come from
+ * different packages, so the interfaces in this file must stay compatible between releases.
+ */
 export interface OperationScope {
   /** False once the operation has ended. */
   readonly isOpen: boolean;

@@ -9,6 +9,8 @@ import * as light from "tailwater-client";
 import * as lightApollo from "tailwater-client/apollo";
 import * as lightServer from "tailwater-client/graphql-ws";
 
+type Extra = { socket: import("ws").WebSocket; request: import("node:http").IncomingMessage };
+
 export async function use(): Promise<void> {
   const broker = await openBroker({ db: "events.db" });
   await broker.publish({ topic: "orders", payload: new light.RawJson("1") });
@@ -25,8 +27,8 @@ export async function use(): Promise<void> {
     createLink().concat(1);
   }
 
-  fullServer.resumable() satisfies ServerOptions<undefined, fullServer.Extra>;
-  lightServer.resumable() satisfies ServerOptions<undefined, lightServer.Extra>;
+  fullServer.resumable() satisfies ServerOptions<undefined, Extra>;
+  lightServer.resumable() satisfies ServerOptions<undefined, Extra>;
   // @ts-expect-error
   fullServer.resumable({ onConnect: ({ extra }) => extra.request.nothing });
   // @ts-expect-error
