@@ -8,6 +8,7 @@ const config: CodegenConfig = {
       plugins: ["typescript-operations", "typed-document-node"],
       config: {
         useTypeImports: true,
+        disableDescriptions: true,
         strictScalars: true,
         scalars: { ID: "string", JSON: "unknown", DateTime: "string", Duration: "string", Long: "number" },
       },

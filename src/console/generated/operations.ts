@@ -3,118 +3,61 @@ type Exact<T extends { [key: string]: unknown }> = { [K in keyof T]: T[K] };
 /** Internal type. DO NOT USE DIRECTLY. */
 export type Incremental<T> = T | { [P in keyof T]?: P extends ' $fragmentName' | '__typename' ? T[P] : never };
 import type { TypedDocumentNode as DocumentNode } from '@graphql-typed-document-node/core';
-/**
- * A test of a message. All that is set must hold. A comparison with a missing value is false. Null is a value for eq and
- * inside in; elsewhere it means not set. A path with no operator, or an operator with no path, is BAD_USER_INPUT.
- */
 export type Filter = {
-  /** All of these hold. */
   and?: Array<Filter> | null | undefined;
-  /** A substring of a string, or an element of an array. */
   contains?: unknown;
-  /** Equal to this. Numbers are compared by value, and objects whatever the order of their keys. */
   eq?: unknown;
-  /** Whether there is a value at the path. A null in the payload is one; a key that was not given is not. */
   exists?: boolean | null | undefined;
-  /** Greater than this number or string. A value of another type fails. */
   gt?: unknown;
-  /** Greater than or equal to this number or string. */
   gte?: unknown;
-  /** Equal to one of these. */
   in?: Array<unknown> | null | undefined;
-  /** Less than this number or string. */
   lt?: unknown;
-  /** Less than or equal to this number or string. */
   lte?: unknown;
-  /** This does not hold. */
   not?: Filter | null | undefined;
-  /** At least one of these holds. */
   or?: Array<Filter> | null | undefined;
-  /** topic, key, owner, headers.NAME, payload, or a path into it: payload.items[0].sku, payload["a.b"]. */
   path?: string | null | undefined;
-  /** A string that begins with this. */
   prefix?: string | null | undefined;
 };
 
-/** Why there is a gap. */
 export type GapReason =
-  /** deleteTopic removed them. */
   | 'DELETED'
-  /** The position comes from a log that was since recreated, or restored from an older backup. */
   | 'LOG_REPLACED'
-  /** A policy removed them. */
   | 'RETENTION';
 
-/** What a consumer promises about the order in which its messages are handled. */
 export type Ordering =
-  /** One worker at a time, in log order; a retry comes before anything newer. */
   | 'ALL'
-  /** Messages with one key are handled one at a time, in order; different keys run side by side. */
   | 'KEY'
-  /** Messages go out oldest first, to any number of workers at once. */
   | 'NONE';
 
-/**
- * Rules for each topic that matches pattern. Each setting comes from the most specific policy that gives it: from the
- * left, a name is more specific than *, and * than >.
- */
 export type PolicyInput = {
-  /** Keeps only the latest message for each owner and key. Default false. */
   compact?: boolean | null | undefined;
-  /** How long an idempotency key is remembered. Default 24h. */
   dedupeWindow?: string | null | undefined;
-  /** Deletes a closed topic this long after it closed, which frees its name. Default, or null: never. */
   deleteAfterClose?: string | null | undefined;
-  /** Removes a message once its topic has consumers and all of them have settled it. Default false. */
   deleteWhenAcked?: boolean | null | undefined;
-  /** Holds what a consumer still needs past maxAge and deleteAfterClose, for at most --max-hold. Default true. */
   keepUnacked?: boolean | null | undefined;
-  /** How long a message is kept. Default 24h, and forever under compact. Null: forever. */
   maxAge?: string | null | undefined;
-  /** The most bytes in each topic, as Topic.bytes counts them. Default, or null: no cap. */
   maxBytes?: number | null | undefined;
-  /** The most messages in each topic. Caps win over keepUnacked. Default, or null: no cap. */
   maxMessages?: number | null | undefined;
-  /** A topic's name, or a pattern. */
   pattern: string;
-  /** What a publish does at a cap. Default DROP_OLDEST. */
   whenFull?: WhenFull | null | undefined;
 };
 
-/** A message to publish. */
 export type PublishInput = {
-  /** Closes the topic with this message. */
   close?: boolean | null | undefined;
-  /** Default application/json. Under text/* the payload is a string; under any other non-JSON type, base64. */
   contentType?: string | null | undefined;
-  /** Fails with CONFLICT unless this is the topic's last message id ("0": the topic has had none). */
   expectedLastId?: string | null | undefined;
-  /** An object of strings. */
   headers?: unknown;
-  /** A repeat by the same caller on the same topic, within dedupeWindow, stores nothing and returns the first id. */
   idempotencyKey?: string | null | undefined;
-  /** What the message is about: any text. Orders a consumer's work and picks the latest value. */
   key?: string | null | undefined;
-  /** Whose message it is. Defaults to the caller, which is the token's sub. Naming another user needs setOwner. */
   owner?: string | null | undefined;
-  /** The message's body. */
   payload?: unknown;
-  /** Makes the message nobody's, so that non-promiscuous readers all see it. It needs setOwner, and cannot go with owner. */
   public?: boolean | null | undefined;
-  /**
-   * A dot-separated, case-sensitive name of up to 512 bytes, without white space, controls, * or >, that does not begin
-   * with $. It needs no registration.
-   */
   topic: string;
-  /** After this long the message is delivered to nobody. */
   ttl?: string | null | undefined;
 };
 
-/** What a publish does when its topic is at a cap. */
 export type WhenFull =
-  /** Removes the topic's oldest messages to make room. */
   | 'DROP_OLDEST'
-  /** Fails with LIMIT_EXCEEDED. */
   | 'REJECT_NEW';
 
 export type HeadQueryVariables = Exact<{ [key: string]: never; }>;
