@@ -23,7 +23,7 @@ export function resumable<
   options: ServerOptions<Params, SocketExtra> = {},
   resumeOptions: ResumeOptions<Params, SocketExtra> = {},
 ): ServerOptions<Params, SocketExtra> {
-  const { onSubscribe, subscribe = graphqlSubscribe, onOperation, onComplete } = options;
+  const { onSubscribe, subscribe = graphqlSubscribe, onOperation, onNext, onError, onComplete } = options;
   const pings = new PingScheduler();
   const connections = new WeakMap<object, ClientConnection>();
   // `subscribe` is given neither the connection nor the id. It is given what `onSubscribe` returned, or else arguments
@@ -71,6 +71,18 @@ export function resumable<
       if (operation === undefined) return onOperation?.(ctx, id, payload, args, result);
       const chosen = (await operation.run(() => onOperation?.(ctx, id, payload, args, result))) || result;
       return Symbol.asyncIterator in chosen ? operation.results(chosen as AsyncIterable<never>) : chosen;
+    },
+
+    onNext(ctx, id, payload, args, result) {
+      const send = () => onNext?.(ctx, id, payload, args, result);
+      const operation = operations.get(payload);
+      return operation === undefined ? send() : operation.onceStarted(send);
+    },
+
+    onError(ctx, id, payload, errors) {
+      const operation = operations.get(payload);
+      if (operation !== undefined) operation.canConfirm = false;
+      return onError?.(ctx, id, payload, errors);
     },
 
     async onComplete(ctx, id, payload) {

@@ -55,14 +55,8 @@ export class Operation implements OperationScope {
     const iterator = source[Symbol.asyncIterator]();
     // An async generator may first subscribe in any call of `next`.
     const next = (): Promise<IteratorResult<Result>> => iterator.next();
-    const onceStarted = (result: IteratorResult<Result>): IteratorResult<Result> | Promise<IteratorResult<Result>> =>
-      this.#starting?.then(() => onceStarted(result)) ?? result;
-    const onError = (error: unknown): never => {
-      this.canConfirm = false;
-      throw error;
-    };
     return {
-      next: () => storage.run(this, next).then(onceStarted, onError),
+      next: () => storage.run(this, next),
       return: async () => {
         // First, since a generator that is waiting for a message does not see `return()`.
         this.end();
@@ -73,6 +67,12 @@ export class Operation implements OperationScope {
         return this;
       },
     };
+  }
+
+  /** Runs `send` once the start of each subscription is on disk, which mostly is at once. */
+  onceStarted<Result>(send: () => Result): Result | Promise<Awaited<Result>> {
+    if (this.#starting === undefined) return send();
+    return this.#starting.then(() => this.onceStarted(send)) as Promise<Awaited<Result>>;
   }
 
   nameRecord(topics: readonly string[]): string | undefined {

@@ -1,9 +1,9 @@
-const PAUSE_PER_PING_MS = 2;
+const PAUSE_PER_PING_MS = 4;
 const LONGEST_PAUSE_MS = 2000;
 
 /**
  * Sends the pings of all of a server's sockets in rounds. A ping and its pong cost more than a result does, so the
- * pause after a round grows with its size: a few clients confirm at once, and thousands every two seconds.
+ * pause after a round grows with its size: a few clients confirm at once, and hundreds every two seconds.
  */
 export class PingScheduler {
   #due: (() => void)[] = [];

@@ -41,9 +41,12 @@ test("the application's own hooks are called, in their order, and its context re
   expect(await calls.next()).toBe("onDisconnect");
 });
 
-test("onSubscribe can refuse an operation", async () => {
-  const { client } = await serve({ onSubscribe: () => [new GraphQLError("No.")] });
-  expect(await client.subscribe("subscription { n }").ended()).toEqual([{ message: "No." }]);
+test("onSubscribe can refuse an operation, and onError can reword that", async () => {
+  const { client } = await serve({
+    onSubscribe: () => [new GraphQLError("No.")],
+    onError: (_ctx, _id, _payload, [{ message }]) => [{ message: `${message} Sorry.` }],
+  });
+  expect(await client.subscribe("subscription { n }").ended()).toEqual([{ message: "No. Sorry." }]);
 });
 
 test("results that onOperation and onNext replace are resumed too", async () => {
