@@ -2,7 +2,7 @@ import { parsePosition } from "../../model/position.js";
 import { parseDuration } from "../../model/time/duration.js";
 import { documentFor } from "../fields.js";
 import type { Session } from "../session.js";
-import { type Deferred, deferred, sleep } from "../waiting.js";
+import { type Deferred, deferred, sleep, withGrace } from "../waiting.js";
 import type { ResumeRecord } from "./operation-scope.js";
 
 const OPEN = documentFor("mutation", "openResumeRecord", { input: "ResumeRecordInput!" }, "lastMessageId renewAfter");
@@ -12,6 +12,7 @@ const DROP = documentFor("mutation", "dropResumeRecords", INPUTS);
 const RECORDS_PER_CALL = 1000;
 /** The pause between saves is a millisecond for each record saved, within these bounds. */
 const SAVE_PAUSE_MS = { least: 100, most: 2000 };
+const OPEN_GRACE_MS = 5000;
 const CLOSE_WAIT_MS = 1000;
 
 export interface OpenRecord extends ResumeRecord {
@@ -83,9 +84,9 @@ export class ResumeRecords {
     const dropping = this.#dropping.get(entry.key);
     if (dropping !== undefined) await dropping.promise;
     const input = { name: entry.name, topics: entry.topics, lastMessageId };
-    // A call that has been sent is not cancelled, so that a client whose link broke just then still has its start.
-    const opened = await this.session.retrying(released, () =>
-      this.session.once<{ lastMessageId: string; renewAfter: string }>(OPEN, { input }, undefined),
+    // The call outlives its subscription for a while, so that a client whose link broke just then still has its start.
+    const opened = await withGrace(released, OPEN_GRACE_MS, (late) =>
+      this.session.repeatable<{ lastMessageId: string; renewAfter: string }>(OPEN, { input }, late),
     );
     this.#scheduleRenewal(parseDuration(opened.renewAfter));
     if (entry.position === undefined || isAfter(opened.lastMessageId, entry.position))
