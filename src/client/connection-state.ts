@@ -1,9 +1,9 @@
 import type { BrokerError } from "../model/errors.js";
 
 export interface ConnectionState {
-  /** "idle": there is no link, and nothing needs one. "waiting": between attempts. */
+  /** "idle": there is no connection, and nothing needs one. "waiting": between attempts. */
   readonly status: "idle" | "connecting" | "connected" | "waiting" | "closed";
-  /** Why the last attempt failed or the last link broke, in one line. It stays until a link is made. */
+  /** Why the last attempt failed or the last connection broke, in one line. It stays until a connection is made. */
   readonly error?: BrokerError;
 }
 

@@ -19,7 +19,7 @@ export interface ResultSink {
   next(result: GraphQLResult): void;
   /** The broker has refused or ended the operation. Sending it again would not help. */
   fail(errors: readonly ResultError[]): void;
-  /** The link broke, before or after the operation was sent. It is not sent again unless the caller does so. */
+  /** The connection broke, before or after the operation was sent. It is not sent again unless the caller does so. */
   interrupted(): void;
   complete(): void;
 }
@@ -27,7 +27,7 @@ export interface ResultSink {
 /** How a client reaches a broker: over a socket, or within one process. It knows nothing of positions or retries. */
 export interface Transport {
   /**
-   * Sends one operation of any type, as soon as there is a link. The sink gets exactly one of its three endings, unless
+   * Sends one operation of any type, once there is a connection. The sink gets exactly one of its three endings, unless
    * the function that this returns is called first, which cancels the operation.
    */
   send(operation: GraphQLOperation, sink: ResultSink): () => void;

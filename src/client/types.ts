@@ -12,7 +12,7 @@ export interface CallOptions {
 
 export interface QueryOptions extends CallOptions {
   operationName?: string;
-  /** Says that it is safe to repeat, so that it is sent again after a broken link. Default false. */
+  /** Says that it is safe to repeat, so that it is sent again after a broken connection. Default false. */
   retry?: boolean;
 }
 

@@ -13,7 +13,7 @@ export const SMALL_REQUEST_BYTES = 64 * 1024;
 const HEAP_PER_BYTE = 3;
 /** Parsed, a value takes up to this much, however short it is as text. */
 const HEAP_PER_VALUE = 64;
-/** A lingering operation up to this size is not counted. The limits on their number bound those. */
+/** A client-paced operation up to this size is not counted. The limits on their number bound those. */
 const UNCOUNTED_BYTES = 32 * 1024;
 
 interface RequestQueue {
@@ -30,8 +30,8 @@ const smallRequests = requestQueue({ sliceMs: 10 });
 // Another client needs several passes of the event loop to be answered, and must not meet a large request in each.
 const largeRequests = requestQueue({ sliceMs: 0, restsAfterMs: 50 });
 /** For operations that last as long as their client likes. Nobody can wait for those to end, so the next is refused. */
-const lingering = new MemoryBudget(1 / 6);
-const lingeringByUser = new Map<string | null, number>();
+const clientPaced = new MemoryBudget(1 / 6);
+const clientPacedByUser = new Map<string | null, number>();
 
 /** Undefined if a request of this size may be parsed now. Make its `MemoryReservation` before waiting for any I/O. */
 export function waitToParse(bytes: number): Promise<void> | undefined {
@@ -43,7 +43,7 @@ export class MemoryReservation {
   readonly #queue: RequestQueue;
   #values = 0;
   #reservedBytes = 0;
-  #lingering: { user: string | null; bytes: number } | undefined;
+  #clientPaced: { user: string | null; bytes: number } | undefined;
 
   constructor(
     private readonly requestBytes: number,
@@ -54,13 +54,13 @@ export class MemoryReservation {
   }
 
   /** Call this with each JSON text in the request before parsing it. It throws if they have too many values. */
-  admit(json: string): string {
-    this.admitValues(countValues(json, this.limits.maxRequestValues - this.#values));
+  reserveFor(json: string): string {
+    this.reserveValues(countValues(json, this.limits.maxRequestValues - this.#values));
     return json;
   }
 
   /** The same, for text that has been counted. */
-  admitValues(values: number): void {
+  reserveValues(values: number): void {
     const { limits } = this;
     this.#values += values;
     if (this.#values > limits.maxRequestValues) {
@@ -69,24 +69,24 @@ export class MemoryReservation {
     this.#reserve(values * HEAP_PER_VALUE);
   }
 
-  /** Call this before running the operation. It throws if that may linger, and there is no room for it to. */
+  /** Call this before running the operation. It throws if that is client-paced, and there is no room for it. */
   keepFor(operation: Operation, user: string | null): void {
     this.#reserve(operation.weight);
-    if (!operation.mayLinger) return;
+    if (!operation.isClientPaced) return;
     // The request's text is not kept.
     const bytes = this.#reservedBytes - this.requestBytes;
     this.release();
     if (bytes <= UNCOUNTED_BYTES) return;
-    checkRoomToLinger(user, bytes);
-    addLingering(user, bytes);
-    this.#lingering = { user, bytes };
+    checkClientPacedRoom(user, bytes);
+    addClientPaced(user, bytes);
+    this.#clientPaced = { user, bytes };
   }
 
   release(): void {
     this.#reserve(-this.#reservedBytes);
     this.#queue.scheduler.wake();
-    if (this.#lingering !== undefined) addLingering(this.#lingering.user, -this.#lingering.bytes);
-    this.#lingering = undefined;
+    if (this.#clientPaced !== undefined) addClientPaced(this.#clientPaced.user, -this.#clientPaced.bytes);
+    this.#clientPaced = undefined;
   }
 
   #reserve(bytes: number): void {
@@ -96,19 +96,19 @@ export class MemoryReservation {
 }
 
 /** One user may have half of the budget, or else one operation of any size that fits. */
-function checkRoomToLinger(user: string | null, bytes: number): void {
-  const own = lingeringByUser.get(user) ?? 0;
-  const isOverShare = user !== null && own > 0 && own + bytes > lingering.limitBytes / 2;
-  if (!isOverShare && lingering.usedBytes + bytes <= lingering.limitBytes) return;
+function checkClientPacedRoom(user: string | null, bytes: number): void {
+  const own = clientPacedByUser.get(user) ?? 0;
+  const isOverShare = user !== null && own > 0 && own + bytes > clientPaced.limitBytes / 2;
+  if (!isOverShare && clientPaced.usedBytes + bytes <= clientPaced.limitBytes) return;
   const finding = `Large subscriptions and reads would hold too much memory${isOverShare ? " for one user" : ""}`;
-  throw heapExceeded(finding, lingering.limitBytes / (isOverShare ? 2 : 1), "End some, or send a smaller filter.");
+  throw heapExceeded(finding, clientPaced.limitBytes / (isOverShare ? 2 : 1), "End some, or send a smaller filter.");
 }
 
-function addLingering(user: string | null, bytes: number): void {
-  const own = (lingeringByUser.get(user) ?? 0) + bytes;
-  if (own === 0) lingeringByUser.delete(user);
-  else lingeringByUser.set(user, own);
-  lingering.usedBytes += bytes;
+function addClientPaced(user: string | null, bytes: number): void {
+  const own = (clientPacedByUser.get(user) ?? 0) + bytes;
+  if (own === 0) clientPacedByUser.delete(user);
+  else clientPacedByUser.set(user, own);
+  clientPaced.usedBytes += bytes;
 }
 
 export function requestTooLarge(limits: Limits): BrokerError {

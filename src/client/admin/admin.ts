@@ -17,7 +17,7 @@ interface LetterOptions extends CallOptions {
 
 /**
  * The calls on consumers, topics and policies. Reads, puts and `closeTopic` are retried. The others could undo later
- * work if repeated, so they fail with UNAVAILABLE if the link breaks before their answer.
+ * work if repeated, so they fail with UNAVAILABLE if the connection breaks before their answer.
  */
 export class Admin {
   constructor(protected readonly session: Session) {}

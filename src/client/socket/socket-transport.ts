@@ -15,7 +15,7 @@ export interface SocketOptions {
   token?: Token;
   /** How long one attempt may take, from asking for the token to the broker's ack. Default 10,000. */
   connectTimeoutMs?: number;
-  /** A quiet link is pinged, and replaced if this long then passes in silence. Default 10,000. */
+  /** A quiet connection is pinged, and replaced if this long then passes in silence. Default 10,000. */
   pongTimeoutMs?: number;
   /** The longest wait between attempts to connect. Default 5,000. */
   maxRetryWaitMs?: number;

@@ -82,7 +82,7 @@ export class Operation {
   }
 
   /** Whether its client decides how long it takes: by a wait, or by not reading what it has been sent. */
-  get mayLinger(): boolean {
+  get isClientPaced(): boolean {
     return this.type !== "mutation" || this.takesMessages || this.plan.cost.hasManyCopies;
   }
 

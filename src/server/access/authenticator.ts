@@ -36,7 +36,7 @@ export class Authenticator {
   }
 
   /** Rejects as a `Verifier` does, or with LIMIT_EXCEEDED if the user has too many connections. */
-  async admit(credentials: Credentials, onExpiry: () => void): Promise<Authenticated> {
+  async authenticate(credentials: Credentials, onExpiry: () => void): Promise<Authenticated> {
     if (this.#verify === undefined) return ANYONE_AUTHENTICATED;
     const { clock, quotas } = this.broker;
     const { user, grants, expiresAt } = await this.#verify(credentials);

@@ -17,7 +17,7 @@ import { Operations, type OperationsListener } from "./operations.js";
 import { ReceiveQueue } from "./receive-queue.js";
 import { SendBuffer, type SendBufferListener } from "./send-buffer.js";
 
-/** Up to this size a message is parsed as it comes, with no reservation. The limits on its connection are bound enough. */
+/** Up to this size a message is parsed as it comes, with no reservation. Its connection's limits bound it. */
 const TINY_MESSAGE_BYTES = 1024;
 /** The older client gives up on a socket that has sent one keep-alive and then none for 30 s. */
 const LONGEST_KEEP_ALIVE_MS = 25_000;
@@ -171,6 +171,8 @@ export class Connection implements ChannelListener, OperationsListener, SendBuff
 
   async #shakeHands({ payload }: ConnectionInitMessage, bytes: number): Promise<void> {
     const { services, channel } = this;
+    // A channel that was paused now would never read the answer to our close.
+    if (this.#stopping !== undefined) return;
     // What the client sends next stays in the channel until it is known who the client is.
     if (services.authenticator.checksTokens) channel.pause();
     const caller = await this.#handshake.authenticate(payload ?? undefined, bytes, () => this.#expire());

@@ -5,17 +5,17 @@ import { parseJson } from "../../model/json/parse.js";
 import type { Limits } from "../../model/limits.js";
 import type { MemoryReservation } from "../memory-reservation.js";
 
-/** Throws if it is not JSON in UTF-8, or has more values than `reservation` admits. */
+/** Throws if it is not JSON in UTF-8, or has more values than `reservation` allows. */
 export function decode(data: Buffer, isUtf8Checked: boolean, limits: Limits, reservation?: MemoryReservation): Json {
   // Decoding would put U+FFFD in a payload without a word.
   if (!isUtf8Checked && !isUtf8(data)) throw new Error("Not UTF-8");
   const publish = parseLeavingPayloads(data, limits);
   if (publish !== undefined) {
-    reservation?.admitValues(publish.values);
+    reservation?.reserveValues(publish.values);
     return publish.message;
   }
   const text = data.toString();
-  reservation?.admit(text);
+  reservation?.reserveFor(text);
   return parseJson(text);
 }
 

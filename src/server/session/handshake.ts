@@ -54,7 +54,7 @@ export class Handshake {
     const credentials = credentialsOf(this.#request, connectionParams);
     this.#request = undefined;
     try {
-      this.#authenticated = await this.authenticator.admit(credentials, onExpiry);
+      this.#authenticated = await this.authenticator.authenticate(credentials, onExpiry);
     } catch (error) {
       this.#refuse(hasCode(error, "UNAUTHENTICATED") ? CloseCode.Forbidden : TRY_AGAIN_LATER, error);
     }

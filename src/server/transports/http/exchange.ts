@@ -41,7 +41,9 @@ export class Exchanges {
       this.#open.delete(response);
       controller.abort("gone");
     });
-    const { caller, leave } = await authenticator.admit(credentialsOf(request), () => controller.abort(tokenExpired()));
+    const { caller, leave } = await authenticator.authenticate(credentialsOf(request), () =>
+      controller.abort(tokenExpired()),
+    );
     // A POST waits to be parsed later, once its body has arrived.
     if (request.method !== "POST") await waitToParse(0);
     if (this.#open.has(response)) {

@@ -77,7 +77,7 @@ export function fromBytes(bytes: Buffer, contentType: string, reservation: Memor
   if (kind === "bytes") return { contentType, payload: bytes.toString("base64") };
   const text = bodyToText(bytes, contentType, kind);
   if (kind === "text") return { contentType, payload: text };
-  reservation.admit(text);
+  reservation.reserveFor(text);
   try {
     return { contentType, payload: parseJson(text) };
   } catch {

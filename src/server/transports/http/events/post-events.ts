@@ -55,7 +55,8 @@ export async function postEvents(services: Services, exchange: Exchange): Promis
 function toItems({ headers }: IncomingMessage, body: Buffer, reservation: MemoryReservation, limits: Limits): Item[] {
   const contentType = headers["content-type"] ?? "";
   const mediaType = mediaTypeOf(contentType);
-  const values = (): NumberedValue[] => readValues(reservation.admit(bodyToText(body, contentType, "json")), limits);
+  const values = (): NumberedValue[] =>
+    readValues(reservation.reserveFor(bodyToText(body, contentType, "json")), limits);
   if (mediaType === STRUCTURED || mediaType === BATCH) {
     const events = values().flatMap(({ value }) => (mediaType === BATCH && Array.isArray(value) ? value : [value]));
     checkCount(events.length, limits);

@@ -31,7 +31,7 @@ export function toGraphQLParams(
   if (mediaType === GRAPHQL) return { query: text };
   // `curl -d` calls whatever it sends a form.
   if (mediaType === FORM && !text.trimStart().startsWith("{")) return fromForm(text, reservation);
-  const body = parse(reservation.admit(text), "The request's body");
+  const body = parse(reservation.reserveFor(text), "The request's body");
   if (!isJsonObject(body))
     throw badInput('The request\'s body must be one JSON object, such as {"query": "{ head }"}.');
   return toParams(body);
@@ -52,7 +52,7 @@ function fromForm(text: string, reservation: MemoryReservation): GraphQLParams {
   }
   const form = new URLSearchParams(text);
   const json = (name: string): Json | undefined =>
-    form.get(name) ? parse(reservation.admit(form.get(name) as string), name) : undefined;
+    form.get(name) ? parse(reservation.reserveFor(form.get(name) as string), name) : undefined;
   return toParams({
     query: form.get("query") ?? undefined,
     operationName: form.get("operationName") ?? undefined,
