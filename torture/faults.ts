@@ -14,11 +14,15 @@ export function faultsFor(store: StoreKind): Record<string, Fault> {
   return store === "sqlite" ? ON_ANY_STORE : { ...ON_ANY_STORE, ...ON_POSTGRES };
 }
 
-export const KILLS_ONLY: Record<string, Fault> = { [KILL]: restartBroker("SIGKILL") };
+export const KILLS_ONLY: Record<string, Fault> = {
+  [KILL]: restartBroker("SIGKILL"),
+  "kill API process": restartApplication("SIGKILL"),
+};
 
 const ON_ANY_STORE: Record<string, Fault> = {
   ...KILLS_ONLY,
   "restart broker": restartBroker("SIGTERM"),
+  "restart API process": restartApplication("SIGTERM"),
   "pause broker": (world, random, note) => {
     const node = random.pick(world.nodes);
     return node.pause(someTime(random), () => note(node.name));
@@ -52,6 +56,13 @@ function restartBroker(signal: "SIGKILL" | "SIGTERM"): Fault {
   return (world, random, note) => {
     const node = random.pick(world.nodes);
     return node.restart(signal, () => note(node.name));
+  };
+}
+
+/** One after the other, so that each of the application's clients loses its process, and finds another up. */
+function restartApplication(signal: "SIGKILL" | "SIGTERM"): Fault {
+  return async (world, random, note) => {
+    for (const api of random.shuffle(world.apiProcesses)) await api.restart(signal, () => note(api.name));
   };
 }
 

@@ -3,6 +3,8 @@ import { closeSync, openSync, readFileSync, writeSync } from "node:fs";
 
 export type StoreKind = "sqlite" | "postgres";
 export type Verdict = "ack" | "nack" | "extend";
+/** What a reader has been through when it subscribes again. */
+export type Interruption = "lost connection" | "restart" | "change of API process";
 
 /** A message's tag is its payload, and is unique in the run. */
 export interface Seen {
@@ -17,9 +19,13 @@ export type Entry =
   /** The messages of one call, recorded before its first try. */
   | { type: "sent"; publisher: string; messages: { tag: string; topic: string; key: string }[] }
   | { type: "confirmed"; publisher: string; messages: Seen[] }
-  /** A reader is owed all that follows the first message that it receives. */
-  | { type: "reader"; reader: string; topics: string[]; mayRepeat: boolean }
+  /** A reader is owed all that follows the first message that it receives. It is in the run to survive `mustSurvive`. */
+  | { type: "reader"; reader: string; topics: string[]; mayRepeat: boolean; mustSurvive?: Interruption[] }
+  /** Recorded before the reader subscribes again. */
+  | { type: "back"; reader: string; after: Interruption }
   | ({ type: "received"; reader: string } & Seen)
+  /** From a pub/sub that gives only payloads. */
+  | { type: "received tag"; reader: string; tag: string }
   | { type: "gap"; reader: string; afterId: number; throughId: number; reason: string }
   | { type: "consumer"; consumer: string; topics: string[]; ordering: "NONE" | "KEY" }
   | { type: "worker"; worker: string }

@@ -1,12 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Entry } from "./history.js";
+import { COMMON_TOPIC } from "./topics.js";
 
 const PATIENCE_MS = 90_000;
 
 /** How far the actors have got, so that a run waits for events and not for time. */
 export class Progress {
   readonly #confirmsBy = new Map<string, number>();
-  readonly #reachedBy = new Map<string, number>();
+  /** The id of each reader's last message, or its tag if the reader is given no ids. */
+  readonly #reachedBy = new Map<string, number | string>();
+  readonly #confirmedIds = new Map<string, number>();
+  /** The tags that have been sent to `COMMON_TOPIC`. */
+  readonly #commonTags: string[] = [];
   #leases = 0;
   #highestId = 0;
 
@@ -15,7 +20,11 @@ export class Progress {
     if (entry.type === "reader") this.#reachedBy.set(entry.reader, 0);
     if (entry.type === "received") this.#reachedBy.set(entry.reader, entry.id);
     if (entry.type === "leased") this.#leases++;
+    if (entry.type === "received tag") this.#reachedBy.set(entry.reader, entry.tag);
+    if (entry.type === "sent")
+      for (const { tag, topic } of entry.messages) if (topic === COMMON_TOPIC) this.#commonTags.push(tag);
     if (entry.type === "confirmed") {
+      for (const { tag, id } of entry.messages) this.#confirmedIds.set(tag, id);
       this.#confirmsBy.set(entry.publisher, (this.#confirmsBy.get(entry.publisher) ?? 0) + 1);
       this.#highestId = Math.max(this.#highestId, ...entry.messages.map((message) => message.id));
     }
@@ -35,8 +44,17 @@ export class Progress {
     ]);
   }
 
+  /** Resolves once a message that is sent after this call, and that every reader is owed, has been confirmed. */
+  nextKeptMessage(): Promise<void> {
+    const { length } = this.#commonTags;
+    const isConfirmed = (tag: string): boolean => this.#confirmedIds.has(tag);
+    return until(() => (this.#commonTags.slice(length).some(isConfirmed) ? [] : ["the publishers"]));
+  }
+
   readersPast(id: number): Promise<void> {
-    return until(() => [...this.#reachedBy].filter(([, reached]) => reached <= id).map(([name]) => name));
+    const idOf = (last: number | string): number =>
+      typeof last === "number" ? last : (this.#confirmedIds.get(last) ?? 0);
+    return until(() => [...this.#reachedBy].filter(([, last]) => idOf(last) <= id).map(([name]) => name));
   }
 }
 

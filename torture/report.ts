@@ -11,6 +11,8 @@ export function formatReport(history: readonly Entry[], violations: readonly Vio
     ...faults,
     ["messages confirmed", facts.all("confirmed").flatMap(({ messages }) => messages)],
     ["messages received", facts.all("received")],
+    ["readers' restarts", facts.all("back").filter(({ after }) => after === "restart")],
+    ["readers' changes of API process", facts.all("back").filter(({ after }) => after === "change of API process")],
     ["gaps told", facts.all("gap")],
     ["leases", facts.all("leased")],
     ["redeliveries", facts.all("leased").filter(({ attempt }) => attempt > 1)],

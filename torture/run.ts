@@ -2,6 +2,8 @@ import { setMaxListeners } from "node:events";
 import { inspect } from "node:util";
 import { type Client, createClient } from "tailwater/client";
 import { seen } from "./actors/actor.js";
+import { APPLICATION_READERS } from "./actors/application-readers.js";
+import { IMPATIENT } from "./actors/connections.js";
 import { PUBLISHERS } from "./actors/publishers.js";
 import { READERS } from "./actors/readers.js";
 import { CONSUMERS, WORKERS } from "./actors/workers.js";
@@ -18,7 +20,7 @@ export interface RunOptions extends WorldOptions {
   seed: number;
   kills: number;
   seconds?: number;
-  /** Leaves out every other kind of fault. */
+  /** Leaves out every fault but the kills of brokers and API processes. */
   killsOnly?: boolean;
   historyPath: string;
 }
@@ -45,6 +47,7 @@ export async function run(options: RunOptions): Promise<void> {
   try {
     record({ type: "run", seed, store, plannedFaults: Object.keys(faults) });
     await world.start(options, complain);
+    await world.startApplication(IMPATIENT, random, complain);
     admin = createClient({ url: await world.addClientLink(random.fork("admin")) });
     await setUp(admin, record);
 
@@ -53,9 +56,11 @@ export async function run(options: RunOptions): Promise<void> {
       signal: over.signal,
       latestClock: () => world.latestClock(),
       areWorkersBehind: () => backlogs.some(({ size }) => size > LARGE_BACKLOG),
+      nextKeptMessage: () => progress.nextKeptMessage(),
     };
-    for (const [name, act] of Object.entries({ ...READERS, ...WORKERS, ...PUBLISHERS })) {
-      const url = await world.addClientLink(random.fork(`${name}'s link`));
+    for (const [name, act] of Object.entries({ ...READERS, ...APPLICATION_READERS, ...WORKERS, ...PUBLISHERS })) {
+      const servers = name in APPLICATION_READERS ? world.apiProcesses : world.nodes;
+      const url = await world.addClientLink(random.fork(`${name}'s link`), servers);
       act({ name, url, random: random.fork(name), ...shared })
         .then(() => complain(`${name} ended.`))
         .catch((error: unknown) => complain(`${name} failed: ${inspect(error, { depth: 4 })}`));

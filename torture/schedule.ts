@@ -17,7 +17,7 @@ export interface Schedule {
   recovery(): Promise<void>;
 }
 
-/** Each round has one kill, which other faults may overlap. Those are dealt from a deck, so every kind comes up. */
+/** Each round has one kill of a broker, which other faults may overlap. Those are dealt from a deck, so every kind comes up. */
 export async function inflictFaults(world: World, schedule: Schedule): Promise<void> {
   const { faults, kills, seconds = Number.POSITIVE_INFINITY, random, record, recovery } = schedule;
   const deadline = Date.now() + seconds * 1000;

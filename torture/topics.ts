@@ -1,7 +1,9 @@
 import type { PolicyInput } from "tailwater/client";
 
+/** Every reader reads this one. */
+export const COMMON_TOPIC = "kept.a";
 /** Never removed, so no gap excuses missing one, and the log at the end must hold them all. */
-export const KEPT = ["kept.a", "kept.b"];
+export const KEPT = [COMMON_TOPIC, "kept.b"];
 /** Removed as soon as the consumers are done with them. */
 export const HELD = ["held.aged", "held.acked"];
 /** Removed so soon that a reader who is away for a moment is overtaken. */

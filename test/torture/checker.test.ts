@@ -63,6 +63,19 @@ const [GAP, END, RETRY] = [{ type: "gap" }, { type: "end" }, leased(3, 2)];
 const ackOf = (receipt) => settled(receipt)[1];
 const callsOf = ({ entries }, type) => entries.filter((entry) => entry.type === type);
 
+/** The stock reader restarts after message 2. Message 3 is confirmed by then, as they all are. */
+function restartReader(it, back = { type: "back", reader: "stock", after: "restart" }, at = received(2, "stock")) {
+  it.find({ type: "reader", reader: "stock" }).mustSurvive = ["restart"];
+  it.after(at, back);
+}
+
+/** The stock reader is given no ids. */
+function hideIds(it) {
+  for (const entry of it.entries)
+    if (entry.type === "received" && entry.reader === "stock")
+      Object.assign(entry, { type: "received tag", id: undefined });
+}
+
 const LOST = "no confirmed publish lost";
 const REDELIVERED = "nothing redelivered after its ack";
 
@@ -93,6 +106,14 @@ test.each([
   ],
   ["a key's next message goes out too soon", ["order kept"], (it) => it.after(leased(1, 1), it.remove(leased(2, 1)))],
   ["a reader misses a message", ["no silent gap"], (it) => it.remove(received(10, "stock"))],
+  [
+    "a reader that is given no ids gets messages out of order",
+    ["no silent gap", "order kept"],
+    (it) => {
+      it.after(received(3, "stock"), it.remove(received(2, "stock")));
+      hideIds(it);
+    },
+  ],
   ["a reader misses the last message", ["no silent gap"], (it) => it.remove(received(14))],
   ["a reader misses a survivor within a gap", ["no silent gap"], (it) => it.remove(received(5))],
   ["a gap falls short", ["no silent gap"], (it) => Object.assign(it.find(GAP), { throughId: REMOVED - 1 })],
@@ -137,6 +158,20 @@ test.each([
     ["enough happened"],
     (it) => it.remove(leased(3, 1)) && Object.assign(it.find(RETRY), { attempt: 1 }),
   ],
+  [
+    "a reader never meets what it is there to survive",
+    ["enough happened"],
+    (it) => restartReader(it, { type: "back", reader: "stock", after: "lost connection" }),
+  ],
+  ["a reader restarts only before its first message", ["enough happened"], (it) => restartReader(it, undefined, GAP)],
+  [
+    "a reader restarts only when there is nothing to miss",
+    ["enough happened"],
+    (it) => {
+      restartReader(it, undefined, received(13, "stock"));
+      it.after({ type: "back" }, ...it.entries.splice(it.entries.indexOf(callsOf(it, "confirmed").at(-1)), 1));
+    },
+  ],
   ["nothing happens", ["enough happened"], (it) => it.entries.splice(0)],
 ])("a history fails if %s", (_, rules, change) => {
   const history = doctor();
@@ -147,6 +182,8 @@ test.each([
 test.each([
   ["nothing is changed", () => {}],
   ["a stock client gets a repeat", (it) => it.after(received(3, "stock"), received(2, "stock"))],
+  ["a reader restarts, and gets what it missed", (it) => restartReader(it)],
+  ["a reader is given no ids", hideIds],
   ["an unconfirmed publish is stored", (it) => it.remove({ type: "confirmed" })],
   [
     "an unconfirmed publish is not stored",

@@ -30,10 +30,10 @@ test.concurrent.for([
   const isUp = () => existsSync(history) && readFileSync(history, "utf8").includes('"consumer"');
   await context.expect.poll(isUp, PATIENT).toBe(true);
   const children = livingProcesses().filter(({ parent }) => parent === child.pid);
-  const servers = children.filter(({ command }) => /broker\.mjs|postgres -D/.test(command));
+  const servers = children.filter(({ command }) => /(broker|api)\.mjs|postgres -D/.test(command));
   const started = [...children.map(({ pid }) => pid), ...servers.flatMap(({ pid }) => freezeTree(pid))];
   const dataFolders = () => readdirSync(folder).filter((name) => name.startsWith("tailwater-"));
-  expect(servers).toHaveLength(store === "sqlite" ? 1 : 3);
+  expect(servers).toHaveLength(store === "sqlite" ? 3 : 5);
   expect(dataFolders()).not.toEqual([]);
 
   end(child.pid);

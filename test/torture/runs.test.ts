@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { PLANT_NAMES } from "../../torture/broker/plant-names.js";
+import { check } from "../../torture/check/check.js";
+import { readHistory } from "../../torture/history.js";
 import { findPostgres } from "../support/postgres/server.js";
 import { requireTool } from "../support/tools.js";
 import { spawnTorture } from "./support.js";
@@ -25,14 +27,27 @@ const BROKEN_BY = {
   overtake: /FAILED {2}order kept.*\n.*was sent after/,
   "ignore-key-order": /FAILED {2}order kept.*\n.*before the ack of/,
   "hide-gaps": /FAILED {2}no silent gap/,
+  "forget-positions": /FAILED {2}no silent gap/,
   repeat: /FAILED {2}no duplicate/,
   "end-leases-early": /FAILED {2}no double lease/,
   "drop-acks": /FAILED {2}nothing redelivered after its ack/,
 };
 
+/** The readers that must each show a bug. */
+const SEEN_BY = {
+  "forget-positions": [
+    ...["resumeKey", "older protocol"].flatMap((kind) => [`${kind} of kept topics`, `${kind} of all topics`]),
+    ...["own schema of a kept topic", "own schema of all topics"],
+  ],
+};
+
 test.concurrent.for(PLANT_NAMES)("the bug %s, planted in the broker, is caught", async (plant, context) => {
   const flags = ["--seed", seed, "--store", "sqlite", "--kills", "2", "--kills-only", "--plant", plant];
-  const { code, output } = await spawnTorture(context, flags).ended;
+  const { ended, folder } = spawnTorture(context, flags);
+  const { code, output } = await ended;
   expect(output).toMatch(BROKEN_BY[plant]);
   expect(code).toBe(1);
+
+  const found = check(readHistory(join(folder, `sqlite-${seed}.ndjson`))).map(({ text }) => text);
+  for (const reader of SEEN_BY[plant] ?? []) expect(found).toContainEqual(expect.stringContaining(`${reader} missed`));
 });

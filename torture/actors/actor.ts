@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Gap } from "tailwater/client";
 import type { Entry, Seen } from "../history.js";
 import type { Random } from "../random.js";
 
@@ -13,6 +14,8 @@ export interface Stage {
   signal: AbortSignal;
   latestClock(): number;
   areWorkersBehind(): boolean;
+  /** A reader that stays away until this resolves has missed something. */
+  nextKeptMessage(): Promise<void>;
 }
 
 /** Goes on until the run is over. Ending sooner, or failing, is a problem. */
@@ -25,6 +28,10 @@ export interface WireMessage {
 
 export function seen({ id, payload }: WireMessage): Seen {
   return { id: Number(id), tag: String(payload) };
+}
+
+export function recordGap({ name: reader, record }: Stage, { afterId, throughId, reason }: Gap): void {
+  record({ type: "gap", reader, afterId: Number(afterId), throughId: Number(throughId), reason });
 }
 
 /** Takes `step` again and again, with a rest of about `restMs` between, which keeps the load light. */

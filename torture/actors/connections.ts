@@ -5,7 +5,7 @@ import { type Client, type ClientOptions, createClient } from "tailwater/client"
 import WebSocket from "ws";
 import type { Stage } from "./actor.js";
 
-const TIMEOUT_MS = 2000;
+export const TIMEOUT_MS = 2000;
 
 export const IMPATIENT: ClientOptions = { connectTimeoutMs: TIMEOUT_MS, pongTimeoutMs: 1000, maxRetryWaitMs: 700 };
 
@@ -15,8 +15,8 @@ export function ourClient({ url, signal }: Stage): Client {
   return client;
 }
 
-/** Set up as docs/guarantees.md advises. */
-export function stockClient({ url, signal, random }: Stage): StockClient {
+/** Set up as docs/guarantees.md advises. `beforeRetry` can keep it away for longer. */
+export function stockClient({ url, signal, random }: Stage, beforeRetry?: () => unknown): StockClient {
   let socket: WebSocket | undefined;
   let silence: NodeJS.Timeout | undefined;
   const client = createStockClient({
@@ -24,7 +24,9 @@ export function stockClient({ url, signal, random }: Stage): StockClient {
     webSocketImpl: WebSocket,
     retryAttempts: Number.POSITIVE_INFINITY,
     shouldRetry: () => !signal.aborted,
-    retryWait: () => sleep(random.between(100, 700)),
+    retryWait: async () => {
+      await Promise.all([sleep(random.between(100, 700)), beforeRetry?.()]);
+    },
     keepAlive: 1000,
     on: {
       opened: (opened) => {

@@ -4,9 +4,11 @@ import { GraphQLWsLink } from "@apollo/client/link/subscriptions";
 import { EventSource } from "eventsource";
 import { createLink } from "tailwater/apollo";
 import type { Gap } from "tailwater/client";
+import type { EntryOf } from "../history.js";
 import { ALL, KEPT } from "../topics.js";
-import { type Actor, repeat, type Stage, seen, type WireMessage } from "./actor.js";
+import { type Actor, recordGap, repeat, type Stage, seen, type WireMessage } from "./actor.js";
 import { IMPATIENT, ourClient, overHttp, stockClient } from "./connections.js";
+import { countingClient, type Protocol } from "./counting-client.js";
 
 const PAGE = "messages { id payload } gap { afterId throughId reason }";
 const MESSAGES = "subscription ($topics: [String!]!) { messages(topics: $topics) { id payload } }";
@@ -14,12 +16,19 @@ const PAGES = `subscription ($topics: [String!]!) { pages(topics: $topics) { ${P
 const HISTORY = `query ($topics: [String!]!, $after: ID) {
   history(topics: $topics, lastMessageId: $after, limit: 50) { lastMessageId ${PAGE} }
 }`;
+const KEYED_MESSAGES = `subscription ($topics: [String!]!, $key: String) {
+  messages(topics: $topics, resumeKey: $key) { id payload }
+}`;
+const KEYED_PAGES = `subscription ($topics: [String!]!, $key: String) {
+  pages(topics: $topics, resumeKey: $key) { ${PAGE} }
+}`;
 
 interface Page {
   messages: WireMessage[];
   gap?: Gap | null;
 }
 type Result = { messages?: WireMessage; pages?: Page };
+type Traits = Pick<EntryOf<"reader">, "mayRepeat" | "mustSurvive">;
 type Read = (stage: Stage, topics: string[], take: (page: Page) => void) => Promise<unknown>;
 
 export const READERS: Record<string, Actor> = {
@@ -33,6 +42,10 @@ export const READERS: Record<string, Actor> = {
   ...readers("Apollo on graphql-ws", { mayRepeat: true }, (stage, topics, take) =>
     throughApollo(new GraphQLWsLink(stockClient(stage)), topics, take),
   ),
+
+  ...readers("resumeKey", { mayRepeat: true, mustSurvive: ["restart"] }, withResumeKey("graphql-transport-ws")),
+
+  ...readers("older protocol", { mayRepeat: true, mustSurvive: ["restart"] }, withResumeKey("graphql-ws")),
 
   ...readers("client", { mayRepeat: false }, async (stage, topics, take) => {
     const onGap = (gap: Gap): void => take({ messages: [], gap });
@@ -69,18 +82,29 @@ export const READERS: Record<string, Actor> = {
   }),
 };
 
+function withResumeKey(protocol: Protocol): Read {
+  return (stage, topics, take) => {
+    const request = { query: topics === KEPT ? KEYED_MESSAGES : KEYED_PAGES, variables: { topics, key: stage.name } };
+    let highestId = 0;
+    return countingClient<Result>(stage, protocol, request, (result) => {
+      const page = asPage(result);
+      take(page);
+      const newIds = page.messages.map(({ id }) => Number(id)).filter((id) => id > highestId);
+      highestId = newIds.at(-1) ?? highestId;
+      return newIds.length;
+    });
+  };
+}
+
 /** Two of each kind: one on the topics that are kept, and one on all, which retention overtakes. */
-function readers(kind: string, promise: { mayRepeat: boolean }, read: Read): Record<string, Actor> {
+function readers(kind: string, traits: Traits, read: Read): Record<string, Actor> {
   const on =
     (topics: string[]): Actor =>
     (stage) => {
       const { name: reader, record } = stage;
-      record({ type: "reader", reader, topics, ...promise });
+      record({ type: "reader", reader, topics, ...traits });
       return read(stage, topics, ({ messages, gap }) => {
-        if (gap) {
-          const { afterId, throughId, reason } = gap;
-          record({ type: "gap", reader, afterId: Number(afterId), throughId: Number(throughId), reason });
-        }
+        if (gap) recordGap(stage, gap);
         for (const message of messages) record({ type: "received", reader, ...seen(message) });
       });
     };

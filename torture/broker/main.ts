@@ -1,5 +1,6 @@
 // A broker's process: the built package, on a clock that the harness steps.
 import { type BrokerOptions, type Clock, openBroker } from "../../src/index.js";
+import type { Report } from "../world/server-process.js";
 import type { PlantName } from "./plant-names.js";
 import { PLANTS } from "./plants.js";
 
@@ -8,8 +9,6 @@ export interface Orders {
   clockOffsetMs: number;
   plant: PlantName | undefined;
 }
-
-export type Report = { port: number } | { fault: string };
 
 const orders: Orders = JSON.parse(process.argv[2] as string);
 const tell = (report: Report): unknown => process.send?.(report);

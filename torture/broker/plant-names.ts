@@ -3,6 +3,7 @@ export const PLANT_NAMES = [
   "overtake",
   "ignore-key-order",
   "hide-gaps",
+  "forget-positions",
   "repeat",
   "end-leases-early",
   "drop-acks",

@@ -35,6 +35,9 @@ export const PLANTS: Record<PlantName, () => void> = {
       reads.lastMark = async () => undefined;
     }),
 
+  /** A subscription that comes back finds no resume record. */
+  "forget-positions": () => wrap("openResumeRecord", async ({ row }) => row.position),
+
   /** A read from the store begins at its position, and not after it. */
   repeat: () =>
     wrapReads((reads) => {

@@ -35,7 +35,8 @@ export class Facts {
   readonly #sent: Map<string, Omit<Message, "id">>;
 
   constructor(history: readonly Entry[]) {
-    this.entries = history.map((entry, index) => ({ ...entry, line: index + 1 }));
+    const ids = new Map(history.flatMap(seenIn).map(({ id, tag }) => [tag, id]));
+    this.entries = history.map((entry, index) => ({ ...withId(entry, ids), line: index + 1 }));
     this.end = this.all("end")[0];
     this.sightings = this.entries.flatMap((entry) =>
       seenIn(entry).map(({ id, tag }) => ({ id, tag, line: entry.line })),
@@ -57,6 +58,12 @@ export class Facts {
   messagesOn(topics: readonly string[]): Message[] {
     return this.messages.filter(({ topic }) => topics.includes(topic));
   }
+}
+
+/** If nobody saw the id of a received tag, its order is unknown, and no other reader is owed it. */
+function withId(entry: Entry, ids: Map<string, number>): Entry {
+  if (entry.type !== "received tag" || !ids.has(entry.tag)) return entry;
+  return { ...entry, type: "received", id: ids.get(entry.tag) as number };
 }
 
 function seenIn(entry: Entry): Seen[] {

@@ -1,17 +1,21 @@
 import { join } from "node:path";
 import type { BrokerOptions } from "tailwater";
+import type { ClientOptions } from "tailwater/client";
 import { makeTempDirectory } from "../../bench/servers/leftovers.js";
 import { makeCluster } from "../../bench/servers/postgres-process.js";
+import type { Orders as ApiOrders } from "../api/main.js";
 import type { PlantName } from "../broker/plant-names.js";
 import type { StoreKind } from "../history.js";
 import type { Random } from "../random.js";
-import { compileBrokerEntry } from "./broker-entry.js";
 import { BrokerNode } from "./broker-node.js";
+import { compile } from "./compile.js";
 import { Link } from "./link.js";
 import { Postgres } from "./postgres.js";
+import { ServerProcess } from "./server-process.js";
 
 /** Short, so that a fault of a second or two crosses them. */
 const BROKER_OPTIONS: BrokerOptions = { cleanupInterval: 400, dbTimeout: 1500, dbConnections: 3, maxHold: "365d" };
+const API_PROCESSES = 2;
 
 export interface WorldOptions {
   store: StoreKind;
@@ -20,9 +24,11 @@ export interface WorldOptions {
   plant?: PlantName;
 }
 
-/** All that a fault can hit: the brokers, their database, their clocks, and the links between. */
+/** All that a fault can hit: the brokers, their database, their clocks, an application, and the links between. */
 export class World {
   readonly nodes: BrokerNode[] = [];
+  /** An application with a schema of its own. Its processes are clients of the brokers. */
+  readonly apiProcesses: ServerProcess<ApiOrders>[] = [];
   readonly clientLinks: Link[] = [];
   /** One for each node. */
   readonly databaseLinks: Link[] = [];
@@ -31,7 +37,7 @@ export class World {
   #clockOffsetMs = 0;
 
   async start({ store, nodes, plant }: WorldOptions, complain: (text: string) => void): Promise<void> {
-    const entry = await compileBrokerEntry(this.#folder.path);
+    const entry = await compile("broker", this.#folder.path);
     const databases = store === "sqlite" ? [join(this.#folder.path, "torture.db")] : await this.#startPostgres(nodes);
     for (const [index, db] of databases.entries()) {
       const orders = { options: { ...BROKER_OPTIONS, db }, clockOffsetMs: 0, plant };
@@ -40,9 +46,19 @@ export class World {
     await Promise.all(this.nodes.map((node) => node.start()));
   }
 
-  /** The URL of a new link which, like a load balancer, takes each connection to any node that is up. */
-  async addClientLink(random: Random): Promise<string> {
-    const link = await Link.open(() => random.pick(this.nodes.filter((node) => node.port !== undefined))?.port);
+  async startApplication(client: ClientOptions, random: Random, complain: (text: string) => void): Promise<void> {
+    const entry = await compile("api", this.#folder.path);
+    for (let number = 1; number <= API_PROCESSES; number++) {
+      const name = `API process ${number}`;
+      const url = await this.addClientLink(random.fork(`${name}'s link`));
+      this.apiProcesses.push(new ServerProcess(name, entry, { client: { ...client, url } }, complain));
+    }
+    await Promise.all(this.apiProcesses.map((api) => api.start()));
+  }
+
+  /** The URL of a new link which, like a load balancer, takes each connection to any of `servers` that is up. */
+  async addClientLink(random: Random, servers: readonly { port?: number }[] = this.nodes): Promise<string> {
+    const link = await Link.open(() => random.pick(servers.filter(({ port }) => port !== undefined))?.port);
     this.clientLinks.push(link);
     return `http://127.0.0.1:${link.port}`;
   }
@@ -65,7 +81,7 @@ export class World {
 
   async close(): Promise<void> {
     for (const link of [...this.clientLinks, ...this.databaseLinks]) link.close();
-    await Promise.all(this.nodes.map((node) => node.close()));
+    await Promise.all([...this.nodes, ...this.apiProcesses].map((server) => server.close()));
     await Promise.all([this.postgres?.close(), this.#folder.remove()]);
   }
 

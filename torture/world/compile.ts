@@ -27,11 +27,11 @@ const builtPackage: Plugin = {
   },
 };
 
-/** Joins the brokers' entry and the built package into one file, which starts sooner. Gives its path. */
-export async function compileBrokerEntry(folder: string): Promise<string> {
-  const outfile = join(folder, "broker.mjs");
+/** Joins a program's entry and the built package into one file, which starts sooner. Gives its path. */
+export async function compile(program: "broker" | "api", folder: string): Promise<string> {
+  const outfile = join(folder, `${program}.mjs`);
   await build({
-    entryPoints: [join(ROOT, "torture/broker/main.ts")],
+    entryPoints: [join(ROOT, "torture", program, "main.ts")],
     outfile,
     bundle: true,
     format: "esm",
