@@ -16,8 +16,10 @@ import type { BrokerDeps, WaitingCaller } from "./deps.js";
 import { Log } from "./log/log.js";
 import { retryWhileUnavailable, waitUntilAvailable } from "./outages.js";
 import { Presence } from "./presence/presence.js";
+import { AnswerCleanup } from "./publish/answer-cleanup.js";
 import type { PublishInput } from "./publish/drafts.js";
-import { Messages, type PublishResult, type ReplyInput } from "./publish/messages.js";
+import { Messages, type PublishingCaller, type PublishResult, type ReplyInput } from "./publish/messages.js";
+import { UnconfirmedAnswers } from "./publish/unconfirmed-answers.js";
 import { Quotas } from "./quotas.js";
 import { NamedRecords } from "./resume/named-records.js";
 import { ResumeRecords } from "./resume/resume-records.js";
@@ -49,6 +51,7 @@ export class Broker {
   readonly quotas: Quotas;
   readonly monitor: StatsReader;
   readonly #messages: Messages;
+  readonly #answerCleanup: AnswerCleanup;
   readonly #readers: Readers;
   readonly #resumeRecords: ResumeRecords;
   readonly #waitQueues: WaitQueues;
@@ -61,6 +64,7 @@ export class Broker {
     this.topics = new Topics(deps, log);
     this.quotas = new Quotas(deps);
     this.#messages = new Messages(deps, log, this.quotas);
+    this.#answerCleanup = new AnswerCleanup(deps);
     this.#resumeRecords = new ResumeRecords(deps);
     this.namedRecords = new NamedRecords(deps, log);
     this.#readers = new Readers(deps, log, this.#resumeRecords, this.presence);
@@ -69,7 +73,12 @@ export class Broker {
     this.deadLetters = new DeadLetters(deps, log, this.#waitQueues);
     this.settlements = new Settlements(deps, this.#waitQueues);
     this.deliveries = new Deliveries(deps, this.#waitQueues, this.presence, this.settlements);
-    this.cleanup = new Cleanup(deps, log, new ConsumerCleanup(deps, this.consumers, this.#waitQueues));
+    this.cleanup = new Cleanup(
+      deps,
+      log,
+      new ConsumerCleanup(deps, this.consumers, this.#waitQueues),
+      this.#answerCleanup,
+    );
     this.monitor = new StatsReader(deps, log, this.presence);
     deps.store.peers?.onHint((hint) => this.#onHint(hint));
   }
@@ -121,13 +130,22 @@ export class Broker {
   }
 
   /** Resolves once the message is on disk. Messages are stored in the order of the calls. */
-  publish(caller: Caller, input: PublishInput, sequence?: string | null): Promise<PublishResult> {
+  publish(caller: PublishingCaller, input: PublishInput, sequence?: string | null): Promise<PublishResult> {
     return this.#messages.publish(caller, input, sequence);
   }
 
   /** All or none, in order. */
-  publishBatch(caller: Caller, inputs: readonly PublishInput[], sequence?: string | null): Promise<PublishResult[]> {
+  publishBatch(
+    caller: PublishingCaller,
+    inputs: readonly PublishInput[],
+    sequence?: string | null,
+  ): Promise<PublishResult[]> {
     return this.#messages.publishBatch(caller, inputs, sequence);
+  }
+
+  /** For a connection whose client sends unanswered publishes again. `onDue` says that it is time to ping it. */
+  trackAnswers(onDue: () => void): UnconfirmedAnswers {
+    return new UnconfirmedAnswers(this.deps, this.#answerCleanup, onDue);
   }
 
   message(caller: Caller, id: string): Promise<Message | null> {
@@ -138,7 +156,7 @@ export class Broker {
     return this.#messages.ack(caller, id, callId);
   }
 
-  reply(caller: Caller, input: ReplyInput): Promise<PublishResult> {
+  reply(caller: PublishingCaller, input: ReplyInput): Promise<PublishResult> {
     return this.#messages.reply(caller, input);
   }
 
@@ -175,6 +193,7 @@ export class Broker {
   async close(): Promise<void> {
     await Promise.all([this.cleanup.stop(), this.deliveries.drain(), this.presence.close()]);
     this.#resumeRecords.close();
+    this.#answerCleanup.close();
     await this.deps.store.close();
   }
 

@@ -16,6 +16,7 @@ export const DEFAULT_BROKER_SETTINGS = {
   resumeWindow: 24 * 3_600_000,
   maxHold: 7 * 24 * 3_600_000,
   maxRemovalMarks: 100_000,
+  maxUnconfirmedPublishes: 250_000,
   maxPolicies: 10_000,
   maxBlockedKeys: 10_000,
 };

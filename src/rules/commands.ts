@@ -8,6 +8,7 @@ import { ackMessage } from "./log/ack-message.js";
 import { openRun, readHead, sealTime } from "./log/runs.js";
 import { closeTopic, deleteTopic } from "./log/topics.js";
 import { cleanUpDedupeKeys, publish } from "./publish/publish.js";
+import { findFirstAnswer, findStaleAnswers, forgetAnswers } from "./publish/repeats.js";
 import {
   advanceResumeRecords,
   cleanUpResumeRecords,
@@ -27,6 +28,9 @@ export const commands = {
   sealTime,
   publish,
   cleanUpDedupeKeys,
+  findFirstAnswer,
+  findStaleAnswers,
+  forgetAnswers,
   openResumeRecord,
   saveResumeRecords,
   advanceResumeRecords,

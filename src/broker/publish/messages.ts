@@ -1,5 +1,5 @@
 import { looksLikeReceipt } from "../../model/consumers/receipt.js";
-import { BrokerError, badInput } from "../../model/errors.js";
+import { BrokerError, badInput, hasCode } from "../../model/errors.js";
 import { type Caller, forbidden, mayHandle, mayRead } from "../../model/grants.js";
 import type { Json } from "../../model/json/json.js";
 import { hasExpired, type Message, toMessage, weightOf } from "../../model/message.js";
@@ -7,7 +7,9 @@ import { parseId } from "../../model/position.js";
 import { replyTopic } from "../../model/topics/replies.js";
 import type { OutputOf } from "../../rules/commands.js";
 import { type MessageAck, noSuchMessage } from "../../rules/log/ack-message.js";
+import type { PublishAnswer } from "../../rules/ports/unconfirmed-rows.js";
 import type { Draft } from "../../rules/publish/draft.js";
+import type { Origin, PublishRequest } from "../../rules/publish/repeats.js";
 import { defer } from "../../runtime/event-loop.js";
 import type { BrokerDeps } from "../deps.js";
 import { digestOf } from "../digest.js";
@@ -15,6 +17,12 @@ import type { Log } from "../log/log.js";
 import type { Quotas } from "../quotas.js";
 import { DiskWatch } from "./disk-watch.js";
 import { type PublishInput, toDraft, toDraftOnAnyTopic, toDrafts } from "./drafts.js";
+import type { RepeatableOperation } from "./unconfirmed-answers.js";
+
+export interface PublishingCaller extends Caller {
+  /** Set if the caller may send this operation again after a reconnect. */
+  readonly repeatable?: RepeatableOperation;
+}
 
 export interface PublishResult {
   id: number;
@@ -43,29 +51,29 @@ export class Messages {
     this.#diskWatch = new DiskWatch(deps);
   }
 
-  async publish(caller: Caller, input: PublishInput, sequence?: string | null): Promise<PublishResult> {
+  async publish(caller: PublishingCaller, input: PublishInput, sequence?: string | null): Promise<PublishResult> {
     const [result] = await this.#append(caller, [toDraft(input, caller, this.deps.settings)], sequence);
     return result as PublishResult;
   }
 
   async publishBatch(
-    caller: Caller,
+    caller: PublishingCaller,
     inputs: readonly PublishInput[],
     sequence?: string | null,
   ): Promise<PublishResult[]> {
     return this.#append(caller, toDrafts(inputs, caller, this.deps.settings), sequence);
   }
 
-  async reply(caller: Caller, { to, payload, headers }: ReplyInput): Promise<PublishResult> {
+  async reply(caller: PublishingCaller, { to, payload, headers }: ReplyInput): Promise<PublishResult> {
     const id = parseId(to, "to");
     const draft = toDraftOnAnyTopic({ topic: replyTopic(id), payload, headers }, caller, this.deps.settings);
     // Expired messages are found too, since a request may expire while it is being handled.
     const request = await this.#findToHandle(caller, id, "reply to");
     if (request === undefined) {
-      throw new BrokerError(
-        "NOT_FOUND",
-        `There is no message ${id} to reply to. Its id may be wrong, or it may be gone.`,
-      );
+      const message = `There is no message ${id} to reply to. Its id may be wrong, or it may be gone.`;
+      const refusal = new BrokerError("NOT_FOUND", message);
+      const [first] = await this.#refuseUnlessRepeat(caller, toRequest(caller, [draft]), refusal);
+      return first as PublishResult;
     }
     const [result] = await this.#append(caller, [{ ...draft, requester: request.requester }]);
     return result as PublishResult;
@@ -101,28 +109,30 @@ export class Messages {
     throw forbidden(caller, `${action} the message ${id}`, "subscribe");
   }
 
-  async #append({ user }: Caller, drafts: readonly Draft[], sequence?: string | null): Promise<PublishResult[]> {
-    const ownSequence = sequence == null ? undefined : userSequence(user, sequence);
-    this.quotas.spendOnPublish(user, drafts);
+  async #append(
+    caller: PublishingCaller,
+    drafts: readonly Draft[],
+    sequence?: string | null,
+  ): Promise<PublishResult[]> {
+    const ownSequence = sequence == null ? undefined : userSequence(caller.user, sequence);
+    const request = toRequest(caller, drafts);
     const { store, clock, counters } = this.deps;
     const startedAt = performance.now();
     let stored: OutputOf<"publish">;
     try {
-      stored = await store.run("publish", drafts, clock.now(), ownSequence);
+      this.quotas.spendOnPublish(caller.user, drafts);
+      stored = await store.run("publish", request, clock.now(), ownSequence);
     } catch (error) {
       this.#diskWatch.failed(error);
-      throw error;
+      // The rate limit and a full disk refuse a publish before the rule has seen it.
+      if (!hasCode(error, "LIMIT_EXCEEDED") && !hasCode(error, "STORAGE_FULL")) throw error;
+      return this.#refuseUnlessRepeat(caller, request, error);
     }
     counters.commits.add(performance.now() - startedAt);
-    const { after, createdAt, ids, removals } = stored;
-    const appended: Message[] = [];
-    const results = drafts.map((draft, index): PublishResult => {
-      const id = ids[index] as number;
-      if (id <= after + appended.length) return { id, duplicate: true, message: null };
-      const message = toMessage(draft, id, createdAt, draft.ttlMs);
-      appended.push(message);
-      return { id, duplicate: false, message };
-    });
+    if (stored.isRepeat) return this.#answerAgain(caller, request, stored);
+    const { after, removals, groupId } = stored;
+    if (groupId !== undefined) caller.repeatable?.stored(groupId);
+    const { results, appended } = toResults(drafts, stored);
     const { log } = this;
     log.committed(after, appended);
     counters.published += appended.length;
@@ -132,6 +142,31 @@ export class Messages {
     // A topic's cap removed messages in this commit. Let live readers take them from the window before evicting them.
     if (removals !== undefined) defer(() => log.removed(removals));
     if (appended.length < results.length) await this.#loadOriginals(results, drafts);
+    return results;
+  }
+
+  /** A refusal says that nothing was stored, which is not true of a repeat. */
+  async #refuseUnlessRepeat(
+    caller: PublishingCaller,
+    request: PublishRequest,
+    refusal: unknown,
+  ): Promise<PublishResult[]> {
+    const { drafts, origin } = request;
+    if (origin === null || !caller.repeatable?.mayBeRepeat) throw refusal;
+    const first = await this.deps.store.run("findFirstAnswer", { drafts, origin }, this.deps.clock.now());
+    if (first === undefined) throw refusal;
+    return this.#answerAgain(caller, request, first);
+  }
+
+  /** The application made one call, so it gets the answer that it missed, with `duplicate` as it was then. */
+  async #answerAgain(
+    caller: PublishingCaller,
+    request: PublishRequest,
+    first: PublishAnswer,
+  ): Promise<PublishResult[]> {
+    caller.repeatable?.repeated(request.origin as Origin);
+    const { results, appended } = toResults(request.drafts, first);
+    if (appended.length < results.length) await this.#loadOriginals(results, request.drafts);
     return results;
   }
 
@@ -152,6 +187,27 @@ export class Messages {
     const now = this.deps.clock.now();
     return new Map(messages.filter((message) => !hasExpired(message, now)).map((message) => [message.id, message]));
   }
+}
+
+/** Where every message has an idempotency key, the keys already stop a repeat. */
+function toRequest(caller: PublishingCaller, drafts: readonly Draft[]): PublishRequest {
+  const repeatable = drafts.some((draft) => draft.dedupeDigest === null) ? caller.repeatable : undefined;
+  return { drafts, origin: repeatable?.nextField(caller.user) ?? null };
+}
+
+function toResults(
+  drafts: readonly Draft[],
+  { after, createdAt, ids }: PublishAnswer,
+): { results: PublishResult[]; appended: Message[] } {
+  const appended: Message[] = [];
+  const results = drafts.map((draft, index): PublishResult => {
+    const id = ids[index] as number;
+    if (id <= after + appended.length) return { id, duplicate: true, message: null };
+    const message = toMessage(draft, id, createdAt, draft.ttlMs);
+    appended.push(message);
+    return { id, duplicate: false, message };
+  });
+  return { results, appended };
 }
 
 /** Scopes a sequence to its user, so that one user's failed publish cannot block another's. */

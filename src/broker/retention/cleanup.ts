@@ -2,6 +2,7 @@ import type { RemovalStep } from "../../rules/retention/topic-cleanup.js";
 import type { CancelTimer } from "../../runtime/clock.js";
 import type { BrokerDeps } from "../deps.js";
 import type { Log } from "../log/log.js";
+import type { AnswerCleanup } from "../publish/answer-cleanup.js";
 import type { ConsumerCleanup } from "./consumer-cleanup.js";
 
 /** Does a little work, and says whether there may be more. */
@@ -20,6 +21,7 @@ export class Cleanup {
     private readonly deps: BrokerDeps,
     private readonly log: Log,
     private readonly consumerCleanup: ConsumerCleanup,
+    private readonly answerCleanup: AnswerCleanup,
   ) {
     this.#cancelTimer = this.#schedule();
   }
@@ -40,6 +42,7 @@ export class Cleanup {
       ),
       this.#withRowLimit((limit) => removing(store.run("cleanUpExpired", { limit }, clock.now()))),
       this.#withRowLimit((limit) => store.run("cleanUpDedupeKeys", { limit }, clock.now())),
+      this.#withRowLimit((limit) => this.answerCleanup.deleteStale(limit)),
       this.#withRowLimit((limit) =>
         store.run("cleanUpResumeRecords", { limit, keepPerUser: settings.maxResumeRecords }, clock.now()),
       ),

@@ -3,12 +3,13 @@ import type { Position } from "../../model/position.js";
 import type { ConsumerRows } from "./consumer-rows.js";
 import type { LogReads } from "./log-reads.js";
 import type { RemovalState, RetentionRows } from "./retention-rows.js";
+import type { UnconfirmedRows } from "./unconfirmed-rows.js";
 
 /**
  * Batched row access inside one transaction. A command sees its own writes and those of the commands before it.
  * Methods take lists so that a store across a network spends one round trip on each.
  */
-export interface Tx extends LogReads, LogRows, RetentionRows, ConsumerRows, ResumeRows {}
+export interface Tx extends LogReads, LogRows, RetentionRows, ConsumerRows, ResumeRows, UnconfirmedRows {}
 
 /** Written only under the log's lock. */
 export interface LogRows {

@@ -1,38 +1,45 @@
 import { type Message, toMessage } from "../../model/message.js";
 import { exceedsCaps, type Policy } from "../../model/topics/policy.js";
-import { type Call, type Command, logLock, type Outcome, oneByOne, refusal } from "../command.js";
+import { type Command, logLock, type Outcome, oneByOne, refusal } from "../command.js";
 import { close, newTopic, scheduleCleanup } from "../log/topics.js";
 import type { RemovalState, TopicRow } from "../ports/retention-rows.js";
 import type { DedupeKey, LogState, Tx } from "../ports/tx.js";
+import type { PublishAnswer } from "../ports/unconfirmed-rows.js";
 import { loadPolicies } from "../retention/policies.js";
 import { Remover } from "../retention/remover.js";
 import { compactAndTrim, needsTrimming } from "../retention/trim.js";
 import { type Draft, type ProjectedTopic, projectionOf, projectPublish, replacedSizes } from "./draft.js";
+import { type PublishRequest, Repeats } from "./repeats.js";
 
-export interface Appended {
-  /** The head before this call. An id at or below it marks a duplicate: an earlier message had the idempotency key. */
-  after: number;
-  createdAt: number;
-  /** One for each draft. New messages take `after + 1`, `after + 2` and so on. */
-  ids: number[];
+export interface Appended extends PublishAnswer {
+  /** Set if this is the answer to an earlier call, and nothing was stored now. */
+  isRepeat?: true;
+  /** Set if the answer was stored, in case of a repeat. */
+  groupId?: number;
   /** Set if a cap dropped messages in the same commit. */
   removals?: RemovalState;
 }
 
 /** Appends each call's drafts in order, all or none. */
-export const publish: Command<readonly Draft[], Appended> = {
+export const publish: Command<PublishRequest, Appended> = {
   lock: logLock,
   needsRoom: true,
   async run(tx, calls) {
-    const pending = await PendingAppend.load(tx, calls);
-    const outcomes = calls.map(({ input, now }): Outcome<Appended> => {
+    const requests = calls.map(({ input }) => input);
+    const [pending, repeats] = await Promise.all([PendingAppend.load(tx, requests), Repeats.load(tx, requests)]);
+    const outcomes = calls.map(({ input: { drafts, origin }, now }, index): Outcome<Appended> => {
+      // A repeat is looked for first, since its original may have closed the topic or moved its last id.
+      const first = origin && repeats.firstAnswer(index, origin);
+      if (first) return { value: { after: first.after, createdAt: first.createdAt, ids: first.ids, isRepeat: true } };
       try {
-        return { value: pending.append(input, now) };
+        const value = pending.append(drafts, now);
+        if (origin !== null) value.groupId = repeats.remember(index, origin, value);
+        return { value };
       } catch (error) {
         return refusal(error);
       }
     });
-    const removals = await pending.save(tx);
+    const [removals] = await Promise.all([pending.save(tx), repeats.save(tx)]);
     if (removals !== undefined)
       for (const outcome of outcomes) if ("value" in outcome) outcome.value.removals = removals;
     return outcomes;
@@ -61,11 +68,11 @@ class PendingAppend {
     private readonly replaced: Map<Draft, number>,
   ) {}
 
-  static async load(tx: Tx, calls: readonly Call<readonly Draft[]>[]): Promise<PendingAppend> {
+  static async load(tx: Tx, requests: readonly PublishRequest[]): Promise<PendingAppend> {
     const names = new Set<string>();
     const digests: string[] = [];
-    for (const call of calls) {
-      for (const draft of call.input) {
+    for (const request of requests) {
+      for (const draft of request.drafts) {
         names.add(draft.topic);
         if (draft.dedupeDigest !== null) digests.push(draft.dedupeDigest);
       }
@@ -75,7 +82,7 @@ class PendingAppend {
     const stored = new Map(rows.map((row) => [row.name, row]));
     const topics = new Map<string, LoadedTopic>();
     for (const name of names) topics.set(name, { row: stored.get(name), policy: policies.policyFor(name), added: 0 });
-    const drafts = policies.rows.length === 0 ? [] : calls.flatMap((call) => call.input);
+    const drafts = policies.rows.length === 0 ? [] : requests.flatMap((request) => request.drafts);
     return new PendingAppend(
       { ...log },
       topics,

@@ -10,6 +10,7 @@ import { isPostgresUrl, looksLikeAddress } from "../postgres/connection/target.j
 import type { Sql } from "../postgres/connection/transaction.js";
 import { chunksOf, insertRows } from "../postgres/rows/bulk.js";
 import { UPDATE_LOG } from "../postgres/rows/log-rows.js";
+import { indexAnswerGroups } from "../postgres/rows/unconfirmed-rows.js";
 import { type DatabaseFile, openDatabaseFile } from "../sqlite/database-file.js";
 
 export interface CopyOptions extends DatabaseOptions {
@@ -97,6 +98,7 @@ async function copyTables(
   sql.send("DELETE FROM runs");
   for (const table of tables.filter((name) => name !== "log"))
     rows[table] = await copyRows(source, sql, table, options);
+  indexAnswerGroups(sql, 0);
   sql.send(UPDATE_LOG, ...(source.prepare(`SELECT ${LOG.names} FROM log`).raw().get() as unknown[]));
   // Brokers that are running on the target see from the new run that the log under them has changed.
   await runLocked(sql, { kind: "log" }, [{ name: "openRun", input: null, now: options.now() }]);

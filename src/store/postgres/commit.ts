@@ -11,6 +11,7 @@ import { logReads } from "./rows/log-reads.js";
 import { logRows, RunIsStale } from "./rows/log-rows.js";
 import { resumeRows } from "./rows/resume-rows.js";
 import { retentionRows } from "./rows/retention-rows.js";
+import { unconfirmedRows } from "./rows/unconfirmed-rows.js";
 
 /** Runs calls in one transaction under `lock`. If one is at fault, each gets its own, so that only that one fails. */
 export async function commitGroup(
@@ -55,7 +56,7 @@ export async function runLocked(
   const log = logRows(sql, { isLocked: lock.kind === "log", allowsStaleRun: calls[0]?.name === "openRun" });
   const consumers = consumerRows(sql, lock.kind === "consumer" ? lock.name : undefined);
   const outcomes = await runGroup(
-    { ...logReads(sql), ...log, ...retentionRows(sql), ...consumers, ...resumeRows(sql) },
+    { ...logReads(sql), ...log, ...retentionRows(sql), ...consumers, ...resumeRows(sql), ...unconfirmedRows(sql) },
     calls,
   );
   const consumerHint = consumers.finish();

@@ -154,6 +154,19 @@ const MIGRATIONS: readonly string[] = [
   CREATE INDEX consumers_by_user ON consumers (user_name) WHERE user_name IS NOT NULL;
   CREATE INDEX bookmarks_by_user ON bookmarks (user_name, expires_at) WHERE user_name IS NOT NULL;
   `,
+  `
+  CREATE TABLE unconfirmed_answers (
+    first_id bigint PRIMARY KEY,
+    created_at bigint NOT NULL,
+    answer_count bigint NOT NULL,
+    connection_name text NOT NULL,
+    user_name text,
+    keys text COLLATE "C" NOT NULL,
+    answers text NOT NULL
+  );
+  -- The newest row of unconfirmed_answers that has each key.
+  CREATE TABLE unconfirmed_keys (key text COLLATE "C" PRIMARY KEY, first_id bigint NOT NULL);
+  `,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

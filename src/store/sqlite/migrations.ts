@@ -126,6 +126,17 @@ const MIGRATIONS: readonly string[] = [
   ALTER TABLE consumers ADD COLUMN user_name TEXT;
   CREATE INDEX consumers_by_user ON consumers (user_name) WHERE user_name IS NOT NULL;
   `,
+  `
+  CREATE TABLE unconfirmed_answers (
+    first_id INTEGER PRIMARY KEY,
+    created_at INTEGER NOT NULL,
+    answer_count INTEGER NOT NULL,
+    connection_name TEXT NOT NULL,
+    user_name TEXT,
+    keys TEXT NOT NULL,
+    answers TEXT NOT NULL
+  ) STRICT;
+  `,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

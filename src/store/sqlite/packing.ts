@@ -1,20 +1,25 @@
 // Calls go to the writer thread as one flat list, since cloning an object costs three times as much as its values.
 import type { Draft } from "../../rules/publish/draft.js";
+import type { Origin, PublishRequest } from "../../rules/publish/repeats.js";
 import type { NamedCall } from "../group.js";
 
 export type PackedCalls = unknown[];
 
-export function pack({ name, input, now, sequence }: NamedCall, into: PackedCalls): void {
+/** Returns the number of messages that the call publishes. */
+export function pack({ name, input, now, sequence }: NamedCall, into: PackedCalls): number {
   if (name !== "publish") {
     into.push(name, now, sequence, input);
-    return;
+    return 0;
   }
-  const drafts = input as readonly Draft[];
+  const { drafts, origin } = input as PublishRequest;
   into.push(name, now, sequence, drafts.length);
   for (const draft of drafts) {
     into.push(draft.topic, draft.key, draft.payloadText, draft.contentType, draft.headersText, draft.owner);
     into.push(draft.requester, draft.closesTopic, draft.bytes, draft.ttlMs, draft.dedupeDigest, draft.expectedLastId);
   }
+  if (origin === null) into.push(null);
+  else into.push(origin.field, origin.connection, origin.user, origin.isReused);
+  return drafts.length;
 }
 
 export function unpack(packed: PackedCalls): NamedCall[] {
@@ -40,7 +45,10 @@ export function unpack(packed: PackedCalls): NamedCall[] {
     if (call.name === "publish") {
       const drafts: Draft[] = [];
       while (drafts.length < (call.input as number)) drafts.push(nextDraft());
-      call.input = drafts;
+      const field = next<string | null>();
+      const origin: Origin | null =
+        field === null ? null : { field, connection: next(), user: next(), isReused: next() };
+      call.input = { drafts, origin } satisfies PublishRequest;
     }
     calls.push(call);
   }

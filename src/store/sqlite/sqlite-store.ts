@@ -18,8 +18,8 @@ import type { WriterRequest } from "./writer-thread.js";
 
 const WRITER_THREAD = new URL("./writer-thread.js", import.meta.url);
 
-/** Sending part of a burst early lets the writer commit it while this thread parses the rest. A publish is 16 values. */
-const POST_AFTER = { values: 512, ms: 1 };
+/** Sending part of a burst early lets the writer commit it while this thread parses the rest. */
+const POST_AFTER = { messages: 32, ms: 1 };
 
 /** Reads run on this thread. Commands run on a writer thread, many to a transaction. */
 export class SqliteStore implements Store {
@@ -32,6 +32,7 @@ export class SqliteStore implements Store {
   /** One for each call that has no outcome yet, in the order of the calls. */
   readonly #pending: PendingCall[] = [];
   #unposted: PackedCalls = [];
+  #unpostedMessages = 0;
   #firstUnpostedAt = 0;
   #closed: Promise<void> | undefined;
 
@@ -74,8 +75,8 @@ export class SqliteStore implements Store {
         this.#firstUnpostedAt = performance.now();
         defer(() => this.#post());
       }
-      pack({ name, input, now, sequence }, this.#unposted);
-      if (this.#unposted.length >= POST_AFTER.values || performance.now() - this.#firstUnpostedAt > POST_AFTER.ms) {
+      this.#unpostedMessages += pack({ name, input, now, sequence }, this.#unposted);
+      if (this.#unpostedMessages >= POST_AFTER.messages || performance.now() - this.#firstUnpostedAt > POST_AFTER.ms) {
         this.#post();
       }
     });
@@ -98,6 +99,7 @@ export class SqliteStore implements Store {
     if (this.#unposted.length === 0) return;
     this.#writer.postMessage(this.#unposted satisfies WriterRequest);
     this.#unposted = [];
+    this.#unpostedMessages = 0;
   }
 
   #answer(outcomes: Outcome<unknown>[]): void {

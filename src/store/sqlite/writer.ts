@@ -9,6 +9,7 @@ import { logReads } from "./rows/log-reads.js";
 import { logRows } from "./rows/log-rows.js";
 import { resumeRows } from "./rows/resume-rows.js";
 import { retentionRows } from "./rows/retention-rows.js";
+import { AnswerIndex, unconfirmedRows } from "./rows/unconfirmed-rows.js";
 import { Statements } from "./statements.js";
 
 const DISK_FULL: Failure = {
@@ -28,6 +29,7 @@ export class Writer {
   readonly #sql: Statements;
   readonly #tx: Tx;
   readonly #disk: Disk;
+  readonly #answerIndex: AnswerIndex;
   readonly #sequences = new Sequences();
 
   constructor({ path, reserveBytes }: WriterOptions) {
@@ -40,12 +42,14 @@ export class Writer {
     this.#db.pragma(`journal_size_limit = ${MAX_WAL_BYTES / 2}`);
     this.#sql = new Statements(this.#db);
     this.#disk = new Disk(this.#db, this.#sql, path, reserveBytes);
+    this.#answerIndex = new AnswerIndex(this.#sql);
     this.#tx = {
       ...logReads(this.#sql),
       ...logRows(this.#sql),
       ...retentionRows(this.#sql),
       ...consumerRows(this.#sql),
       ...resumeRows(this.#sql),
+      ...unconfirmedRows(this.#sql, this.#answerIndex),
     };
   }
 
@@ -80,8 +84,10 @@ export class Writer {
       this.#sql.run("BEGIN IMMEDIATE");
       const outcomes = await runGroup(this.#tx, calls);
       this.#sql.run("COMMIT");
+      this.#answerIndex.commit();
       return outcomes;
     } finally {
+      this.#answerIndex.rollBack();
       if (this.#db.inTransaction) this.#sql.run("ROLLBACK");
     }
   }

@@ -65,6 +65,7 @@ const FLAGS: { [Setting in ValueSetting]: [ValueKind<ServeSettings[Setting]>, st
   cleanupInterval: [duration(...DURATION_RANGES.cleanupInterval), "how often expired data is removed"],
   resumeWindow: [duration(...DURATION_RANGES.resumeWindow), "how long a disconnected subscription's position is kept"],
   maxResumeRecords: [count, "positions kept for each user; without tokens, the oldest go first"],
+  maxUnconfirmedPublishes: [count, "publishes remembered in case they are sent again; the oldest go first"],
   maxHold: [
     duration(...DURATION_RANGES.maxHold),
     "how long past its time a message is kept for a consumer that has not settled it",

@@ -1,0 +1,118 @@
+// A stock client sends an unanswered mutation again after a reconnect, under the same operation id. Each answer is
+// stored with its messages and kept until the client has confirmed it, so that a repeat gets the first answer.
+import { crc32 } from "node:zlib";
+import { type Command, logLock, noLock, oneByOne } from "../command.js";
+import type { Tx } from "../ports/tx.js";
+import type { AnswerGroup, PublishAnswer } from "../ports/unconfirmed-rows.js";
+import type { Draft } from "./draft.js";
+
+export interface PublishRequest {
+  drafts: readonly Draft[];
+  /** Set if a repeat of this publish is to be recognised. Then at least one draft has no idempotency key. */
+  origin: Origin | null;
+}
+
+export interface Origin {
+  /** The operation's id, and which of its fields this is. It has no space. */
+  field: string;
+  /** Unique among the connections of all brokers, past and present. */
+  connection: string;
+  user: string | null;
+  /** This connection has had its answer to a repeat under this id, so it is now using the id for something new. */
+  isReused: boolean;
+}
+
+/** The answers that a group of publishes may be repeats of, and those that it adds. */
+export class Repeats {
+  readonly #known = new Map<string, { group: AnswerGroup; answer: PublishAnswer }>();
+  /** By connection. */
+  readonly #added = new Map<string, AnswerGroup>();
+
+  private constructor(private readonly keys: readonly (string | null)[]) {}
+
+  /** Its methods take the index of one of these requests. */
+  static async load(tx: Tx, requests: readonly PublishRequest[]): Promise<Repeats> {
+    const repeats = new Repeats(requests.map(({ drafts, origin }) => origin && keyOf(origin, drafts)));
+    const keys = repeats.keys.filter((key) => key !== null);
+    const groups = keys.length === 0 ? [] : await tx.answerGroups(keys);
+    for (const group of groups.sort((a, b) => a.id - b.id)) {
+      for (const [index, key] of group.keys.entries())
+        repeats.#known.set(key, { group, answer: group.answers[index] as PublishAnswer });
+    }
+    return repeats;
+  }
+
+  /** The answer that the same user was given for the same publish, on another connection. */
+  firstAnswer(index: number, { connection, user, isReused }: Origin): PublishAnswer | undefined {
+    const known = isReused ? undefined : this.#known.get(this.keys[index] as string);
+    return known?.group.user === user && known.group.connection !== connection ? known.answer : undefined;
+  }
+
+  /** Takes an answer that has a new message, and returns the id of its group. */
+  remember(index: number, { connection, user }: Origin, answer: PublishAnswer): number {
+    const key = this.keys[index] as string;
+    let group = this.#added.get(connection);
+    if (group === undefined) {
+      group = { id: answer.after + 1, createdAt: answer.createdAt, connection, user, keys: [], answers: [] };
+      this.#added.set(connection, group);
+    }
+    group.keys.push(key);
+    group.answers.push(answer);
+    this.#known.set(key, { group, answer });
+    return group.id;
+  }
+
+  async save(tx: Tx): Promise<void> {
+    if (this.#added.size > 0) await tx.saveAnswerGroups([...this.#added.values()]);
+  }
+}
+
+/**
+ * The random operation id is what makes a key unique. The checksum only guards against a client that uses one id for
+ * different messages, so it need not be a cryptographic hash, which costs several times as much. Keys are stored, so
+ * changing this would hide the answers that were given before an upgrade.
+ */
+function keyOf({ field, user }: Origin, drafts: readonly Draft[]): string {
+  let checksum = 0;
+  for (const draft of drafts) {
+    const { topic, key, contentType, headersText, owner, closesTopic, ttlMs, dedupeDigest, expectedLastId } = draft;
+    const settings = `${closesTopic} ${ttlMs} ${dedupeDigest} ${expectedLastId} ${contentType} ${headersText}`;
+    const names = `${topic} ${key?.length} ${key} ${owner?.length} ${owner} ${user}`;
+    checksum = crc32(`${settings} ${names} ${draft.payloadText}\n`, checksum);
+  }
+  return `${field}:${checksum >> 0}`;
+}
+
+/** The first answer, if this is a repeat. For a publish that could not be stored now, but may have been before. */
+export const findFirstAnswer: Command<{ drafts: readonly Draft[]; origin: Origin }, PublishAnswer | undefined> = {
+  lock: logLock,
+  async run(tx, calls) {
+    const requests = calls.map(({ input }) => input);
+    const repeats = await Repeats.load(tx, requests);
+    return requests.map(({ origin }, index) => ({ value: repeats.firstAnswer(index, origin) }));
+  },
+};
+
+export const forgetAnswers: Command<readonly number[], void> = oneByOne(logLock, (tx, groupIds) =>
+  tx.deleteAnswerGroups(groupIds),
+);
+
+/**
+ * The oldest groups, of about `limit` answers, that have expired or are beyond the newest `keep` answers. It takes no
+ * lock, since counting can take a while and must not hold up publishes.
+ */
+export const findStaleAnswers: Command<{ maxAgeMs: number; keep: number; limit: number }, number[]> = oneByOne(
+  noLock,
+  async (tx, { maxAgeMs, keep, limit }, now) => {
+    // Counted last, so that what another broker deletes meanwhile makes this step delete less, and never more.
+    const [oldest, count] = await Promise.all([tx.oldestAnswerGroups(limit), tx.countAnswers()]);
+    const ids: number[] = [];
+    let taken = 0;
+    for (const { id, createdAt, answerCount } of oldest) {
+      if (taken >= limit || (createdAt + maxAgeMs > now && count - taken <= keep)) break;
+      ids.push(id);
+      taken += answerCount;
+    }
+    return ids;
+  },
+);
