@@ -1,8 +1,9 @@
 import type { Broker } from "../broker/broker.js";
 import type { WaitingCaller } from "../broker/deps.js";
+import type { PublishingCaller } from "../broker/publish/messages.js";
 
 /** What a transport tells the resolvers about one operation. */
-export interface Context extends WaitingCaller {
+export interface Context extends WaitingCaller, PublishingCaller {
   readonly broker: Broker;
   /** An id that the client will use again if it sends this operation again after a reconnect. */
   readonly resumeId: string | undefined;

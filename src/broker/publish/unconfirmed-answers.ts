@@ -15,7 +15,7 @@ interface Group {
   answerCount: number;
   /** How many of its answers have not been sent yet. */
   unsentCount: number;
-  /** It is left to expire, confirmed or not. See `UnconfirmedAnswers.isOpening`. */
+  /** It is left to expire, confirmed or not. See `RepeatableOperation.mayBeRepeat`. */
   isKept: boolean;
 }
 
@@ -25,12 +25,6 @@ interface Group {
  */
 export class UnconfirmedAnswers {
   readonly connection = randomBytes(12).toString("base64url");
-  /**
-   * A client sends its repeats as soon as it has connected, so before its first pong. If a repeat overtakes the
-   * original, which a paused broker or a slow link may hand over much later, the original must still find its answer.
-   * So the answers to what arrives while this is true are kept even when they have been confirmed.
-   */
-  isOpening = true;
   /** The fields that were answered as repeats. Made on demand. */
   #repeated: Set<string> | undefined;
   #unasked: Group[] = [];
@@ -105,8 +99,8 @@ export class UnconfirmedAnswers {
   sent(group: Group): void {
     group.unsentCount--;
     if (this.#isDue || this.#isClosed) return;
-    // The first ping goes at once, since its pong ends the opening.
-    if (!this.#hasAsked || ++this.#sentSinceAsking >= ASK_AFTER.answers) this.#becomeDue();
+    // The first ping goes at once, since all that arrives before its pong has to be kept.
+    if ((group.isKept && !this.#hasAsked) || ++this.#sentSinceAsking >= ASK_AFTER.answers) this.#becomeDue();
     else this.#cancelTimer ??= this.deps.clock.after(ASK_AFTER.ms, () => this.#becomeDue());
   }
 
@@ -139,17 +133,19 @@ export class UnconfirmedAnswers {
 
 /** An operation that its client will send again, under the same id, if it reconnects before it has the answer. */
 export class RepeatableOperation {
-  readonly mayBeRepeat: boolean;
   #fieldCount = 0;
   #groups: Group[] | undefined;
 
-  /** Make it when the operation starts. */
   constructor(
     private readonly id: string,
     private readonly answers: UnconfirmedAnswers,
-  ) {
-    this.mayBeRepeat = answers.isOpening;
-  }
+    /**
+     * It came before the connection's first pong, as repeats do. A repeat can overtake its original, which a paused
+     * broker or a slow link hands over much later. The original must then find the answer, so it is kept even when
+     * it has been confirmed.
+     */
+    readonly mayBeRepeat: boolean,
+  ) {}
 
   /** A mutation's fields run one after another, so a repeat numbers them alike. */
   nextField(user: string | null): Origin {

@@ -39,7 +39,8 @@ export const publish: Command<PublishRequest, Appended> = {
         return refusal(error);
       }
     });
-    const [removals] = await Promise.all([pending.save(tx), repeats.save(tx)]);
+    await repeats.save(tx);
+    const removals = await pending.save(tx);
     if (removals !== undefined)
       for (const outcome of outcomes) if ("value" in outcome) outcome.value.removals = removals;
     return outcomes;
