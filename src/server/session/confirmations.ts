@@ -1,3 +1,6 @@
+import type { Broker } from "../../broker/broker.js";
+import type { UnconfirmedAnswers } from "../../broker/publish/unconfirmed-answers.js";
+import type { ReceiveQueue } from "./receive-queue.js";
 import type { ResumeRecord } from "../../broker/resume/resume-records.js";
 import type { Position } from "../../model/position.js";
 import type { SendBuffer } from "./send-buffer.js";
@@ -27,11 +30,30 @@ export class Confirmations {
   #awaited: "message" | "frame" | undefined;
   #pingNumber = 0;
   #echoesPayloads = false;
+  #answers: UnconfirmedAnswers | undefined;
+  #mayGetRepeats = true;
 
   constructor(
     private readonly subprotocol: Subprotocol,
     private readonly sendBuffer: SendBuffer,
+    private readonly receiveQueue: ReceiveQueue,
+    private readonly broker: Broker,
   ) {}
+
+  /** The stored answers to this connection's publishes. Made on demand, since most connections only read. */
+  get answers(): UnconfirmedAnswers {
+    this.#answers ??= this.broker.trackAnswers(() => this.sendBuffer.flushSoon());
+    return this.#answers;
+  }
+
+  /** True until all that the client sent before its first pong has started. */
+  get mayGetRepeats(): boolean {
+    return this.#mayGetRepeats;
+  }
+
+  get #hasNews(): boolean {
+    return this.#unasked.size > 0 || this.#answers?.isDue === true;
+  }
 
   get isSettled(): boolean {
     return this.#unasked.size === 0 && this.#asked.size === 0;
@@ -65,8 +87,9 @@ export class Confirmations {
 
   /** Sends a ping behind everything noted so far, unless one is outstanding. False if it sent none. */
   ask(): boolean {
-    if (this.#awaited !== undefined || this.#unasked.size === 0) return false;
+    if (this.#awaited !== undefined || !this.#hasNews) return false;
     [this.#asked, this.#unasked] = [this.#unasked, this.#asked];
+    this.#answers?.ask();
     this.#pingNumber++;
     if (this.subprotocol.hasPingMessages) {
       this.#awaited = "message";
@@ -95,6 +118,7 @@ export class Confirmations {
   /** The connection has closed. The records of running subscriptions have been forgotten by now. */
   close(): void {
     for (const resumeRecord of [...this.#asked.keys(), ...this.#unasked.keys()]) resumeRecord.release();
+    this.#answers?.close();
   }
 
   #askByFrame(): void {
@@ -109,7 +133,18 @@ export class Confirmations {
       if ("last" in progress) resumeRecord.drop();
     }
     this.#asked.clear();
+    this.#answers?.confirm();
     this.#awaited = undefined;
-    if (this.#unasked.size > 0) this.sendBuffer.flushSoon();
+    if (this.#hasNews) this.sendBuffer.flushSoon();
+    if (this.#pingNumber === 1) this.#expectNoMoreRepeats();
+  }
+
+  /** The pong has overtaken whatever waits in the queue. */
+  #expectNoMoreRepeats(): void {
+    const handle = (): void => {
+      this.#mayGetRepeats = false;
+    };
+    if (this.receiveQueue.isEmpty) handle();
+    else this.receiveQueue.push({ bytes: 0, isParsed: true, handle });
   }
 }

@@ -51,7 +51,7 @@ export class Connection implements ChannelListener, OperationsListener, SendBuff
     this.#handshake = new Handshake(services.authenticator, request, (code, error) => this.#refuse(code, error));
     this.#receiveQueue = new ReceiveQueue(channel, () => this.#canHandle, services.report);
     this.#sendBuffer = new SendBuffer(channel, this.#liveness, this);
-    this.#confirmations = new Confirmations(channel.subprotocol, this.#sendBuffer);
+    this.#confirmations = new Confirmations(channel.subprotocol, this.#sendBuffer, this.#receiveQueue, services.broker);
     this.closed = new Promise((resolve) => {
       this.#resolveClosed = resolve;
     });

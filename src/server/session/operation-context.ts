@@ -1,6 +1,8 @@
 import type { Broker } from "../../broker/broker.js";
 import type { Backpressure } from "../../broker/deps.js";
 import type { ConnectedClient } from "../../broker/presence/connected-client.js";
+import { RepeatableOperation } from "../../broker/publish/unconfirmed-answers.js";
+import type { Confirmations } from "./confirmations.js";
 import type { Context } from "../../graphql/context.js";
 import type { Caller, Grants } from "../../model/grants.js";
 import { operationController } from "../../runtime/abort.js";
@@ -17,6 +19,8 @@ export class OperationContext implements Context {
   /** Made on demand, since it costs as much as the rest of a publish. */
   #controller: AbortController | undefined;
   #onStop: (() => void) | undefined;
+  #repeatable: RepeatableOperation | undefined;
+  readonly #mayBeRepeat: boolean;
 
   constructor(
     readonly id: string,
@@ -24,7 +28,9 @@ export class OperationContext implements Context {
     readonly broker: Broker,
     readonly withBackpressure: Backpressure,
     readonly client: ConnectedClient,
+    private readonly confirmations: Confirmations,
   ) {
+    this.#mayBeRepeat = confirmations.mayGetRepeats;
     this.user = caller.user;
     this.grants = caller.grants;
   }
@@ -38,6 +44,13 @@ export class OperationContext implements Context {
     return true;
   }
 
+  /** Made on demand, so that only a publish without an idempotency key pays for it. */
+  get repeatable(): RepeatableOperation | undefined {
+    if (this.#repeatable === undefined && this.resumeId !== undefined)
+      this.#repeatable = new RepeatableOperation(this.id, this.confirmations.answers, this.#mayBeRepeat);
+    return this.#repeatable;
+  }
+
   get signal(): AbortSignal {
     this.#controller ??= operationController();
     if (this.stoppedBy !== undefined) this.#controller.abort(this.stoppedBy);
@@ -48,6 +61,13 @@ export class OperationContext implements Context {
   whenStopped(listener: () => void): void {
     if (this.stoppedBy === undefined) this.#onStop = listener;
     else listener();
+  }
+
+  /** A query or a mutation is over, and its answer has been sent unless it was stopped. */
+  finish(): void {
+    if (this.stoppedBy !== "disconnect") this.#repeatable?.finished();
+    // A result can be final while a part still waits, as when a pull's acks fail. That must not lease for nobody.
+    this.stop("client");
   }
 
   stop(by: "client" | "disconnect"): void {

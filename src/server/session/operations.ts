@@ -86,7 +86,7 @@ export class Operations {
       this.refuse(id, executor.formatErrors(error));
       return;
     }
-    const context = new OperationContext(id, this.caller, broker, this.sendBuffer.withBackpressure, this.#client);
+    const context = new OperationContext(id, this.caller, broker, this.sendBuffer.withBackpressure, this.#client, this.confirmations);
     this.#running.set(id, context);
     if (lasting !== undefined) {
       this.#lasting.set(context, lasting);
@@ -167,8 +167,7 @@ export class Operations {
       );
     } finally {
       this.#addLoad(-load, -bytes);
-      // A result can be final while a part still waits, as when a pull's acks fail. That must not lease for nobody.
-      context.stop("client");
+      context.finish();
     }
   }
 
