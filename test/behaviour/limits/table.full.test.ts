@@ -206,6 +206,7 @@ const TOTALS = {
 const ELSEWHERE = {
   maxHold: "test/behaviour/retention/age.test.ts",
   maxRemovalMarks: "test/behaviour/retention/gaps.test.ts",
+  maxUnconfirmedPublishes: "test/behaviour/publish/repeats-cleanup.test.ts",
   maxBlockedKeys: "test/behaviour/consumers/delivery/ordering.test.ts",
 };
 
