@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import Database from "better-sqlite3";
 import { expect, test } from "vitest";
-import { backup } from "../../../src/store/backup/backup.js";
+import { backUp } from "../../../src/store/backup/backup.js";
 import { restore } from "../../../src/store/backup/restore.js";
 import { startBroker } from "../../support/broker.js";
 import { newFile } from "../../support/database.js";
@@ -12,7 +12,7 @@ test("after a restore, a repeat is stored again just if its message is not in th
   const old = await startBroker({ db });
   const publisher = await openPublisher(old.url);
   const [[kept, keptMessage]] = await publisher.publishEach(1);
-  backup({ db, file, force: false });
+  backUp({ db, file, force: false });
   const [[lost]] = await publisher.publishEach(1);
   await old.stop();
   restore({ file, db, force: true, now: 0 });
