@@ -1,8 +1,8 @@
 import type { Broker } from "../../broker/broker.js";
 import type { UnconfirmedAnswers } from "../../broker/publish/unconfirmed-answers.js";
-import type { ReceiveQueue } from "./receive-queue.js";
 import type { ResumeRecord } from "../../broker/resume/resume-records.js";
 import type { Position } from "../../model/position.js";
+import type { ReceiveQueue } from "./receive-queue.js";
 import type { SendBuffer } from "./send-buffer.js";
 import type { Subprotocol } from "./subprotocols.js";
 

@@ -2,10 +2,10 @@ import type { Broker } from "../../broker/broker.js";
 import type { Backpressure } from "../../broker/deps.js";
 import type { ConnectedClient } from "../../broker/presence/connected-client.js";
 import { RepeatableOperation } from "../../broker/publish/unconfirmed-answers.js";
-import type { Confirmations } from "./confirmations.js";
 import type { Context } from "../../graphql/context.js";
 import type { Caller, Grants } from "../../model/grants.js";
 import { operationController } from "../../runtime/abort.js";
+import type { Confirmations } from "./confirmations.js";
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 

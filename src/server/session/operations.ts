@@ -86,7 +86,14 @@ export class Operations {
       this.refuse(id, executor.formatErrors(error));
       return;
     }
-    const context = new OperationContext(id, this.caller, broker, this.sendBuffer.withBackpressure, this.#client, this.confirmations);
+    const context = new OperationContext(
+      id,
+      this.caller,
+      broker,
+      this.sendBuffer.withBackpressure,
+      this.#client,
+      this.confirmations,
+    );
     this.#running.set(id, context);
     if (lasting !== undefined) {
       this.#lasting.set(context, lasting);

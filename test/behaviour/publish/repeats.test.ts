@@ -34,14 +34,21 @@ async function setUp() {
   return { http: second.http, client, link, loseAnswer };
 }
 
-test.each(["cut", "halfOpen"])("after a link is %s, a stock client gets the answer that it missed", async (breakLink) => {
-  const { http, loseAnswer } = await setUp();
-  const { data } = await loseAnswer(`mutation { publish(input: { topic: "t", payload: 1 }) ${RESULT} }`, { breakLink });
+test.each(["cut", "halfOpen"])(
+  "after a link is %s, a stock client gets the answer that it missed",
+  async (breakLink) => {
+    const { http, loseAnswer } = await setUp();
+    const { data } = await loseAnswer(`mutation { publish(input: { topic: "t", payload: 1 }) ${RESULT} }`, {
+      breakLink,
+    });
 
-  const { messages } = await http.run('{ history(topics: ["t"]) { messages { id topic payload createdAt closesTopic } } }');
-  expect(messages).toHaveLength(1);
-  expect(data.publish).toEqual({ id: messages[0].id, duplicate: false, message: messages[0] });
-});
+    const { messages } = await http.run(
+      '{ history(topics: ["t"]) { messages { id topic payload createdAt closesTopic } } }',
+    );
+    expect(messages).toHaveLength(1);
+    expect(data.publish).toEqual({ id: messages[0].id, duplicate: false, message: messages[0] });
+  },
+);
 
 test.each(["close: true", 'expectedLastId: "0"'])("a publish with %s is no conflict with itself", async (setting) => {
   const { http, loseAnswer } = await setUp();
@@ -158,6 +165,7 @@ test("under one id, a publish is a repeat just if its message is the same", asyn
       const isRepeat = (await old.publish(id, original)) === (await later.publish(id, again));
       expect(isRepeat).toBe(JSON.stringify(original) === JSON.stringify(again));
     }),
+    100,
   );
 });
 
