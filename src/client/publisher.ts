@@ -1,7 +1,8 @@
 import { BrokerError, hasCode } from "../model/errors.js";
 import { documentFor } from "./fields.js";
 import { randomText } from "./random.js";
-import { dataOf, type Session } from "./session.js";
+import { dataOf, OperationError, type Session } from "./session.js";
+import type { GraphQLOperation, GraphQLResult } from "./transport.js";
 import type { Published, PublishInput } from "./types.js";
 import { snapshot } from "./variables.js";
 import { type Deferred, deferred, onAbort } from "./waiting.js";
@@ -17,11 +18,15 @@ const PUBLISH_BATCH = documentFor(
 /** Calls that have no answer yet. One more fails with LIMIT_EXCEEDED. */
 const MAX_UNANSWERED = 100_000;
 
-interface Call {
-  query: string;
-  variables: Record<string, unknown>;
+/** An operation whose messages all have idempotency keys. */
+export interface KeyedOperation extends GraphQLOperation {
+  /** The variable that its fields take their `sequence` from. */
+  sequenceVariable: string;
+}
+
+interface Call extends KeyedOperation {
   signal: AbortSignal | undefined;
-  answer: Deferred<unknown>;
+  answer: Deferred<GraphQLResult>;
 }
 
 /** Publishes in the order of the calls, many at a time, and tries each until it is answered. */
@@ -49,33 +54,52 @@ export class Publisher {
 
   #withKey(input: PublishInput): PublishInput {
     if (input.idempotencyKey != null) return input;
-    return { ...input, idempotencyKey: this.#keyPrefix + (this.#keyCount++).toString(36) };
+    return { ...input, idempotencyKey: this.newKey() };
+  }
+
+  newKey(): string {
+    return this.#keyPrefix + (this.#keyCount++).toString(36);
   }
 
   async #call<Answer>(query: string, variables: Call["variables"], signal: AbortSignal | undefined): Promise<Answer> {
+    const result = await this.send({ query, variables, sequenceVariable: "sequence" }, signal);
+    return Object.values(dataOf(result))[0] as Answer;
+  }
+
+  /** Gives the first result that is not UNAVAILABLE. It may have other errors. */
+  async send(operation: KeyedOperation, signal: AbortSignal | undefined): Promise<GraphQLResult> {
+    const { query, operationName, variables = {}, sequenceVariable } = operation;
     if (this.#unanswered.size >= MAX_UNANSWERED) {
       const message = `${MAX_UNANSWERED} publishes are waiting for the broker. Await some before making more.`;
       throw new BrokerError("LIMIT_EXCEEDED", message);
     }
-    const call: Call = { query, variables: snapshot(variables), signal, answer: deferred() };
+    const call: Call = {
+      query,
+      operationName,
+      variables: snapshot(variables),
+      sequenceVariable,
+      signal,
+      answer: deferred(),
+    };
     this.#unanswered.add(call);
     const stopListening = onAbort(signal, () => call.answer.reject(signal?.reason));
-    if (!this.#isRecovering) this.#send(call);
+    if (!this.#isRecovering) this.#attempt(call);
     try {
-      return (await call.answer.promise) as Answer;
+      return await call.answer.promise;
     } finally {
       stopListening();
       this.#unanswered.delete(call);
     }
   }
 
-  #send({ query, variables, signal, answer }: Call): void {
+  #attempt({ query, operationName, variables, sequenceVariable, signal, answer }: Call): void {
     const attempt = this.session
       .stream(
-        { query, variables: { ...variables, sequence: this.#sequence } },
+        { query, operationName, variables: { ...variables, [sequenceVariable]: this.#sequence } },
         signal,
         (result) => {
-          answer.resolve(Object.values(dataOf(result))[0]);
+          if (result.errors?.[0]?.extensions?.code === "UNAVAILABLE") throw new OperationError(result.errors);
+          answer.resolve(result);
           this.#failures = 0;
         },
         (error) => {
@@ -100,7 +124,7 @@ export class Publisher {
     await this.session.waitToRetry(error, ++this.#failures);
     this.#isRecovering = false;
     this.#sequence = randomText();
-    for (const call of this.#unanswered) if (!this.#isRecovering) this.#send(call);
+    for (const call of this.#unanswered) if (!this.#isRecovering) this.#attempt(call);
   }
 }
 

@@ -1,6 +1,7 @@
 // The one path that Apollo Client 3 and 4 both resolve, in Node and in every bundler.
 import { ApolloLink, Observable } from "@apollo/client/core/index.js";
 import type { Connection } from "../connection-state.js";
+import { Publisher } from "../publisher.js";
 import { OperationError, Session } from "../session.js";
 import { type SocketOptions, SocketTransport } from "../socket/socket-transport.js";
 import { runOperation } from "./run-operation.js";
@@ -14,15 +15,16 @@ export type TailwaterLink = import("@apollo/client").ApolloLink & {
   close(): Promise<void>;
 };
 
-/** A terminating link whose `messages` and `pages` subscriptions lose nothing and repeat nothing across reconnects. */
+/** A terminating link whose publishes, `messages` and `pages` lose nothing and repeat nothing across reconnects. */
 export function createLink(options: LinkOptions = {}): TailwaterLink {
   const transport = new SocketTransport(options);
   const session = new Session(transport);
+  const publisher = new Publisher(session);
   const link = new ApolloLink(
     (operation) =>
       new Observable((observer) => {
         const unsubscribed = new AbortController();
-        runOperation(session, operation, unsubscribed.signal, (result) => observer.next(result)).then(
+        runOperation(session, publisher, operation, unsubscribed.signal, (result) => observer.next(result)).then(
           () => observer.complete(),
           (error: unknown) => {
             if (unsubscribed.signal.aborted) return;

@@ -13,6 +13,7 @@ import {
 import { GAP } from "../fields.js";
 import type { Page } from "../types.js";
 import { argumentsOf, rootFieldsOf, type Variables, withDefaults } from "./root-fields.js";
+import { redeclare, unusedPrefix } from "./variables.js";
 
 /** What the link itself reads from each page. For `messages`, each message is what the user selected. */
 export type PageInfo = Pick<Page, "lastMessageId" | "hasMore" | "removed" | "gap"> & { messages: object[] };
@@ -47,7 +48,7 @@ export function rewriteToPages(
   const isValid = onGap === null || (field === "messages" && (onGap === "FAIL" || onGap === "SKIP"));
   if (lacksVariable || !isValid || (field === "messages" && "limit" in start)) return undefined;
 
-  const prefix = unusedPrefix(print(document));
+  const prefix = unusedPrefix(document);
   const responseKey = (chosen.alias ?? chosen.name).value;
   const rootSets = new Set(roots.map((root) => root.set));
   return {
@@ -76,12 +77,6 @@ function isTypename({ name }: FieldNode): boolean {
   return name.value === "__typename";
 }
 
-function unusedPrefix(text: string): string {
-  let prefix = "tailwater_";
-  while (text.includes(prefix)) prefix += "_";
-  return prefix;
-}
-
 function rewrite(document: DocumentNode, rootSets: Set<SelectionSetNode>, prefix: string): DocumentNode {
   const rewriteRoot = (node: SelectionNode): SelectionNode[] => {
     if (node.kind !== Kind.FIELD) return [node];
@@ -92,17 +87,8 @@ function rewrite(document: DocumentNode, rootSets: Set<SelectionSetNode>, prefix
     SelectionSet: (set) =>
       rootSets.has(set) ? { ...set, selections: set.selections.flatMap(rewriteRoot) } : undefined,
   });
-  // The broker refuses a variable that is declared and not used.
-  const [before, after] = [variablesUsedIn(document), variablesUsedIn(rewritten)];
   const { variableDefinitions: added = [] } = parseOperation(`query ($${prefix}after: ID) { head }`);
-  return visit(rewritten, {
-    OperationDefinition(operation) {
-      const kept = (operation.variableDefinitions ?? []).filter(
-        ({ variable: { name } }) => after.has(name.value) || !before.has(name.value),
-      );
-      return { ...operation, variableDefinitions: [...kept, ...added] };
-    },
-  });
+  return redeclare(document, rewritten, added);
 }
 
 function onPages(node: FieldNode, prefix: string): FieldNode {
@@ -123,10 +109,4 @@ function onPages(node: FieldNode, prefix: string): FieldNode {
 
 function parseOperation(text: string): OperationDefinitionNode {
   return parse(text, { noLocation: true }).definitions[0] as OperationDefinitionNode;
-}
-
-function variablesUsedIn(document: DocumentNode): Set<string> {
-  const names = new Set<string>();
-  visit(document, { VariableDefinition: () => false, Variable: ({ name }) => void names.add(name.value) });
-  return names;
 }

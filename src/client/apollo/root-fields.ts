@@ -21,7 +21,7 @@ export interface RootField {
 /** An operation's root fields, through any fragments. `variables` has the defaults filled in. */
 export function rootFieldsOf(
   document: DocumentNode,
-  operation: OperationDefinitionNode,
+  operation: { selectionSet: SelectionSetNode },
   variables: Variables,
 ): RootField[] {
   const fieldsIn = (set: SelectionSetNode, isSetIncluded: boolean, spread: string[]): RootField[] =>

@@ -1,10 +1,12 @@
 import { type DocumentNode, getOperationAST, print } from "graphql";
 import { gapMessage } from "../../model/position.js";
+import type { Publisher } from "../publisher.js";
 import { dataOf, OperationError, type Session } from "../session.js";
 import { readHead, startsFromNow } from "../subscribe/start-position.js";
 import type { GraphQLResult } from "../transport.js";
 import type { Gap } from "../types.js";
 import { snapshot } from "../variables.js";
+import { addKeys } from "./add-keys.js";
 import { type PagedSubscription, type PageInfo, rewriteToPages } from "./rewrite-to-pages.js";
 
 interface ApolloOperation {
@@ -15,14 +17,19 @@ interface ApolloOperation {
 
 type Emit = (result: GraphQLResult) => void;
 
-/** Emits an operation's results until it completes. All but mutations are sent again after a broken link. */
+/** Emits an operation's results until it completes. After a broken link it is sent again, if that is safe. */
 export async function runOperation(
   session: Session,
+  publisher: Publisher,
   { query: document, variables, operationName }: ApolloOperation,
   signal: AbortSignal,
   emit: Emit,
 ): Promise<void> {
   const definition = getOperationAST(document, operationName || undefined);
+  const keyed =
+    definition?.operation === "mutation" && addKeys(document, definition, variables, () => publisher.newKey());
+  if (keyed) return emit(keyed.hideRetries(await publisher.send(keyed, signal)));
+
   const paged = definition?.operation === "subscription" && rewriteToPages(document, definition, variables);
   const common = { operationName: definition?.name?.value, variables: snapshot(variables) };
   if (!paged) {

@@ -1,57 +1,18 @@
 import fc from "fast-check";
 import { parse } from "graphql";
-import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { buildSchema } from "../../../src/graphql/schema/schema.js";
 import { eventually } from "../../support/eventually.js";
 import { conditions, documents } from "../../support/features/selections.js";
-import { Inbox } from "../../support/inbox.js";
 import { spawnBroker } from "../../support/process.js";
 import { check } from "../../support/properties.js";
 import { connect, inputs, loseAnswer, setUp, statesOf, upTo } from "../support.js";
+import { connectApollo, VERSIONS } from "./support.js";
 
 const schema = buildSchema();
 
-const CORE = "@apollo/client/core/index.js";
-const VERSIONS = [
-  { version: 3, load: () => import("apollo-client-3/core/index.js") },
-  { version: 4, load: () => vi.importActual(CORE) },
-];
-
-afterEach(() => {
-  vi.doUnmock(CORE);
-  // Or the next file would get a link that was loaded with the mock.
-  vi.resetModules();
-});
-
 describe.each(VERSIONS)("Apollo Client $version", ({ load }) => {
-  async function apolloAt(url: string) {
-    const core = await load();
-    vi.resetModules();
-    vi.doMock(CORE, () => core);
-    const { createLink } = await import("../../../src/client/apollo/index.js");
-    const link = createLink({ url, maxRetryWaitMs: 20 });
-    onTestFinished(() => link.close());
-    const apollo = new core.ApolloClient({ link, cache: new core.InMemoryCache() });
-    const observe = (observable) => {
-      const inbox = new Inbox();
-      // Version 3 ends with an error, and version 4 gives a result that has one.
-      const fail = (error) => inbox.finish(error.graphQLErrors ?? error.errors ?? error);
-      const subscription = observable.subscribe({
-        next: ({ data, error }) => (error ? fail(error) : inbox.push(data)),
-        error: fail,
-        complete: () => inbox.finish(),
-      });
-      return Object.assign(inbox, { stop: () => subscription.unsubscribe() });
-    };
-    return {
-      core,
-      link,
-      apollo,
-      subscribe: (text, variables = {}) => observe(apollo.subscribe({ query: parse(text), variables })),
-      /** Without Apollo's own changes to the document. */
-      request: (text, variables) => observe(link.request({ query: parse(text), variables })),
-    };
-  }
+  const apolloAt = (url: string) => connectApollo(load, url);
 
   test("the link gives this version's own Observable", async () => {
     const { core, link } = await apolloAt((await setUp()).url);
@@ -145,12 +106,12 @@ describe.each(VERSIONS)("Apollo Client $version", ({ load }) => {
     expect(await (await apolloAt(server.url)).subscribe(text).ended()).toMatchObject([{ message, extensions }]);
   });
 
-  test("other operations pass through, and only a mutation is not sent again", async () => {
+  test("other operations pass through, and only a mutation that does more than publish is not sent again", async () => {
     const { direct, proxy } = await setUp();
     const { apollo, subscribe } = await apolloAt(proxy.url);
     const counts = subscribe('subscription { listeners(topic: "t") }');
     expect(await counts.next()).toEqual({ listeners: 0 });
-    const mutation = parse('mutation { publish(input: { topic: "t" }) { id } }');
+    const mutation = parse('mutation { publish(input: { topic: "t" }) { id } deleteConsumer(name: "c") }');
     const { data } = await apollo.mutate({ mutation });
     const read = await loseAnswer(proxy, '"head"', () => apollo.query({ query: parse("{ head }") }));
     expect(read.data).toEqual({ head: data.publish.id });
