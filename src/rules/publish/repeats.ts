@@ -28,11 +28,19 @@ export class Repeats {
   /** By connection. */
   readonly #added = new Map<string, AnswerGroup>();
 
-  private constructor(private readonly keys: readonly (string | null)[]) {}
+  private constructor(
+    private readonly keys: readonly (string | null)[],
+    /** Only then can an original and its repeat both be among the requests. */
+    private readonly hasManyConnections: boolean,
+  ) {}
 
   /** Its methods take the index of one of these requests. */
   static async load(tx: Tx, requests: readonly PublishRequest[]): Promise<Repeats> {
-    const repeats = new Repeats(requests.map(({ drafts, origin }) => origin && keyOf(origin, drafts)));
+    const one = requests.find(({ origin }) => origin !== null)?.origin?.connection;
+    const repeats = new Repeats(
+      requests.map(({ drafts, origin }) => origin && keyOf(origin, drafts)),
+      requests.some(({ origin }) => origin !== null && origin.connection !== one),
+    );
     const keys = repeats.keys.filter((key) => key !== null);
     const groups = keys.length === 0 ? [] : await tx.answerGroups(keys);
     for (const group of groups.sort((a, b) => a.id - b.id)) {
@@ -58,7 +66,7 @@ export class Repeats {
     }
     group.keys.push(key);
     group.answers.push(answer);
-    this.#known.set(key, { group, answer });
+    if (this.hasManyConnections) this.#known.set(key, { group, answer });
     return group.id;
   }
 
@@ -74,13 +82,20 @@ export class Repeats {
  */
 function keyOf({ field, user }: Origin, drafts: readonly Draft[]): string {
   let checksum = 0;
-  for (const draft of drafts) {
-    const { topic, key, contentType, headersText, owner, closesTopic, ttlMs, dedupeDigest, expectedLastId } = draft;
-    const settings = `${closesTopic} ${ttlMs} ${dedupeDigest} ${expectedLastId} ${contentType} ${headersText}`;
-    const names = `${topic} ${key?.length} ${key} ${owner?.length} ${owner} ${user}`;
-    checksum = crc32(`${settings} ${names} ${draft.payloadText}\n`, checksum);
-  }
+  for (const draft of drafts)
+    checksum = crc32(draft.payloadText, (31 * checksum + checksumBesidePayload(draft, user)) >>> 0);
   return `${field}:${checksum >> 0}`;
+}
+
+/** A run of messages mostly differs only in its payloads, and comparing is much quicker than a new checksum. */
+let last: { values: unknown[]; checksum: number } = { values: [], checksum: 0 };
+
+function checksumBesidePayload(draft: Draft, user: string | null): number {
+  const { topic, key, contentType, headersText, owner, closesTopic, ttlMs, dedupeDigest, expectedLastId } = draft;
+  const values = [user, topic, key, contentType, headersText, owner, closesTopic, ttlMs, dedupeDigest, expectedLastId];
+  if (values.some((value, index) => value !== last.values[index]))
+    last = { values, checksum: crc32(JSON.stringify(values)) };
+  return last.checksum;
 }
 
 /** The first answer, if this is a repeat. For a publish that could not be stored now, but may have been before. */

@@ -13,7 +13,7 @@ describe.each(VERSIONS)("Apollo Client $version", ({ load }) => {
     const client = await connectApollo(load, server.proxy.url);
     await client.apollo.query({ query: parse("{ head }") });
     const mutate = async (text: string, variables = {}) =>
-      (await client.apollo.mutate({ mutation: parse(text), variables })).data;
+      (await client.apollo.mutate({ mutation: parse(text), variables, fetchPolicy: "no-cache" })).data;
     return { ...server, ...client, mutate };
   }
 

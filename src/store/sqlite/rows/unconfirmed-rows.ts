@@ -27,9 +27,8 @@ export function unconfirmedRows(sql: Statements, index: AnswerIndex): Unconfirme
     },
 
     async deleteAnswerGroups(ids) {
-      const statement = `DELETE FROM unconfirmed_answers ${WITH_IDS} RETURNING first_id, keys`;
-      for (const [id, keys] of sql.arrays<[number, string]>(statement, JSON.stringify(ids)))
-        index.remove(id, keys.split(" "));
+      sql.run(`DELETE FROM unconfirmed_answers ${WITH_IDS}`, JSON.stringify(ids));
+      for (const id of ids) index.remove(id);
     },
 
     async oldestAnswerGroups(limit) {
@@ -53,6 +52,7 @@ export function unconfirmedRows(sql: Statements, index: AnswerIndex): Unconfirme
 export class AnswerIndex {
   answerCount = 0;
   readonly #groupIds = new Map<string, number>();
+  readonly #keysByGroup = new Map<number, readonly string[]>();
   #undo: (() => void)[] = [];
 
   constructor(sql: Statements) {
@@ -69,7 +69,9 @@ export class AnswerIndex {
     this.#undo.push(() => this.#remove(id, keys));
   }
 
-  remove(id: number, keys: readonly string[]): void {
+  remove(id: number): void {
+    const keys = this.#keysByGroup.get(id);
+    if (keys === undefined) return;
     this.#remove(id, keys);
     this.#undo.push(() => this.#add(id, keys));
   }
@@ -84,11 +86,13 @@ export class AnswerIndex {
 
   #add(id: number, keys: readonly string[]): void {
     this.answerCount += keys.length;
+    this.#keysByGroup.set(id, keys);
     for (const key of keys) this.#groupIds.set(key, id);
   }
 
   #remove(id: number, keys: readonly string[]): void {
     this.answerCount -= keys.length;
+    this.#keysByGroup.delete(id);
     for (const key of keys) if (this.#groupIds.get(key) === id) this.#groupIds.delete(key);
   }
 }
