@@ -11,6 +11,7 @@ export const PUBLISHERS: Record<string, Actor> = {
   "client publisher": pipelined,
   "HTTP publisher with keys": (stage) => withKeys(stage, overHttp(stage)),
   "graphql-ws publisher with keys": (stage) => withKeys(stage, overSocket(stockClient(stage))),
+  "graphql-ws publisher without keys": resending,
   "HTTP publisher without keys": withoutKeys,
 };
 
@@ -41,6 +42,18 @@ function withKeys(stage: Stage, call: Call): Promise<void> {
         await sleep(200);
       }
       return undefined;
+    }),
+  );
+}
+
+/** Makes each call once. graphql-ws sends it again after a reconnect, and the broker must store it only once. */
+function resending(stage: Stage): Promise<void> {
+  const call = overSocket(stockClient(stage));
+  const publish = recording(stage, { keepsCallOrder: false });
+  return repeat(stage, 200, () =>
+    publish(stage.random.between(1, 2), async (inputs) => {
+      const data = await call<{ publishBatch: Stored }>(PUBLISH_BATCH, { inputs });
+      return data?.publishBatch;
     }),
   );
 }

@@ -52,7 +52,10 @@ test("publishes that arrive during a commit share the next one, which takes two 
   const first = socket.publish({ topic: "t", payload: MARK });
   const link = await holding;
   const inputs = numbered(64, (index) => `t.${index % 8}`);
-  const group = inputs.map((input, index) => socket.publish({ ...input, idempotencyKey: `k${index}` }));
+  // Those without a key are looked up and remembered by their operation ids.
+  const group = inputs.map((input, index) =>
+    socket.publish({ ...input, idempotencyKey: index % 2 ? `k${index}` : null }),
+  );
   // Operations on a socket start in order, so the publishes are queued once this is answered.
   await socket.run("{ head }");
   const before = link.turns.length;

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { startBroker } from "../../support/broker.js";
 import { KEEP_RETRYING, webSocketClient } from "../../support/clients.js";
 import { newFile, newSchema, runSql } from "../../support/database.js";
+import { openPublisher, publishAlone } from "../../support/features/repeats.js";
 import { startProxy } from "../../support/network/proxy.js";
 import { ack, pull, putConsumer, spawnNodes } from "../../support/postgres/cluster.js";
 import { startPostgresProxy } from "../../support/postgres/proxy.js";
@@ -82,6 +83,15 @@ test("a copy keeps who may read each reply, and who made each consumer", async (
   await expect(bob.run(readReply)).rejects.toMatchObject({ code: "FORBIDDEN" });
   await expect(putConsumer(ann, second)).rejects.toMatchObject({ limit: "--max-consumers-per-user" });
   await putConsumer(bob, second);
+});
+
+test("a publish that is sent again after the move is stored once", async () => {
+  const [file, database] = [newFile(), newSchema()];
+  const old = await startBroker(file);
+  const [[id, messageId]] = await (await openPublisher(old.url)).publishEach(1);
+  await old.stop();
+  expect(await copy(file, database)).toMatchObject({ code: 0 });
+  expect(await publishAlone((await startBroker(database)).url, id)).toBe(messageId);
 });
 
 test("a stock client resumes across the move with no gap", async () => {
