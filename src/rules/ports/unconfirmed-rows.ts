@@ -1,5 +1,7 @@
 /** The answers to publishes that a client may send again. Written only under the log's lock. */
 export interface UnconfirmedRows {
+  /** Of the text in UTF-8, for making keys. The store supplies it, since rules import nothing from Node. */
+  crc32(text: string, seed: number): number;
   /** For each of these keys, the newest group that has it. Each group comes once, in any order. */
   answerGroups(keys: readonly string[]): Promise<AnswerGroup[]>;
   /** In order of id. */

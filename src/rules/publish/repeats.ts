@@ -1,6 +1,5 @@
 // A stock client sends an unanswered mutation again after a reconnect, under the same operation id. Each answer is
 // stored with its messages and kept until the client has confirmed it, so that a repeat gets the first answer.
-import { crc32 } from "node:zlib";
 import { type Command, logLock, noLock, oneByOne } from "../command.js";
 import type { Tx } from "../ports/tx.js";
 import type { AnswerGroup, PublishAnswer } from "../ports/unconfirmed-rows.js";
@@ -38,7 +37,7 @@ export class Repeats {
   static async load(tx: Tx, requests: readonly PublishRequest[]): Promise<Repeats> {
     const one = requests.find(({ origin }) => origin !== null)?.origin?.connection;
     const repeats = new Repeats(
-      requests.map(({ drafts, origin }) => origin && keyOf(origin, drafts)),
+      requests.map(({ drafts, origin }) => origin && keyOf(tx, origin, drafts)),
       requests.some(({ origin }) => origin !== null && origin.connection !== one),
     );
     const keys = repeats.keys.filter((key) => key !== null);
@@ -80,21 +79,21 @@ export class Repeats {
  * different messages, so it need not be a cryptographic hash, which costs several times as much. Keys are stored, so
  * changing this would hide the answers that were given before an upgrade.
  */
-function keyOf({ field, user }: Origin, drafts: readonly Draft[]): string {
+function keyOf(tx: Tx, { field, user }: Origin, drafts: readonly Draft[]): string {
   let checksum = 0;
   for (const draft of drafts)
-    checksum = crc32(draft.payloadText, (31 * checksum + checksumBesidePayload(draft, user)) >>> 0);
+    checksum = tx.crc32(draft.payloadText, (31 * checksum + checksumBesidePayload(tx, draft, user)) >>> 0);
   return `${field}:${checksum >> 0}`;
 }
 
 /** A run of messages mostly differs only in its payloads, and comparing is much quicker than a new checksum. */
 let last: { values: unknown[]; checksum: number } = { values: [], checksum: 0 };
 
-function checksumBesidePayload(draft: Draft, user: string | null): number {
+function checksumBesidePayload(tx: Tx, draft: Draft, user: string | null): number {
   const { topic, key, contentType, headersText, owner, closesTopic, ttlMs, dedupeDigest, expectedLastId } = draft;
   const values = [user, topic, key, contentType, headersText, owner, closesTopic, ttlMs, dedupeDigest, expectedLastId];
   if (values.some((value, index) => value !== last.values[index]))
-    last = { values, checksum: crc32(JSON.stringify(values)) };
+    last = { values, checksum: tx.crc32(JSON.stringify(values), 0) };
   return last.checksum;
 }
 

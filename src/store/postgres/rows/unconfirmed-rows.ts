@@ -1,3 +1,4 @@
+import { crc32 } from "node:zlib";
 import type { UnconfirmedRows } from "../../../rules/ports/unconfirmed-rows.js";
 import {
   ANSWER_GROUP_COLUMNS,
@@ -10,6 +11,8 @@ import { insertRows } from "./bulk.js";
 
 export function unconfirmedRows(sql: Sql): UnconfirmedRows {
   return {
+    crc32,
+
     async answerGroups(keys) {
       const query = `SELECT ${ANSWER_GROUP_COLUMNS} FROM unconfirmed_answers
         WHERE first_id = ANY(ARRAY(SELECT first_id FROM unconfirmed_keys WHERE key = ANY($1)))`;

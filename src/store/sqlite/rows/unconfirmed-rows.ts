@@ -1,3 +1,4 @@
+import { crc32 } from "node:zlib";
 import type { UnconfirmedRows } from "../../../rules/ports/unconfirmed-rows.js";
 import {
   ANSWER_GROUP_COLUMNS,
@@ -12,6 +13,8 @@ const WITH_IDS = "WHERE first_id IN (SELECT value FROM json_each(?))";
 
 export function unconfirmedRows(sql: Statements, index: AnswerIndex): UnconfirmedRows {
   return {
+    crc32,
+
     async answerGroups(keys) {
       const ids = index.groupIdsOf(keys);
       if (ids.length === 0) return [];
