@@ -17,13 +17,11 @@ export function formatReport(history: readonly Entry[], violations: readonly Vio
     ["leases", facts.all("leased")],
     ["redeliveries", facts.all("leased").filter(({ attempt }) => attempt > 1)],
   ];
-  const settlements = RULES.flatMap((rule) => {
+  const verdicts = RULES.flatMap((rule) => {
     const found = violations.filter((violation) => violation.rule === rule);
     if (found.length === 0) return [`      ok  ${rule}`];
     const examples = found.slice(0, SHOWN_PER_RULE).map(({ text }) => `            ${text}`);
     return [`  FAILED  ${rule} (${found.length})`, ...examples];
   });
-  return [...counts.map(([what, { length }]) => `${String(length).padStart(8)}  ${what}`), "", ...settlements].join(
-    "\n",
-  );
+  return [...counts.map(([what, { length }]) => `${String(length).padStart(8)}  ${what}`), "", ...verdicts].join("\n");
 }

@@ -35,7 +35,7 @@ function blocksOf({ name, scenarios, trials }: GroupResult): string[] {
   const targets = table(
     ["Work", "Target", "Measured", "Outcome"],
     scenarios.flatMap((scenario) =>
-      scenario.settlements.map((verdict) => {
+      scenario.verdicts.map((verdict) => {
         const { target, measured, outcome } = describeVerdict(verdict, scenario);
         return [scenario.title, target, measured, outcome.toLowerCase()];
       }),

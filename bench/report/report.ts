@@ -22,7 +22,7 @@ export interface GroupResult {
 
 export interface ScenarioResult extends Pick<Scenario, "name" | "title" | "figures"> {
   entrants: EntrantResult[];
-  settlements: Verdict[];
+  verdicts: Verdict[];
 }
 
 export interface EntrantResult {
@@ -58,7 +58,7 @@ export function resultOf(
 ): ScenarioResult {
   const { name, title, figures, targets } = scenario;
   const entrants = scenario.entrants.map((entrant) => summarise(entrant, samples.get(entrant) ?? []));
-  return { name, title, figures, entrants, settlements: targets.map((target) => judge(target, subject, entrants)) };
+  return { name, title, figures, entrants, verdicts: targets.map((target) => judge(target, subject, entrants)) };
 }
 
 function summarise(entrant: Entrant, samples: Sample[]): EntrantResult {

@@ -29,12 +29,12 @@ export function formatReport(report: Report): string {
 }
 
 function formatScenario(scenario: ScenarioResult): string[] {
-  const { name, title, figures, entrants, settlements } = scenario;
+  const { name, title, figures, entrants, verdicts } = scenario;
   return [
     "",
     `${name}: ${title} (${figures.map((figure) => FIGURE_NAMES[figure]).join("; ")})`,
     ...entrants.map((entrant) => `  ${entrant.label.padEnd(22)} ${formatEntrant(entrant, figures)}`.trimEnd()),
-    ...settlements.map((verdict) => {
+    ...verdicts.map((verdict) => {
       const { target, measured, outcome } = describeVerdict(verdict, scenario);
       return `  target, ${target}: ${outcome}${measured && ` at ${measured}`}`;
     }),

@@ -33,7 +33,7 @@ test.skipIf(lacksPeers)(
     const { folder, json, stdout, scenarios, reconnect } = await runTiny("--only", "tailwater,jetstream,redis,sqlite");
     expect(scenarios).toHaveLength(13);
     expect(stdout).toContain("appendfsync always");
-    expect(reconnect.settlements[0]).toMatchObject({ figure: "lost", measured: 0, met: true });
+    expect(reconnect.verdicts[0]).toMatchObject({ figure: "lost", measured: 0, met: true });
     expect(stdout).toContain("at least 35 × yoga: not judged");
 
     copyFileSync("docs/reference/benchmarks.md", join(folder, "benchmarks.md"));
