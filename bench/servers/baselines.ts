@@ -12,7 +12,7 @@ export const yoga: Server = {
   label: "Yoga in memory",
   version: versionOf("graphql-yoga"),
   syncs: STORES_NOTHING,
-  start: () => startNodeServer("Yoga", argumentsFor("./yoga-main.ts")),
+  start: () => startNodeServer("Yoga", argumentsFor("./baselines/yoga-main.ts")),
 };
 
 export const mercurius: Server = {
@@ -20,13 +20,13 @@ export const mercurius: Server = {
   label: "Mercurius",
   version: versionOf("mercurius"),
   syncs: STORES_NOTHING,
-  start: () => startNodeServer("Mercurius", argumentsFor("./mercurius-main.ts")),
+  start: () => startNodeServer("Mercurius", argumentsFor("./baselines/mercurius-main.ts")),
 };
 
 /** Yoga, with an insert and a NOTIFY for each message. */
 export function yogaOnPostgres(nodeCount: number): Server {
   const server = onPostgres("yoga-pg", nodeCount, ({ url, schema }) =>
-    startNodeServer("Yoga", [...argumentsFor("./yoga-main.ts"), url, schema]),
+    startNodeServer("Yoga", [...argumentsFor("./baselines/yoga-main.ts"), url, schema]),
   );
   return { ...server, label: "Insert and NOTIFY" };
 }

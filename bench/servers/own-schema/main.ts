@@ -1,9 +1,9 @@
 // An application with a schema of its own. Given a broker's URL, it changes the two lines that the manual says to.
 import { GraphQLScalarType } from "graphql";
 import { createPubSub, createSchema } from "graphql-yoga";
-import { typeDefs } from "../baseline-schema.js";
-import type { Message, PublishInput } from "../yoga-backends.js";
-import { serveWithYoga } from "../yoga-server.js";
+import { typeDefs } from "../baselines/baseline-schema.js";
+import type { Message, PublishInput } from "../baselines/yoga-backends.js";
+import { serveWithYoga } from "../baselines/yoga-server.js";
 
 interface PubSub {
   publish(name: "orders", topic: string, message: Message): unknown;

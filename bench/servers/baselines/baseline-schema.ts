@@ -1,4 +1,4 @@
-import type { RangeFilter } from "../drivers/driver.js";
+import type { RangeFilter } from "../../drivers/driver.js";
 import type { Message } from "./yoga-backends.js";
 
 export interface SubscriptionArguments {
