@@ -2,6 +2,7 @@ import { badInput, quote } from "../../model/errors.js";
 import type { PubSubOptions, PubSubPublishOptions } from "./types.js";
 
 const PUBLISH_OPTIONS: readonly string[] = ["idempotencyKey", "ttl", "owner", "signal"];
+const PLAIN_OBJECT = "[object Object]";
 
 /**
  * Reads what follows the topic in a call of `publish`. Two arguments are an id and a payload, unless the first cannot
@@ -22,7 +23,7 @@ export function readSubscribeArguments(
   name: string,
   args: readonly unknown[],
 ): { topic: string; options: PubSubOptions } {
-  const [id, options] = typeof args[0] === "object" ? [undefined, ...args] : args;
+  const [id, options] = typeof args[0] === "object" && !isObjectId(args[0]) ? [undefined, ...args] : args;
   if (typeof options === "function") throw callbackError(name, "its options");
   return { topic: topicFor(name, id), options: options ?? {} };
 }
@@ -40,7 +41,7 @@ export function topicFor(name: string, id?: unknown): string {
   if (typeof name !== "string")
     throw badInput(`A topic's name must be a string, and this is of the type ${typeof name}.`);
   if (typeof id === "function") throw callbackError(name, "an id");
-  if (typeof id === "object" && id !== null && id.toString === Object.prototype.toString) {
+  if (isPayload(id) && !isObjectId(id)) {
     const advice = `If it is the payload, the options after it may only be ${PUBLISH_OPTIONS.join(", ")}.`;
     throw badInput(`${quote(name)} was given an object where an id belongs. ${advice}`);
   }
@@ -54,8 +55,16 @@ function isPayload(value: unknown): boolean {
   return typeof value === "object" && value !== null;
 }
 
+/** An object that has a text of its own, as MongoDB's ids do. Yoga's pub/sub takes those as ids too. */
+function isObjectId(value: unknown): boolean {
+  if (!isPayload(value) || Array.isArray(value)) return false;
+  return typeof (value as object).toString === "function" && String(value) !== PLAIN_OBJECT;
+}
+
+/** An empty array or a date has no other keys either, but is a payload. */
 function isPublishOptions(value: unknown): value is PubSubPublishOptions {
-  return isPayload(value) && Object.keys(value as object).every((key) => PUBLISH_OPTIONS.includes(key));
+  if (Object.prototype.toString.call(value) !== PLAIN_OBJECT) return false;
+  return Object.keys(value as object).every((key) => PUBLISH_OPTIONS.includes(key));
 }
 
 function callbackError(name: string, expected: string): Error {

@@ -46,10 +46,20 @@ describe.each([
     expect(() => subscribe("a", () => {})).toThrow(badInput("function in place of an id"));
     expect(() => subscribe("a", 7, () => {})).toThrow(badInput("function in place of its options"));
     await expect(publish("a", () => {}, 1)).rejects.toEqual(badInput("function in place of an id"));
-    await expect(publish("a", { n: 1 }, { tll: "1h" })).rejects.toEqual(badInput("idempotencyKey, ttl, owner"));
+    for (const payload of [{ n: 1 }, [1, 2], Object.create(null)])
+      await expect(publish("a", payload, { tll: "1h" })).rejects.toEqual(badInput("idempotencyKey, ttl, owner"));
     await expect(publish("a", 7, 1, { tll: "1h" })).rejects.toEqual(badInput("idempotencyKey, ttl, owner"));
     expect(() => client.createPubSub({ serializer: { parse() {} } })).toThrow(badInput("stringify and parse"));
     expect(await client.topics()).toEqual([]);
+  });
+
+  test("an object with a text of its own is the same id to publish and to subscribe", async () => {
+    const pubSub = (await open()).createPubSub();
+    const id = { toString: () => "abc" };
+    const events = pubSub.messages("said", id);
+    for (const payload of [{ n: 1 }, [], new Date(0)]) await pubSub.publish("said", id, payload);
+    for (const payload of [{ n: 1 }, [], "1970-01-01T00:00:00.000Z"])
+      expect(await nextOf(events)).toMatchObject({ topic: "said.abc", payload });
   });
 
   test("a serializer brings back what plain JSON changes", async () => {
