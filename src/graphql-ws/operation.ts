@@ -34,7 +34,7 @@ export class Operation implements OperationScope {
   readonly #subscriptions = new Set<ScopedSubscription>();
   /** Those of ended subscriptions too: resolvers that run again after a reconnect will need them. */
   readonly #records: ResumeRecord[] = [];
-  /** How many subscriptions it has made to each set of topics. */
+  /** How many subscriptions it has made to each topic. */
   readonly #counts = new Map<string, number>();
   /** Settles once the start of each subscription so far is on disk. Undefined if they all are. */
   #starting: Promise<unknown> | undefined;
@@ -75,12 +75,15 @@ export class Operation implements OperationScope {
     return this.#starting.then(() => this.onceStarted(send)) as Promise<Awaited<Result>>;
   }
 
-  nameRecord(topics: readonly string[]): string | undefined {
+  nameRecords(topics: readonly string[]): Map<string, string> | undefined {
     if (this.identity === undefined) return undefined;
-    const key = topics.toSorted().join(" ");
-    const count = this.#counts.get(key) ?? 0;
-    this.#counts.set(key, count + 1);
-    return `${this.identity.name}/${count}`;
+    const names = new Map<string, string>();
+    for (const topic of new Set(topics)) {
+      const count = this.#counts.get(topic) ?? 0;
+      this.#counts.set(topic, count + 1);
+      names.set(topic, `${this.identity.name}/${count}`);
+    }
+    return names;
   }
 
   add(subscription: ScopedSubscription, started: Promise<unknown> | undefined): void {

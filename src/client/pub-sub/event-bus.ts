@@ -48,14 +48,21 @@ export class EventBus {
     const scope = currentScope();
     // Outside `resumable`, each subscriber of an embedded broker counts as one in `listeners`.
     const isShared = readsEverything(read) && (scope !== undefined || !isEmbedded);
-    const name = resume ? scope?.nameRecord(topics) : undefined;
+    const names = resume ? scope?.nameRecords(topics) : undefined;
     // A read by `since` or `latestPerKey` starts from the oldest message, and those options then narrow it.
     const start = read.lastMessageId ?? (startsFromNow(read) ? undefined : "0");
-    const record = name === undefined ? undefined : resumeRecords.open(name, topics, start);
+    const record = names?.size ? resumeRecords.open(names, start) : undefined;
     const openFeed = (stored?: string): Feed => {
       if (isShared) return new SharedFeed(this.#shared, topics, stored ?? read.lastMessageId, stored !== undefined);
       const isUnmoved = stored === undefined || (read.lastMessageId === undefined && /^0\b/.test(stored));
-      return new PageFeed(session, topics, isUnmoved ? read : { ...read, lastMessageId: stored });
+      if (isUnmoved) return new PageFeed(session, topics, read);
+      // A resolver may work `since` out from the current time, which would skip what its client has just missed.
+      const keepsSince = stored === read.lastMessageId || new Date(read.since ?? 0).getTime() > Date.now();
+      return new PageFeed(session, topics, {
+        ...read,
+        lastMessageId: stored,
+        since: keepsSince ? read.since : undefined,
+      });
     };
     const toItem = (items === "payloads" ? this.#toPayload : this.#toMessage) as (message: Message) => Item;
     return new EventStream({ openFeed, toItem, record, scope, onGap, signal, closed: session.closed });

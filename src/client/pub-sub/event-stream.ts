@@ -142,7 +142,8 @@ export class EventStream<Item> implements Subscription<Item>, ScopedSubscription
         const page = await this.#feed?.take();
         if (page?.gap) await (this.options.onGap ?? throwGap)(page.gap);
         if (page === undefined || this.#isStopped) break;
-        this.#page = page;
+        const includes = this.record?.includes;
+        this.#page = includes ? { lastMessageId: page.lastMessageId, messages: page.messages.filter(includes) } : page;
         this.#index = 0;
         if (this.#hasMessage) return this.#take();
         this.#position = page.lastMessageId;

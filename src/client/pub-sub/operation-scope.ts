@@ -6,10 +6,10 @@ export interface OperationScope {
   /** False once the operation has ended. */
   readonly isOpen: boolean;
   /**
-   * Names the resume record of one more subscription to these topics, alike each time that the operation is run.
+   * Names the resume records of one more subscription, by topic, alike each time that the operation is run.
    * Undefined if the client could not be recognised after a reconnect.
    */
-  nameRecord(topics: readonly string[]): string | undefined;
+  nameRecords(topics: readonly string[]): Map<string, string> | undefined;
   /** The operation sends nothing until `started` has settled, and ends the subscription when it ends itself. */
   add(subscription: ScopedSubscription, started: Promise<unknown> | undefined): void;
   /** The subscription has ended before the operation. */

@@ -2,6 +2,7 @@ import { parsePosition } from "../../model/position.js";
 import { parseDuration } from "../../model/time/duration.js";
 import { documentFor } from "../fields.js";
 import type { Session } from "../session.js";
+import type { Message } from "../types.js";
 import { type Deferred, deferred, sleep, withGrace } from "../waiting.js";
 import type { ResumeRecord } from "./operation-scope.js";
 
@@ -20,6 +21,8 @@ export interface OpenRecord extends ResumeRecord {
   readonly start: Promise<string>;
   /** The subscription has ended, and its client may come back within the resume window. */
   release(): void;
+  /** False for a message from before the start of its own topic, which may be later than `start`. */
+  includes?(message: Message): boolean;
 }
 
 interface Entry {
@@ -50,8 +53,16 @@ export class ResumeRecords {
 
   constructor(private readonly session: Session) {}
 
-  /** Opens the record, or makes it: at `lastMessageId`, or without one, at the head as it is at this call. */
-  open(name: string, topics: readonly string[], lastMessageId: string | undefined): OpenRecord {
+  /**
+   * Opens a subscription's records, or makes them: at `lastMessageId`, or without one, at the head as it is at this call.
+   * Each topic has its own, under its name in `names`, since a resolver that runs again may ask for other topics.
+   */
+  open(names: ReadonlyMap<string, string>, lastMessageId: string | undefined): OpenRecord {
+    const records = new Map([...names].map(([topic, name]) => [topic, this.#openOne(name, [topic], lastMessageId)]));
+    return records.size === 1 ? ([...records.values()][0] as OpenRecord) : combine(records);
+  }
+
+  #openOne(name: string, topics: readonly string[], lastMessageId: string | undefined): OpenRecord {
     const key = JSON.stringify([name, topics]);
     const entry = this.#entries.get(key) ?? { key, name, topics, position: undefined, users: 0 };
     this.#entries.set(key, entry);
@@ -170,6 +181,24 @@ export class ResumeRecords {
       });
     }
   }
+}
+
+/** Several topics' records as one, which starts at the earliest of them. */
+function combine(byTopic: ReadonlyMap<string, OpenRecord>): OpenRecord {
+  const startIds = new Map<string, number>();
+  const starts = [...byTopic].map(async ([topic, record]) => {
+    const start = await record.start;
+    startIds.set(topic, parsePosition(start, "position").id);
+    return start;
+  });
+  const forEach = (step: (record: OpenRecord) => void): void => byTopic.forEach(step);
+  return {
+    start: Promise.all(starts).then((all) => all.reduce((first, each) => (isAfter(first, each) ? each : first))),
+    includes: ({ id, topic }) => Number(id) > (startIds.get(topic) ?? 0),
+    confirm: (position) => forEach((record) => record.confirm(position)),
+    release: () => forEach((record) => record.release()),
+    drop: () => forEach((record) => record.drop()),
+  };
 }
 
 function isAfter(position: string, other: string): boolean {

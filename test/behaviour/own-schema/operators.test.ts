@@ -52,7 +52,7 @@ test.each(Object.keys(OPERATORS))("a message that is still inside %s is not lost
   await started.next();
   const ids = await publishAll("n", [1, 2, 3, 4]);
   await Promise.all([stuck.promise, untilStored(ids[1])]);
-  expect(await stored()).toEqual([Number(ids[1])]);
+  expect(new Set(await stored())).toEqual(new Set([Number(ids[1])]));
 
   await failOver(
     () => publishAll("n", [5]),

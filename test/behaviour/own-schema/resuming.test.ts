@@ -211,3 +211,37 @@ test("past --max-resume-records a new subscriber is told, and those with a recor
   await failOver(() => publish("n", 1));
   expect(await first.next()).toBe(1);
 });
+
+test("a resolver whose triggers change resumes those that stay, in order, and starts a new one from now", async () => {
+  let rooms = ["a", "b", "left"];
+  const field = (_, engine) => () => engine.asyncIterableIterator(rooms);
+  const { connect, started, publish, untilStored, failOver } = await setUpApi(field);
+  const inbox = connect().subscribe(EVENTS);
+  await started.next();
+  await untilStored((await publish("a", 1)).id);
+  await failOver(async () => {
+    for (const [index, room] of ["b", "joined", "left", "a"].entries()) await publish(room, 2 + index);
+    rooms = ["joined", "b", "a"];
+  });
+  await started.next();
+  await publish("joined", 6);
+  expect(await distinctThrough(inbox, 6)).toEqual([1, 2, 5, 6]);
+});
+
+test("a since that the resolver works out anew does not skip what was missed", async () => {
+  let since = new Date(0);
+  const field = (pubSub) => () => pubSub.subscribe("n", { since });
+  const { connect, started, publish, untilStored, failOver } = await setUpApi(field);
+  const inbox = connect().subscribe(EVENTS);
+  await started.next();
+  await untilStored((await publish("n", 1)).id);
+  await failOver(async () => {
+    await publish("n", 2);
+    const missedAt = Date.now();
+    await eventually(Date.now).toBeGreaterThan(missedAt);
+    since = new Date();
+  });
+  await started.next();
+  await publish("n", 3);
+  expect(await distinctThrough(inbox, 3)).toEqual([1, 2, 3]);
+});
