@@ -16,7 +16,7 @@ const NOT_FAST = [
   "test/behaviour/**/{many-holds,overtaken,github-events}.test.ts",
   "test/behaviour/embedded.test.ts",
   "test/behaviour/publish/exact-json.test.ts",
-  ...under("behaviour/access", "behaviour/transports"),
+  ...under("behaviour/access", "behaviour/own-schema", "behaviour/transports"),
 ];
 
 // Loading the broker costs more than most files' tests do, so the many small files share the modules of their worker.
