@@ -28,7 +28,7 @@ export interface OpenRecord extends ResumeRecord {
 interface Entry {
   readonly key: string;
   readonly name: string;
-  readonly topics: readonly string[];
+  readonly topic: string;
   /** The furthest that this process knows of. Undefined until the broker has answered. */
   position: string | undefined;
   /** A client can return before its old socket is known to be dead, and then two subscriptions use one record. */
@@ -58,13 +58,13 @@ export class ResumeRecords {
    * Each topic has its own, under its name in `names`, since a resolver that runs again may ask for other topics.
    */
   open(names: ReadonlyMap<string, string>, lastMessageId: string | undefined): OpenRecord {
-    const records = new Map([...names].map(([topic, name]) => [topic, this.#openOne(name, [topic], lastMessageId)]));
+    const records = new Map([...names].map(([topic, name]) => [topic, this.#openOne(name, topic, lastMessageId)]));
     return records.size === 1 ? ([...records.values()][0] as OpenRecord) : combine(records);
   }
 
-  #openOne(name: string, topics: readonly string[], lastMessageId: string | undefined): OpenRecord {
-    const key = JSON.stringify([name, topics]);
-    const entry = this.#entries.get(key) ?? { key, name, topics, position: undefined, users: 0 };
+  #openOne(name: string, topic: string, lastMessageId: string | undefined): OpenRecord {
+    const key = JSON.stringify([name, topic]);
+    const entry = this.#entries.get(key) ?? { key, name, topic, position: undefined, users: 0 };
     this.#entries.set(key, entry);
     entry.users++;
     const released = new AbortController();
@@ -94,8 +94,8 @@ export class ResumeRecords {
   async #readStart(entry: Entry, lastMessageId: string | undefined, released: AbortSignal): Promise<string> {
     const dropping = this.#dropping.get(entry.key);
     if (dropping !== undefined) await dropping.promise;
-    const input = { name: entry.name, topics: entry.topics, lastMessageId };
-    // The call outlives its subscription for a while, so that a client whose link broke just then still has its start.
+    const input = { name: entry.name, topics: [entry.topic], lastMessageId };
+    // The call outlives its subscription for a while, so that a client that is cut off just then still has its start.
     const opened = await withGrace(released, OPEN_GRACE_MS, (late) =>
       this.session.repeatable<{ lastMessageId: string; renewAfter: string }>(OPEN, { input }, late),
     );
@@ -175,7 +175,7 @@ export class ResumeRecords {
       const inputs = entries
         .slice(from, from + RECORDS_PER_CALL)
         .filter(({ position }) => query === DROP || position !== undefined)
-        .map(({ name, topics, position }) => ({ name, topics, lastMessageId: position }));
+        .map(({ name, topic, position }) => ({ name, topics: [topic], lastMessageId: position }));
       await this.session.repeatable(query, { inputs }, undefined).catch((error: unknown) => {
         if (!this.session.closed.aborted) console.error("Tailwater could not update its resume records:", error);
       });

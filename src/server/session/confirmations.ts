@@ -46,12 +46,12 @@ export class Confirmations {
     return this.#answers;
   }
 
-  /** True until all that the client sent before its first pong has started. */
+  /** Whether a publish may be a repeat from an earlier connection. Clients send those before their first pong. */
   get mayGetRepeats(): boolean {
     return this.#mayGetRepeats;
   }
 
-  get #hasNews(): boolean {
+  get #needsPing(): boolean {
     return this.#unasked.size > 0 || this.#answers?.isDue === true;
   }
 
@@ -70,7 +70,7 @@ export class Confirmations {
     else resumeRecord.confirm(position);
   }
 
-  /** A `complete` or an `error` is on its way. Until it arrives the client may come back, so this ends the record. */
+  /** A `complete` or an `error` is on its way. The record is dropped only once the client has confirmed that. */
   finished(resumeRecord: ResumeRecord): void {
     if (this.#unasked.size < MAX_FINISHED) {
       this.#unasked.set(resumeRecord, { last: this.#unasked.get(resumeRecord) as Position | undefined });
@@ -87,7 +87,7 @@ export class Confirmations {
 
   /** Sends a ping behind everything noted so far, unless one is outstanding. False if it sent none. */
   ask(): boolean {
-    if (this.#awaited !== undefined || !this.#hasNews) return false;
+    if (this.#awaited !== undefined || !this.#needsPing) return false;
     [this.#asked, this.#unasked] = [this.#unasked, this.#asked];
     this.#answers?.ask();
     this.#pingNumber++;
@@ -135,11 +135,11 @@ export class Confirmations {
     this.#asked.clear();
     this.#answers?.confirm();
     this.#awaited = undefined;
-    if (this.#hasNews) this.sendBuffer.flushSoon();
+    if (this.#needsPing) this.sendBuffer.flushSoon();
     if (this.#pingNumber === 1) this.#expectNoMoreRepeats();
   }
 
-  /** The pong has overtaken whatever waits in the queue. */
+  /** A pong skips the receive queue, so repeats that were sent before it may still be waiting there. */
   #expectNoMoreRepeats(): void {
     const handle = (): void => {
       this.#mayGetRepeats = false;

@@ -1,6 +1,6 @@
 /** A silent peer is dropped after this many heartbeats, and one with results to read gets up to the second number. */
 const SILENT_BEATS = { idle: 2, reading: 10 };
-/** The slowest reader that is provided for takes this many results in a heartbeat. Each KiB counts as one more. */
+/** A peer that reads this many results in a heartbeat is never dropped. Each KiB counts as one more result. */
 const RESULTS_PER_BEAT = 32;
 const RESULTS_PER_PING = RESULTS_PER_BEAT * (SILENT_BEATS.reading - SILENT_BEATS.idle);
 
