@@ -1,20 +1,19 @@
 import { setMaxListeners } from "node:events";
 import { inspect } from "node:util";
 import { type Client, createClient } from "tailwater/client";
-import { seen } from "./actors/actor.js";
-import { APPLICATION_READERS } from "./actors/application-readers.js";
+import { type Group, seen } from "./actors/actor.js";
 import { IMPATIENT } from "./actors/connections.js";
-import { PUBLISHERS } from "./actors/publishers.js";
-import { READERS } from "./actors/readers.js";
-import { finishSchedules, SCHEDULERS } from "./actors/schedulers.js";
-import { CONSUMERS, WORKERS } from "./actors/workers.js";
+import { makeGroups } from "./actors/groups.js";
+import { finishSchedules } from "./actors/schedulers.js";
+import { CONSUMERS } from "./actors/workers.js";
 import { Backlog } from "./backlog.js";
 import { faultsFor, KILLS_ONLY } from "./faults.js";
 import { type Entry, Recorder, type Seen } from "./history.js";
 import { Progress, until } from "./progress.js";
 import { Random } from "./random.js";
 import { inflictFaults } from "./schedule.js";
-import { POLICIES, REPEATING } from "./topics.js";
+import { tokenFor } from "./tokens.js";
+import { ALL, POLICIES, REPEATING } from "./topics.js";
 import { World, type WorldOptions } from "./world/world.js";
 
 export interface RunOptions extends WorldOptions {
@@ -48,9 +47,14 @@ export async function run(options: RunOptions): Promise<void> {
   try {
     record({ type: "run", seed, store, plannedFaults: Object.keys(faults) });
     await world.start(options, complain);
-    await world.startApplication(IMPATIENT, random, complain);
-    admin = createClient({ url: await world.addClientLink(random.fork("admin")) });
+    const token = await tokenFor("application", { subscribe: ALL });
+    await world.startApplication({ ...IMPATIENT, token }, random, complain);
+    const adminUrl = await world.addClientLink(random.fork("admin"));
+    admin = createClient({ url: adminUrl, token: await tokenFor("admin", { admin: true }) });
     await setUp(admin, record);
+    const groups = makeGroups();
+    const asAdmin = { client: admin, record, inTime };
+    for (const group of groups) await group.setUp?.(asAdmin);
 
     const shared = {
       record,
@@ -59,23 +63,22 @@ export async function run(options: RunOptions): Promise<void> {
       areWorkersBehind: () => backlogs.some(({ size }) => size > LARGE_BACKLOG),
       nextKeptMessage: () => progress.nextKeptMessage(),
     };
-    for (const [name, act] of Object.entries({
-      ...READERS,
-      ...APPLICATION_READERS,
-      ...WORKERS,
-      ...PUBLISHERS,
-      ...SCHEDULERS,
-    })) {
-      const servers = name in APPLICATION_READERS ? world.apiProcesses : world.nodes;
-      const url = await world.addClientLink(random.fork(`${name}'s link`), servers);
-      act({ name, url, random: random.fork(name), ...shared })
-        .then(() => complain(`${name} ended.`))
-        .catch((error: unknown) => complain(`${name} failed: ${inspect(error, { depth: 4 })}`));
+    for (const { actors, grants, user, reaches } of groups) {
+      for (const [name, act] of Object.entries(actors)) {
+        const url = await world.addClientLink(random.fork(`${name}'s link`), serversOf(world, reaches));
+        act({ name, url, token: await tokenFor(user ?? name, grants), random: random.fork(name), ...shared })
+          .then(() => complain(`${name} ended.`))
+          .catch((error: unknown) => complain(`${name} failed: ${inspect(error, { depth: 4 })}`));
+      }
     }
     await progress.readersPast(0);
     await inflictFaults(world, { ...options, faults, random, record, recovery: () => progress.flowing() });
 
-    record(await finishSchedules(admin, inTime));
+    const [schedules] = await Promise.all([
+      finishSchedules(admin, inTime),
+      ...groups.map((it) => it.finish?.(asAdmin)),
+    ]);
+    record(schedules);
     // The publishers go on, so that a reader who has missed something shows it by getting what comes after.
     const throughId = progress.highestId;
     await Promise.all([progress.readersPast(throughId), consumersThrough(admin, throughId)]);
@@ -88,6 +91,15 @@ export async function run(options: RunOptions): Promise<void> {
     over.abort();
     await Promise.all([admin?.close(), world.close()]);
   }
+}
+
+function serversOf({ nodes, apiProcesses }: World, reaches: Group["reaches"]): readonly { port?: number }[] {
+  if (reaches !== "ZeroMQ") return reaches === "application" ? apiProcesses : nodes;
+  return nodes.map((node) => ({
+    get port() {
+      return node.port && node.zeromqPort;
+    },
+  }));
 }
 
 function inTime(): { signal: AbortSignal } {

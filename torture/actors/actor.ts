@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Gap } from "tailwater/client";
+import type { Client, Gap, GrantList } from "tailwater";
 import type { Entry, Seen } from "../history.js";
 import type { Random } from "../random.js";
 
@@ -8,6 +8,7 @@ export interface Stage {
   name: string;
   /** Of a link of its own. */
   url: string;
+  token: string;
   random: Random;
   record(entry: Entry): void;
   /** Aborts when the run is over. */
@@ -20,6 +21,27 @@ export interface Stage {
 
 /** Goes on until the run is over. Ending sooner, or failing, is a problem. */
 export type Actor = (stage: Stage) => Promise<unknown>;
+
+/** Actors that have the same grants and servers. Each is a user of its own, unless they have a `user`. */
+export interface Group {
+  actors: Record<string, Actor>;
+  grants: GrantList;
+  user?: string;
+  /** Where their links lead, if not to the brokers' HTTP ports. */
+  reaches?: "application" | "ZeroMQ";
+  /** Runs before any actor starts. */
+  setUp?(admin: Admin): Promise<unknown>;
+  /** Runs once the faults are over, and records what the group's rules need to know of the end. */
+  finish?(admin: Admin): Promise<unknown>;
+}
+
+/** The run's own client, whose calls all come before or after the faults. */
+export interface Admin {
+  client: Client;
+  record(entry: Entry): void;
+  /** The options for one call. */
+  inTime(): { signal: AbortSignal };
+}
 
 export interface WireMessage {
   id: string;

@@ -9,19 +9,24 @@ export const TIMEOUT_MS = 2000;
 
 export const IMPATIENT: ClientOptions = { connectTimeoutMs: TIMEOUT_MS, pongTimeoutMs: 1000, maxRetryWaitMs: 700 };
 
-export function ourClient({ url, signal }: Stage): Client {
-  const client = createClient({ url, ...IMPATIENT });
+export function bearer(token: string): { authorization: string } {
+  return { authorization: `Bearer ${token}` };
+}
+
+export function ourClient({ url, token, signal }: Stage): Client {
+  const client = createClient({ url, token, ...IMPATIENT });
   signal.addEventListener("abort", () => client.close());
   return client;
 }
 
 /** Set up as docs/guarantees.md advises. `beforeRetry` can keep it away for longer. */
-export function stockClient({ url, signal, random }: Stage, beforeRetry?: () => unknown): StockClient {
+export function stockClient({ url, token, signal, random }: Stage, beforeRetry?: () => unknown): StockClient {
   let socket: WebSocket | undefined;
   let silence: NodeJS.Timeout | undefined;
   const client = createStockClient({
     url: `${url.replace("http", "ws")}/graphql`,
     webSocketImpl: WebSocket,
+    connectionParams: bearer(token),
     retryAttempts: Number.POSITIVE_INFINITY,
     shouldRetry: () => !signal.aborted,
     retryWait: async () => {
@@ -54,9 +59,9 @@ export interface Answer<Data> {
 /** Sends one operation. Undefined means that a fault got in the way, and that it may or may not have happened. */
 export type Call = <Data>(query: string, variables: Record<string, unknown>) => Promise<Data | undefined>;
 
-export function overHttp({ url }: Stage): Call {
+export function overHttp({ url, token }: Stage): Call {
   return async <Data>(query: string, variables: object) =>
-    dataOf(await post<Answer<Data>>(`${url}/graphql`, { query, variables }));
+    dataOf(await post<Answer<Data>>(`${url}/graphql`, { query, variables }, token));
 }
 
 export function overSocket(client: StockClient): Call {
@@ -67,8 +72,9 @@ export function overSocket(client: StockClient): Call {
 }
 
 /** Undefined if no whole answer came. */
-export async function post<Body>(url: string, body: unknown): Promise<Body | undefined> {
-  const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+export async function post<Body>(url: string, body: unknown, token: string): Promise<Body | undefined> {
+  const headers = { "content-type": "application/json", ...bearer(token) };
+  const request = { method: "POST", headers, body: JSON.stringify(body) };
   const text = await fetch(url, { ...request, signal: AbortSignal.timeout(TIMEOUT_MS) })
     .then((response) => response.text())
     .catch(() => undefined);

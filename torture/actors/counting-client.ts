@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import WebSocket from "ws";
 import type { Interruption } from "../history.js";
 import type { Stage } from "./actor.js";
-import { TIMEOUT_MS } from "./connections.js";
+import { bearer, TIMEOUT_MS } from "./connections.js";
 
 const MESSAGE_TYPES = {
   "graphql-transport-ws": { subscribe: "subscribe", result: "next", unsubscribe: "complete" },
@@ -60,7 +60,7 @@ interface Subscriber<Data> {
 
 /** Resolves when the connection is lost, or the subscriber stops. Rejects if the subscription ends. */
 function connectOnce<Data>(
-  { url, random, signal }: Stage,
+  { url, token, random, signal }: Stage,
   protocol: Protocol,
   subscriber: Subscriber<Data>,
 ): Promise<void> {
@@ -96,7 +96,7 @@ function connectOnce<Data>(
       }
       leave();
     };
-    socket.on("open", () => send({ type: "connection_init" }));
+    socket.on("open", () => send({ type: "connection_init", payload: bearer(token) }));
     socket.on("pong", () => silence.refresh());
     socket.on("error", () => undefined);
     socket.on("close", leave);

@@ -65,7 +65,7 @@ function withoutKeys(stage: Stage): Promise<void> {
     publish(1, async ([input]) => {
       const { topic, key, payload } = input as Input;
       const url = `${stage.url}/events?topic=${topic}&key=${key}`;
-      const answer = await post<Answer<never> & { results?: Stored }>(url, payload);
+      const answer = await post<Answer<never> & { results?: Stored }>(url, payload, stage.token);
       return dataOf({ data: answer?.results, errors: answer?.errors });
     }),
   );

@@ -52,14 +52,15 @@ export const READERS: Record<string, Actor> = {
     for await (const message of ourClient(stage).subscribe(topics, { onGap })) take({ messages: [message] });
   }),
 
-  ...readers("Apollo link", { mayRepeat: false }, ({ url, signal }, topics, take) => {
-    const link = createLink({ url, ...IMPATIENT });
+  ...readers("Apollo link", { mayRepeat: false }, ({ url, token, signal }, topics, take) => {
+    const link = createLink({ url, token, ...IMPATIENT });
     signal.addEventListener("abort", () => link.close());
     return throughApollo(link, topics, take);
   }),
 
-  ...readers("EventSource", { mayRepeat: false }, ({ url, signal }, topics, take) => {
-    const source = new EventSource(`${url}/events?since=now&${topics.map((topic) => `topic=${topic}`).join("&")}`);
+  ...readers("EventSource", { mayRepeat: false }, ({ url, token, signal }, topics, take) => {
+    const selection = topics.map((topic) => `topic=${topic}`).join("&");
+    const source = new EventSource(`${url}/events?since=now&${selection}&access_token=${token}`);
     signal.addEventListener("abort", () => source.close());
     source.addEventListener("message", ({ data }) => take({ messages: [JSON.parse(data)] }));
     source.addEventListener("gap", ({ data }) => take({ messages: [], gap: JSON.parse(data).gap }));

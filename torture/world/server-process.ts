@@ -7,12 +7,14 @@ const START_TIMEOUT_MS = 120_000;
 const STOP_TIMEOUT_MS = 60_000;
 
 /** What the program tells the run. */
-export type Report = { port: number } | { fault: string };
+export type Report = { port: number; zeromqPort?: number } | { fault: string };
 
 /** One server, through all its processes. Each is given `orders`, as JSON. */
 export class ServerProcess<Orders> {
   /** Undefined while it is down, since the port may then be someone else's. */
   port: number | undefined;
+  /** A broker's, while it has a `port`. */
+  zeromqPort: number | undefined;
   #child: ChildProcess | undefined;
   #lastTurn: Promise<unknown> = Promise.resolve();
   #isClosed = false;
@@ -91,7 +93,7 @@ export class ServerProcess<Orders> {
     return new Promise((resolve) => {
       child.on("message", (report: Report) => {
         if ("fault" in report) return this.complain(`${this.name} reported a fault: ${report.fault}`);
-        if (this.#child === child) this.port = report.port;
+        if (this.#child === child) [this.port, this.zeromqPort] = [report.port, report.zeromqPort];
         this.onListening();
         resolve(undefined);
       });

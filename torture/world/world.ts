@@ -21,7 +21,7 @@ export interface WorldOptions {
   store: StoreKind;
   /** On Postgres. SQLite has one. */
   nodes: number;
-  plant?: PlantName;
+  plant?: PlantName[];
 }
 
 /** All that a fault can hit: the brokers, their database, their clocks, an application, and the links between. */
