@@ -1,4 +1,4 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { isIPv4 } from "node:net";
 import { badInput, quote } from "../../model/errors.js";
 import { type AccessSettings, isLoopbackOnly } from "../settings.js";
@@ -21,8 +21,19 @@ export function refusalOf(
   if (isLocal && !isLoopback(parseUrl(`http://${host}`)?.hostname ?? "")) {
     return `The host ${quote(host ?? "")} is not a loopback name. Use localhost, or start the broker with a key or --no-auth.`;
   }
+  if (origin === undefined && hidesForeignOrigin(headers))
+    return "A page on another origin must say which it is. Send the request with CORS.";
   if (origin === undefined || ignoresOrigin || isAllowedOrigin(origin, host, settings.origin)) return undefined;
   return `Pages from ${quote(origin)} may not use this broker. Start it with --origin to let them in.`;
+}
+
+/**
+ * A browser adds no `Origin` to a GET without CORS. The page cannot read the answer, but `deliveries` would take jobs.
+ * Links may be followed, since a GET of /graphql that accepts HTML gets GraphiQL and runs nothing.
+ */
+function hidesForeignOrigin(headers: IncomingHttpHeaders): boolean {
+  const site = headers["sec-fetch-site"];
+  return (site === "cross-site" || site === "same-site") && !headers.accept?.includes("text/html");
 }
 
 function isAllowedOrigin(origin: string, host: string | undefined, allowed: readonly string[]): boolean {

@@ -56,3 +56,22 @@ test("Chromium's EventSource, from another origin, survives a cut before its fir
   expect(seen.map((list) => list.map(payloadIn))).toEqual(Array(2).fill(["missed", "last"]));
   expect(tap.text().match(/HTTP\/1.1 204/g).length).toBeGreaterThanOrEqual(2);
 });
+
+test("a page that is not let in cannot take jobs by a GET to which Chromium adds no Origin", {
+  timeout: 120_000,
+}, async (context) => {
+  const page = await pageOnAnotherOrigin(context);
+  const { url, http } = await startBroker({ origin: ["https://app.example.com"] });
+  await http.run('mutation { putConsumer(input: { name: "c", topics: ["t"] }) { name } }');
+  await http.publishAll([{ topic: "t", payload: "job" }]);
+  const query = encodeURIComponent('subscription { deliveries(consumer: "c", autoAck: true) { attempt } }');
+
+  const tap = await startTap(url);
+  await page.evaluate(
+    (address) => void fetch(address, { mode: "no-cors", headers: { accept: "text/event-stream" } }).catch(() => {}),
+    `${tap.url}/graphql?query=${query}`,
+  );
+
+  await tap.saw("HTTP/1.1 403");
+  expect(await http.run('{ consumer(name: "c") { backlog } }')).toEqual({ backlog: 1 });
+});
