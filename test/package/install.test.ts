@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
@@ -36,7 +36,11 @@ async function expectMainJob(cwd: string, command: string[]) {
 test("installed from npm pack, npx tailwater serve does the main job", async () => {
   const folder = newFolder();
   const tarball = (await run(ROOT, "npm", "pack", "--pack-destination", folder)).split("\n").at(-1);
-  await expectMainJob(await install(join(folder, tarball)), ["npx", "--no", "tailwater", "serve"]);
+  const project = await install(join(folder, tarball));
+  await expectMainJob(project, ["npx", "--no", "tailwater", "serve"]);
+  expect(readdirSync(join(project, "node_modules/tailwater"))).toEqual(
+    expect.arrayContaining(["CHANGELOG.md", "LICENSE", "README.md", "SECURITY.md"]),
+  );
 });
 
 // These two see what is committed, and not the working tree.
