@@ -74,7 +74,8 @@ export class Follower {
         await store.run("reportLostHead", { id: this.window.head }, clock.now());
       this.runStart = status.runStart;
       this.listener.onNewRun(status.runStart, wasReplaced);
-      if (wasReplaced) this.window.skipTo(status.head);
+      // Readers learn of a loss only when they read from the store.
+      if (wasReplaced || status.lostThrough > this.window.head) this.window.skipTo(status.head);
       // The database may have lost changes, and have given their numbers to others.
       this.#lastAccessChange = status.lastAccessChange;
       this.listener.onAccessChange({ kind: "unknown" });

@@ -14,7 +14,7 @@ import type { ColumnRange, MessageColumns } from "../../rules/ports/column-reads
 import { narrowestScope, type Range, readSlice, type Slice } from "../../rules/ports/log-reads.js";
 import type { RemovalState } from "../../rules/ports/retention-rows.js";
 import type { AccessListener } from "../../rules/ports/tx.js";
-import { findGap, type GapQuery } from "../../rules/retention/gaps.js";
+import { findGap, type GapQuery, gapOfLoss } from "../../rules/retention/gaps.js";
 import { Scheduler, TimeSlice } from "../../runtime/scheduler.js";
 import type { LogCommit } from "../../store/store.js";
 import { Follower, type LogListener } from "../cluster/follower.js";
@@ -197,6 +197,8 @@ export class Log {
     const { reads } = this.deps.store;
     const { gap, removals } = await findGap(reads, patterns, query);
     this.removedThrough = Math.max(this.removedThrough, removals.removedThrough);
+    const loss = gapOfLoss(removals, { ...query, through });
+    if (loss !== null) return { gap: joinGaps(loss, gap), lastRemovalSeen: removals.lastRemoval };
     const reachesBeyond = gap !== null && through !== undefined && gap.throughId > through;
     const isAllBeyond = reachesBeyond && (await findGap(reads, patterns, { ...query, through })).gap === null;
     return isAllBeyond

@@ -1,4 +1,4 @@
-// How consumers are told that a part of the log was lost, as in a restore from an older copy.
+// How readers and consumers are told that a part of the log was lost, as in a restore from an older copy.
 import type { Caller } from "../../model/grants.js";
 import type { Gap } from "../../model/position.js";
 import { type Command, consumerLock, logLock, oneByOne } from "../command.js";
@@ -6,10 +6,11 @@ import { ConsumerState } from "../consumers/consumer-state.js";
 import { noteLostStretch } from "../consumers/removed-messages.js";
 import type { LogState, Tx } from "../ports/tx.js";
 
-/** Counts the loss as a removal, so that every consumer that exists now gets the gap when it is next looked at. */
+/** Counts the loss as a removal, so that each reader and consumer that exists now gets the gap when it is next looked at. */
 export function withLoss(log: LogState, { afterId, throughId }: Omit<Gap, "reason">, now: number): LogState {
-  const lastRemoval = Math.max(log.lastRemoval + 1, now * 1000);
-  return { ...log, lostAfter: afterId, lostThrough: throughId, lastRemoval };
+  const lastRemoval = Math.max(log.lastRemoval + 1, now * 1000, throughId);
+  const removedThrough = Math.max(log.removedThrough, throughId);
+  return { ...log, lostAfter: afterId, lostThrough: throughId, lastRemoval, removedThrough };
 }
 
 /** For a broker that has itself seen the log reach `id`. */

@@ -89,13 +89,21 @@ export interface TopicRange {
 export interface RemovalState {
   /** The number of the latest removal. It is based on the time, so it keeps rising after a restore. */
   lastRemoval: number;
-  /** The highest id ever removed. */
+  /** The highest id ever removed or lost. */
   removedThrough: number;
 }
 
+/** The latest stretch of ids that may have been lost, as in a restore. Both are 0 if there is none. */
+export interface LostStretch {
+  lostAfter: number;
+  lostThrough: number;
+}
+
+export type Removals = RemovalState & LostStretch;
+
 export interface RetentionReads extends TopicReads {
   /** Always fresh, even in a transaction that does not hold the log's lock. */
-  removalState(): Promise<RemovalState>;
+  removalState(): Promise<Removals>;
   /** The matching mark with the highest `throughId`. */
   lastMark(query: MarkQuery): Promise<RemovalMark | undefined>;
   /** The highest `throughId` among the marks, leaving out the `count` highest. Undefined if there are no more. */

@@ -7,7 +7,7 @@ import type { LogReads } from "./log-reads.js";
 import type { ProducerRows } from "./producer-rows.js";
 
 import type { ResumeRows } from "./resume-rows.js";
-import type { RemovalState, RetentionRows } from "./retention-rows.js";
+import type { LostStretch, RemovalState, RetentionRows } from "./retention-rows.js";
 import type { RevocationRows } from "./revocation-rows.js";
 import type { ScheduleRows, ScheduleTotals } from "./schedule-rows.js";
 import type { TypeRows } from "./type-rows.js";
@@ -40,7 +40,7 @@ export interface LogRows {
   saveLogState(state: LogState): Promise<void>;
   /** Ends the open run of ids, if there is one, at `lastId`, and opens another at `firstId`. */
   startRun(run: { lastId: number; firstId: number }): Promise<void>;
-  /** Whether the database is known to be a copy, on which no run has been opened yet. */
+  /** Whether the database is a copy that may lack the last commits, and on which no run has been opened yet. */
   isRestoredCopy(): Promise<boolean>;
   /** The last id of the run before the one that begins with `firstId`. */
   endOfRunBefore(firstId: number): Promise<number | undefined>;
@@ -61,7 +61,7 @@ export interface LogTotals {
   messageCount: number;
 }
 
-export interface LogState extends RemovalState, LogTotals, ScheduleTotals {
+export interface LogState extends RemovalState, LostStretch, LogTotals, ScheduleTotals {
   /** The last id taken. */
   head: number;
   /** No later message is dated before this. */
@@ -78,9 +78,6 @@ export interface LogState extends RemovalState, LogTotals, ScheduleTotals {
   typesRevision: string | null;
   /** Until then, a configuration is being applied. */
   applyingUntil: number | null;
-  /** The latest stretch of ids that is known to have been lost, as in a restore. Both are 0 if there is none. */
-  lostAfter: number;
-  lostThrough: number;
 }
 
 /** What every broker must act on at once. A null topic means all of them. */

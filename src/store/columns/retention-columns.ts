@@ -4,6 +4,7 @@ import {
   MAX_SKIPPED_SEGMENTS,
   type MessageSummary,
   type RemovalMark,
+  type Removals,
   type TopicRow,
 } from "../../rules/ports/retention-rows.js";
 import type { LogState } from "../../rules/ports/tx.js";
@@ -48,6 +49,8 @@ export const LOG = new Columns<LogState>([
   "pendingSchedules",
   "schedulesDueAt",
 ]);
+
+export const REMOVALS = new Columns<Removals>(["lastRemoval", "removedThrough", "lostAfter", "lostThrough"]);
 
 export const TOPICS = new Columns<TopicRow>(
   [

@@ -29,7 +29,9 @@ export async function commitGroup(
 ): Promise<Outcome<unknown>[]> {
   const commit = async (group: readonly NamedCall[]): Promise<Outcome<unknown>[]> => {
     const pool = lock.kind === "log" ? "log" : "shared";
-    const { outcomes, hint } = await database.write(pool, (sql) => runLocked(sql, lock, group));
+    const { outcomes, hint } = await database.write(pool, (sql) =>
+      runLocked(sql, lock, group, hints.listener.cleanlyStopped),
+    );
     if (hint !== undefined) hints.send(hint);
     return outcomes;
   };
@@ -54,8 +56,13 @@ export async function runLocked(
   sql: Sql,
   lock: Lock,
   calls: readonly NamedCall[],
+  cleanlyStopped?: string,
 ): Promise<{ outcomes: Outcome<unknown>[]; hint: Hint | undefined }> {
-  const log = logRows(sql, { isLocked: lock.kind === "log", allowsStaleRun: calls[0]?.name === "openRun" });
+  const log = logRows(sql, {
+    isLocked: lock.kind === "log",
+    allowsStaleRun: calls[0]?.name === "openRun",
+    cleanlyStopped,
+  });
   const consumers = consumerRows(sql, lock.kind === "consumer" ? lock.name : undefined);
   const resumeRecords = resumeRows(sql);
   const outcomes = await runGroup(

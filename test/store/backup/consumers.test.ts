@@ -11,6 +11,7 @@ import { eventually } from "../../support/eventually.js";
 import { consumerApi } from "../../support/features/consumers.js";
 import { Inbox } from "../../support/inbox.js";
 import { startProxy } from "../../support/network/proxy.js";
+import { history } from "../../support/reading.js";
 
 const byCopy = (from: string, to: string) => copyFileSync(from, to);
 const byBackup = (db: string, file: string) => backUp({ db, file, force: true });
@@ -61,6 +62,30 @@ test.each([
   const later = consumerApi(http, "later");
   await later.put({ topics: ["jobs"], lastMessageId: "0" });
   expect(await later.pullResult()).toMatchObject({ gap: null });
+});
+
+test("a reader that had not reached the lost part is told of it once, and one that begins later is not", async () => {
+  const { publish, restart } = await setUp(byBackup);
+  const [first, second] = [await publish("first"), await publish("second")];
+  const running = await restart((file, db) => byBackup(db, file));
+  await running.publish("lost");
+  const { http, head, publish: publishAgain } = await restart(byRestore);
+  await publishAgain("new");
+  const read = async (lastMessageId) => {
+    const gaps = [];
+    for (let page = { lastMessageId, hasMore: true }; page.hasMore; ) {
+      page = await history(http, { lastMessageId: page.lastMessageId, limit: 1 });
+      if (page.gap !== null) gaps.push(page.gap);
+    }
+    return gaps;
+  };
+
+  for (const afterId of [first, second])
+    expect(await read(afterId)).toEqual([{ afterId, throughId: head, reason: "LOG_REPLACED" }]);
+  for (const position of ["0", head]) expect(await read(position)).toEqual([]);
+  const since = (instant) => history(http, { lastMessageId: null, since: new Date(instant).toISOString() });
+  expect(await since(head / 1000 - 1)).toMatchObject({ gap: { reason: "LOG_REPLACED" } });
+  expect(await since(head / 1000)).toMatchObject({ gap: null });
 });
 
 test("a restore of all that the replaced database had is no gap, and nor is a seek after one that lost some", async () => {

@@ -14,9 +14,9 @@ export function spawnNodes(shared, each = [{}, {}]) {
 }
 
 /** A Postgres that this test alone uses, and so may stop. */
-export async function ownPostgres(context, settings = {}) {
+export async function ownPostgres(context, settings = {}, options = {}) {
   requireTool(context, "Postgres's server programs", findPostgres());
-  const server = await startPostgres(settings);
+  const server = await startPostgres(settings, options);
   onTestFinished(server.remove);
   return server;
 }

@@ -34,7 +34,7 @@ export function folderFor(user: { uid?: number; gid?: number }) {
 }
 
 /** A throwaway Postgres on a free loopback port. The caller must `remove` it. */
-export async function startPostgres(settings: Record<string, string> = {}) {
+export async function startPostgres(settings: Record<string, string> = {}, { standbyOf } = {}) {
   const bin = findPostgres();
   const user = unprivilegedUser();
   const folder = folderFor(user);
@@ -43,7 +43,10 @@ export async function startPostgres(settings: Record<string, string> = {}) {
   const port = await freePort();
   writeFileSync(join(folder, "password"), PASSWORD);
   const initdb = ["-D", dataFolder, "-U", "tailwater", "-E", "UTF8", "--no-locale", "--no-sync"];
-  await promisify(execFile)(join(bin, "initdb"), [...initdb, "-A", "scram-sha-256", "--pwfile=password"], options);
+  const [program, ...args] = standbyOf
+    ? ["pg_basebackup", "-D", dataFolder, "-d", standbyOf.url, "--write-recovery-conf", "--no-sync", "-c", "fast"]
+    : ["initdb", ...initdb, "-A", "scram-sha-256", "--pwfile=password"];
+  await promisify(execFile)(join(bin, program), args, options);
 
   let signal: Awaited<ReturnType<typeof startDaemon>> | undefined;
   const server = {
@@ -59,7 +62,7 @@ export async function startPostgres(settings: Record<string, string> = {}) {
         join(bin, "postgres"),
         ["-D", dataFolder, ...flags],
         options,
-        "ready to accept connections",
+        "database system is ready to accept",
       );
     },
     /** "crash" skips the checkpoint, so that the next start has to recover. */

@@ -1,5 +1,8 @@
 import type pg from "pg";
 import type { Database } from "../connection/database.js";
+import { SERVER_START } from "../rows/incarnation.js";
+
+const ADMIN_SHUTDOWN = "57P01";
 
 export interface ListenerEvents {
   onNotification(payload: string | undefined): void;
@@ -9,6 +12,8 @@ export interface ListenerEvents {
 
 /** Keeps one connection listening on the schema's channel, and replaces it if it breaks or goes silent. */
 export class Listener {
+  /** The `SERVER_START` of the last server that said that it was shutting down, which an idle connection hears at once. */
+  cleanlyStopped: string | undefined;
   readonly #timer: NodeJS.Timeout;
   #current: { opening: AbortController; client?: pg.Client } | undefined;
   #isChecking = false;
@@ -36,6 +41,7 @@ export class Listener {
       this.#current = { opening, client };
       client.on("error", drop).on("end", drop);
       client.on("notification", ({ payload }) => this.events.onNotification(payload));
+      await this.#watchForShutdown(client);
       await client.query(`LISTEN ${this.database.tag}`);
       this.events.onListening();
     } catch {
@@ -53,6 +59,15 @@ export class Listener {
     this.#isClosed = true;
     clearInterval(this.#timer);
     this.drop();
+  }
+
+  async #watchForShutdown(client: pg.Client): Promise<void> {
+    const start = (await client.query<{ start: string }>(`SELECT ${SERVER_START} AS start`)).rows[0]?.start;
+    // The same code is sent when only the connection is ended.
+    if (start === this.cleanlyStopped) this.cleanlyStopped = undefined;
+    client.on("error", (error) => {
+      if ((error as pg.DatabaseError).code === ADMIN_SHUTDOWN) this.cleanlyStopped = start;
+    });
   }
 
   /** A connection that only listens cannot tell a quiet channel from a link that is gone. */

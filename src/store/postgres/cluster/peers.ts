@@ -3,8 +3,8 @@ import { fromMessageRow, type MessageRow, unescapeText } from "../../columns/col
 import { CLOSINGS, LOG, SELECT_MARKS } from "../../columns/retention-columns.js";
 import type { LogStatus, Peers } from "../../store.js";
 import { prepared } from "../connection/prepared.js";
+import { NEEDS_NEW_RUN } from "../rows/incarnation.js";
 import { NEXT_MESSAGES, type Queries } from "../rows/log-reads.js";
-import { NEEDS_NEW_RUN } from "../rows/log-rows.js";
 
 const STATUS =
   prepared(`SELECT ${LOG.selected}, (SELECT max(first_id) FROM runs) AS "runStart", ${NEEDS_NEW_RUN} AS "needsNewRun"

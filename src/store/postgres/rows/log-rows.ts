@@ -6,13 +6,7 @@ import type { LogCommit } from "../../store.js";
 import { ANY_TEXT, prepared } from "../connection/prepared.js";
 import type { Sql } from "../connection/transaction.js";
 import { insertRows, replacing } from "./bulk.js";
-
-/**
- * Changes whenever the database could have lost commits: when it restarts, fails over or is restored. Asking the
- * server is surer than noticing a reconnect, which PgBouncer hides.
- */
-const INCARNATION = "(extract(epoch FROM pg_postmaster_start_time()) || ' ' || 'log'::regclass::oid)";
-export const NEEDS_NEW_RUN = `incarnation IS DISTINCT FROM ${INCARNATION}`;
+import { mayLackCommits, NEEDS_NEW_RUN, saveIncarnation } from "./incarnation.js";
 
 /** No id may be taken until a new run has been opened. */
 export class RunIsStale extends Error {}
@@ -21,6 +15,8 @@ export interface LogAccess {
   isLocked: boolean;
   /** For the command that opens a run. */
   allowsStaleRun: boolean;
+  /** See `mayLackCommits`. */
+  cleanlyStopped: string | undefined;
 }
 
 export const UPDATE_LOG = prepared(
@@ -80,17 +76,16 @@ export function logRows(sql: Sql, access: LogAccess): LogRows & { finish(): LogC
     async startRun({ lastId, firstId }) {
       sql.send("UPDATE runs SET last_id = $1 WHERE first_id = (SELECT max(first_id) FROM runs)", lastId);
       sql.send("INSERT INTO runs (first_id) VALUES ($1)", firstId);
-      sql.send(`UPDATE log SET incarnation = ${INCARNATION} WHERE only_row = 1`);
+      saveIncarnation(sql);
     },
 
-    // Restoring a dump makes the tables anew. A last run that has an end comes from copying a SQLite backup.
     async isRestoredCopy() {
-      const isCopy = await sql.value(
-        `SELECT split_part(incarnation, ' ', 2) != 'log'::regclass::oid::text
-           OR (SELECT last_id IS NOT NULL FROM runs ORDER BY first_id DESC LIMIT 1)
-         FROM log WHERE only_row = 1`,
-      );
-      return isCopy === true;
+      const signs = await Promise.all([
+        mayLackCommits(sql, access.cleanlyStopped),
+        // A last run that has an end comes from copying a SQLite backup.
+        sql.value("SELECT last_id IS NOT NULL FROM runs ORDER BY first_id DESC LIMIT 1"),
+      ]);
+      return signs.includes(true);
     },
 
     endOfRunBefore(firstId) {

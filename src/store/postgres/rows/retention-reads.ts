@@ -1,7 +1,7 @@
 import type {
   MessageSummary,
   RemovalMark,
-  RemovalState,
+  Removals,
   RetentionReads,
   TopicRange,
 } from "../../../rules/ports/retention-rows.js";
@@ -9,6 +9,7 @@ import {
   fromPolicyRow,
   fromSummaryRow,
   MARKS,
+  REMOVALS,
   rangeTestsOfMarks,
   SELECT_SUMMARIES,
   SELECT_TOPICS,
@@ -59,9 +60,8 @@ export function retentionReads(sql: Queries): RetentionReads {
     ...topicReads(sql),
 
     async removalState() {
-      const query =
-        'SELECT last_removal AS "lastRemoval", removed_through AS "removedThrough" FROM log WHERE only_row = 1';
-      return (await sql.rows<RemovalState>(query))[0] as RemovalState;
+      const query = `SELECT ${REMOVALS.selected} FROM log WHERE only_row = 1`;
+      return (await sql.rows<Removals>(query))[0] as Removals;
     },
 
     async lastMark({ topics, after, through, lastRemovalSeen, since, onlyForced }) {

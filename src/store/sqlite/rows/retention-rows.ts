@@ -1,9 +1,10 @@
-import type { MessageSummary, RemovalMark, RemovalState, RetentionRows } from "../../../rules/ports/retention-rows.js";
+import type { MessageSummary, RemovalMark, Removals, RetentionRows } from "../../../rules/ports/retention-rows.js";
 import { escapeText, unescapeText } from "../../columns/columns.js";
 import {
   fromPolicyRow,
   fromSummaryRow,
   MARKS,
+  REMOVALS,
   rangeTestsOfMarks,
   SELECT_MARKS,
   SELECT_SUMMARIES,
@@ -37,7 +38,7 @@ export function retentionRows(sql: Statements): RetentionRows {
     ...topicReads(sql),
 
     async removalState() {
-      return sql.row("SELECT last_removal AS lastRemoval, removed_through AS removedThrough FROM log") as RemovalState;
+      return sql.row(`SELECT ${REMOVALS.selected} FROM log`) as Removals;
     },
 
     async lastMark({ topics, onlyForced, ...bounds }) {
