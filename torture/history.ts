@@ -1,5 +1,6 @@
 // What a run records. One process sees it all, so the order of the entries is the order in which things were seen.
 import { closeSync, openSync, readFileSync, writeSync } from "node:fs";
+import type { TrialEntry } from "./actors/trials/entries.js";
 
 export type StoreKind = "sqlite" | "postgres";
 export type Verdict = "ack" | "nack" | "extend";
@@ -35,7 +36,15 @@ export type Entry =
   | { type: "sent"; publisher: string; messages: { tag: string; topic: string; key: string }[] }
   | { type: "confirmed"; publisher: string; messages: Seen[] }
   /** A reader is owed all that follows the first message that it receives. It is in the run to survive `mustSurvive`. */
-  | { type: "reader"; reader: string; topics: string[]; mayRepeat: boolean; mustSurvive?: Interruption[] }
+  | {
+      type: "reader";
+      reader: string;
+      topics: string[];
+      mayRepeat: boolean;
+      mustSurvive?: Interruption[];
+      /** Set if its grants cover only what this publisher sends. */
+      owner?: string;
+    }
   /** Recorded before the reader subscribes again. */
   | { type: "back"; reader: string; after: Interruption }
   | ({ type: "received"; reader: string } & Seen)
@@ -75,6 +84,7 @@ export type Entry =
   | { type: "reading log" }
   /** The faults are over, and everyone has had the time to get as far as `throughId`. `log` is what the store holds. */
   | { type: "end"; throughId: number; log: Seen[] }
+  | TrialEntry
   /** What no fault excuses, such as a broker that crashed by itself. */
   | { type: "problem"; text: string };
 

@@ -13,7 +13,7 @@ import { Progress, until } from "./progress.js";
 import { Random } from "./random.js";
 import { inflictFaults } from "./schedule.js";
 import { tokenFor } from "./tokens.js";
-import { ALL, POLICIES, REPEATING } from "./topics.js";
+import { ALL, POLICIES, REPEATING, TRIALS } from "./topics.js";
 import { World, type WorldOptions } from "./world/world.js";
 
 export interface RunOptions extends WorldOptions {
@@ -117,8 +117,8 @@ async function setUp(admin: Client, record: (entry: Entry) => void): Promise<voi
 
 function consumersThrough(admin: Client, id: number): Promise<void> {
   return until(async () => {
-    const consumers = await admin.consumers(inTime());
-    return consumers.filter(({ lastMessageId }) => Number(lastMessageId) < id).map(({ name }) => name);
+    const consumers = await Promise.all(CONSUMERS.map(({ name }) => admin.consumer(name, inTime())));
+    return CONSUMERS.filter((_, index) => Number(consumers[index]?.lastMessageId ?? 0) < id).map(({ name }) => name);
   });
 }
 
@@ -126,7 +126,7 @@ async function readLog(admin: Client): Promise<Seen[]> {
   const log: Seen[] = [];
   const onGap = (): void => undefined;
   for await (const page of admin.pages(">", { lastMessageId: "0", limit: 1000, onGap, ...inTime() })) {
-    log.push(...page.messages.filter(({ topic }) => topic !== REPEATING).map(seen));
+    log.push(...page.messages.filter(({ topic }) => topic !== REPEATING && !topic.startsWith(TRIALS)).map(seen));
     if (!page.hasMore) return log;
   }
   throw new Error("The log could not be read at the end.");

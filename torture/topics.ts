@@ -10,6 +10,8 @@ export const HELD = ["held.aged", "held.acked"];
 export const BRIEF = ["brief.capped", "brief.aged"];
 /** For repeating schedules, whose messages share a tag. No reader or consumer takes it. */
 export const REPEATING = "repeating";
+/** The topics of the trials begin with this. Each has its own readers, and its own rule. */
+export const TRIALS = "trials.";
 export const ALL = [...KEPT, ...HELD, ...BRIEF];
 
 export const POLICIES: PolicyInput[] = [

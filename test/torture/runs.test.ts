@@ -22,34 +22,63 @@ test.concurrent.for(["postgres", "sqlite"])("a short run on %s keeps every promi
   expect(output).toContain(again.output);
 });
 
-const BROKEN_BY = {
-  "lose-tail": /FAILED {2}no confirmed publish lost/,
-  overtake: /FAILED {2}order kept.*\n.*was sent after/,
-  "ignore-key-order": /FAILED {2}order kept.*\n.*before the ack of/,
-  "hide-gaps": /FAILED {2}no silent gap/,
-  "forget-positions": /FAILED {2}no silent gap/,
-  repeat: /FAILED {2}no duplicate/,
-  "end-leases-early": /FAILED {2}no double lease/,
-  "double-and-lose-schedules": /FAILED {2}each occurrence stored once(?=.*published 2 times)(?=.*never published)/s,
-  "drop-acks": /FAILED {2}nothing redelivered after its ack/,
-  "double-rate-limit": /FAILED {2}rate limit kept/,
-};
+/** The readers that must each show that positions are forgotten. */
+const RESUMED_BY_NAME = [
+  ...["resumeKey", "older protocol"].flatMap((kind) => [`${kind} of kept topics`, `${kind} of all topics`]),
+  ...["own schema of a kept topic", "own schema of all topics"],
+];
 
-/** The readers that must each show a bug. */
-const SEEN_BY = {
-  "forget-positions": [
-    ...["resumeKey", "older protocol"].flatMap((kind) => [`${kind} of kept topics`, `${kind} of all topics`]),
-    ...["own schema of a kept topic", "own schema of all topics"],
-  ],
-};
+/** The bugs of each run, with what the checker must say of each. No bug can cause the findings of another in its run. */
+const RUNS = [
+  {
+    "lose-tail": [/^no confirmed publish lost/],
+    "double-rate-limit": [/^rate limit kept/],
+    "ignore-revocations": [/^revoked tokens refused.*was carried out/],
+  },
+  {
+    overtake: [/^order kept.*was sent after/],
+    "end-leases-early": [/^no double lease/],
+    "store-misfits": [/^types kept: The misfit/],
+  },
+  {
+    "hide-gaps": [/^no silent gap/],
+    "ignore-key-order": [/^order kept.*before the ack of/],
+    "seek-too-far": [/^seeks exact.*was skipped/],
+    "give-up-early": [/^dead letters exact.*became a dead letter after/],
+    "discard-on-redrive": [/^dead letters exact.*lost by its redrive/],
+  },
+  {
+    "forget-positions": RESUMED_BY_NAME.map((reader) => new RegExp(`^no silent gap: ${reader} missed`)),
+    "double-and-lose-schedules": [
+      /^each occurrence stored once.*2 times/,
+      /^each occurrence stored once.*never published/,
+    ],
+    "skip-latest-values": [/^latest values converge/],
+  },
+  {
+    repeat: [/^no duplicate/],
+    "drop-acks": [/^nothing redelivered after its ack/],
+    "ignore-owners": [/^grants kept.*not its user's/],
+  },
+];
 
-test.concurrent.for(PLANT_NAMES)("the bug %s, planted in the broker, is caught", async (plant, context) => {
-  const flags = ["--seed", seed, "--store", "sqlite", "--kills", "2", "--kills-only", "--plant", plant];
-  const { ended, folder } = spawnTorture(context, flags);
-  const { code, output } = await ended;
-  expect(output).toMatch(BROKEN_BY[plant]);
-  expect(code).toBe(1);
-
-  const found = check(readHistory(join(folder, `sqlite-${seed}.ndjson`))).map(({ text }) => text);
-  for (const reader of SEEN_BY[plant] ?? []) expect(found).toContainEqual(expect.stringContaining(`${reader} missed`));
+test("each bug is planted in one run", () => {
+  expect(RUNS.flatMap(Object.keys).sort()).toEqual([...PLANT_NAMES].sort());
 });
+
+test.concurrent.for(RUNS.map((bugs) => [Object.keys(bugs), Object.values(bugs).flat()]))(
+  "the bugs %j, planted in the broker, are each caught",
+  async ([plants, findings], context) => {
+    const flags = ["--seed", seed, "--store", "sqlite", "--kills", "2", "--kills-only", "--plant", ...plants];
+    const { ended, folder } = spawnTorture(context, flags);
+    const { code, output } = await ended;
+    expect(output).toContain("FAILED");
+    expect(code).toBe(1);
+
+    const found = check(readHistory(join(folder, `sqlite-${seed}.ndjson`))).map(({ rule, text }) => `${rule}: ${text}`);
+    expect(
+      findings.filter((finding) => !found.some((text) => finding.test(text))),
+      output,
+    ).toEqual([]);
+  },
+);

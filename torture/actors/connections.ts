@@ -53,7 +53,7 @@ export function stockClient({ url, token, signal, random }: Stage, beforeRetry?:
 
 export interface Answer<Data> {
   data?: Data | null;
-  errors?: readonly { extensions?: { code?: unknown } }[];
+  errors?: readonly { message?: string; extensions?: { code?: unknown } }[];
 }
 
 /** Sends one operation. Undefined means that a fault got in the way, and that it may or may not have happened. */
@@ -72,10 +72,15 @@ export function overSocket(client: StockClient): Call {
 }
 
 /** Undefined if no whole answer came. */
-export async function post<Body>(url: string, body: unknown, token: string): Promise<Body | undefined> {
+export async function post<Body>(
+  url: string,
+  body: unknown,
+  token: string,
+  timeoutMs = TIMEOUT_MS,
+): Promise<Body | undefined> {
   const headers = { "content-type": "application/json", ...bearer(token) };
   const request = { method: "POST", headers, body: JSON.stringify(body) };
-  const text = await fetch(url, { ...request, signal: AbortSignal.timeout(TIMEOUT_MS) })
+  const text = await fetch(url, { ...request, signal: AbortSignal.timeout(timeoutMs) })
     .then((response) => response.text())
     .catch(() => undefined);
   return text === undefined ? undefined : JSON.parse(text);

@@ -9,6 +9,7 @@ import { ALL, KEPT } from "../topics.js";
 import { type Actor, recordGap, repeat, type Stage, seen, type WireMessage } from "./actor.js";
 import { IMPATIENT, ourClient, overHttp, stockClient } from "./connections.js";
 import { countingClient, type Protocol } from "./counting-client.js";
+import { type Follow, overGraphQLWs, overMultipart, overOlderProtocol, overSse, overZeroMQ } from "./stock-clients.js";
 
 const PAGE = "messages { id payload } gap { afterId throughId reason }";
 const MESSAGES = "subscription ($topics: [String!]!) { messages(topics: $topics) { id payload } }";
@@ -22,22 +23,35 @@ const KEYED_MESSAGES = `subscription ($topics: [String!]!, $key: String) {
 const KEYED_PAGES = `subscription ($topics: [String!]!, $key: String) {
   pages(topics: $topics, resumeKey: $key) { ${PAGE} }
 }`;
+const MESSAGES_AFTER = `subscription ($topics: [String!]!, $after: ID) {
+  messages(topics: $topics, lastMessageId: $after) { id payload }
+}`;
+const PAGES_AFTER = `subscription ($topics: [String!]!, $after: ID) {
+  pages(topics: $topics, lastMessageId: $after) { lastMessageId ${PAGE} }
+}`;
 
 interface Page {
   messages: WireMessage[];
   gap?: Gap | null;
+  lastMessageId?: string;
 }
+type Request = { query: string; variables: Record<string, unknown> };
 type Result = { messages?: WireMessage; pages?: Page };
-type Traits = Pick<EntryOf<"reader">, "mayRepeat" | "mustSurvive">;
+type Traits = Pick<EntryOf<"reader">, "mayRepeat" | "mustSurvive" | "owner">;
 type Read = (stage: Stage, topics: string[], take: (page: Page) => void) => Promise<unknown>;
 
 export const READERS: Record<string, Actor> = {
-  ...readers("graphql-ws", { mayRepeat: true }, async (stage, topics, take) => {
-    for await (const { data, errors } of stockClient(stage).iterate<Result>(subscriptionTo(topics))) {
-      if (errors !== undefined) throw errors;
-      take(asPage(data as Result));
-    }
-  }),
+  ...readers("graphql-ws", { mayRepeat: true }, resumedByBroker(overGraphQLWs)),
+
+  ...readers(
+    "subscriptions-transport-ws",
+    { mayRepeat: true },
+    resumedByBroker(overOlderProtocol, keyedSubscriptionTo),
+  ),
+
+  ...readers("graphql-sse", { mayRepeat: false }, withOwnPosition(overSse)),
+
+  ...readers("Apollo multipart", { mayRepeat: false }, withOwnPosition(overMultipart)),
 
   ...readers("Apollo on graphql-ws", { mayRepeat: true }, (stage, topics, take) =>
     throughApollo(new GraphQLWsLink(stockClient(stage)), topics, take),
@@ -83,9 +97,37 @@ export const READERS: Record<string, Actor> = {
   }),
 };
 
+export const ZEROMQ_READERS = readers("ZeroMQ", { mayRepeat: true }, resumedByBroker(overZeroMQ));
+
+/** The user whose messages are the only ones that the `OWN_READERS` may read. */
+export const OWNER = "client publisher";
+
+export const OWN_READERS = readers("subscribeOwn", { mayRepeat: true, owner: OWNER }, resumedByBroker(overGraphQLWs));
+
+function resumedByBroker(follow: Follow, requestFor: typeof keyedSubscriptionTo = subscriptionTo): Read {
+  return (stage, topics, take) => {
+    const { query, variables } = requestFor(topics, stage.name);
+    return follow<Result>(stage, { query, variables: () => variables, take: (result) => take(asPage(result)) });
+  };
+}
+
+function withOwnPosition(follow: Follow): Read {
+  return (stage, topics, take) => {
+    let after: string | undefined;
+    return follow<Result>(stage, {
+      query: topics === KEPT ? MESSAGES_AFTER : PAGES_AFTER,
+      variables: () => ({ topics, after }),
+      take(result) {
+        take(asPage(result));
+        after = result.pages?.lastMessageId ?? result.messages?.id;
+      },
+    });
+  };
+}
+
 function withResumeKey(protocol: Protocol): Read {
   return (stage, topics, take) => {
-    const request = { query: topics === KEPT ? KEYED_MESSAGES : KEYED_PAGES, variables: { topics, key: stage.name } };
+    const request = keyedSubscriptionTo(topics, stage.name);
     let highestId = 0;
     return countingClient<Result>(stage, protocol, request, (result) => {
       const page = asPage(result);
@@ -113,8 +155,12 @@ function readers(kind: string, traits: Traits, read: Read): Record<string, Actor
 }
 
 /** `messages` ends at a gap, so it is for the topics that can have none. */
-function subscriptionTo(topics: string[]): { query: string; variables: { topics: string[] } } {
+function subscriptionTo(topics: string[]): Request {
   return { query: topics === KEPT ? MESSAGES : PAGES, variables: { topics } };
+}
+
+function keyedSubscriptionTo(topics: string[], key: string): Request {
+  return { query: topics === KEPT ? KEYED_MESSAGES : KEYED_PAGES, variables: { topics, key } };
 }
 
 function asPage({ messages, pages }: Result): Page {

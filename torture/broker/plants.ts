@@ -1,7 +1,9 @@
 // Bugs to plant in a broker, to show that the checker finds them. Most wrap the store, of either kind.
 
 import { setTimeout as sleep } from "node:timers/promises";
+import { RevokedTokens } from "../../src/broker/access/revoked-tokens.js";
 import { Broker } from "../../src/broker/broker.js";
+import { Selection } from "../../src/model/filter/selection.js";
 import { ANYONE } from "../../src/model/grants.js";
 import type { CommandName, InputOf, OutputOf } from "../../src/rules/commands.js";
 import { PostgresStore } from "../../src/store/postgres/postgres-store.js";
@@ -92,6 +94,40 @@ export const PLANTS: Record<PlantName, () => void> = {
         : run(input, now),
     );
   },
+
+  "ignore-owners": () => {
+    Selection.prototype.canSee = () => true;
+  },
+
+  "ignore-revocations": () => {
+    RevokedTokens.prototype.refusalOf = () => undefined;
+  },
+
+  "seek-too-far": () =>
+    wrap("seekConsumer", (input, now, run) =>
+      run({ ...input, start: { ...input.start, id: input.start.id + 1 } }, now),
+    ),
+
+  /** A job becomes a dead letter one attempt too soon. */
+  "give-up-early": () =>
+    wrap("putConsumer", (input, now, run) => {
+      const { maxAttempts } = input.changes;
+      return run(maxAttempts ? { ...input, changes: { ...input.changes, maxAttempts: maxAttempts - 1 } } : input, now);
+    }),
+
+  "discard-on-redrive": () => wrap("clearDeadLetters", (input, now, run) => run({ ...input, action: "discard" }, now)),
+
+  /** A reader that catches up finds no key's latest value. */
+  "skip-latest-values": () =>
+    wrapReads((reads) => {
+      reads.latestAmong = async () => [];
+    }),
+
+  /** The stored types take any value for a `Float`. */
+  "store-misfits": () =>
+    wrap("replaceTypes", ({ types, ...input }, now, run) =>
+      run({ ...input, types: types && { ...types, sdl: types.sdl.replaceAll("Float", "JSON") } }, now),
+    ),
 };
 
 type Run<Name extends CommandName> = (input: InputOf<Name>, now: number) => Promise<OutputOf<Name>>;

@@ -8,6 +8,11 @@ import { checkPublishes } from "./publishes.js";
 import { checkRateLimits } from "./rate-limits.js";
 import { checkReaders } from "./readers.js";
 import { checkSchedules } from "./schedules.js";
+import { checkDeadLetters } from "./trials/dead-letters.js";
+import { checkLatestValues } from "./trials/latest-values.js";
+import { checkRevocations } from "./trials/revocations.js";
+import { checkSeeks } from "./trials/seeks.js";
+import { checkTypes } from "./trials/types.js";
 
 export function check(history: readonly Entry[]): Violation[] {
   const facts = new Facts(history);
@@ -18,6 +23,11 @@ export function check(history: readonly Entry[]): Violation[] {
     ...checkConsumers(facts),
     ...checkSchedules(facts),
     ...checkRateLimits(facts),
+    ...checkRevocations(facts),
+    ...checkSeeks(facts),
+    ...checkDeadLetters(facts),
+    ...checkLatestValues(facts),
+    ...checkTypes(facts),
     ...checkEnough(facts),
   ];
 }

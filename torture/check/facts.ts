@@ -10,6 +10,12 @@ export const RULES = [
   "each occurrence stored once",
   "suspects tried apart",
   "rate limit kept",
+  "grants kept",
+  "revoked tokens refused",
+  "seeks exact",
+  "dead letters exact",
+  "latest values converge",
+  "types kept",
   "nothing else broke",
   "enough happened",
 ] as const;
@@ -25,6 +31,7 @@ export type Numbered<Type extends Entry["type"]> = EntryOf<Type> & { line: numbe
 export interface Message extends Seen {
   topic: string;
   key: string;
+  publisher: string;
 }
 
 /** A history, arranged for the rules. */
@@ -44,7 +51,9 @@ export class Facts {
     this.sightings = this.entries.flatMap((entry) =>
       seenIn(entry).map(({ id, tag }) => ({ id, tag, line: entry.line })),
     );
-    this.#sent = new Map(this.all("sent").flatMap(({ messages }) => messages.map((sent) => [sent.tag, sent])));
+    this.#sent = new Map(
+      this.all("sent").flatMap(({ messages, publisher }) => messages.map((sent) => [sent.tag, { ...sent, publisher }])),
+    );
     this.messages = [...new Map(this.sightings.map(({ id, tag }) => [id, tag]))]
       .flatMap(([id, tag]) => (this.#sent.has(tag) ? [{ id, ...(this.sent(tag) as Omit<Message, "id">) }] : []))
       .sort((a, b) => a.id - b.id);

@@ -5,8 +5,8 @@ export function* checkReaders(facts: Facts): Generator<Violation> {
   for (const reader of facts.all("reader")) yield* checkReader(facts, reader);
 }
 
-function* checkReader(facts: Facts, { reader, topics, mayRepeat }: Numbered<"reader">): Generator<Violation> {
-  const owed = facts.messagesOn(topics);
+function* checkReader(facts: Facts, { reader, topics, mayRepeat, owner }: Numbered<"reader">): Generator<Violation> {
+  const owed = facts.messagesOn(topics).filter(({ publisher }) => owner === undefined || publisher === owner);
   const stored = new Set(facts.end?.log.map(({ id }) => id));
   const logReadAt = facts.all("reading log")[0]?.line ?? Number.POSITIVE_INFINITY;
   const endId = facts.end?.throughId ?? 0;
@@ -40,6 +40,8 @@ function* checkReader(facts: Facts, { reader, topics, mayRepeat }: Numbered<"rea
     }
     const text = `${reader} got ${named(entry)} after ${position}, at line ${entry.line}.`;
     if (!topics.includes(facts.sent(entry.tag)?.topic ?? "")) yield { rule: "nothing else broke", text };
+    if (owner !== undefined && facts.sent(entry.tag)?.publisher !== owner)
+      yield { rule: "grants kept", text: `${reader} got ${named(entry)}, which is not its user's.` };
     if (entry.id > position) yield* passTo(entry.id, entry.line);
     else if (!received.has(entry.id)) yield { rule: "order kept", text };
     else if (!mayRepeat) yield { rule: "no duplicate", text };
