@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { BrokerError, quote } from "../model/errors.js";
+import { type BrokerError, quote } from "../model/errors.js";
 import { limitExceeded } from "../model/limits.js";
 import type { Draft } from "../rules/publish/draft.js";
 import type { BrokerDeps } from "./deps.js";
@@ -83,7 +83,6 @@ export class Quotas {
   #tooFast(user: string, rate: Rate, retryAfterMs: number): BrokerError {
     const finding = `${quote(user)} is publishing too many ${rate === "maxPublishRate" ? "messages" : "bytes"} a second`;
     const advice = `Nothing was stored. Try again in ${retryAfterMs} ms.`;
-    const { code, message, details } = limitExceeded(this.deps.settings, rate, finding, advice);
-    return new BrokerError(code, message, { details: { ...details, retryAfterMs } });
+    return limitExceeded(this.deps.settings, rate, finding, advice, { retryAfterMs });
   }
 }

@@ -49,9 +49,10 @@ export function limitExceeded<Limit extends string>(
   limit: Limit,
   finding: string,
   advice: string,
+  details?: Record<string, unknown>,
 ): BrokerError {
   const message = `${finding}; the limit is ${limits[limit]} (${flagName(limit)}). ${advice}`;
-  return new BrokerError("LIMIT_EXCEEDED", message, { details: { limit: flagName(limit) } });
+  return new BrokerError("LIMIT_EXCEEDED", message, { details: { limit: flagName(limit), ...details } });
 }
 
 /** For a budget that is a share of the heap, and so has Node's flag and none of ours. */

@@ -65,15 +65,13 @@ export class MemoryReservation {
 
   /** Runs the parsing of the request in time slices. */
   async parse<Parsed>(work: LongWork<Parsed>): Promise<Parsed> {
-    const parsed = inSlices(work);
-    if (!(parsed instanceof Promise)) return parsed;
-    this.#queue.parsing++;
-    try {
-      return await parsed;
-    } finally {
-      this.#queue.parsing--;
-      this.#queue.scheduler.wake();
-    }
+    return inSlices(work, (rest) => {
+      this.#queue.parsing++;
+      return rest.finally(() => {
+        this.#queue.parsing--;
+        this.#queue.scheduler.wake();
+      });
+    });
   }
 
   /** Call this with each JSON text in the request before parsing it. It throws if they have too many values. */

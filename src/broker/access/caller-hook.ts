@@ -141,7 +141,3 @@ export async function authorizeInspection(caller: HookedCaller, pattern: string)
 export function afterEarlierWrites<Result>({ hook }: HookedCaller, write: () => Promise<Result>): Promise<Result> {
   return hook === undefined ? write() : hook.writeInOrder([], write);
 }
-
-export function asksApplication({ hook }: HookedCaller): boolean {
-  return hook !== undefined;
-}

@@ -1,35 +1,27 @@
 import { filter } from "../../model/config/filter-shape.js";
 import type { Place } from "../../model/config/place.js";
 import * as shapes from "../../model/config/shapes.js";
-import {
-  checkConsumerGrant,
-  checkMayUseConsumer,
-  mayUseConsumer,
-  unreadableTopics,
-} from "../../model/consumers/access.js";
+import { checkConsumerGrant, checkMayUseConsumer, unreadableTopics } from "../../model/consumers/access.js";
 import { parseRateLimit } from "../../model/consumers/rate-limit-text.js";
 import type { Filter } from "../../model/filter/filter.js";
 import type { SelectionSpec } from "../../model/filter/selection.js";
 import type { Caller } from "../../model/grants.js";
 import { parseJson } from "../../model/json/parse.js";
-import { limitExceeded } from "../../model/limits.js";
 import { checkConsumerName, checkPattern } from "../../model/topics/topics.js";
 import { DEFAULTS, isPromiscuousByDefault } from "../../rules/consumers/consumers.js";
 import type { ConsumerRow, ConsumerSettings } from "../../rules/ports/consumer-rows.js";
 import { withAllowedReads } from "../access/caller-hook.js";
-import { withAllowedConsumers } from "../access/consumer-access.js";
 import { patternsToAsk } from "../access/permit.js";
 import { type ConsumerInput, toChanges } from "../consumers/consumer-input.js";
 import type { Consumers } from "../consumers/consumers.js";
 import type { BrokerDeps } from "../deps.js";
 import type { Log } from "../log/log.js";
-import { type Change, countNew, type Section, type SectionFormat } from "./section.js";
+import { type Change, checkRoomOfUser, countNew, type Section, type SectionFormat } from "./section.js";
 
 type Entry = ConsumerInput & { topics: readonly string[] };
 type Stored = Entry & { settings: SelectionSpec };
 
 const { boolean, commaList, count, duration, orNone, record, text } = shapes;
-const CONSUMERS_PER_READ = 100;
 
 type RateLimit = NonNullable<ConsumerInput["rateLimit"]>;
 const rate = record<RateLimit>("RateLimitInput", { count: count(), per: shapes.durationWithUnit }, ["count", "per"]);
@@ -86,13 +78,8 @@ export class ConsumerSection implements Section<Entry, Stored> {
   async *list(caller: Caller): AsyncIterable<Stored> {
     const isAnothersOwn = ({ promiscuous, user }: SelectionSpec): boolean =>
       !promiscuous && user !== null && user !== caller.user;
-    for (let after: string | undefined = ""; after !== undefined; ) {
-      await this.log.scheduler.next();
-      const rows: ConsumerRow[] = await this.deps.store.reads.consumersAfter(after, CONSUMERS_PER_READ);
-      const allowed = await withAllowedConsumers(caller, rows);
-      yield* rows.filter((row) => mayUseConsumer(allowed, row) && !isAnothersOwn(row.settings)).map(toStored);
-      after = rows[CONSUMERS_PER_READ - 1]?.name;
-    }
+    for await (const rows of this.consumers.usableBy(caller, ""))
+      yield* rows.filter((row) => !isAnothersOwn(row.settings)).map(toStored);
   }
 
   /** Programs make temporary consumers as they run, and those go by themselves. */
@@ -129,17 +116,8 @@ export class ConsumerSection implements Section<Entry, Stored> {
     return entry;
   }
 
-  async checkRoom({ user }: Caller, changes: readonly Change<Entry, Stored>[]): Promise<void> {
-    const { store, clock, settings } = this.deps;
-    if (user === null || countNew(changes) === 0) return;
-    const total = (await store.run("countOwned", { user }, clock.now())).consumers + countNew(changes);
-    if (total <= settings.maxConsumersPerUser) return;
-    throw limitExceeded(
-      settings,
-      "maxConsumersPerUser",
-      `The user would have ${total} consumers`,
-      "Delete some first.",
-    );
+  checkRoom(caller: Caller, changes: readonly Change<Entry, Stored>[]): Promise<void> {
+    return checkRoomOfUser(this.deps, caller, "consumers", countNew(changes));
   }
 
   /** Those that start in the past come first, since they make retention keep messages that the others have no need of. */

@@ -4,7 +4,6 @@ import { refuseMisfit } from "../../model/event-types/check-message.js";
 import type { Caller } from "../../model/grants.js";
 import { isJsonObject, type Json } from "../../model/json/json.js";
 import { parseJson } from "../../model/json/parse.js";
-import { limitExceeded } from "../../model/limits.js";
 import { DEFAULT_CONTENT_TYPE, NO_HEADERS } from "../../model/message.js";
 import { checkName, occurrenceTime } from "../../model/schedules/schedule.js";
 import { toTiming } from "../../model/schedules/timing.js";
@@ -20,7 +19,14 @@ import { type PublishInput, toDraft } from "../publish/drafts.js";
 import type { Quotas } from "../quotas.js";
 import { type ScheduleInput, toPutRequest } from "../schedules/schedule-input.js";
 import type { ScheduleTimer } from "../schedules/schedule-timer.js";
-import { type Change, countNew, type Section, type SectionFormat, type TopicRules } from "./section.js";
+import {
+  type Change,
+  checkRoomOfUser,
+  countNew,
+  type Section,
+  type SectionFormat,
+  type TopicRules,
+} from "./section.js";
 
 type Entry = Omit<ScheduleInput, "idempotencyKey"> & { name: string };
 type Stored = Entry & { user: string | null };
@@ -152,17 +158,8 @@ export class ScheduleSection implements Section<Entry, Stored> {
     return undefined;
   }
 
-  async checkRoom({ user }: Caller, changes: readonly Change<Entry, Stored>[]): Promise<void> {
-    const { store, clock, settings } = this.deps;
-    if (user === null || countNew(changes) === 0) return;
-    const total = (await store.run("countOwned", { user }, clock.now())).schedules + countNew(changes);
-    if (total <= settings.maxSchedulesPerUser) return;
-    throw limitExceeded(
-      settings,
-      "maxSchedulesPerUser",
-      `The user would have ${total} schedules`,
-      "Delete some first.",
-    );
+  checkRoom(caller: Caller, changes: readonly Change<Entry, Stored>[]): Promise<void> {
+    return checkRoomOfUser(this.deps, caller, "schedules", countNew(changes));
   }
 
   checkUnder({ policies, types }: TopicRules, caller: Caller, change: Change<Entry, Stored>, place: Place): void {

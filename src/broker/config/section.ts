@@ -2,7 +2,9 @@ import type { Place } from "../../model/config/place.js";
 import type { Shape } from "../../model/config/shapes.js";
 import type { TypeSet } from "../../model/event-types/definitions.js";
 import { type Caller, checkGrant } from "../../model/grants.js";
+import { limitExceeded } from "../../model/limits.js";
 import type { PolicyIndex } from "../../model/topics/policy.js";
+import type { BrokerDeps } from "../deps.js";
 
 /** One entry's change. It is new if it has no `before`, and is deleted if it has no `after`. */
 export interface Change<Entry, Stored> {
@@ -55,6 +57,19 @@ export interface Section<Entry, Stored extends Entry = Entry> {
 
 export function countNew(changes: readonly Change<unknown, unknown>[]): number {
   return changes.filter(({ before }) => before === undefined).length;
+}
+
+export async function checkRoomOfUser(
+  { store, clock, settings }: BrokerDeps,
+  { user }: Caller,
+  kind: "consumers" | "schedules",
+  added: number,
+): Promise<void> {
+  if (user === null || added === 0) return;
+  const limit = kind === "consumers" ? "maxConsumersPerUser" : "maxSchedulesPerUser";
+  const total = (await store.run("countOwned", { user }, clock.now()))[kind] + added;
+  if (total <= settings[limit]) return;
+  throw limitExceeded(settings, limit, `The user would have ${total} ${kind}`, "Delete some first.");
 }
 
 export function checkMayList(section: { format: { name: string }; needsAdmin?: boolean }, caller: Caller): void {

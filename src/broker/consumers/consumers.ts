@@ -187,20 +187,28 @@ export class Consumers {
     return store.reads.consumer(consumer.name);
   }
 
-  async #findUsable(caller: Caller, after: string, limit: number, contains?: string | null): Promise<ConsumerRow[]> {
-    const usable: ConsumerRow[] = [];
-    for (let from: string | undefined = after; from !== undefined && usable.length < limit; ) {
+  /** The stored rows that the caller may use, a few at a time, in order of name. */
+  async *usableBy(caller: Caller, after: string, contains?: string | null): AsyncGenerator<ConsumerRow[]> {
+    for (let from: string | undefined = after; from !== undefined; ) {
       await this.log.scheduler.next();
       const rows: ConsumerRow[] = await this.deps.store.reads.consumersAfter(from, CONSUMERS_PER_READ);
       const named = namedWith(contains, rows);
       const allowed = await withAllowedConsumers(caller, named);
-      usable.push(...named.filter((consumer) => mayUseConsumer(allowed, consumer)));
+      yield named.filter((consumer) => mayUseConsumer(allowed, consumer));
       from = rows[CONSUMERS_PER_READ - 1]?.name;
+    }
+  }
+
+  async #findUsable(caller: Caller, after: string, limit: number, contains?: string | null): Promise<ConsumerRow[]> {
+    const usable: ConsumerRow[] = [];
+    for await (const rows of this.usableBy(caller, after, contains)) {
+      usable.push(...rows);
       const bytes = usable.slice(0, limit).reduce((sum, consumer) => sum + selectionBytes(consumer), 0);
       if (bytes > this.deps.settings.maxResultBytes) {
         const finding = "The consumers' topics and filters have too many bytes";
         throw limitExceeded(this.deps.settings, "maxResultBytes", finding, "Ask for fewer at a time.");
       }
+      if (usable.length >= limit) break;
     }
     return usable.slice(0, limit);
   }

@@ -1,6 +1,5 @@
 import { badInput, quote } from "../../model/errors.js";
 import type { Caller } from "../../model/grants.js";
-import { foldCase } from "../../model/text.js";
 import { ABOVE_ALL_NAMES, compareNames, laterName, skipAhead } from "../../model/topics/name-order.js";
 import {
   checkPattern,
@@ -12,11 +11,11 @@ import {
   PatternSet,
 } from "../../model/topics/topics.js";
 import type { TopicRow } from "../../rules/ports/retention-rows.js";
-import type { RangeTotals, TopicReads, TopicTotals } from "../../rules/ports/topic-reads.js";
+import type { RangeTotals, TopicTotals } from "../../rules/ports/topic-reads.js";
 import type { Scheduler } from "../../runtime/scheduler.js";
 import { prefixBounds } from "../../store/columns/columns.js";
 import { authorizeInspection } from "../access/caller-hook.js";
-import { checkLimit } from "../arguments.js";
+import { checkLimit, searchFor } from "../arguments.js";
 import type { BrokerDeps } from "../deps.js";
 
 export interface TopicsRequest {
@@ -57,11 +56,9 @@ export class TopicBrowser {
     if (after) checkTopic(after);
     checkLimit(first, settings, "first");
     const patterns = new PatternSet([pattern]);
-    const text = contains ? foldCase(contains) : "";
+    const holdsText = searchFor(contains);
     const isWanted = (name: string, closedAt: number | null): boolean =>
-      (closed === null || closed === (closedAt !== null)) &&
-      (text === "" || foldCase(name).includes(text)) &&
-      patterns.matches(name);
+      (closed === null || closed === (closedAt !== null)) && holdsText([name]) && patterns.matches(name);
 
     if (!hasWildcard(pattern)) {
       const topics = compareNames(pattern, after ?? "") > 0 ? await store.reads.topics([pattern]) : [];
@@ -111,28 +108,27 @@ export class TopicBrowser {
 
   async totalsOf({ name, topic }: TopicNode): Promise<TopicTotals> {
     if (topic !== null) return { topicCount: 1, messageCount: topic.messageCount, bytes: topic.bytes };
-    const nextReads = (): Promise<TopicReads> => this.scheduler.next().then(() => this.deps.store.reads);
-    return sumTopics(nextReads, literalPrefixOf(name), TOPICS_PER_STEP);
+    const { low, high } = prefixBounds(literalPrefixOf(name));
+    const totals = { topicCount: 0, messageCount: 0, bytes: 0 };
+    for (let after: string | null = low; after !== null; ) {
+      await this.scheduler.next();
+      const step: RangeTotals = await this.deps.store.reads.topicTotals({
+        after,
+        before: high,
+        limit: TOPICS_PER_STEP,
+      });
+      totals.topicCount += step.topicCount;
+      totals.messageCount += step.messageCount;
+      totals.bytes += step.bytes;
+      after = step.topicCount === TOPICS_PER_STEP ? step.lastName : null;
+    }
+    return totals;
   }
 
   async #rowsOf(names: readonly string[]): Promise<TopicRow[]> {
     const rows = new Map((await this.deps.store.reads.topics(names)).map((topic) => [topic.name, topic]));
     return names.flatMap((name) => rows.get(name) ?? []);
   }
-}
-
-/** Adds up the topics whose names begin with `prefix`, `limit` in each step. */
-async function sumTopics(nextReads: () => Promise<TopicReads>, prefix: string, limit: number): Promise<TopicTotals> {
-  const { low, high } = prefixBounds(prefix);
-  const totals = { topicCount: 0, messageCount: 0, bytes: 0 };
-  for (let after: string | null = low; after !== null; ) {
-    const step: RangeTotals = await (await nextReads()).topicTotals({ after, before: high, limit });
-    totals.topicCount += step.topicCount;
-    totals.messageCount += step.messageCount;
-    totals.bytes += step.bytes;
-    after = step.topicCount === limit ? step.lastName : null;
-  }
-  return totals;
 }
 
 function checkBranch(branch: string): void {

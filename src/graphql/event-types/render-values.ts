@@ -1,5 +1,5 @@
 import type { FieldNode, GraphQLObjectType } from "graphql";
-import { checkerOf, type Misfit, toDouble } from "../../model/event-types/checker.js";
+import { checkerOf, type Misfit } from "../../model/event-types/checker.js";
 import type {
   EnumType,
   InterfaceType,
@@ -9,7 +9,7 @@ import type {
   UnionType,
 } from "../../model/event-types/definitions.js";
 import { longText, readField, textOf } from "../../model/event-types/event-topic.js";
-import { isJsonObject, type Json, stringifyWithin } from "../../model/json/json.js";
+import { isJsonObject, type Json, stringifyWithin, toDouble } from "../../model/json/json.js";
 import { formatDateTime, parseDateTime } from "../../model/time/date-time.js";
 import { formatDuration, parseDuration } from "../../model/time/duration.js";
 import type { Scope } from "../execute/renderer.js";

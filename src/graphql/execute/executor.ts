@@ -26,8 +26,6 @@ import type { CompiledRoot, Plan } from "./plan.js";
 import type { Result } from "./render.js";
 import { createServedSchema, type ServedSchema } from "./served-schema.js";
 
-export type { Result };
-
 export interface GraphQLRequest {
   query: string;
   operationName?: string | null;

@@ -1,4 +1,4 @@
-import { BrokerError } from "../../model/errors.js";
+import type { BrokerError } from "../../model/errors.js";
 import { RawJson, stringifyJson } from "../../model/json/json.js";
 import { type Limits, limitExceeded } from "../../model/limits.js";
 
@@ -31,8 +31,7 @@ export class ResultSizeLimiter {
     if (!this.#hasOmitted) return undefined;
     const finding = "The mutation was carried out, but its result has too many bytes";
     const advice = "From there on its long values are null and its dead letters are left out. Do not send it again.";
-    const { code, message, details } = limitExceeded(this.limits, "maxResultBytes", finding, advice);
-    return new BrokerError(code, message, { details: { ...details, carriedOut: true } });
+    return limitExceeded(this.limits, "maxResultBytes", finding, advice, { carriedOut: true });
   }
 
   /** The characters that may still be written. */

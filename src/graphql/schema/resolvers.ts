@@ -1,4 +1,3 @@
-import { asksApplication } from "../../broker/access/caller-hook.js";
 import { waitingCountOf } from "../../broker/consumers/unfinished-work.js";
 import { targetOf } from "../../model/claims/revocations.js";
 import { RawJson } from "../../model/json/json.js";
@@ -44,7 +43,7 @@ export const resolvers = {
     connections: (_, args, context) => context.broker.presence.connections(context, args),
     revocations: (_, { first, after }, context) => context.broker.revocations.list(context, first, after),
     callerGrants: (_, __, { grants }) => new RawJson(JSON.stringify(grants)),
-    asksApplication: (_, __, context) => asksApplication(context),
+    asksApplication: (_, __, { hook }) => hook !== undefined,
     stats: (_, __, context) => context.broker.monitor.stats(context),
   },
 

@@ -1,6 +1,6 @@
 import { GraphQLError, type GraphQLScalarTypeConfig, Kind, type ValueNode } from "graphql";
 import { badInput } from "../../model/errors.js";
-import { type Json, type JsonObject, jsonNumber, RawJson } from "../../model/json/json.js";
+import { type Json, type JsonObject, jsonNumber, RawJson, toDouble } from "../../model/json/json.js";
 import { formatDateTime, parseDateTime } from "../../model/time/date-time.js";
 import { formatDuration, parseDuration } from "../../model/time/duration.js";
 import type { Variables } from "../document.js";
@@ -38,7 +38,7 @@ export function refuseLongDigits<Input extends object>(input: Input): Input {
 }
 
 function numberScalar(parse: (value: unknown) => number, format: (value: number) => string | number): Scalar {
-  const parseValue = (value: unknown): number => parse(value instanceof RawJson ? Number(value.text) : value);
+  const parseValue = (value: unknown): number => parse(toDouble(value));
   return {
     serialize: (value) => format(value as number),
     parseValue,

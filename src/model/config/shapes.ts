@@ -1,8 +1,10 @@
 // The kinds of value in a configuration. Each is read, written and described to editors in one place.
+
 import damerauLevenshtein from "damerau-levenshtein";
 import { formatBytes, parseBytes } from "../bytes.js";
 import { quote } from "../errors.js";
-import { isJsonObject, type Json, type JsonObject, RawJson, stringifyJson } from "../json/json.js";
+import { isNumber } from "../json/compare.js";
+import { isJsonObject, type Json, type JsonObject, stringifyJson, toDouble } from "../json/json.js";
 import { formatDateTime, parseDateTime } from "../time/date-time.js";
 import { durationWarning, formatDuration, parseDuration } from "../time/duration.js";
 import { isNone, NONE_WORDS } from "./none.js";
@@ -34,7 +36,7 @@ export function text(check?: (value: string) => void): Shape<string> {
 
 /** A message's id, which YAML takes for a number. */
 export const id: Shape<string> = {
-  read: (given, place) => (toNumber(given) === undefined ? text().read(given, place) : stringifyJson(given)),
+  read: (given, place) => (isNumber(given) ? stringifyJson(given) : text().read(given, place)),
   write: (value) => value,
   schema: { type: ["string", "integer"] },
 };
@@ -52,7 +54,7 @@ export const boolean: Shape<boolean> = {
 export function count(maximum = 2 ** 31 - 1): Shape<number> {
   return {
     read(given, place) {
-      const value = toNumber(given) ?? Number.NaN;
+      const value = isNumber(given) ? toDouble(given) : Number.NaN;
       if (Number.isInteger(value) && value >= 1 && value <= maximum) return value;
       throw wrongKind(given, place, `a whole number from 1 to ${maximum}`);
     },
@@ -71,7 +73,7 @@ export const bytes: Shape<number> = {
 };
 
 export const duration: Shape<number> = {
-  read: (given, place) => place.check(() => parseDuration(toNumber(given) ?? given)),
+  read: (given, place) => place.check(() => parseDuration(toDouble(given))),
   write: formatDuration,
   schema: { type: ["string", "number"], minimum: 0, examples: ["30s", "5m", "7d"] },
 };
@@ -81,14 +83,14 @@ export const durationWithUnit: Shape<number> = {
   ...duration,
   read(given, place) {
     const ms = duration.read(given, place);
-    const warning = durationWarning("The value", toNumber(given) ?? (given as string));
+    const warning = durationWarning("The value", toDouble(given) as string | number);
     if (warning !== undefined) place.warn(warning);
     return ms;
   },
 };
 
 export const instant: Shape<number> = {
-  read: (given, place) => place.check(() => parseDateTime(toNumber(given) ?? given)),
+  read: (given, place) => place.check(() => parseDateTime(toDouble(given))),
   write: formatDateTime,
   schema: { type: ["string", "number"], examples: ["2030-01-31T09:00:00Z"] },
 };
@@ -184,8 +186,4 @@ export function wrongKind(given: Json, place: Place, wanted: string): Error {
   return place.mistake(
     `This takes ${wanted}, and has ${shown ?? (Array.isArray(given) ? "a list" : "a mapping")}.${advice}`,
   );
-}
-
-function toNumber(given: Json): number | undefined {
-  return given instanceof RawJson ? Number(given.text) : typeof given === "number" ? given : undefined;
 }

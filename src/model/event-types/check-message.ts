@@ -49,8 +49,8 @@ export function refuseMisfit(types: TypeSet, message: MessageContent, maxKeyByte
 /** For a key that is taken from a field. */
 export function longKeyError(event: EventType, key: string, maxKeyBytes: number, index?: number): BrokerError {
   const finding = `The key, which is ${event.type.name}.${event.key?.name}, is ${utf8Length(key)} bytes`;
-  const { code, message, details } = limitExceeded({ maxKeyBytes }, "maxKeyBytes", finding, "Shorten that field.");
-  return new BrokerError(code, message, { details: { ...details, ...(index !== undefined && { index }) } });
+  const details = index === undefined ? {} : { index };
+  return limitExceeded({ maxKeyBytes }, "maxKeyBytes", finding, "Shorten that field.", details);
 }
 
 /** `index` says which message of a batch it is. */

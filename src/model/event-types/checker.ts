@@ -1,5 +1,5 @@
 import { messageOf, quote } from "../errors.js";
-import { isJsonObject, type Json, type JsonObject, RawJson } from "../json/json.js";
+import { isJsonObject, type Json, type JsonObject, RawJson, toDouble } from "../json/json.js";
 import { parseJson } from "../json/parse.js";
 import { parseDateTime } from "../time/date-time.js";
 import { parseDuration } from "../time/duration.js";
@@ -160,10 +160,6 @@ const SCALAR_CHECKS: Record<ScalarName, Check> = {
 };
 
 const DIGITS = /^-?\d+$/;
-
-export function toDouble(value: Json): Json {
-  return value instanceof RawJson ? Number(value.text) : value;
-}
 
 /** Of any length, if it is written in digits alone. */
 function isWhole(value: Json): boolean {

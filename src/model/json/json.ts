@@ -25,6 +25,11 @@ export function jsonNumber(text: string): number | RawJson {
   return String(double) === text ? double : new RawJson(text);
 }
 
+/** Rounds a number that was kept exact. Any other value stays as it is. */
+export function toDouble<Value>(value: Value | RawJson): Value | number {
+  return value instanceof RawJson ? Number(value.text) : value;
+}
+
 /** `JSON.stringify` that splices `RawJson`. It recurses, so check the depth of outside input first. */
 export function stringifyJson(value: unknown): string {
   if (typeof value !== "object" || value === null) return JSON.stringify(value) ?? "null";

@@ -1,7 +1,6 @@
-import { BrokerError, messageOf } from "../errors.js";
-import { type LongWork, PIECE_LENGTH } from "../long-work.js";
+import { BrokerError } from "../errors.js";
+import { atOnce, type LongWork, PIECE_LENGTH } from "../long-work.js";
 import type { Json } from "./json.js";
-import { parseJson } from "./parse.js";
 import { parseInPieces } from "./parse-pieces.js";
 
 export interface NumberedValue {
@@ -37,15 +36,7 @@ export class JsonSequence {
 
   /** Gives the values that end in this piece, and throws on coming to one that is not JSON. */
   *read(piece: string, isLast = false): Generator<NumberedValue> {
-    for (const { text, line } of this.#split(piece, isLast)) {
-      let value: Json;
-      try {
-        value = parseJson(text);
-      } catch (error) {
-        throw notJson(text, line, messageOf(error));
-      }
-      yield { value, line };
-    }
+    for (const found of this.#split(piece, isLast)) yield atOnce(parse(found, () => {}, Number.POSITIVE_INFINITY));
   }
 
   /** Reads the whole of a text that may be long. Both callbacks may throw to refuse it. */
@@ -56,13 +47,8 @@ export class JsonSequence {
   ): LongWork<void> {
     for (let from = 0; from < whole.length; from += PIECE_LENGTH) {
       const to = from + PIECE_LENGTH;
-      for (const { text, line } of this.#split(whole.slice(from, to), to >= whole.length)) {
-        try {
-          onValue({ value: yield* parseInPieces(text, beforeParsing), line });
-        } catch (error) {
-          throw error instanceof SyntaxError ? notJson(text, line, error.message) : error;
-        }
-      }
+      for (const found of this.#split(whole.slice(from, to), to >= whole.length))
+        onValue(yield* parse(found, beforeParsing, PIECE_LENGTH));
       yield;
     }
   }
@@ -129,6 +115,18 @@ export class JsonSequence {
 
 /** With the byte order mark, which occurs in the middle of concatenated files. */
 const SPACE = " \t\uFEFF";
+
+function* parse(
+  { text, line }: NumberedText,
+  beforeParsing: (piece: string) => void,
+  pieceLength: number,
+): LongWork<NumberedValue> {
+  try {
+    return { value: yield* parseInPieces(text, beforeParsing, pieceLength), line };
+  } catch (error) {
+    throw error instanceof SyntaxError ? notJson(text, line, error.message) : error;
+  }
+}
 
 function notJson(text: string, line: number, reason: string): BrokerError {
   const position = Number(/ at position (\d+)/.exec(reason)?.[1] ?? Number.POSITIVE_INFINITY);

@@ -1,6 +1,6 @@
 import { badInput, type ErrorCode, quote } from "../errors.js";
 import { type Caller, forbidden } from "../grants.js";
-import { isLongerThan } from "../text.js";
+import { isIdentifier, MAX_IDENTIFIER_BYTES } from "../users.js";
 import type { Timing } from "./timing.js";
 
 /** A schedule without its message. Times are epoch milliseconds. */
@@ -53,12 +53,9 @@ export interface ScheduleName {
 
 export type ScheduleAddress = { readonly id: number } | ScheduleName;
 
-const MAX_NAME_BYTES = 512;
-
-/** Names are stored as SQL text, and in an index. */
 export function checkName(argument: "name" | "user", name: string): void {
-  if (name !== "" && !isLongerThan(name, MAX_NAME_BYTES) && !/[\p{Cc}\p{Cs}]/u.test(name)) return;
-  throw badInput(`${argument} ${quote(name)} must be 1 to ${MAX_NAME_BYTES} bytes, with no control characters.`);
+  if (isIdentifier(name)) return;
+  throw badInput(`${argument} ${quote(name)} must be 1 to ${MAX_IDENTIFIER_BYTES} bytes, with no control characters.`);
 }
 
 export function checkMayUseSchedule(caller: Caller, { id, user }: ScheduleState): void {

@@ -33,8 +33,8 @@ export function checkAccessSettings(settings: AccessSettings): void {
 }
 
 function checkProvider(jwksUrl: string, { jwtIssuer, jwtAudience, jwtRequire = {} }: TokenSettings): void {
-  const url = URL.canParse(jwksUrl) ? new URL(jwksUrl) : undefined;
-  if (url === undefined || !/^https?:$/.test(url.protocol) || url.username !== "" || url.password !== "") {
+  const url = URL.parse(jwksUrl);
+  if (url === null || !/^https?:$/.test(url.protocol) || url.username !== "" || url.password !== "") {
     throw badInput("--jwks-url must be an https:// or http:// URL, with no password in it.");
   }
   const namesUs = jwtAudience !== undefined || Object.keys(jwtRequire).some((claim) => !SAME_FOR_ALL.includes(claim));

@@ -15,23 +15,14 @@ export function credentialsOf(
   request: IncomingMessage | undefined,
   connectionParams?: Record<string, unknown>,
 ): Credentials {
+  const headers = fieldOf(connectionParams, "headers");
   const token =
-    tokenInParams(connectionParams) ??
+    // GraphiQL passes its headers on as they were typed, and other tools put them under `headers`.
+    withoutScheme(fieldOf(connectionParams, "authorization") ?? fieldOf(headers, "authorization")) ??
     (request && (tokenInHeader(request) ?? tokenInUrl(request))) ??
-    bareTokenInParams(connectionParams);
+    // Apollo Router sends this. It comes last, since other clients may use so common a name for something else.
+    withoutScheme(fieldOf(connectionParams, "token"));
   return { token, request, connectionParams };
-}
-
-/** GraphiQL passes its headers on as they were typed, and other tools put them under `headers`. */
-function tokenInParams(params: unknown): string | undefined {
-  const value = fieldOf(params, "authorization") ?? fieldOf(fieldOf(params, "headers"), "authorization");
-  return typeof value === "string" ? withoutScheme(value) : undefined;
-}
-
-/** Apollo Router sends this. It comes last, since other clients may use so common a name for something else. */
-function bareTokenInParams(params: unknown): string | undefined {
-  const value = fieldOf(params, "token");
-  return typeof value === "string" ? withoutScheme(value) : undefined;
 }
 
 function fieldOf(object: unknown, name: string): unknown {
@@ -41,16 +32,17 @@ function fieldOf(object: unknown, name: string): unknown {
 
 /** Another scheme, such as Basic, is for a proxy in front. */
 function tokenInHeader({ headers }: IncomingMessage): string | undefined {
-  const token = withoutScheme(headers.authorization ?? "");
+  const token = withoutScheme(headers.authorization);
   return token?.includes(" ") ? undefined : token;
 }
 
 /** URLs end up in proxies' logs, so this is only for an EventSource and its like, which can send no header. */
 function tokenInUrl({ method, url = "" }: IncomingMessage): string | undefined {
   if (method !== "GET" || !url.includes("?")) return undefined;
-  return withoutScheme(new URLSearchParams(url.slice(url.indexOf("?"))).get(TOKEN_PARAMETER) ?? "");
+  return withoutScheme(new URLSearchParams(url.slice(url.indexOf("?"))).get(TOKEN_PARAMETER));
 }
 
-export function withoutScheme(text: string): string | undefined {
+export function withoutScheme(text: unknown): string | undefined {
+  if (typeof text !== "string") return undefined;
   return text.trim().replace(/^(bearer(\s+|$))+/i, "") || undefined;
 }

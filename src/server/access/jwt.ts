@@ -136,8 +136,7 @@ function explain(error: unknown): never {
   if (error instanceof errors.JWTExpired) throw tokenExpired();
   if (error instanceof errors.JWTClaimValidationFailed) {
     if (error.claim === "nbf") throw unauthenticated("The token is not valid yet. Check its issuer's clock.");
-    const finding = error.reason === "missing" ? "is missing" : "is not what this broker expects";
-    throw unauthenticated(`The token's ${quote(error.claim)} claim ${finding}.`);
+    throw unauthenticated(`The token's ${quote(error.claim)} claim is not what this broker expects.`);
   }
   if (error instanceof errors.JWSInvalid || error instanceof errors.JWTInvalid) {
     throw unauthenticated("The token is not a JWT. Check that it was copied whole.");

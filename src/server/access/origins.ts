@@ -18,7 +18,7 @@ export function refusalOf(
   if (isLocal && socket.localAddress !== undefined && !isLoopback(socket.localAddress.replace(/^::ffff:/, ""))) {
     return "This broker answers only on loopback. Mount it with a key to check tokens, or with auth: false to let in anyone.";
   }
-  if (isLocal && !isLoopback(parseUrl(`http://${host}`)?.hostname ?? "")) {
+  if (isLocal && !isLoopback(URL.parse(`http://${host}`)?.hostname ?? "")) {
     return `The host ${quote(host ?? "")} is not a loopback name. Use localhost, or start the broker with a key or --no-auth.`;
   }
   if (origin === undefined && hidesForeignOrigin(headers))
@@ -37,9 +37,9 @@ function hidesForeignOrigin(headers: IncomingHttpHeaders): boolean {
 }
 
 function isAllowedOrigin(origin: string, host: string | undefined, allowed: readonly string[]): boolean {
-  const url = parseUrl(origin);
-  if (url === undefined) return false;
-  if (url.host === parseUrl(`${url.protocol}//${host}`)?.host) return true;
+  const url = URL.parse(origin);
+  if (url === null) return false;
+  if (url.host === URL.parse(`${url.protocol}//${host}`)?.host) return true;
   return allowed.length === 0 ? isLoopback(url.hostname) : allowed.includes(originOf(url));
 }
 
@@ -51,18 +51,14 @@ export function isLoopback(hostname: string): boolean {
 
 /** An origin as a browser would send it. */
 export function parseOrigin(text: string): string {
-  const url = parseUrl(text);
-  if (url !== undefined && url.host !== "" && !url.host.includes("*") && url.pathname.length <= 1) return originOf(url);
+  const url = URL.parse(text);
+  if (url !== null && url.host !== "" && !url.host.includes("*") && url.pathname.length <= 1) return originOf(url);
   throw badInput(`${quote(text)} is not an origin. Write one such as https://app.example.com.`);
 }
 
 /** `URL.origin` is "null" for the schemes of apps and browser extensions. */
 function originOf(url: URL): string {
   return `${url.protocol}//${url.host}`;
-}
-
-function parseUrl(text: string): URL | undefined {
-  return URL.canParse(text) ? new URL(text) : undefined;
 }
 
 const PREFLIGHT_SECONDS = "600";

@@ -1,18 +1,19 @@
 import type { IncomingMessage } from "node:http";
 import type { GraphQLFormattedError } from "graphql";
-import { CloseCode, type ConnectionInitMessage, type Message, MessageType, type PingMessage } from "graphql-ws";
-import { type BrokerError, hasCode } from "../../model/errors.js";
+import { CloseCode, type ConnectionInitMessage, MessageType, type PingMessage } from "graphql-ws";
+import type { BrokerError } from "../../model/errors.js";
 import { type Json, stringifyWithin } from "../../model/json/json.js";
+import { atOnce } from "../../model/long-work.js";
 import { atEndOfPass } from "../../runtime/event-loop.js";
 import { MemoryReservation, requestTooLarge, SMALL_REQUEST_BYTES } from "../memory-reservation.js";
 import type { Services } from "../services.js";
 import type { Channel, ChannelListener } from "./channel.js";
-import { closeReason, GOING_AWAY, MESSAGE_TOO_BIG, NORMAL_CLOSURE } from "./close-codes.js";
+import { closeReason, GOING_AWAY, MESSAGE_TOO_BIG } from "./close-codes.js";
 import { Confirmations } from "./confirmations.js";
-import { decode, decodeLarge, findOperationId } from "./decode.js";
 import { Handshake } from "./handshake.js";
 import { Liveness } from "./liveness.js";
 import { Operations, type OperationsListener } from "./operations.js";
+import { type Oversized, oversized, type Parsed, parseMessage } from "./parse-message.js";
 import type { PingPacer } from "./ping-pacer.js";
 import { ReceiveQueue } from "./receive-queue.js";
 import { SendBuffer, type SendBufferListener } from "./send-buffer.js";
@@ -29,8 +30,8 @@ const EXPIRY_GRACE_MS = 5000;
 const MAX_PING_DEPTH = 1000;
 
 /**
- * GraphQL over WebSocket, on a channel of any kind. A request goes down this file: `onMessage`, `#parse`, `#handle`,
- * and from there to `Operations`, which write their results to the `SendBuffer`. graphql-ws's own server is not used,
+ * GraphQL over WebSocket, on a channel of any kind. A request goes down this file: `onMessage`, `#handle`, and from
+ * there to `Operations`, which write their results to the `SendBuffer`. graphql-ws's own server is not used,
  * because it serialises each result for each subscriber, and cannot tell a client's `complete` from a lost connection.
  */
 export class Connection implements ChannelListener, OperationsListener, SendBufferListener {
@@ -78,15 +79,15 @@ export class Connection implements ChannelListener, OperationsListener, SendBuff
     const bytes = data.length;
     const { settings } = this.services.broker;
     if (bytes > settings.maxRequestBytes) {
-      this.#refuseOversized(data, requestTooLarge(settings));
+      this.#refuseOversized(oversized(data, requestTooLarge(settings)));
       return;
     }
+    const { subprotocol } = this.channel;
     const isTiny = bytes <= Math.min(TINY_MESSAGE_BYTES, settings.maxRequestValues);
     if (isTiny || this.#mayBeInit(bytes)) {
       const reservation = isTiny ? undefined : new MemoryReservation(bytes, settings);
-      const message = this.#parse(data, () => decode(data, isUtf8Checked, settings, reservation));
+      const message = atOnce(parseMessage(data, isUtf8Checked, subprotocol, settings, reservation));
       reservation?.release();
-      if (message === undefined) return;
       if ((this.#receiveQueue.isEmpty && this.#canHandle) || this.#skipsQueue(message)) {
         this.#handle(message, bytes);
         return;
@@ -99,24 +100,14 @@ export class Connection implements ChannelListener, OperationsListener, SendBuff
     // As bytes it takes no heap, and parsed it could take thirty times its size.
     this.#enqueue(bytes, false, () => {
       const reservation = new MemoryReservation(bytes, settings);
-      if (bytes <= SMALL_REQUEST_BYTES) {
-        return this.#handleReserved(data, () => decode(data, isUtf8Checked, settings, reservation), reservation);
-      }
-      return reservation.parse(decodeLarge(data, isUtf8Checked, settings, reservation)).then(
-        (json) => this.#handleReserved(data, () => json, reservation),
-        (error) => {
-          reservation.release();
-          this.#refuseUnparsed(data, error);
-        },
-      );
+      const parsing = parseMessage(data, isUtf8Checked, subprotocol, settings, reservation);
+      if (bytes <= SMALL_REQUEST_BYTES) return this.#handle(atOnce(parsing), bytes, reservation);
+      return reservation.parse(parsing).then((message) => {
+        // The connection may have ended meanwhile.
+        if (this.#operations?.isPaused) reservation.release();
+        else this.#handle(message, bytes, reservation);
+      });
     });
-  }
-
-  #handleReserved(data: Buffer, read: () => Json, reservation: MemoryReservation): void {
-    // The connection may have ended while a large message was being parsed.
-    const message = this.#operations?.isPaused ? undefined : this.#parse(data, read);
-    if (message === undefined) reservation.release();
-    else this.#handle(message, data.length, reservation);
   }
 
   /** The older protocol lets operations come before `connection_init`, which must then overtake them. */
@@ -124,28 +115,11 @@ export class Connection implements ChannelListener, OperationsListener, SendBuff
     return this.#handshake.state === "awaited" && (this.channel.subprotocol.isLenient || bytes <= SMALL_REQUEST_BYTES);
   }
 
-  /** Undefined if it has been dealt with: refused, or found to be a goodbye. */
-  #parse(data: Buffer, read: () => Json): Message | undefined {
-    try {
-      const message = this.channel.subprotocol.translate(read());
-      if (message !== "goodbye") return message;
-      this.#close(NORMAL_CLOSURE, "Goodbye");
-    } catch (error) {
-      this.#refuseUnparsed(data, error);
-    }
-    return undefined;
-  }
-
-  #refuseUnparsed(data: Buffer, error: unknown): void {
-    if (hasCode(error, "LIMIT_EXCEEDED")) this.#refuseOversized(data, error);
-    else this.#close(CloseCode.BadRequest, "Invalid message received");
-  }
-
-  /** What the queue may be waiting for, or what frees resources. */
-  #skipsQueue(message: Message): boolean {
+  /** What the queue may be waiting for, what frees resources, and what is refused. */
+  #skipsQueue(message: Parsed): boolean {
     if (message.type === MessageType.ConnectionInit) return this.#handshake.state === "awaited";
     if (message.type === MessageType.Complete) return this.#operations?.has(message.id) ?? false;
-    return message.type === MessageType.Pong;
+    return message.type === MessageType.Pong || message.type === "close" || message.type === "oversized";
   }
 
   get #canHandle(): boolean {
@@ -160,7 +134,7 @@ export class Connection implements ChannelListener, OperationsListener, SendBuff
   }
 
   /** Releases `reservation`, or hands it to the operation that starts. */
-  #handle(message: Message, bytes: number, reservation?: MemoryReservation): void {
+  #handle(message: Parsed, bytes: number, reservation?: MemoryReservation): void {
     const operations = this.#operations;
     switch (message.type) {
       case MessageType.ConnectionInit:
@@ -188,6 +162,12 @@ export class Connection implements ChannelListener, OperationsListener, SendBuff
       case MessageType.Pong:
         if (this.#confirmations.onPongMessage(message.payload)) this.#liveness.readToMark();
         this.#closeIfDrained();
+        break;
+      case "close":
+        this.#close(message.code, message.reason);
+        break;
+      case "oversized":
+        this.#refuseOversized(message);
         break;
       default:
         this.#close(CloseCode.BadRequest, `Unexpected ${message.type} message`);
@@ -303,9 +283,8 @@ export class Connection implements ChannelListener, OperationsListener, SendBuff
     this.channel.hangUp();
   }
 
-  /** Fails that operation alone, if its id can be found without parsing it all. */
-  #refuseOversized(data: Buffer, error: BrokerError): void {
-    const id = findOperationId(data);
+  /** Fails that operation alone, if its id is known. */
+  #refuseOversized({ id, error }: Oversized): void {
     if (id === undefined || this.#operations === undefined || this.#operations.has(id)) {
       this.#close(MESSAGE_TOO_BIG, `The message is over ${error.details.limit}`);
     } else {

@@ -1,6 +1,7 @@
 import type { GraphQLFormattedError } from "graphql";
 import type { ConnectedClient } from "../../broker/presence/connected-client.js";
-import type { GraphQLRequest, Operation, Result } from "../../graphql/execute/executor.js";
+import type { GraphQLRequest, Operation } from "../../graphql/execute/executor.js";
+import type { Result } from "../../graphql/execute/render.js";
 import type { Feed } from "../../graphql/feed.js";
 import type { Caller } from "../../model/grants.js";
 import { limitExceeded } from "../../model/limits.js";
@@ -72,10 +73,7 @@ export class Operations {
     return this.#isPaused;
   }
 
-  readonly #runLongWork: RunLongWork = (work) => {
-    const result = inSlices(work);
-    return result instanceof Promise ? this.#holdOthers(result) : result;
-  };
+  readonly #runLongWork: RunLongWork = (work) => inSlices(work, (rest) => this.#holdOthers(rest));
 
   /** No operation starts meanwhile, so that none overtakes the one that has paused. */
   #holdOthers<Value>(pause: Promise<Value>): Promise<Value> {

@@ -11,8 +11,6 @@ import { allowsCompactLeases } from "./compact-leases.js";
 import { type Ending, LeaseBuilder, type LeaseRequest } from "./lease-builder.js";
 import { allowPassingOver, type PassingOver } from "./passing-over.js";
 
-export type { LeaseRequest };
-
 export interface Leased {
   lease: Lease;
   endsAt: number;

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import type { Result } from "../../../../graphql/execute/executor.js";
+import type { Result } from "../../../../graphql/execute/render.js";
 import { accepts } from "../exchange.js";
 import { isTransient } from "../responses.js";
 import { EVENT_STREAM, SSE, sseEvent } from "../sse.js";
