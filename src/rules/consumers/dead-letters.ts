@@ -1,4 +1,5 @@
 import type { Caller } from "../../model/grants.js";
+import { foldCase } from "../../model/text.js";
 import { type Command, consumerLock, oneByOne } from "../command.js";
 import type { Hold } from "../ports/consumer-rows.js";
 import { ConsumerState } from "./consumer-state.js";
@@ -18,7 +19,7 @@ export function matchesFailure({ reason, failedAt }: Hold, search: FailureSearch
   return (
     (search.since == null || (failedAt ?? 0) >= search.since) &&
     (search.until == null || (failedAt ?? 0) < search.until) &&
-    (search.reason == null || (reason ?? "").toLowerCase().includes(search.reason.toLowerCase()))
+    (search.reason == null || foldCase(reason ?? "").includes(foldCase(search.reason)))
   );
 }
 

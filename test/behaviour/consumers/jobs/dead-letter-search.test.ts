@@ -17,7 +17,7 @@ test("dead letters are found by their reason's text and their time, and redriven
   const ids = await publish(1, 2, 3, 4);
   const leases = await pull();
   const times = [];
-  for (const [index, reason] of ["Time-out ÉLAN", "100% full", "time-out", null].entries()) {
+  for (const [index, reason] of ["Time-out ÉLAN", "100% full: ΣΥΣΤΗΜΑ", "time-out", null].entries()) {
     times.push(timeIn(0));
     await nack(leases[index], { retry: false, reason });
     clock.advance(1000);
@@ -25,6 +25,7 @@ test("dead letters are found by their reason's text and their time, and redriven
 
   expect(await find('reason: "TIME-OUT"')).toEqual([1, 3]);
   expect(await find('reason: "élan"')).toEqual([1]);
+  expect(await find('reason: "ΣΥΣ"')).toEqual([2]);
   expect(await find('reason: "%"')).toEqual([2]);
   expect(await find(`since: "${times[1]}", until: "${times[3]}"`)).toEqual([2, 3]);
   expect(await find(`reason: "time", after: "${ids[0]}"`)).toEqual([3]);
