@@ -1,8 +1,8 @@
 import { checkWorkGrant } from "../../model/consumers/access.js";
 import { type Lease, parseReceipts, type Receipt, toRuns } from "../../model/consumers/receipt.js";
-import type { Caller } from "../../model/grants.js";
+import { ANYONE, type Caller } from "../../model/grants.js";
 import { limitExceeded } from "../../model/limits.js";
-import type { SettleAction, SettleRequest } from "../../rules/consumers/settle.js";
+import type { SettleAction } from "../../rules/consumers/settle.js";
 import { authorizeWork, withConsumerAccess } from "../access/consumer-access.js";
 import { checkPositive } from "../arguments.js";
 import type { BrokerDeps } from "../deps.js";
@@ -90,11 +90,9 @@ export class Settlements {
   ): Promise<Settlement[]> {
     const { store, clock, counters } = this.deps;
     const { consumer } = (receipts[0] as Receipt).lease;
-    let request!: SettleRequest;
-    const settled = await withConsumerAccess(this.deps, caller, consumer, (allowed) => {
-      request = { consumer, caller: allowed, action, receipts: toRuns(receipts) };
-      return store.run("settle", request, clock.now());
-    });
+    const settled = await withConsumerAccess(this.deps, caller, consumer, (allowed) =>
+      store.run("settle", { consumer, caller: allowed, action, receipts: toRuns(receipts) }, clock.now()),
+    );
     const { oks, leaseEndsAt, dropsAt } = settled;
     const settlements = texts.map(
       (receipt, index): Settlement =>
@@ -105,12 +103,12 @@ export class Settlements {
     if (this.prefetchByReceipt.size > 0) for (const each of settlements) if (each.ok) this.#noteSettled(each);
     if (action.kind === "ack") counters.countAcks(consumer, oks.filter(Boolean).length);
     if (settled.mayHaveWork) this.waitQueues.wake(consumer);
-    await this.#reportIfLost(request, receipts);
+    await this.#reportIfLost(consumer, receipts);
     return settlements;
   }
 
-  /** A receipt for a message that the log has lost may be the only sign of a restore. */
-  async #reportIfLost({ consumer, caller }: SettleRequest, receipts: readonly Receipt[]): Promise<void> {
+  /** A receipt for a message that the log has lost may be the only sign of a restore. `settle` has checked access. */
+  async #reportIfLost(consumer: string, receipts: readonly Receipt[]): Promise<void> {
     const { store, clock, report } = this.deps;
     const { runStart } = this.log;
     // Leases are numbered by the time, as runs are, so only those that were given before this run cost anything.
@@ -118,7 +116,7 @@ export class Settlements {
     for (const { lease, messageId } of receipts)
       if (lease.number < runStart && messageId < runStart) id = Math.max(id, messageId);
     if (id === 0) return;
-    if (await store.run("reportLostReceipt", { consumer, caller, id }, clock.now()).catch(report))
+    if (await store.run("reportLostReceipt", { consumer, caller: ANYONE, id }, clock.now()).catch(report))
       this.waitQueues.wake(consumer);
   }
 

@@ -1,6 +1,7 @@
 import { copyFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { deferred } from "../../../src/client/waiting.js";
+import { parseGrants } from "../../../src/model/grants.js";
 import { backUp } from "../../../src/store/backup/backup.js";
 import { restore } from "../../../src/store/backup/restore.js";
 import { connect } from "../../client/support.js";
@@ -111,6 +112,17 @@ test("after a copied file is put back, a receipt for a lost message shows the ga
     await ack(held);
     expect(await pullResult()).toMatchObject({ gap: expected });
   }
+});
+
+test("that receipt also shows the gap if its worker has only a work grant", async () => {
+  const { publish, pull, restart } = await setUp(byCopy);
+  await publish("lost");
+  const [{ receipt }] = await pull();
+  const { broker, pullResult, gap } = await restart(byCopy);
+  await broker.settlements.settle({ user: "ann", grants: parseGrants({ work: "workers" }) }, [receipt], {
+    kind: "ack",
+  });
+  expect(await pullResult()).toMatchObject({ gap });
 });
 
 test.each([
