@@ -1,4 +1,4 @@
-import { hasCode } from "../model/errors.js";
+import { type BrokerError, hasCode } from "../model/errors.js";
 import type { Caller } from "../model/grants.js";
 import type { Message } from "../model/message.js";
 import { parseId } from "../model/position.js";
@@ -193,6 +193,11 @@ export class Broker {
 
   get isReady(): boolean {
     return this.deps.store.isAvailable;
+  }
+
+  /** Resolves if another node changes the database's format. This broker can then do nothing but close. */
+  get formatChanged(): Promise<BrokerError> {
+    return this.deps.store.formatChanged ?? new Promise(() => undefined);
   }
 
   get clock(): Clock {

@@ -157,8 +157,8 @@ export class Session {
       await sleep(retryWaitMs(failures), signal, this.closed);
   }
 
-  close(): Promise<void> {
-    this.#closing.abort(clientClosed());
+  close(reason = clientClosed()): Promise<void> {
+    this.#closing.abort(reason);
     return this.transport.close();
   }
 

@@ -79,6 +79,7 @@ export async function openBroker({
     await broker.close();
     throw error;
   }
+  broker.formatChanged.then(report);
   return new EmbeddedBroker(broker, new Executor(broker.settings, broker.report, broker.types));
 }
 
@@ -108,6 +109,8 @@ export class EmbeddedBroker extends Client {
     super(new LocalTransport(broker, executor));
     this.#broker = broker;
     this.#executor = executor;
+    // Its calls would otherwise be retried for ever.
+    broker.formatChanged.then((error) => this.session.close(error));
   }
 
   /** Serves the API on a server of yours, which goes on getting every other request and upgrade. */

@@ -8,7 +8,7 @@ import { DURATION_RANGES, NUMBER_RANGES, type Range } from "../server/settings.j
 export type DurationSetting = keyof typeof DURATION_RANGES;
 
 /** For these, 0 means no limit. */
-const ZERO_ALLOWED: readonly string[] = ["maxPublishRate", "maxPublishByteRate"];
+const ZERO_ALLOWED: readonly string[] = ["maxPublishRate", "maxPublishByteRate", "maxLogBytes"];
 /** The settings that are functions. Any other that has no default is a string. */
 const FUNCTIONS: readonly string[] = ["authenticate", "authorize"];
 /** The strings of which there may be several. */

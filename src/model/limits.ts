@@ -35,6 +35,8 @@ export const DEFAULT_LIMITS = {
   // Per user and per second. 0 means no limit.
   maxPublishRate: 0,
   maxPublishByteRate: 0,
+  // For the whole log. 0 means no limit.
+  maxLogBytes: 0,
 };
 
 export type Limits = Readonly<typeof DEFAULT_LIMITS>;

@@ -73,6 +73,8 @@ export class Routes {
       [`${base}/readyz`, readiness],
     ]);
     this.paths = new Set([...this.#handlers.keys(), ...this.#publicHandlers.keys()]);
+    // Clients then reconnect, and so reach a node that has the new format.
+    broker.formatChanged.then(() => this.stop()).catch(broker.report);
   }
 
   /** `otherwise` takes a request that may come in, but is for none of the routes. It is asked for no token. */

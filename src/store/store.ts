@@ -1,3 +1,4 @@
+import type { BrokerError } from "../model/errors.js";
 import type { Message } from "../model/message.js";
 import type { CommandName, InputOf, OutputOf } from "../rules/commands.js";
 import type { ColumnReads } from "../rules/ports/column-reads.js";
@@ -29,6 +30,8 @@ export interface Store {
   onJobEvents?: (events: readonly JobEvent[]) => void;
   /** Set if other brokers may write to the same database. */
   readonly peers?: Peers;
+  /** Set likewise. Resolves if one of them changes the format. From then on every call fails with that error. */
+  readonly formatChanged?: Promise<BrokerError>;
   readonly kind: "sqlite" | "postgres";
   /** For people to read. It holds no secret. */
   readonly location: string;

@@ -1,4 +1,5 @@
 import { hasCode } from "../../model/errors.js";
+import { LOG_SIZE_FLAG } from "../../rules/publish/log-size.js";
 import type { BrokerDeps } from "../deps.js";
 
 /**
@@ -6,9 +7,10 @@ import type { BrokerDeps } from "../deps.js";
  */
 const QUIET_PERIOD_MS = 1000;
 
-/** Logs once when a full disk starts to refuse publishes, and once when they are stored again. */
+/** Logs once when a full disk or log starts to refuse publishes, and once when they are stored again. */
 export class DiskWatch {
   #lastRefusalAt: number | undefined;
+  #whatIsFull = "";
 
   constructor(private readonly deps: BrokerDeps) {}
 
@@ -16,7 +18,8 @@ export class DiskWatch {
     if (!hasCode(error, "STORAGE_FULL")) return;
     this.deps.counters.refusedAsFull++;
     if (this.#lastRefusalAt === undefined) {
-      this.deps.report("The database's disk is full. Publishes are refused until there is room.");
+      this.#whatIsFull = error.details.limit === LOG_SIZE_FLAG ? `The log (${LOG_SIZE_FLAG})` : "The database's disk";
+      this.deps.report(`${this.#whatIsFull} is full. Publishes are refused until there is room.`);
     }
     this.#lastRefusalAt = performance.now();
   }
@@ -24,6 +27,6 @@ export class DiskWatch {
   stored(): void {
     if (this.#lastRefusalAt === undefined || performance.now() - this.#lastRefusalAt < QUIET_PERIOD_MS) return;
     this.#lastRefusalAt = undefined;
-    this.deps.report("The database's disk has room again.");
+    this.deps.report(`${this.#whatIsFull} has room again.`);
   }
 }

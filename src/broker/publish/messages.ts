@@ -167,6 +167,7 @@ export class Messages {
     const request = toRequest(caller, drafts, order);
     const { store, clock, counters, settings } = this.deps;
     request.maxKeyBytes = settings.maxKeyBytes;
+    request.maxLogBytes = settings.maxLogBytes;
     const startedAt = performance.now();
     let stored: OutputOf<"publish">;
     let refund: (() => void) | undefined;

@@ -58,6 +58,7 @@ export function toPutRequest(
     callDigest,
     maxSchedulesPerUser: limits.maxSchedulesPerUser,
     maxKeyBytes: limits.maxKeyBytes,
+    maxLogBytes: limits.maxLogBytes,
   };
 }
 

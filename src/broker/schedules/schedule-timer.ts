@@ -73,7 +73,12 @@ export class ScheduleTimer {
   async #step(): Promise<void> {
     const { store, clock, counters, settings, report } = this.deps;
     const hasRateLimit = settings.maxPublishRate + settings.maxPublishByteRate > 0;
-    const request = { ...STEP, hasRateLimit, verdicts: this.#takeVerdicts(STEP.limit) };
+    const request = {
+      ...STEP,
+      hasRateLimit,
+      maxLogBytes: settings.maxLogBytes,
+      verdicts: this.#takeVerdicts(STEP.limit),
+    };
     // Nothing may be awaited between the commit and `announce`, or a later publish would reach the window first.
     const { published, refused, postponed, schedulesDueAt } = await store.run(
       "publishDueSchedules",

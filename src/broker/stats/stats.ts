@@ -3,6 +3,7 @@ import { stopping } from "../../model/errors.js";
 import { type Caller, checkGrant } from "../../model/grants.js";
 import { allowedAgainAt } from "../../rules/consumers/rate-limit.js";
 import { isSelective } from "../../rules/consumers/unfinished.js";
+import { logBytesOf } from "../../rules/publish/log-size.js";
 import { checkLimit } from "../arguments.js";
 import type { Consumers } from "../consumers/consumers.js";
 import { heldStatesOf, waitingCountOf } from "../consumers/unfinished-work.js";
@@ -21,6 +22,7 @@ export interface Stats extends Omit<Counters, "countPage" | "countAcks" | "count
   startedAt: number;
   version: string;
   store: string;
+  maxLogBytes: number;
   connections: number;
   subscriptions: number;
   sizes(): Promise<Sizes>;
@@ -40,6 +42,8 @@ export interface MeasuredConsumer extends CountedConsumer {
 
 export interface Sizes {
   storageBytes: number;
+  /** What `maxLogBytes` limits. */
+  logBytes: number;
   messageCount: number;
   topicCount: number;
   consumerCount: number;
@@ -73,6 +77,7 @@ export class StatsReader {
       startedAt: this.#startedAt,
       version: VERSION,
       store: store.kind,
+      maxLogBytes: settings.maxLogBytes,
       ...counters,
       connections,
       subscriptions: listeners,
@@ -111,7 +116,7 @@ export class StatsReader {
       reads.consumerCount(),
       reads.logTotals(),
     ]);
-    return { storageBytes, consumerCount, ...totals };
+    return { storageBytes, logBytes: logBytesOf(totals), consumerCount, ...totals };
   }
 
   async #countConsumers(): Promise<MeasuredConsumer[]> {

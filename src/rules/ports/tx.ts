@@ -59,6 +59,7 @@ export interface LogRows {
 export interface LogTotals {
   topicCount: number;
   messageCount: number;
+  messageBytes: number;
 }
 
 export interface LogState extends RemovalState, LostStretch, LogTotals, ScheduleTotals {

@@ -11,6 +11,7 @@ import { loadPolicies } from "../retention/policies.js";
 import { Remover } from "../retention/remover.js";
 import { compactAndTrim, needsTrimming } from "../retention/trim.js";
 import { type Draft, type ProjectedTopic, projectionOf, projectPublish, replacedSizes } from "./draft.js";
+import { throwIfLogIsFull } from "./log-size.js";
 import { type EarlierIds, overtaken, Producers } from "./producers.js";
 import { type PublishRequest, Repeats } from "./repeats.js";
 
@@ -36,28 +37,32 @@ export const publish: Command<PublishRequest, Appended> = {
       Repeats.load(tx, requests),
       Producers.load(tx, requests),
     ]);
-    const outcomes = calls.map(({ input: { drafts, origin, producer }, now }, index): Outcome<Appended> => {
-      // A repeat is looked for first, since its original may have closed the topic or moved its last id.
-      const first = origin && repeats.firstAnswer(index, origin);
-      if (first)
-        return {
-          value: {
-            after: first.after,
-            createdAt: first.createdAt,
-            aheadMs: first.aheadMs,
-            ids: first.ids,
-            isRepeat: true,
-          },
-        };
-      try {
-        const value = pending.append(drafts, now, producer && producers.earlierIds(producer, drafts.length));
-        if (producer !== undefined) producers.remember(producer, value.ids, now + pending.longestDedupeWindow(drafts));
-        if (origin !== null) value.groupId = repeats.remember(index, origin, value);
-        return { value };
-      } catch (error) {
-        return refusal(error);
-      }
-    });
+    const outcomes = calls.map(
+      ({ input: { drafts, origin, producer, maxLogBytes = 0 }, now }, index): Outcome<Appended> => {
+        // A repeat is looked for first, since its original may have closed the topic or moved its last id.
+        const first = origin && repeats.firstAnswer(index, origin);
+        if (first)
+          return {
+            value: {
+              after: first.after,
+              createdAt: first.createdAt,
+              aheadMs: first.aheadMs,
+              ids: first.ids,
+              isRepeat: true,
+            },
+          };
+        try {
+          const earlierIds = producer && producers.earlierIds(producer, drafts.length);
+          const value = pending.append(drafts, now, earlierIds, maxLogBytes);
+          if (producer !== undefined)
+            producers.remember(producer, value.ids, now + pending.longestDedupeWindow(drafts));
+          if (origin !== null) value.groupId = repeats.remember(index, origin, value);
+          return { value };
+        } catch (error) {
+          return refusal(error);
+        }
+      },
+    );
     pending.typed?.addKeys(requests, outcomes);
     await Promise.all([repeats.save(tx), producers.save(tx)]);
     const removals = await pending.save(tx);
@@ -126,12 +131,12 @@ class PendingAppend {
     return drafts.reduce((longest, { topic }) => Math.max(longest, this.#topic(topic).policy.dedupeWindow), 0);
   }
 
-  append(given: readonly Draft[], now: number, earlierIds: EarlierIds | undefined): Appended {
+  append(given: readonly Draft[], now: number, earlierIds: EarlierIds | undefined, maxLogBytes: number): Appended {
     const drafts = this.typed?.withKeys(given) ?? given;
     const after = this.log.head;
     const createdAt = Math.max(now, this.log.lastCreatedAt);
     const aheadMs = aheadOfClock(this.log, now);
-    const ids = this.#assignIds(drafts, now, earlierIds);
+    const ids = this.#assignIds(drafts, now, earlierIds, maxLogBytes);
     for (const [index, draft] of drafts.entries()) {
       if (ids[index] === this.log.head + 1) this.#add(draft, createdAt, aheadMs);
     }
@@ -141,7 +146,7 @@ class PendingAppend {
   }
 
   /** Changes nothing, so that a refusal halfway through a batch leaves no trace. */
-  #assignIds(drafts: readonly Draft[], now: number, earlierIds: EarlierIds | undefined): number[] {
+  #assignIds(drafts: readonly Draft[], now: number, earlierIds: EarlierIds | undefined, maxLogBytes: number): number[] {
     let head = this.log.head;
     // What the batch's earlier drafts would change. Most calls have only one draft.
     const projections = drafts.length > 1 ? new Map<string, ProjectedTopic>() : undefined;
@@ -162,6 +167,7 @@ class PendingAppend {
       const before = projections?.get(draft.topic) ?? projectionOf(row);
       const projected = projectPublish(draft, ++head, before, policy, this.replaced.get(draft));
       projections?.set(draft.topic, projected);
+      throwIfLogIsFull(this.log, maxLogBytes);
       // Last, so that the caller gets the first refusal's own cause if that still holds.
       if (earlierId === "overtaken") throw overtaken();
       return head;
@@ -192,6 +198,7 @@ class PendingAppend {
     row.messageCount++;
     this.log.messageCount++;
     row.bytes += draft.bytes;
+    this.log.messageBytes += draft.bytes;
     if (policy.compact || policy.deleteWhenAcked) scheduleCleanup(row, storedAt);
     else if (policy.maxAge !== null) scheduleCleanup(row, storedAt + policy.maxAge);
     if (draft.closesTopic) close(row, policy, this.log, storedAt);

@@ -14,6 +14,8 @@ export interface PublishRequest {
   producer?: ProducerCall;
   /** For keys that types take from fields. A schedule has none, since its key was measured when it was put. */
   maxKeyBytes?: number;
+  /** A schedule has none, since it must stay due and not be refused. */
+  maxLogBytes?: number;
 }
 
 export interface Origin {

@@ -33,6 +33,7 @@ export class Remover {
     topic.messageCount--;
     this.log.messageCount--;
     topic.bytes -= summary.bytes;
+    this.log.messageBytes -= summary.bytes;
     // An expired message is never a gap, even if retention removes it before expiry does.
     const hasExpired = summary.expiresAt !== null && summary.expiresAt <= this.now;
     if (cause !== "settled") this.#maybeNeeded.push({ ...summary, cause: hasExpired ? "ttl" : cause });

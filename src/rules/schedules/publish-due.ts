@@ -5,6 +5,7 @@ import { type Command, type Failure, logLock, type Outcome, oneByOne, refusal } 
 import type { Schedule, ScheduleBudget } from "../ports/schedule-rows.js";
 import type { Tx } from "../ports/tx.js";
 import type { Draft } from "../publish/draft.js";
+import { throwIfLogIsFull } from "../publish/log-size.js";
 import { type Appended, publish } from "../publish/publish.js";
 import { ScheduleChanges } from "./schedule-changes.js";
 import {
@@ -21,6 +22,7 @@ export interface DueRequest extends ScheduleBudget {
   /** The verdicts on occurrences that earlier steps postponed. */
   verdicts: readonly Verdict[];
   hasRateLimit: boolean;
+  maxLogBytes: number;
 }
 
 export interface DueStep {
@@ -52,6 +54,9 @@ export const publishDueSchedules: Command<DueRequest, DueStep> = {
 
 async function publishDue(tx: Tx, request: DueRequest, now: number): Promise<DueStep> {
   const { limit, maxBytes, hasRateLimit } = request;
+  const log = await tx.logState();
+  const hasWork = request.verdicts.length > 0 || (log.schedulesDueAt !== null && log.schedulesDueAt <= now);
+  if (hasWork) throwIfLogIsFull(log, request.maxLogBytes);
   const verdicts = await makeDueAgain(tx, request.verdicts);
   const { schedulesDueAt } = await tx.logState();
   const step: DueStep = { published: [], refused: [], postponed: [], schedulesDueAt };

@@ -14,6 +14,7 @@ import { type Command, logLock, type Outcome, refusal } from "../command.js";
 import { loadTypes } from "../event-types/event-types.js";
 import type { ScheduledMessage } from "../ports/schedule-rows.js";
 import type { DedupeKey } from "../ports/tx.js";
+import { throwIfLogIsFull } from "../publish/log-size.js";
 import { loadPolicies } from "../retention/policies.js";
 import { ScheduleChanges } from "./schedule-changes.js";
 
@@ -26,6 +27,7 @@ export interface PutScheduleRequest {
   callDigest: string | null;
   maxSchedulesPerUser: number;
   maxKeyBytes: number;
+  maxLogBytes: number;
 }
 
 /** A repeat changes nothing, and gets the id that the first call got. That schedule may be gone by now. */
@@ -58,6 +60,7 @@ export const putSchedule: Command<PutScheduleRequest, PutScheduleResult> = {
       if (first !== undefined && first.expiresAt > now) return { firstId: first.messageId };
       if (policies !== undefined) checkOwner(policies.policyFor(message.topic), message);
       refuseMisfit(types, message, request.maxKeyBytes);
+      throwIfLogIsFull(log, request.maxLogBytes);
 
       const before = named.get(keyOf(request));
       const isKept = before !== undefined && !before.hasEnded && keepsDueTime(before.timing, timing);

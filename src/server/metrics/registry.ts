@@ -26,6 +26,7 @@ export async function collect(stats: Stats, isStoreUp: boolean, eventLoopLag: La
   scrape.gauge("info", "The version and the kind of store.", ["version", "store"]).set({ version, store }, 1);
   scrape.gauge("start_time_seconds", "When this process opened the log.").set(startedAt / 1000);
   scrape.gauge("store_up", "1 while the database can be reached.").set(Number(isStoreUp));
+  scrape.gauge("max_log_bytes", "The size at which publishes are refused, or 0.").set(stats.maxLogBytes);
   scrape.gauge("connections", "Open sockets, and HTTP requests that stream or wait.").set(connections);
   scrape.gauge("subscriptions", "Subscriptions, and reads that wait for messages.").set(subscriptions);
   scrape.total("published_total", "Messages stored.", stats.published);
@@ -64,6 +65,7 @@ export async function collect(stats: Stats, isStoreUp: boolean, eventLoopLag: La
     scrape.gauge("log_ahead_seconds", "How far the log's latest date is ahead of the clock.").set(aheadMs / 1000);
   if (sizes !== undefined) {
     scrape.gauge("storage_bytes", "The size of the database.").set(sizes.storageBytes);
+    scrape.gauge("log_bytes", "The size of the log's messages, as --max-log-bytes counts it.").set(sizes.logBytes);
     scrape.gauge("messages", "Messages in the log.").set(sizes.messageCount);
     scrape.gauge("topics", "Topics in the log.").set(sizes.topicCount);
     scrape.gauge("consumers", "Consumers on the log.").set(sizes.consumerCount);

@@ -7,7 +7,7 @@ import {
   type Removals,
   type TopicRow,
 } from "../../rules/ports/retention-rows.js";
-import type { LogState } from "../../rules/ports/tx.js";
+import type { LogState, LogTotals } from "../../rules/ports/tx.js";
 import { unescapeText } from "./columns.js";
 
 /** A table with a column for each of a row's properties: its name in snake case, unless `storedAs` gives another. */
@@ -42,6 +42,7 @@ export const LOG = new Columns<LogState>([
   "typesRevision",
   "topicCount",
   "messageCount",
+  "messageBytes",
   "applyingUntil",
   "lostAfter",
   "lostThrough",
@@ -51,6 +52,8 @@ export const LOG = new Columns<LogState>([
 ]);
 
 export const REMOVALS = new Columns<Removals>(["lastRemoval", "removedThrough", "lostAfter", "lostThrough"]);
+
+export const LOG_TOTALS = new Columns<LogTotals>(["topicCount", "messageCount", "messageBytes"]);
 
 export const TOPICS = new Columns<TopicRow>(
   [

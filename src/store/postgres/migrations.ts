@@ -1,12 +1,8 @@
-import { randomBytes } from "node:crypto";
-import pg from "pg";
-import type { Sql } from "./connection/transaction.js";
-
 /**
  * Step N takes a schema from format N - 1 to N. A step never changes once it is on main. Every table and column of the
  * SQLite format is here under the same name, which is what `copy` goes by.
  */
-const MIGRATIONS: readonly string[] = [
+export const MIGRATIONS: readonly string[] = [
   `
   CREATE TABLE log (
     only_row bigint PRIMARY KEY CHECK (only_row = 1),
@@ -316,36 +312,41 @@ const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX evicted_bookmarks_by_expiry ON evicted_bookmarks (expires_at);
   `,
+  `
+  ALTER TABLE log ADD COLUMN message_bytes bigint NOT NULL DEFAULT 0;
+  UPDATE log SET message_bytes = (SELECT coalesce(sum(bytes), 0) FROM topics);
+
+  -- Running nodes of every later version rely on this function and its error code.
+  CREATE FUNCTION check_format(known integer) RETURNS void LANGUAGE plpgsql AS $$
+  DECLARE stored integer;
+  BEGIN
+    SELECT version INTO STRICT stored FROM tailwater_format;
+    IF stored != known THEN
+      RAISE 'the schema has format %, and this node has %', stored, known USING ERRCODE = 'TW001', DETAIL = stored;
+    END IF;
+  END $$;
+
+  -- Earlier nodes do not call it. Their writes are known by their application_name, and they take this code for an outage.
+  CREATE FUNCTION refuse_old_node() RETURNS trigger LANGUAGE plpgsql AS $$
+  BEGIN
+    RAISE 'the schema has been upgraded, so this node must be too' USING ERRCODE = 'read_only_sql_transaction';
+  END $$;
+  DO $$
+  DECLARE target text;
+  BEGIN
+    FOREACH target IN ARRAY ARRAY[
+      'log', 'runs', 'messages', 'topics', 'dedupe_keys', 'bookmarks', 'consumers', 'holds', 'policies', 'marks',
+      'closings', 'nodes', 'listeners', 'connections'
+    ] LOOP
+      EXECUTE format($sql$CREATE TRIGGER refuse_old_node BEFORE INSERT OR UPDATE OR DELETE ON %I
+        WHEN (current_setting('application_name') ~ '^tailwater_[0-9a-f]{16}$')
+        EXECUTE FUNCTION refuse_old_node()$sql$, target);
+    END LOOP;
+  END $$;
+  `,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;
 
-/** Creates or upgrades the schema in the caller's transaction. A lock serializes brokers that start together. */
-export async function migrate(sql: Sql, schema: string): Promise<void> {
-  sql.send("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", `tailwater migration of ${schema}`);
-  // The catalogs are queried as tables, since their caches may not yet show what the last holder of the lock made.
-  const [found] = await sql.rows<{ encoding: string; hasSchema: boolean; hasTables: boolean; hasFormat: boolean }>(
-    `SELECT current_setting('server_encoding') AS encoding,
-       EXISTS (SELECT FROM pg_namespace WHERE nspname = $1) AS "hasSchema",
-       EXISTS (SELECT FROM pg_tables WHERE schemaname = $1) AS "hasTables",
-       EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'tailwater_format') AS "hasFormat"`,
-    schema,
-  );
-  if (found?.encoding !== "UTF8" && found?.encoding !== "SQL_ASCII") {
-    throw new Error(`its encoding is ${found?.encoding}, which cannot hold all text. Use a database in UTF8`);
-  }
-  if (found.hasTables && !found.hasFormat) {
-    throw new Error("it has tables that are not Tailwater's. Choose another --db-schema");
-  }
-  if (!found.hasSchema) sql.send(`CREATE SCHEMA ${pg.escapeIdentifier(schema)}`);
-  if (!found.hasFormat) sql.send("CREATE TABLE tailwater_format AS SELECT 0 AS version");
-
-  const version = (await sql.value<number>("SELECT version FROM tailwater_format")) ?? 0;
-  if (version > FORMAT_VERSION) {
-    throw new Error(`it has format ${version}, and this version knows up to ${FORMAT_VERSION}. Upgrade Tailwater`);
-  }
-  if (version === FORMAT_VERSION) return;
-  for (const step of MIGRATIONS.slice(version)) sql.send(step);
-  sql.send("UPDATE log SET hint_secret = $1", randomBytes(32).toString("base64"));
-  sql.send("UPDATE tailwater_format SET version = $1", FORMAT_VERSION);
-}
+/** Nodes of this format and later check it in each transaction. */
+export const FIRST_CHECKED_FORMAT = 8;

@@ -1,4 +1,4 @@
-import { quote, stopping } from "../../model/errors.js";
+import { type BrokerError, quote, stopping } from "../../model/errors.js";
 import { type Lock, type Outcome, refusal } from "../../rules/command.js";
 import type { CommandName, InputOf, OutputOf } from "../../rules/commands.js";
 import { type NamedCall, Sequences } from "../group.js";
@@ -28,11 +28,13 @@ export class PostgresStore implements Store {
   readonly reads: Reads;
   onJobEvents: Store["onJobEvents"];
   readonly peers: Peers;
+  readonly formatChanged: Promise<BrokerError>;
   readonly #lockQueues: LockQueues;
   readonly #hints: Hints;
   readonly #health: Health;
   readonly #sequences = new Sequences();
   #onHint: ((hint: Hint) => void) | undefined;
+  #formatError: BrokerError | undefined;
   #closed: Promise<void> | undefined;
 
   private constructor(
@@ -79,6 +81,14 @@ export class PostgresStore implements Store {
         database.disconnectAll();
       },
     });
+    this.formatChanged = new Promise((resolve) => {
+      database.onFormatChanged = (error) => {
+        this.#formatError = error;
+        this.#health.stop();
+        this.#hints.listener.close();
+        resolve(error);
+      };
+    });
   }
 
   static async open(options: StoreOptions, report: (notice: unknown) => void): Promise<PostgresStore> {
@@ -107,7 +117,7 @@ export class PostgresStore implements Store {
   }
 
   get isAvailable(): boolean {
-    return this.#closed === undefined && this.#health.isUp;
+    return this.#closed === undefined && this.#formatError === undefined && this.#health.isUp;
   }
 
   recovery(): Promise<void> {
@@ -163,6 +173,6 @@ export class PostgresStore implements Store {
   }
 
   #refusal(): Error {
-    return this.#closed === undefined ? unavailable() : stopping();
+    return this.#formatError ?? (this.#closed === undefined ? unavailable() : stopping());
   }
 }

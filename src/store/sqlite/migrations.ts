@@ -259,6 +259,10 @@ const MIGRATIONS: readonly string[] = [
   ) STRICT;
   CREATE INDEX evicted_bookmarks_by_expiry ON evicted_bookmarks (expires_at);
   `,
+  `
+  ALTER TABLE log ADD COLUMN message_bytes INTEGER NOT NULL DEFAULT 0;
+  UPDATE log SET message_bytes = (SELECT coalesce(sum(bytes), 0) FROM topics);
+  `,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

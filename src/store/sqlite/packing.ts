@@ -27,7 +27,7 @@ export class CallPacker {
       packed.push(name, now, sequence, input);
       return;
     }
-    const { drafts, origin, producer, maxKeyBytes } = input as PublishRequest;
+    const { drafts, origin, producer, maxKeyBytes, maxLogBytes } = input as PublishRequest;
     packed.push(drafts.length, now, sequence);
     for (const draft of drafts) this.#addDraft(draft);
     this.messageCount += drafts.length;
@@ -35,7 +35,7 @@ export class CallPacker {
     else this.#addOrigin(origin);
     if (producer === undefined) packed.push(null);
     else packed.push(producer.key, producer.number, producer.answeredBelow, producer.follows);
-    packed.push(maxKeyBytes);
+    packed.push(maxKeyBytes, maxLogBytes);
   }
 
   #addDraft(draft: Draft): void {
@@ -114,7 +114,7 @@ export function unpackCalls(packed: PackedCalls): NamedCall[] {
     const producer: ProducerCall | undefined = skips(null)
       ? undefined
       : { key: next(), number: next(), answeredBelow: next(), follows: next() };
-    return { drafts, origin, producer, maxKeyBytes: next() };
+    return { drafts, origin, producer, maxKeyBytes: next(), maxLogBytes: next() };
   };
 
   const calls: NamedCall[] = [];

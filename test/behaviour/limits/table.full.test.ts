@@ -212,6 +212,7 @@ const TOTALS = {
 
 /** These shape what happens over time, rather than refuse a request, so their tests need a clock or an application. */
 const ELSEWHERE = {
+  maxLogBytes: "test/behaviour/limits/log-size.test.ts",
   maxHold: "test/behaviour/retention/age.test.ts",
   maxRemovalMarks: "test/behaviour/retention/gaps.test.ts",
   maxUnconfirmedPublishes: "test/behaviour/publish/repeats-cleanup.test.ts",

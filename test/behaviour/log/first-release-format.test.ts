@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { TestClock } from "../../support/clock.js";
 import { consumerApi, payloadsOf } from "../../support/features/consumers.js";
+import { scrape } from "../../support/features/metrics.js";
 import { NO_TIMED_CLEANUP, retentionApi } from "../../support/features/retention.js";
 import { databaseFrom } from "../../support/fixtures.js";
 import { history } from "../../support/reading.js";
@@ -56,6 +57,12 @@ test("a consumer keeps its user, its filter, its lease, its waiting key and its 
   expect(payloadsOf(await billing.pull())).toEqual(["sent"]);
   expect(await billing.ack([receipt])).toEqual([true]);
   expect(payloadsOf(await billing.pull())).toEqual(["paid again"]);
+});
+
+test("what it already holds counts towards --max-log-bytes", async () => {
+  const { url, admin } = await openFixture();
+  const logBytes = async () => (await scrape(url, { authorization: `Bearer ${admin.token}` })).tailwater_log_bytes;
+  expect(await logBytes()).toBe(88 + 8 * 200);
 });
 
 test("a subscription that was open resumes", async () => {

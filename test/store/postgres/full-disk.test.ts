@@ -4,11 +4,11 @@ import { expect, test } from "vitest";
 import { runSql } from "../../support/database.js";
 import { eventually } from "../../support/eventually.js";
 import { canPublish, publishUntilFull, smallDisk } from "../../support/limits/small-disk.js";
-import { ownPostgres } from "../../support/postgres/cluster.js";
+import { ack, ownPostgres, pull, putConsumer, spawnNodes } from "../../support/postgres/cluster.js";
 import { spawnBroker } from "../../support/process.js";
 import { history } from "../../support/reading.js";
 
-test("while the disk of Postgres's tables is full, publishes get STORAGE_FULL and reads go on", async (context) => {
+async function tablesOnSmallDisk(context) {
   const { folder, fill, free } = smallDisk(context, 8);
   const postgres = await ownPostgres(context);
   const location = join(folder, "tables");
@@ -17,6 +17,11 @@ test("while the disk of Postgres's tables is full, publishes get STORAGE_FULL an
   const db = postgres.url;
   await runSql({ db }, `CREATE TABLESPACE small LOCATION '${location}'`);
   await runSql({ db }, "ALTER ROLE CURRENT_USER SET default_tablespace = small");
+  return { db, fill, free };
+}
+
+test("while the disk of Postgres's tables is full, publishes get STORAGE_FULL and reads go on", async (context) => {
+  const { db, fill, free } = await tablesOnSmallDisk(context);
   const { http } = await spawnBroker({ db });
   const ids = [await http.publish({ topic: "t" })];
 
@@ -26,4 +31,25 @@ test("while the disk of Postgres's tables is full, publishes get STORAGE_FULL an
 
   free();
   await eventually(canPublish(http)).toBe(true);
+});
+
+test("under --max-log-bytes, every node refuses publishes before the disk is full, and workers drain the log", async (context) => {
+  const { db } = await tablesOnSmallDisk(context);
+  const [a, b] = await spawnNodes({ db, maxLogBytes: "3MiB", cleanupInterval: "1s" });
+  await a.http.run('mutation { putPolicy(input: { pattern: "t", deleteWhenAcked: true }) { pattern } }');
+  await putConsumer(a.http, { name: "c", topics: ["t"] });
+
+  // In all, more than the disk holds.
+  for (const _ of [1, 2, 3]) {
+    const stored = (await Promise.all([publishUntilFull(a.http), publishUntilFull(b.http)])).flat();
+    expect(stored).toHaveLength(53);
+    for (let acked = 0; acked < stored.length; ) {
+      const verdicts = await ack(b.http, await pull(b.http, "c"));
+      expect(verdicts).not.toContain(false);
+      acked += verdicts.length;
+    }
+    await eventually(() => a.http.run('{ topic(name: "t") { messageCount } }')).toEqual({ messageCount: 0 });
+    // As autovacuum would within a minute.
+    await runSql({ db }, "VACUUM messages");
+  }
 });

@@ -126,6 +126,7 @@ const FLAGS: { [Setting in ValueSetting]: [ValueKind<ServeSettings[Setting]>, st
   maxBlockedKeys: [count, "keys with messages waiting, at which a consumer ordered by key pauses"],
   windowBytes: [bytes, "memory for the recent messages that live readers share"],
   diskReserveBytes: [bytes, "publishes are refused while a SQLite file's disk has less than this free"],
+  maxLogBytes: [orNone(bytes), "publishes are refused while the log's messages take this much"],
   maxPayloadBytes: [bytes, "the size of a payload, as JSON text"],
   maxPayloadDepth: [wholeNumber(...NUMBER_RANGES.maxPayloadDepth), "how deep a payload or a filter may nest"],
   maxKeyBytes: [bytes, "the size of a key, an idempotency key or an owner"],

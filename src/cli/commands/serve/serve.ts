@@ -87,10 +87,11 @@ async function serve(flags: ServeSettings & { prune?: true; forceTypes?: true },
     `Tailwater is ready: open ${server.url} in a browser. The API is at ${server.url}/graphql.${alsoZeroMQ} The log is in ${broker.location}.`,
   );
 
-  await stop;
+  const failure = await Promise.race([stop.then(() => undefined), broker.formatChanged]);
   logger.info("Tailwater is stopping.");
   await server.stop();
   await broker.close();
+  if (failure !== undefined) throw failure;
   logger.info("Tailwater has stopped.");
 }
 

@@ -1,6 +1,6 @@
 import { BrokerError } from "../../../model/errors.js";
 import { Refused } from "../libpq/refused.js";
-import { migrate } from "../migrations.js";
+import { upgrade } from "../upgrade.js";
 import { Database, type DatabaseOptions } from "./database.js";
 import { ConnectionLost, driverError } from "./failures.js";
 import { Target } from "./target.js";
@@ -12,12 +12,8 @@ export async function connect(url: string, schema: string, options: DatabaseOpti
   try {
     database = new Database(target, options);
     // The migration has no time limit, so a server that does not answer is found out first.
-    await database.read("control", (sql) => sql.count("SELECT 1"));
-    await database.writeWithoutTimeout((sql) => {
-      // Every broker takes the migration's lock as it starts, so one that goes silent must not keep it.
-      sql.send(`SET LOCAL idle_in_transaction_session_timeout = ${options.dbTimeout}`);
-      return migrate(sql, schema);
-    });
+    await database.runAlone("control", "SELECT 1");
+    await upgrade(database, options.dbTimeout);
     return database;
   } catch (error) {
     await database?.close();

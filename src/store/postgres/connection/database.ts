@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
 import pg from "pg";
+import type { BrokerError } from "../../../model/errors.js";
 import { Connector } from "../libpq/connector.js";
 import { Pool } from "../libpq/pool.js";
-import { ConnectionLost, failureKindOf, outcomeUnknown } from "./failures.js";
+import { FORMAT_VERSION } from "../migrations.js";
+import { ConnectionLost, failureKindOf, formatChanged, outcomeUnknown } from "./failures.js";
 import { statementName } from "./prepared.js";
 import type { Target } from "./target.js";
 import { type Sql, Transaction } from "./transaction.js";
@@ -24,11 +26,17 @@ const MAX_ATTEMPTS = 3;
 
 /** Connections to one schema, and transactions on them that end in bounded time. */
 export class Database {
-  /** A short identifier for the schema, used as the NOTIFY channel and the `application_name`. */
+  /** A short identifier for the schema, used as the NOTIFY channel. */
   readonly tag: string;
   readonly connector: Connector;
+  /** The statement that makes a transaction give up on a lock in time. */
+  readonly limitLockWaits: string;
+  /** Told of each transaction that finds the schema in another format. */
+  onFormatChanged: ((error: BrokerError) => void) | undefined;
+  /** The `application_name` of writes. Not the bare tag, which the schema's triggers take for an old node. */
+  readonly #writerName: string;
   readonly #pools: Record<PoolName, Pool>;
-  readonly #preambles: { read: string; write: string; long: string };
+  readonly #preambles: Record<"read" | "write" | "long" | "migration", string>;
 
   constructor(
     readonly target: Target,
@@ -36,6 +44,8 @@ export class Database {
   ) {
     const { dbConnections, dbTimeout } = options;
     this.tag = `${APPLICATION_NAME}_${createHash("sha256").update(target.schema).digest("hex").slice(0, 16)}`;
+    this.#writerName = `${this.tag}_write`;
+    this.limitLockWaits = `SET LOCAL lock_timeout = ${Math.ceil(dbTimeout * TIMEOUT_FACTOR.lock)}`;
     this.connector = new Connector(target.parameters, { timeoutMs: dbTimeout, applicationName: APPLICATION_NAME });
     this.#pools = {
       log: this.#newPool(1, dbTimeout),
@@ -52,19 +62,21 @@ export class Database {
     // A stricter setting, which waits for standbys, is left as it is.
     const durable =
       "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'";
-    const bounded = [
-      // Lets `#endStalledTransactions` pick out this schema's writes, and not a copy or another schema's.
-      `SET LOCAL application_name = ${this.tag}`,
-      `SET LOCAL idle_in_transaction_session_timeout = ${dbTimeout}`,
-      `SET LOCAL lock_timeout = ${Math.ceil(dbTimeout * TIMEOUT_FACTOR.lock)}`,
-    ];
+    // Lets `#endStalledTransactions` pick out this schema's writes, and not a copy or another schema's.
+    const named = `SET LOCAL application_name = ${this.#writerName}`;
+    const limitStalls = `SET LOCAL idle_in_transaction_session_timeout = ${dbTimeout}`;
+    // It fails the transaction in the server, so nothing waits for its answer. Its lock on `tailwater_format` lasts to
+    // the commit, and keeps an upgrade out until then.
+    const checkFormat = `SELECT check_format(${FORMAT_VERSION})`;
     const unbounded = ["statement", "lock", "idle_in_transaction_session"].map(
       (name) => `SET LOCAL ${name}_timeout = 0`,
     );
     this.#preambles = {
-      read: [begin, ...byIndex].join(";"),
-      write: [begin, ...byIndex, ...bounded, durable].join(";"),
-      long: [begin, ...unbounded, durable].join(";"),
+      read: [begin, ...byIndex, this.limitLockWaits, checkFormat].join(";"),
+      write: [begin, ...byIndex, named, limitStalls, this.limitLockWaits, durable, checkFormat].join(";"),
+      long: [begin, ...unbounded, durable, checkFormat].join(";"),
+      // Every broker takes the migration's lock as it starts, so one that goes silent must not keep it.
+      migration: [begin, ...unbounded, limitStalls, durable].join(";"),
     };
   }
 
@@ -79,15 +91,16 @@ export class Database {
     );
   }
 
-  /** One statement that needs no transaction around it, nor any of our tables. */
-  async runAlone(pool: PoolName, text: string, ...values: unknown[]): Promise<void> {
-    await this.#retrying(() =>
+  /** One statement that needs no transaction around it, nor any of our tables. Gives its number of rows. */
+  async runAlone(pool: PoolName, text: string, ...values: unknown[]): Promise<number> {
+    const { rows } = await this.#retrying(() =>
       this.#withClient(pool, this.options.dbTimeout, (client) =>
         client.query({ name: statementName(client, text), text, values }).catch((error: unknown) => {
           throw error instanceof pg.DatabaseError ? error : new ConnectionLost(error);
         }),
       ),
     );
+    return rows.length;
   }
 
   /** Retries `work` if it certainly did not commit and a retry may help. Never retries when the outcome is unknown. */
@@ -96,9 +109,14 @@ export class Database {
     return this.#retrying(() => this.#transact(pool, this.#preambles.write, timeoutMs, committing(work)));
   }
 
-  /** For a migration or a copy, which may take any length of time. */
+  /** For a copy, which may take any length of time. */
   writeWithoutTimeout<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
     return this.#transact("shared", this.#preambles.long, undefined, committing(work));
+  }
+
+  /** The one kind of transaction that takes the schema in any format. It may take any length of time. */
+  migrate(work: (sql: Sql) => Promise<void>): Promise<void> {
+    return this.#retrying(() => this.#transact("shared", this.#preambles.migration, undefined, committing(work)));
   }
 
   /** Fails whatever is under way. After an outage even idle connections may be dead without knowing it. */
@@ -117,6 +135,7 @@ export class Database {
         return await attempt();
       } catch (error) {
         const kind = failureKindOf(error);
+        if (kind === "format") this.onFormatChanged?.(formatChanged(error));
         const failedAtOnce = performance.now() - startedAt < this.options.dbTimeout / 2;
         const mayHelp =
           kind === "deadlock" ||
@@ -129,15 +148,14 @@ export class Database {
 
   /** Postgres times out a transaction that stalls between statements, but not one that stalls halfway through one. */
   async #endStalledTransactions(): Promise<boolean> {
-    const ended = await this.read("control", (sql) =>
-      sql.count(
-        `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    const ended = await this.runAlone(
+      "control",
+      `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
          WHERE datname = current_database() AND usename = current_user AND application_name = $1
            AND wait_event IN ('ClientRead', 'ClientWrite') AND xact_start IS NOT NULL
            AND state_change < now() - $2 * interval '1 ms'`,
-        this.tag,
-        this.options.dbTimeout,
-      ),
+      this.#writerName,
+      this.options.dbTimeout,
     );
     return ended > 0;
   }

@@ -1,5 +1,6 @@
 import pg from "pg";
 import { BrokerError } from "../../../model/errors.js";
+import { FORMAT_VERSION } from "../migrations.js";
 
 /** What a failed transaction means for its caller. */
 export type FailureKind =
@@ -8,6 +9,8 @@ export type FailureKind =
   | "lock timeout"
   | "deadlock"
   | "disk full"
+  /** The schema is no longer in the format that this node knows. */
+  | "format"
   /** Anything else, which is a fault in the statement or its data. */
   | "fault";
 
@@ -32,12 +35,21 @@ export function failureKindOf(error: unknown): FailureKind {
   if (code === "55P03") return "lock timeout";
   if (code === "40P01" || code === "40001") return "deadlock";
   if (code === "53100") return "disk full";
+  if (code === "TW001") return "format";
   // Connection, resource and I/O errors, shutdowns and cancels, an idle transaction timed out, a read-only standby.
   return /^(08|53|57|58|25P03|25006)/.test(code) ? "connection" : "fault";
 }
 
 export function unavailable(): BrokerError {
   return new BrokerError("UNAVAILABLE", "The database cannot be reached, so nothing was changed. Try again shortly.");
+}
+
+export function formatChanged(error: unknown): BrokerError {
+  return new BrokerError(
+    "UNAVAILABLE",
+    `The database now has format ${(error as pg.DatabaseError).detail}, and this broker has ${FORMAT_VERSION}, ` +
+      "so it has stopped serving. Replace it with the version of Tailwater that the other nodes run.",
+  );
 }
 
 export function outcomeUnknown(): BrokerError {
@@ -57,6 +69,8 @@ export function toBrokerError(error: unknown): unknown {
     case "lock timeout":
     case "deadlock":
       return new BrokerError("UNAVAILABLE", "Another broker held the database up, so nothing was changed. Try again.");
+    case "format":
+      return formatChanged(error);
     case "disk full":
       return new BrokerError("STORAGE_FULL", "The database's disk is full, so nothing was stored. Free some space.");
     default:

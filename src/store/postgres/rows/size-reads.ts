@@ -1,4 +1,5 @@
 import type { LogTotals } from "../../../rules/ports/tx.js";
+import { LOG_TOTALS } from "../../columns/retention-columns.js";
 import type { SizeReads } from "../../store.js";
 import type { Queries } from "./log-reads.js";
 
@@ -15,7 +16,7 @@ export function sizeReads(sql: Queries): SizeReads {
     },
 
     async logTotals() {
-      const query = 'SELECT topic_count AS "topicCount", message_count AS "messageCount" FROM log WHERE only_row = 1';
+      const query = `SELECT ${LOG_TOTALS.selected} FROM log WHERE only_row = 1`;
       return (await sql.rows<LogTotals>(query))[0] as LogTotals;
     },
 

@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import type { LogTotals } from "../../../rules/ports/tx.js";
+import { LOG_TOTALS } from "../../columns/retention-columns.js";
 import type { SizeReads } from "../../store.js";
 import type { Statements } from "../statements.js";
 
@@ -15,7 +16,7 @@ export function sizeReads(sql: Statements, path: string): SizeReads {
     },
 
     async logTotals() {
-      return sql.row("SELECT topic_count AS topicCount, message_count AS messageCount FROM log") as LogTotals;
+      return sql.row(`SELECT ${LOG_TOTALS.selected} FROM log`) as LogTotals;
     },
 
     async idBehind(through, count) {
