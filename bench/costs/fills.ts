@@ -15,7 +15,8 @@ export function topics(count: number, withMessage: number): Fill {
      SELECT topic, id, id, 1, 1, ${now + DAY_MS} FROM messages`,
     `INSERT INTO topics (name, created_id, last_message_id, message_count, bytes)
      SELECT 'job.' || n, ${start}, ${start}, 0, 0 FROM ${numbers(count)} WHERE n > ${withMessage}`,
-    `UPDATE log SET head = head + ${withMessage}, last_created_at = ${now}, topic_count = ${count}, message_count = ${withMessage}`,
+    `UPDATE log SET head = head + ${withMessage}, last_created_at = ${now}, topic_count = ${count}, message_count = ${withMessage},
+       message_bytes = (SELECT coalesce(sum(bytes), 0) FROM topics)`,
   ];
 }
 
@@ -50,7 +51,8 @@ export function deadLetters(count: number): Fill {
      SELECT topic, id, 'dead', 1, 1, 1, ${now} FROM messages`,
     `UPDATE consumers SET record =
        replace(replace(record, '"dead":0', '"dead":${count}'), '"reached":${start}', '"reached":${start + count}')`,
-    `UPDATE log SET head = head + ${count}, last_created_at = ${now}, topic_count = 1, message_count = ${count}`,
+    `UPDATE log SET head = head + ${count}, last_created_at = ${now}, topic_count = 1, message_count = ${count},
+       message_bytes = (SELECT coalesce(sum(bytes), 0) FROM topics)`,
   ];
 }
 

@@ -36,7 +36,7 @@ db.exec(
   `INSERT INTO topics (name, created_id, last_message_id, message_count, bytes, sweep_at)
    SELECT topic, min(id), max(id), count(*), count(*) * ${bytes}, ${now + DAY_MS} FROM messages GROUP BY topic;
    UPDATE log SET head = head + ${messages}, last_created_at = ${now},
-     message_count = ${messages}, topic_count = (SELECT count(*) FROM topics);
+     message_count = ${messages}, message_bytes = ${messages * bytes}, topic_count = (SELECT count(*) FROM topics);
    COMMIT;
    PRAGMA journal_mode = WAL`,
 );

@@ -39,6 +39,28 @@ tests:
             exp_annotations:
               summary: "The broker a cannot reach its database."
 
+  - name: a log is nearly full only if it has a limit
+    interval: 1m
+    input_series:
+      - series: 'tailwater_log_bytes{job="tailwater", instance="a"}'
+        values: 80x4 95x10
+      - series: 'tailwater_max_log_bytes{job="tailwater", instance="a"}'
+        values: 100x15
+      - series: 'tailwater_log_bytes{job="unlimited", instance="b"}'
+        values: 95x15
+      - series: 'tailwater_max_log_bytes{job="unlimited", instance="b"}'
+        values: 0x15
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: TailwaterLogNearlyFull
+        exp_alerts: []
+      - eval_time: 12m
+        alertname: TailwaterLogNearlyFull
+        exp_alerts:
+          - exp_labels: { job: tailwater, severity: warning }
+            exp_annotations:
+              summary: "The log of tailwater is over 90% of --max-log-bytes."
+
   - name: a full disk and a fault are reported while they are recent
     interval: 1m
     input_series:
@@ -52,7 +74,7 @@ tests:
         exp_alerts:
           - exp_labels: { job: tailwater, instance: a, severity: critical }
             exp_annotations:
-              summary: "The broker a refuses publishes, as its disk is full."
+              summary: "The broker a refuses publishes, as its disk or its log is full."
       - eval_time: 10m
         alertname: TailwaterStorageFull
         exp_alerts: []

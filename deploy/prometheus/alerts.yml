@@ -23,7 +23,14 @@ groups:
         expr: increase(tailwater_storage_full_total[5m]) > 0
         labels: { severity: critical }
         annotations:
-          summary: "The broker {{ $labels.instance }} refuses publishes, as its disk is full."
+          summary: "The broker {{ $labels.instance }} refuses publishes, as its disk or its log is full."
+
+      - alert: TailwaterLogNearlyFull
+        expr: max by (job) (tailwater_log_bytes / (tailwater_max_log_bytes > 0)) > 0.9
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "The log of {{ $labels.job }} is over 90% of --max-log-bytes."
 
       - alert: TailwaterInternalErrors
         expr: increase(tailwater_internal_errors_total[15m]) > 0
