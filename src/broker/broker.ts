@@ -94,7 +94,7 @@ export class Broker {
   ) {
     this.accessChanges = new AccessChanges(deps, log);
     this.revocations = new Revocations(deps, this.accessChanges);
-    this.revokedTokens = new RevokedTokens(deps, this.accessChanges);
+    this.revokedTokens = new RevokedTokens(deps, this.log, this.accessChanges);
     this.presence = new Presence(deps, log.scheduler);
     this.topics = new Topics(deps, log);
     this.types = new EventTypes(deps, log);

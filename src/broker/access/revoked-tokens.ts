@@ -1,10 +1,15 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { RevocationIndex, type TokenIdentity, targetOf, tokenRevoked } from "../../model/claims/revocations.js";
-import type { BrokerError } from "../../model/errors.js";
+import { type BrokerError, hasCode } from "../../model/errors.js";
 import type { AccessChange } from "../../rules/ports/tx.js";
 import type { BrokerDeps } from "../deps.js";
+import type { Log } from "../log/log.js";
 import type { AccessChanges } from "./access-changes.js";
 
 const ROWS_PER_READ = 1000;
+/** Every broker acts on a revocation within this time. */
+const MAX_LAG_MS = 1000;
+const RETRY_MS = 100;
 
 interface Watched {
   readonly token: TokenIdentity;
@@ -20,9 +25,11 @@ export class RevokedTokens {
   #loadedAtMisses = -1;
   #loading: Promise<void> | undefined;
   #changesDuringLoad: AccessChange[] | undefined;
+  #lastCatchUp: Promise<unknown> | undefined;
 
   constructor(
     private readonly deps: BrokerDeps,
+    private readonly log: Log,
     changes: AccessChanges,
   ) {
     changes.listen((change) => {
@@ -40,6 +47,20 @@ export class RevokedTokens {
       this.#changesDuringLoad = undefined;
     });
     return this.#loading;
+  }
+
+  /**
+   * Await this before serving a request under a token. A broker that was frozen or cut off can get a request before it
+   * hears of a revocation. Undefined unless the copy may lag too far. Requests go on in the order in which they came.
+   */
+  catchUp(): Promise<unknown> | undefined {
+    const since = performance.now() - MAX_LAG_MS;
+    if (this.#lastCatchUp === undefined && !this.#lags(since)) return undefined;
+    const caughtUp = Promise.all([this.#lastCatchUp, this.#readChanges(since)]).finally(() => {
+      if (this.#lastCatchUp === caughtUp) this.#lastCatchUp = undefined;
+    });
+    this.#lastCatchUp = caughtUp;
+    return caughtUp;
   }
 
   /**
@@ -61,6 +82,23 @@ export class RevokedTokens {
   refusalOf(token: TokenIdentity): BrokerError | undefined {
     const reason = this.#index.size === 0 ? undefined : this.#index.reasonToRefuse(token, this.deps.clock.now());
     return reason === undefined ? undefined : tokenRevoked(reason);
+  }
+
+  /** While the store is away it refuses the request itself, and a subscription waits for it. */
+  #lags(since: number): boolean {
+    return (this.log.accessKnownAt < since || this.#loadedAtMisses !== this.#misses) && this.deps.store.isAvailable;
+  }
+
+  async #readChanges(since: number): Promise<void> {
+    while (this.#lags(since)) {
+      try {
+        if (this.log.accessKnownAt < since) await this.log.catchUp();
+        await this.refresh();
+      } catch (error) {
+        if (!hasCode(error, "UNAVAILABLE")) throw error;
+        await sleep(RETRY_MS);
+      }
+    }
   }
 
   #onChange(change: AccessChange): void {

@@ -20,6 +20,8 @@ export interface LogListener {
 
 /** Brings what other brokers have written into this one's window. */
 export class Follower {
+  /** It has told of each change of access that was committed before this `performance.now()`. */
+  accessKnownAt = Number.NEGATIVE_INFINITY;
   #current: Promise<void> | undefined;
   #next: Promise<void> | undefined;
   #hasHadMessages = false;
@@ -62,6 +64,7 @@ export class Follower {
 
   async #follow(known: (LogStatus & { next: Message[] }) | undefined): Promise<void> {
     const { store, clock } = this.deps;
+    const startedAt = performance.now();
     let status = known ?? (await this.peers.logStatus(this.window.isWatched ? this.window.head : undefined));
     if (status.needsNewRun) {
       await store.run("openRun", null, clock.now());
@@ -83,6 +86,8 @@ export class Follower {
     this.#hasHadMessages = status.lastCreatedAt > 0;
     // Before the messages, so that a reader who has lost access is not woken for them.
     if (status.lastAccessChange !== this.#lastAccessChange) await this.#readAccessChanges(status.lastAccessChange);
+    // A notification may have been on its way for any length of time.
+    if (known === undefined) this.accessKnownAt = startedAt;
     await this.listener.onTypesRevision(status.typesRevision);
     this.listener.onRemovals(status);
     this.listener.onSchedulesDue(status.schedulesDueAt);

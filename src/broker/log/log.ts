@@ -75,6 +75,11 @@ export class Log {
     return this.window.head;
   }
 
+  /** See `Follower`. On SQLite no other broker can change anything. */
+  get accessKnownAt(): number {
+    return this.#follower?.accessKnownAt ?? Number.POSITIVE_INFINITY;
+  }
+
   /** Shows readers the messages that a command appended after the id `after`. */
   committed(after: number, messages: readonly Message[]): void {
     const through = after + messages.length;

@@ -94,6 +94,11 @@ export class Executor {
 /** One for each root field that a document can have by default. A list can repeat an error far more often. */
 const MAX_FIELD_ERRORS = 128;
 
+/** A revocation ends a socket only once this broker has heard of it. */
+function checkTokenIfLagging({ broker, token }: Context): Promise<void> | undefined {
+  return token && broker.revokedTokens.catchUp()?.then(() => broker.revokedTokens.check(token));
+}
+
 /** A valid request, ready to run. */
 export class Operation {
   readonly #root: CompiledRoot | undefined;
@@ -131,7 +136,7 @@ export class Operation {
     return this.plan.weight;
   }
 
-  /** Runs a query or a mutation, and never rejects. The first resolver is called before this returns. */
+  /** Runs a query or a mutation, and never rejects. The first resolvers of operations are called in the order of these calls. */
   async execute(context: Context): Promise<string> {
     const root = this.#root;
     const { cost, deps } = this.plan;
@@ -139,6 +144,8 @@ export class Operation {
     const limiter = new ResultSizeLimiter(deps.limits, this.type === "mutation" ? "omit" : "fail");
     let queue: ReadQueue | undefined;
     try {
+      const checking = checkTokenIfLagging(context);
+      if (checking !== undefined) await checking;
       let render: () => string;
       if (root === undefined) {
         queue = new ReadQueue(deps.limits, this.type === "mutation");
@@ -165,6 +172,8 @@ export class Operation {
     }
     if (root === undefined) throw badInput("The subscription selects no field. Remove its @skip or @include.");
     context.pageCopies = this.plan.cost.pageCopies;
+    const checking = checkTokenIfLagging(context);
+    if (checking !== undefined) await checking;
     const source = (await this.#resolve(root, context)) as FeedSource<unknown>;
     const { live } = this;
     if (live === undefined) return new Feed(source, root.renderEvents, context, root.columnRenderer);

@@ -55,6 +55,8 @@ export class Authenticator {
     const verified = await this.#verify(credentials);
     const { user, grants, claims, expiresAt, tokenId, issuedAt } = verified;
     const token = { user, tokenId, issuedAt };
+    const catchingUp = revokedTokens.catchUp();
+    if (catchingUp !== undefined) await catchingUp;
     const refreshing = revokedTokens.refresh();
     if (refreshing !== undefined) await refreshing;
     if (expiresAt <= clock.now()) throw tokenExpired();

@@ -1,8 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { DEFAULT_BROKER_SETTINGS } from "../../../../src/broker/settings.js";
 import { copyToPostgres } from "../../../../src/store/backup/copy-to-postgres.js";
 import { newFile, newSchema, runSql } from "../../../support/database.js";
-import { startGuarded } from "../../../support/tokens.js";
+import { NO_POLL } from "../../../support/features/consumers.js";
+import { bearer, startGuarded } from "../../../support/tokens.js";
 
 const PAGES = 'subscription { pages(topics: ["t"]) { hasMore } }';
 const CHANGE = { kind: "revoke", revocation: { id: "token:a", revokedAt: 1, revokedBy: null, expiresAt: null } };
@@ -27,6 +29,42 @@ test.each([
 
   expect(await pages.ended()).toMatchObject({ code: 4403 });
   await expect(ann.run("{ head }")).rejects.toMatchObject({ revoked: true });
+});
+
+const refusesPublish = (client) => expect(client.publish({ topic: "t" })).rejects.toMatchObject({ revoked: true });
+
+// A node that never polls is like one that was frozen, or cut off from Postgres, and gets a request first.
+test.each([
+  ["over HTTP", ({ ann }) => refusesPublish(ann)],
+  ["on a socket that is open", ({ socket }) => expect(socket.publish({ topic: "t" })).rejects.toBeDefined()],
+  [
+    "to /events",
+    async ({ ann, url }) => {
+      const response = await fetch(`${url}/events?topic=t`, { method: "POST", headers: bearer(ann.token), body: "1" });
+      expect(response.status).toBe(401);
+    },
+  ],
+])("a node that has heard nothing for a second looks for revocations before it takes a publish %s", async (_, send) => {
+  const database = newSchema();
+  const { as, admin, url } = await startGuarded({ ...database, ...NO_POLL });
+  const ann = await as("ann", { append: ["t"] }, { jti: "a" });
+  const socket = ann.connect();
+  await socket.run("{ head }");
+  await runSql(database, "INSERT INTO revocations VALUES ('token:a', 1); UPDATE log SET last_access_change = 1");
+  await sleep(1010);
+
+  await send({ ann, socket, url });
+  expect(await admin.run('{ topic(name: "t") { name } }')).toBeNull();
+});
+
+test("publishes that wait for that look keep their order", async () => {
+  const { admin } = await startGuarded({ ...newSchema(), ...NO_POLL });
+  const socket = admin.connect();
+  await socket.run("{ head }");
+  await sleep(1010);
+
+  const ids = await Promise.all(Array.from({ length: 200 }, () => socket.publish({ topic: "t" })));
+  expect(ids).toEqual(ids.toSorted());
 });
 
 test("a copy from SQLite brings its revocations, even to a node that is running", async () => {
