@@ -42,11 +42,13 @@ export class Facts {
   readonly sightings: (Seen & { line: number })[];
   /** All that was sent and then sighted, in id order. An unconfirmed publish counts once anyone has seen it. */
   readonly messages: Message[];
+  readonly #byType: Map<Entry["type"], Numbered<Entry["type"]>[]>;
   readonly #sent: Map<string, Omit<Message, "id">>;
 
   constructor(history: readonly Entry[]) {
     const ids = new Map(history.flatMap(seenIn).map(({ id, tag }) => [tag, id]));
     this.entries = history.map((entry, index) => ({ ...withId(entry, ids), line: index + 1 }));
+    this.#byType = groupBy(this.entries, ({ type }) => type);
     this.end = this.all("end")[0];
     this.sightings = this.entries.flatMap((entry) =>
       seenIn(entry).map(({ id, tag }) => ({ id, tag, line: entry.line })),
@@ -60,7 +62,7 @@ export class Facts {
   }
 
   all<Type extends Entry["type"]>(type: Type): Numbered<Type>[] {
-    return this.entries.filter((entry) => entry.type === type) as Numbered<Type>[];
+    return (this.#byType.get(type)?.slice() ?? []) as Numbered<Type>[];
   }
 
   sent(tag: string): Omit<Message, "id"> | undefined {

@@ -4,7 +4,7 @@ import { parseReceipts } from "../../../src/model/consumers/receipt.js";
 import { TRIALS } from "../../topics.js";
 import type { Group, Stage } from "../actor.js";
 import { type Answer, dataOf, post, TIMEOUT_MS } from "../connections.js";
-import type { Job } from "./entries.js";
+import { type DeadLetterTrial, directionOf, type Job, type SeekTrial } from "./entries.js";
 import { insist, Trials } from "./trials.js";
 
 const TOPIC = `${TRIALS}jobs`;
@@ -28,7 +28,8 @@ type Delivery = { receipt: string; attempt: number; leaseEndsAt: string; message
 type State = { lastMessageId: string; deadLetters: { attempts: number; message: { id: string } }[] };
 
 export function consumerTrials(): Group {
-  const seeks = new Trials("the seeks", { least: 3, restMs: 1500 });
+  const directions = new Set<string>();
+  const seeks = new Trials("the seeks", { least: 3, restMs: 1500, isEnough: () => directions.size === 2 });
   const deadLetters = new Trials("the dead letters", { least: 1, restMs: 1000 });
   let ids: number[] = [];
   return {
@@ -40,13 +41,18 @@ export function consumerTrials(): Group {
     actors: {
       seeker(stage) {
         stage.record({ type: "trials", of: "seeks" });
-        return seeks.run(stage, (number) => trySeek(new Worker(stage, `trial.seek-${number}`, ids), number));
+        return seeks.run(stage, async (number, isLast) => {
+          const trial = await trySeek(new Worker(stage, `trial.seek-${number}`, ids), number, number <= 3 || isLast);
+          directions.add(directionOf(trial));
+          stage.record({ type: "seek trial", ...trial });
+        });
       },
       "failing worker"(stage) {
         stage.record({ type: "trials", of: "dead letters" });
-        return deadLetters.run(stage, (number) =>
-          tryDeadLetters(new Worker(stage, `trial.dead-${number}`, ids), number),
-        );
+        return deadLetters.run(stage, async (number, isLast) => {
+          const trial = await tryDeadLetters(new Worker(stage, `trial.dead-${number}`, ids), number === 1 || isLast);
+          stage.record({ type: "dead letter trial", ...trial });
+        });
       },
     },
     finish: () => Promise.all([seeks.finish(), deadLetters.finish()]),
@@ -54,9 +60,9 @@ export function consumerTrials(): Group {
 }
 
 /** Back and forward in turn. Every third time it hangs up at once, and so does not learn whether the consumer moved. */
-async function trySeek(worker: Worker, number: number): Promise<void> {
+async function trySeek(worker: Worker, number: number, isQuick: boolean): Promise<SeekTrial> {
   const { stage, name, ids } = worker;
-  const { url, token, random, record } = stage;
+  const { url, token, random } = stage;
   await worker.call(PUT, { maxAttempts: null });
   const [held, ...others] = await worker.pullSome(4);
   const before = [...(await worker.settle(others, "ack")), ...(await worker.settle([held], "none"))];
@@ -64,28 +70,29 @@ async function trySeek(worker: Worker, number: number): Promise<void> {
   // At least one job is left after it.
   const position = random.pick(number % 2 === 0 ? ids.slice(4, -1) : ids.slice(0, 3));
   const request = { query: SEEK, variables: { name, id: String(position) } };
-  const timeoutMs = number % 3 === 0 ? random.between(0, 3) : TIMEOUT_MS;
+  const timeoutMs = number % 3 === 0 ? random.between(0, isQuick ? 0 : 10) : TIMEOUT_MS;
   const answer = dataOf(await post<Answer<unknown>>(`${url}/graphql`, request, token, timeoutMs));
-  if (number > 3) await sleep(random.between(0, 1000));
+  if (!isQuick) await sleep(random.between(0, 1000));
 
   const [oldAck] = await worker.settle([held], "ack");
   const { jobs: after } = await worker.workUntilDone(() => "ack");
   const outcome = { wasAnswered: answer !== undefined, tookOldAck: oldAck?.ok === true };
-  record({ type: "seek trial", consumer: name, ids, before, position, ...outcome, after });
   await worker.call(DELETE);
+  return { consumer: name, ids, before, position, ...outcome, after };
 }
 
 /** Some jobs always fail, and some succeed at their last attempt. Now and then a failure is a lease that lapses. */
-async function tryDeadLetters(worker: Worker, number: number): Promise<void> {
+async function tryDeadLetters(worker: Worker, isQuick: boolean): Promise<DeadLetterTrial> {
   const { stage, name, ids } = worker;
-  const { random, record } = stage;
+  const { random } = stage;
   const maxAttempts = random.between(2, 3);
   await worker.call(PUT, { maxAttempts });
   const { jobs: before } = await worker.workUntilDone(({ message, attempt }) => {
-    if (attempt > ([maxAttempts * 9, maxAttempts - 1, 0][Number(message.id) % 3] as number)) return "ack";
-    return number > 1 && random.oneIn(15) ? "none" : "nack";
+    const failures = [Number.POSITIVE_INFINITY, maxAttempts - 1, 0][ids.indexOf(Number(message.id)) % 3] as number;
+    if (attempt > failures) return "ack";
+    return !isQuick && random.oneIn(15) ? "none" : "nack";
   });
-  if (number > 1) await sleep(random.between(0, 1000));
+  if (!isQuick) await sleep(random.between(0, 1000));
   let { deadLetters } = await worker.state();
   const letters = deadLetters.map(({ message, attempts }) => ({ id: Number(message.id), attempts }));
 
@@ -97,8 +104,8 @@ async function tryDeadLetters(worker: Worker, number: number): Promise<void> {
     after.push(...done.jobs);
     ({ deadLetters } = done.state);
   }
-  record({ type: "dead letter trial", consumer: name, ids, maxAttempts, before, letters, after });
   await worker.call(DELETE);
+  return { consumer: name, ids, maxAttempts, before, letters, after };
 }
 
 /** The only worker of one consumer. It sends each call until it is answered. */

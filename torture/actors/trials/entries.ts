@@ -27,6 +27,10 @@ export interface SeekTrial {
   after: Job[];
 }
 
+export function directionOf({ before, position }: SeekTrial): "back" | "forward" {
+  return before.some(({ id }) => id > position) ? "back" : "forward";
+}
+
 export interface DeadLetterTrial {
   consumer: string;
   ids: number[];

@@ -10,17 +10,17 @@ export class Trials {
   #isLast = false;
   #hasEnded = false;
 
-  /** It runs the first `least` with no rest between them, and even the shortest run waits for those. */
+  /** The first `least` have no rest between them. Even the shortest run waits for those, and until `isEnough`. */
   constructor(
     private readonly name: string,
-    private readonly pace: { least: number; restMs: number },
+    private readonly pace: { least: number; restMs: number; isEnough?(): boolean },
   ) {}
 
   async run(stage: Stage, trial: (number: number, isLast: boolean) => Promise<unknown>): Promise<void> {
-    const { least, restMs } = this.pace;
+    const { least, restMs, isEnough = () => true } = this.pace;
     try {
       for (let number = 1; !stage.signal.aborted; number++) {
-        const isLast = this.#isLast && number >= least;
+        const isLast = this.#isLast && number >= least && isEnough();
         await trial(number, isLast);
         if (isLast) break;
         if (number >= least && !this.#isLast) await sleep(stage.random.between(0, 2 * restMs));

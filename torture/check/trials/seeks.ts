@@ -1,3 +1,4 @@
+import { directionOf } from "../../actors/trials/entries.js";
 import type { Facts, Numbered, Violation } from "../facts.js";
 import { afterFirstFault, checkNeeds } from "./needs.js";
 
@@ -6,11 +7,10 @@ const rule = "seeks exact";
 export function* checkSeeks(facts: Facts): Generator<Violation> {
   const trials = facts.all("seek trial");
   for (const trial of trials) yield* checkSeek(trial);
-  const isBack = ({ before, position }: Numbered<"seek trial">): boolean => before.some(({ id }) => id > position);
   yield* checkNeeds(facts, "seeks", {
     "seeks under faults": afterFirstFault(facts, trials).length,
-    "seeks back": trials.filter(isBack).length,
-    "seeks forward": trials.filter((trial) => !isBack(trial)).length,
+    "seeks back": trials.filter((trial) => directionOf(trial) === "back").length,
+    "seeks forward": trials.filter((trial) => directionOf(trial) === "forward").length,
     "seeks with no answer": trials.filter(({ wasAnswered }) => !wasAnswered).length,
   });
 }
