@@ -27,6 +27,7 @@ export const READ_ARGUMENTS = {
 };
 
 export const FIND_MESSAGE = documentFor("query", "message", { id: "ID!" }, MESSAGE);
+export const HAS_POSITION = documentFor("query", "hasPosition", { lastMessageId: "ID!" });
 
 /** A document that calls one root field, with a variable for each argument. */
 export function documentFor(

@@ -27,7 +27,6 @@ export type {
   ExportOptions,
   ScheduleConfig,
 } from "./admin/config.js";
-export type { PutTypesOptions, PutTypesResult, StoredTypes, TopicType } from "./admin/topic-types.js";
 export type * from "./admin/types.js";
 export type { Crawl } from "./catch-up/crawl.js";
 export type { CrawlOptions, CrawlStatus, DeadPage, FetchedPage, PageContext } from "./catch-up/types.js";

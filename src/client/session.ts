@@ -20,6 +20,9 @@ export class Session {
   #pollMs = LONGEST_POLL_MS;
   /** Sends what has been held back for the rest of the turn, so that a later call does not overtake it. */
   sendHeldBack: (() => void) | undefined;
+  /** Calls `send` between the publishes made so far and later ones. With `topic`, it waits only for those on that. */
+  afterPublishes = <Value>(send: () => Promise<Value>, _signal?: AbortSignal, _topic?: string): Promise<Value> =>
+    send();
 
   constructor(
     private readonly transport: Transport,
@@ -94,6 +97,18 @@ export class Session {
   async repeatable<Value>(query: string, variables: object, signal: AbortSignal | undefined): Promise<Value> {
     const fixed = snapshot({ ...variables });
     return this.retrying(signal, () => this.once(query, fixed, signal));
+  }
+
+  /** `once` or `repeatable`, for a call that changes what becomes of publishes, and so must not overtake any. */
+  async change<Value>(
+    how: "once" | "repeatable",
+    query: string,
+    variables: object,
+    signal: AbortSignal | undefined,
+    topic?: string,
+  ): Promise<Value> {
+    const fixed = snapshot({ ...variables });
+    return this.afterPublishes(() => this[how]<Value>(query, fixed, signal), signal, topic);
   }
 
   /** Like `repeatable`, for a page. Unless the variable `size` is given, the page is as short as the broker needs. */

@@ -44,7 +44,7 @@ export interface PublishInput<Payload = unknown> {
   owner?: string;
   public?: boolean;
   ttl?: Duration;
-  /** Default: a random one, which covers this call's own retries. */
+  /** Makes a later call with the same key store nothing. The client's own retries need none. */
   idempotencyKey?: string;
   expectedLastId?: string;
   close?: boolean;

@@ -34,6 +34,15 @@ test("the publishes of one turn share a request, and a later call of another kin
   expect(await stored(client)).toEqual([0, 1, 2]);
 });
 
+test("changes and publishes are each sent once, in the order of the calls", async () => {
+  const { client, sent } = await watchedClient();
+  const publish = (topic: string) => client.publishBatch([{ topic }]);
+  const close = (topic: string) => client.closeTopic(topic);
+  await Promise.all([publish("a"), publish("b"), close("a"), close("b"), publish("c"), publish("d"), close("d")]);
+  const names = sent.map(({ variables }) => /"(name|topic)":"(.)"/.exec(variablesToJson(variables)).slice(1).join(" "));
+  expect(names).toEqual(["topic a", "topic b", "name a", "name b", "topic c", "topic d", "name d"]);
+});
+
 test("publishes of one turn fare as they would one after another, whatever is refused", async () => {
   const { url } = await startBroker({ maxPayloadBytes: 400, maxBatchMessages: 5, maxRequestBytes: 1500 });
   const kinds = {

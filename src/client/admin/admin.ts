@@ -1,11 +1,10 @@
 import { badInput, quote } from "../../model/errors.js";
-import { CONSUMER, documentFor, POLICY, TOPIC } from "../fields.js";
+import { CONSUMER, documentFor, HAS_POSITION, POLICY, TOPIC } from "../fields.js";
 import type { Session } from "../session.js";
 import { Batcher, isBatchTooLarge } from "../sizes.js";
 import type { CallOptions, Duration, Instant } from "../types.js";
 import * as configs from "./config.js";
 import { inspect, readDeadLetters, readPending, searchArguments } from "./jobs.js";
-import * as topicTypes from "./topic-types.js";
 import type * as Types from "./types.js";
 
 const NAME = { name: "String!" };
@@ -25,8 +24,8 @@ interface LetterOptions extends CallOptions, Types.DeadLetterSearch {
 }
 
 /**
- * The calls on consumers, topics and policies. Reads, puts and `closeTopic` are retried. The others could undo later
- * work if repeated, so they fail with UNAVAILABLE if the connection breaks before their answer.
+ * The calls that manage a broker. Reads, puts and `closeTopic` are retried. Deletions, seeks and the like could undo
+ * later work if repeated, so they fail with UNAVAILABLE if the connection breaks before their answer.
  */
 export class Admin {
   constructor(protected readonly session: Session) {}
@@ -52,17 +51,16 @@ export class Admin {
     const setsEither = input.rateLimit !== undefined || input.paused !== undefined;
     const fields = consumerFields(setsEither ? [...include, "rateLimit", "paused"] : include);
     const query = documentFor("mutation", "putConsumer", { input: "ConsumerInput!" }, fields);
-    return this.session.repeatable(query, { input }, signal);
+    return this.session.change("repeatable", query, { input }, signal);
   }
 
   deleteConsumer(name: string, { signal }: CallOptions = {}): Promise<boolean> {
-    return this.session.once(documentFor("mutation", "deleteConsumer", NAME), { name }, signal);
+    return this.session.change("once", documentFor("mutation", "deleteConsumer", NAME), { name }, signal);
   }
 
   /** Whether this log gave the position. `seekConsumer` takes others too, so ask first about an id that was typed. */
   hasPosition(lastMessageId: string, { signal }: CallOptions = {}): Promise<boolean> {
-    const query = documentFor("query", "hasPosition", { lastMessageId: "ID!" });
-    return this.session.repeatable(query, { lastMessageId }, signal);
+    return this.session.repeatable(HAS_POSITION, { lastMessageId }, signal);
   }
 
   seekConsumer(
@@ -75,7 +73,7 @@ export class Admin {
       { ...NAME, lastMessageId: "ID", since: "DateTime" },
       CONSUMER,
     );
-    return this.session.once(query, { ...to, name }, signal);
+    return this.session.change("once", query, { ...to, name }, signal);
   }
 
   /** A page of what the consumer has leased or waiting, in order of id. */
@@ -132,11 +130,17 @@ export class Admin {
   }
 
   closeTopic(name: string, { signal }: CallOptions = {}): Promise<Types.Topic> {
-    return this.session.repeatable(documentFor("mutation", "closeTopic", NAME, TOPIC), { name }, signal);
+    return this.session.change(
+      "repeatable",
+      documentFor("mutation", "closeTopic", NAME, TOPIC),
+      { name },
+      signal,
+      name,
+    );
   }
 
   deleteTopic(name: string, { signal }: CallOptions = {}): Promise<boolean> {
-    return this.session.once(documentFor("mutation", "deleteTopic", NAME), { name }, signal);
+    return this.session.change("once", documentFor("mutation", "deleteTopic", NAME), { name }, signal, name);
   }
 
   deleteMessage(id: string, { signal }: CallOptions = {}): Promise<boolean> {
@@ -177,21 +181,24 @@ export class Admin {
   putPolicy(input: Types.PolicyInput, { signal, include }: Types.PolicyOptions = {}): Promise<Types.Policy> {
     const fields = policyFields(input.requireOwner === undefined ? include : ["requireOwner"]);
     const query = documentFor("mutation", "putPolicy", { input: "PolicyInput!" }, fields);
-    return this.session.repeatable(query, { input }, signal);
+    return this.session.change("repeatable", query, { input }, signal);
   }
 
   deletePolicy(pattern: string, { signal }: CallOptions = {}): Promise<boolean> {
-    return this.session.once(documentFor("mutation", "deletePolicy", { pattern: "String!" }), { pattern }, signal);
+    const query = documentFor("mutation", "deletePolicy", { pattern: "String!" });
+    return this.session.change("once", query, { pattern }, signal);
   }
 
   /** The types that topics have been given. */
-  types(options: CallOptions = {}): Promise<topicTypes.StoredTypes> {
-    return topicTypes.readTypes(this.session, options);
+  types({ signal }: CallOptions = {}): Promise<Types.StoredTypes> {
+    const fields = "sdl topics { name topic pattern key strict subscription mutation }";
+    return this.session.repeatable(documentFor("query", "types", {}, fields), {}, signal);
   }
 
   /** Replaces the types of all topics with those of `sdl`. A breaking change fails with CONFLICT, unless forced. */
-  putTypes(sdl: string, options: topicTypes.PutTypesOptions = {}): Promise<topicTypes.PutTypesResult> {
-    return topicTypes.putTypes(this.session, sdl, options);
+  putTypes(sdl: string, { signal, force }: Types.PutTypesOptions = {}): Promise<Types.PutTypesResult> {
+    const query = documentFor("mutation", "putTypes", { sdl: "String!", force: "Boolean" }, "changed breakingChanges");
+    return this.session.change("repeatable", query, { sdl, force }, signal);
   }
 
   /** Makes types, policies, consumers and schedules be what `config` says. With a mistake in it, nothing changes. */

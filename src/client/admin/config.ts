@@ -2,7 +2,6 @@ import { parseJson } from "../../model/json/parse.js";
 import { documentFor } from "../fields.js";
 import type { Session } from "../session.js";
 import type { CallOptions, Duration, Filter, Instant, PublishInput } from "../types.js";
-import { snapshot } from "../variables.js";
 import type { ConsumerInput, PolicyInput } from "./types.js";
 
 /** What a configuration file holds. A section that is left out is left alone. */
@@ -61,11 +60,12 @@ export interface ExportOptions extends CallOptions {
   sections?: readonly (keyof Config)[];
 }
 
-const APPLY_ARGUMENTS = { config: "JSON!", dryRun: "Boolean", prune: "Boolean" };
-const APPLIED = "changes { section name action beforeText afterText } warnings { path message }";
-const APPLY = documentFor("mutation", "apply", APPLY_ARGUMENTS, APPLIED);
-/** An older broker would refuse the argument. */
-const FORCED_APPLY = documentFor("mutation", "apply", { ...APPLY_ARGUMENTS, force: "Boolean" }, APPLIED);
+const APPLY = documentFor(
+  "mutation",
+  "apply",
+  { config: "JSON!", dryRun: "Boolean", prune: "Boolean", force: "Boolean" },
+  "changes { section name action beforeText afterText } warnings { path message }",
+);
 const EXPORT = documentFor("query", "configText", { sections: "[String!]" });
 
 type Answer = Omit<ApplyResult, "changes"> & {
@@ -77,8 +77,8 @@ export async function apply(
   config: Config,
   { signal, dryRun, prune, force }: ApplyOptions,
 ): Promise<ApplyResult> {
-  const variables = snapshot({ config: config ?? {}, dryRun, prune, force });
-  const { changes, warnings } = await session.repeatable<Answer>(force ? FORCED_APPLY : APPLY, variables, signal);
+  const variables = { config: config ?? {}, dryRun, prune, force };
+  const { changes, warnings } = await session.change<Answer>("repeatable", APPLY, variables, signal);
   const settingsIn = (text: string): ConfigChange["before"] => parseJson(text) as ConfigChange["before"];
   return {
     changes: changes.map(({ beforeText, afterText, ...change }) => ({

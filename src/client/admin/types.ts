@@ -1,4 +1,4 @@
-/** What the client takes and gives for consumers, topics and policies. schema.graphql describes each field. */
+/** What the client takes and gives for the calls of `Admin`. schema.graphql describes each field. */
 import type { CallOptions, Duration, Filter, Gap, Instant, Message } from "../types.js";
 
 export interface ListOptions extends CallOptions {
@@ -166,4 +166,36 @@ export interface ConnectedClient {
   connectedAt: string;
   topics: string[];
   consumers: string[];
+}
+
+/** A type with `@topic`. */
+export interface TopicType {
+  name: string;
+  /** As written, such as "orders.{orderId}.placed". */
+  topic: string;
+  /** Such as "orders.*.placed". */
+  pattern: string;
+  /** The field that holds the message's key. */
+  key: string | null;
+  strict: boolean;
+  /** The names of its fields in the served schema. */
+  subscription: string;
+  mutation: string;
+}
+
+export interface StoredTypes {
+  /** As it was put. Empty if there are no types. */
+  sdl: string;
+  topics: TopicType[];
+}
+
+export interface PutTypesOptions extends CallOptions {
+  /** Puts them although they would break readers, publishers or stored messages. */
+  force?: boolean;
+}
+
+export interface PutTypesResult {
+  changed: boolean;
+  /** What `force` overrode. */
+  breakingChanges: string[];
 }

@@ -1,4 +1,5 @@
 import { BrokerError, hasCode } from "../../model/errors.js";
+import { Queue } from "../../model/queue.js";
 import { randomText, randomUuid } from "../random.js";
 import { OperationError, type Session } from "../session.js";
 import { allowedBy, checkRoomToPublish, isOverLimit } from "../sizes.js";
@@ -32,6 +33,8 @@ export class KeyedPublisher {
   /** False if `--max-key-bytes` has no room for our keys. The broker then recognises a retry by its operation's id. */
   #sendsKeys = true;
   readonly #unanswered = new Set<Call>();
+  /** The calls from the first change that waits for earlier publishes. */
+  readonly #held = new Queue<{ isChange: boolean; start(): void }>();
   readonly #attempts = new Set<Promise<void>>();
   #isRecovering = false;
   #failures = 0;
@@ -47,7 +50,7 @@ export class KeyedPublisher {
   /** Gives the first result that is not UNAVAILABLE. It may have other errors. */
   async send(operation: KeyedOperation, signal: AbortSignal | undefined): Promise<GraphQLResult> {
     const { query, operationName, variables = {}, sequenceVariable } = operation;
-    checkRoomToPublish(this.#unanswered.size);
+    checkRoomToPublish(this.#unanswered.size + this.#held.length);
     const call: Call = {
       query,
       operationName,
@@ -56,15 +59,34 @@ export class KeyedPublisher {
       signal,
       answer: deferred(),
     };
-    this.#unanswered.add(call);
     const stopListening = onAbort(signal, () => call.answer.reject(signal?.reason));
-    if (!this.#isRecovering) this.#attempt(call);
+    const start = (): void => {
+      if (signal?.aborted) return;
+      this.#unanswered.add(call);
+      if (!this.#isRecovering) this.#attempt(call);
+    };
+    this.#held.push({ isChange: false, start });
+    this.#startHeld();
     try {
       return await call.answer.promise;
     } finally {
       stopListening();
       this.#unanswered.delete(call);
+      this.#startHeld();
     }
+  }
+
+  /** Calls `send` once the publishes made so far are answered, and before any later one is sent. */
+  afterPublishes(send: () => Promise<void>): Promise<void> {
+    return new Promise((resolve) => {
+      this.#held.push({ isChange: true, start: () => resolve(send()) });
+      this.#startHeld();
+    });
+  }
+
+  #startHeld(): void {
+    while (this.#held.length > 0 && !(this.#held.at(0)?.isChange && this.#unanswered.size > 0))
+      this.#held.shift()?.start();
   }
 
   #attempt(call: Call): void {

@@ -13,6 +13,7 @@ import { findMessages } from "./add-trace.js";
 import { asTypedSubscription, followTyped } from "./follow-typed.js";
 import type { KeyedPublisher } from "./keyed-publisher.js";
 import { type PagedSubscription, type PageInfo, rewriteToPages } from "./rewrite-to-pages.js";
+import { rootFieldsOf } from "./root-fields.js";
 
 interface ApolloOperation {
   query: DocumentNode;
@@ -20,6 +21,9 @@ interface ApolloOperation {
   operationName?: string;
   getContext?(): object;
 }
+
+/** The mutations that change what becomes of publishes. `Admin` sends the same ones with `Session.change`. */
+const CHANGES = /^((put|seek|delete)Consumer|(put|delete)Policy|(close|delete)Topic|putTypes|apply)$/;
 
 type Emit = (result: GraphQLResult) => void;
 
@@ -78,7 +82,11 @@ async function run(
   const common = { operationName: definition?.name?.value, variables: snapshot(variables) };
   if (!paged) {
     const operation = { ...common, query: print(document) };
-    if (definition?.operation === "mutation") return session.stream(operation, signal, emit);
+    if (definition?.operation === "mutation") {
+      const send = (): Promise<void> => session.stream(operation, signal, emit);
+      const isChange = rootFieldsOf(document, definition, variables).some(({ node }) => CHANGES.test(node.name.value));
+      return isChange ? publisher.afterPublishes(send) : send();
+    }
     return session.retrying(signal, (madeProgress) =>
       session.stream(operation, signal, (result) => {
         madeProgress();

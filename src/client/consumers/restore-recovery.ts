@@ -1,11 +1,9 @@
 import { receiptWriter } from "../../model/consumers/receipt.js";
 import { hasCode } from "../../model/errors.js";
-import { documentFor } from "../fields.js";
+import { HAS_POSITION } from "../fields.js";
 import type { Session } from "../session.js";
+import { SETTLE_ACTIONS } from "./settler.js";
 import type { ConsumeOptions } from "./types.js";
-
-const EXTEND = documentFor("mutation", "extend", { receipts: "[ID!]!" }, "ok");
-const HAS_POSITION = documentFor("query", "hasPosition", { lastMessageId: "ID!" });
 
 /** What a worker does in case its broker comes back with an older copy of the log. */
 export class RestoreRecovery {
@@ -77,7 +75,7 @@ export class RestoreRecovery {
     this.#callsUnderWay++;
     const receipts = [receiptWriter({ consumer, epoch: 0, number: 0 })(this.#highestId)];
     session
-      .repeatable(EXTEND, { receipts }, signal)
+      .repeatable(SETTLE_ACTIONS.extend, { receipts }, signal)
       // Whatever refuses this refuses the worker's pulls too, and is reported there.
       .catch(() => {})
       .finally(() => this.#callsUnderWay--);

@@ -31,9 +31,17 @@ interface Call {
   /** In a joined request that has no answer. Later requests depend on that, even if this call has been aborted. */
   isJoined: boolean;
   isSettled: boolean;
-  resolve(answer: Published | Published[]): void;
+  resolve(answer: unknown): void;
   reject(reason: unknown): void;
   stopListening: (() => void) | undefined;
+  /** Set if it is no publish, and only keeps its place among them. */
+  readonly change: Change | undefined;
+}
+
+interface Change {
+  send(): Promise<unknown>;
+  /** As JSON, to be looked for in the inputs of earlier calls. Empty if it depends on all of them. */
+  readonly topic: string;
 }
 
 /**
@@ -61,6 +69,10 @@ export class Producer {
 
   constructor(private readonly session: Session) {
     session.sendHeldBack = this.#sendDue;
+    session.afterPublishes = (send, signal, topic) =>
+      this.#unansweredCount === 0
+        ? send()
+        : this.#call("", 0, true, signal, { send, topic: JSON.stringify(topic) ?? "" });
   }
 
   publish(input: PublishInput, signal: AbortSignal | undefined): Promise<Published> {
@@ -71,7 +83,13 @@ export class Producer {
     return this.#call(valueToJson([...inputs]), inputs.length, true, signal);
   }
 
-  #call<Answer>(json: string, count: number, isBatch: boolean, signal: AbortSignal | undefined): Promise<Answer> {
+  #call<Answer>(
+    json: string,
+    count: number,
+    isBatch: boolean,
+    signal: AbortSignal | undefined,
+    change?: Change,
+  ): Promise<Answer> {
     checkRoomToPublish(this.#unansweredCount);
     return new Promise((resolve, reject) => {
       const call: Call = {
@@ -87,6 +105,7 @@ export class Producer {
         resolve: resolve as Call["resolve"],
         reject,
         stopListening: undefined,
+        change,
       };
       this.#nextNumber += count;
       this.#unansweredCount++;
@@ -123,8 +142,13 @@ export class Producer {
       // False during the attempt, or the session would have later calls sent ahead of it.
       this.#isSendDue = false;
       const calls = this.#takeRequest();
-      if (calls.length === 0) return;
-      this.#attempt(calls);
+      const [first] = calls;
+      if (first === undefined) return;
+      if (first.change === undefined) this.#attempt(calls);
+      else {
+        first.resolve(first.change.send());
+        this.#settle(first);
+      }
       this.#isSendDue = true;
     }
   };
@@ -137,6 +161,11 @@ export class Producer {
       if (!call.isSettled && !call.signal?.aborted) {
         const oldest = this.#sent.at(0);
         if (this.#isRecovering) break;
+        if (call.change !== undefined) {
+          if (calls.length > 0 || this.#hasUnanswered(call.change.topic)) break;
+          this.#unsent.shift();
+          return [call];
+        }
         if (oldest !== undefined && call.number + call.count - oldest.number > MAX_MESSAGES_IN_FLIGHT) break;
         characters += call.json.length;
         if (calls.length > 0 && (characters > this.#joinLimit.characters || !this.#mayJoin(calls, call))) break;
@@ -146,6 +175,14 @@ export class Producer {
       this.#unsent.shift();
     }
     return calls;
+  }
+
+  #hasUnanswered(text: string): boolean {
+    for (let index = this.#sent.length - 1; index >= 0; index--) {
+      const { isSettled, json } = this.#sent.at(index) as Call;
+      if (!isSettled && json.includes(text)) return true;
+    }
+    return false;
   }
 
   #mayJoin(calls: readonly Call[], next: Call): boolean {
