@@ -6,6 +6,7 @@ import { BrokerError, badInput, hasCode, messageOf } from "../model/errors.js";
 import { formatDuration } from "../model/time/duration.js";
 import type { ClientFlags } from "./options/client-command.js";
 import { warn } from "./output/output.js";
+import { type PagedListing, printList } from "./output/table.js";
 
 const MAX_CONNECT_WAIT_MS = 5000;
 const MAX_RETRY_WAIT_MS = 2000;
@@ -46,6 +47,19 @@ export async function callBroker<Answer>(
     answer = await timed((options) => call(client, options));
   });
   return answer;
+}
+
+/** For a command that prints every page of a list. Only an empty one ends it, since the broker may cut a page short. */
+export function listFromBroker<Row>(
+  flags: ClientFlags,
+  read: (client: Client, options: CallOptions & { after?: string }) => Promise<Row[]>,
+  { cursorOf, ...listing }: PagedListing<Row>,
+): Promise<void> {
+  async function* pages(client: Client, timed: TimedCall): AsyncGenerator<Row[]> {
+    const next = (after?: string): Promise<Row[]> => timed((call) => read(client, { ...call, after }));
+    for (let page = await next(); page.length > 0; page = await next(cursorOf(page.at(-1) as Row))) yield page;
+  }
+  return withBroker(flags, (client, timed) => printList(flags, pages(client, timed), listing));
 }
 
 export async function openClient({ url, token: given, tokenFile, timeout }: ClientFlags): Promise<Client> {

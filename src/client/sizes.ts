@@ -11,6 +11,12 @@ export function allowedBy({ message }: BrokerError): number {
   return Number(/; the limit is (\d+) \(--/.exec(message)?.[1]);
 }
 
+/** The wait that a rate limit asks for. */
+export function retryAfterMsOf(error: unknown): number | undefined {
+  const ms = error instanceof BrokerError ? error.details.retryAfterMs : undefined;
+  return typeof ms === "number" ? ms : undefined;
+}
+
 /** Whether the call did nothing, and might be accepted with fewer items. */
 export function isBatchTooLarge(error: unknown): boolean {
   return isOverLimit(error, "maxBatchMessages", "maxRequestBytes", "maxRequestValues", "maxResultFields");

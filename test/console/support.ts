@@ -1,16 +1,13 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Browser, chromium } from "playwright-core";
+import type { Browser } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 import { startBroker } from "../support/broker.js";
-import { findOnPath, requireTool } from "../support/tools.js";
+import { launchChromium } from "../support/programs/chromium.js";
 
-const executablePath = findOnPath("chromium", "chromium-browser", "google-chrome");
-const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
-
-let browser: Promise<Browser> | undefined;
-afterAll(async () => (await browser)?.close());
+let browser: Browser | undefined;
+afterAll(() => browser?.close());
 
 /** One broker for all of a file's cases, each of which keeps to its own names. */
 export function shareBroker(options = {}) {
@@ -24,9 +21,8 @@ export function shareBroker(options = {}) {
 
 /** The console in a new browser profile. The test fails on a script's error, a CSP violation or a request elsewhere. */
 export async function openConsole(context, address: string, options = {}) {
-  requireTool(context, "chromium", executablePath);
-  browser ??= chromium.launch({ executablePath, args: QUIET });
-  const profile = await (await browser).newContext({ viewport: { width: 1280, height: 800 }, ...options });
+  browser ??= await launchChromium(context, () => {});
+  const profile = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
   const page = await profile.newPage();
   const faults = [];
   const requested: string[] = [];

@@ -2,19 +2,18 @@
  * Follows the README and the tutorial as a reader would, in one shell that lasts for the whole page. Their blocks are
  * those of runner.ts, and one more: ```text page is what the browser comes to show, with no reload.
  */
+
 import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { chromium } from "playwright-core";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { webSocketClient } from "../support/clients.js";
 import { newFolder } from "../support/database.js";
 import { eventually } from "../support/eventually.js";
 import { spawnProgram } from "../support/process.js";
+import { launchChromium } from "../support/programs/chromium.js";
 import { freePort } from "../support/programs/daemons.js";
 import { findOnPath, requireTool } from "../support/tools.js";
 import { blocksIn, comparable, isFile, runOperation } from "./runner.js";
-
-const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
 
 test("the README's subscriber carries on through a killed broker", async (context) => {
   requireTool(context, "curl", findOnPath("curl"));
@@ -24,12 +23,9 @@ test("the README's subscriber carries on through a killed broker", async (contex
 });
 
 test("the tutorial works from its first step to its last", { timeout: 180_000 }, async (context) => {
-  const executablePath = findOnPath("chromium", "chromium-browser", "google-chrome");
-  requireTool(context, "chromium", executablePath);
   requireTool(context, "curl", findOnPath("curl"));
   const { blocks, follow, brokerUrl, siteUrl, shell } = await openTerminal("docs/tutorial.md");
-  const browser = await chromium.launch({ executablePath, args: QUIET });
-  onTestFinished(() => browser.close());
+  const browser = await launchChromium(context);
   const page = await browser.newPage();
   const problems = [];
   page.on("pageerror", (error) => problems.push(error));

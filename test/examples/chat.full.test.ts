@@ -1,12 +1,9 @@
-import { chromium } from "playwright-core";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { collect, connect, statesOf, upTo } from "../client/support.js";
 import { eventually } from "../support/eventually.js";
 import { codeOf } from "../support/features/application.js";
-import { findOnPath, requireTool } from "../support/tools.js";
+import { launchChromium } from "../support/programs/chromium.js";
 import { serveExample } from "./programs.js";
-
-const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
 
 async function signIn(url: string, user: string) {
   const token = await (await fetch(`${url}/sign_in/${user}`, { method: "POST" })).text();
@@ -51,15 +48,12 @@ test("a join and a ban take effect on the socket that the user has, and in that 
 });
 
 test("the page scrolls back, shows who is here, and bans", { timeout: 120_000 }, async (context) => {
-  const executablePath = findOnPath("chromium", "chromium-browser", "google-chrome");
-  requireTool(context, "chromium", executablePath);
   const { url } = await serveExample("chat/server.js");
   const { post, client } = await signIn(url, "ann");
   await post("/join/general");
   await client.publishBatch(upTo(25).map((n) => ({ topic: "rooms.general", payload: `Line ${n}` })));
   const lines = upTo(25).map((n) => `ann Line ${n}`);
-  const browser = await chromium.launch({ executablePath, args: QUIET });
-  onTestFinished(() => browser.close());
+  const browser = await launchChromium(context);
   const problems = [];
   const press = (page, name: string) => page.getByRole("button", { name }).click();
   const texts = (page, selector: string) => () => page.locator(selector).allTextContents();

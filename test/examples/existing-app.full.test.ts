@@ -1,15 +1,12 @@
 import { readFileSync } from "node:fs";
-import { chromium } from "playwright-core";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { httpClient } from "../support/clients.js";
 import { startOwnServer } from "../support/embedded.js";
 import { eventually } from "../support/eventually.js";
 import { startProxy } from "../support/network/proxy.js";
-import { findOnPath, requireTool } from "../support/tools.js";
+import { launchChromium } from "../support/programs/chromium.js";
 import { runExample, serveExample } from "./programs.js";
 
-const executablePath = findOnPath("chromium", "chromium-browser", "google-chrome");
-const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
 const PLACE = 'mutation ($number: Int!) { placeOrder(number: $number, dish: "soup") { number } }';
 
 test.for([
@@ -17,12 +14,10 @@ test.for([
   ["after", [], "Live, 9 received, 0 missed"],
 ])("%s: through a cut link and a killed server, the page misses the orders %j", async (row, context) => {
   const [version, missed, status] = row;
-  requireTool(context, "chromium", executablePath);
   const server = await serveExample(`existing-app/${version}.js`);
   const proxy = await startProxy(server.url);
   const refusing = await startOwnServer((_, response) => response.writeHead(503).end());
-  const browser = await chromium.launch({ executablePath, args: QUIET });
-  onTestFinished(() => browser.close());
+  const browser = await launchChromium(context);
   const page = await browser.newPage();
   const problems = [];
   page.on("pageerror", (error) => problems.push(error));

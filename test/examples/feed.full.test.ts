@@ -1,15 +1,10 @@
 import { once } from "node:events";
-import { chromium } from "playwright-core";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { connect, inputs, upTo } from "../client/support.js";
 import { spawnBroker, spawnProgram } from "../support/process.js";
-import { findOnPath, requireTool } from "../support/tools.js";
-
-const executablePath = findOnPath("chromium", "chromium-browser", "google-chrome");
-const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
+import { launchChromium } from "../support/programs/chromium.js";
 
 test("the feed shows each of 1,000 replayed messages once, and goes on across a restart", async (context) => {
-  requireTool(context, "chromium", executablePath);
   const broker = await spawnBroker();
   const client = connect(broker.url);
   const replayed = upTo(1000).map((n) => `Message ${n}`);
@@ -18,8 +13,7 @@ test("the feed shows each of 1,000 replayed messages once, and goes on across a 
   const site = spawnProgram([process.execPath, "examples/feed/serve.js"], { env, detached: true });
   const [url] = /http:\S+/.exec((await once(site.child.stdout, "data"))[0]);
 
-  const browser = await chromium.launch({ executablePath, args: QUIET });
-  onTestFinished(() => browser.close());
+  const browser = await launchChromium(context);
   const page = await browser.newPage();
   const problems = [];
   page.on("pageerror", (error) => problems.push(error));

@@ -1,11 +1,9 @@
 import { readFileSync } from "node:fs";
-import { chromium } from "playwright-core";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { eventually } from "../support/eventually.js";
+import { launchChromium } from "../support/programs/chromium.js";
 import { findOnPath, requireTool } from "../support/tools.js";
 import { runExample, runProgram, serveExample } from "./programs.js";
-
-const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
 
 async function setUp() {
   const server = await serveExample("pipeline-status/server.js");
@@ -46,11 +44,8 @@ test("curl reads a stretch of the past, and follows a group live", async (contex
 test("the page shows each event once across a kill, and takes since, until and a filter", {
   timeout: 120_000,
 }, async (context) => {
-  const executablePath = findOnPath("chromium", "chromium-browser", "google-chrome");
-  requireTool(context, "chromium", executablePath);
   const { server, run, between } = await setUp();
-  const browser = await chromium.launch({ executablePath, args: QUIET });
-  onTestFinished(() => browser.close());
+  const browser = await launchChromium(context);
   const page = await browser.newPage();
   const problems = [];
   page.on("pageerror", (error) => problems.push(error));

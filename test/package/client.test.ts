@@ -5,13 +5,11 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
-import { chromium } from "playwright-core";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { spawnBroker } from "../support/process.js";
-import { findOnPath, requireTool } from "../support/tools.js";
+import { launchChromium } from "../support/programs/chromium.js";
 import { checkTypes, newProject, packClient, ROOT, run, runModule } from "./support.js";
 
-const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
 const project = newProject();
 const readJson = (...path: string[]) => JSON.parse(readFileSync(join(...path), "utf8"));
 
@@ -70,14 +68,11 @@ test("bundled for a browser it takes nothing of Node's, and publishes and subscr
   console.log(`The bundle is ${Math.round(gzipSync(outputFiles[0].contents).length / 1000)} kB, gzipped.`);
   expect([...packages].sort()).toEqual(["graphql", "graphql-ws", "tailwater-client"]);
 
-  const executablePath = findOnPath("chromium", "chromium-browser", "google-chrome");
-  requireTool(context, "chromium", executablePath);
   const { url } = await spawnBroker();
   const site = createServer((_, response) => response.setHeader("content-type", "text/html").end("<title>App</title>"));
   await once(site.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void site.close());
-  const browser = await chromium.launch({ executablePath, args: QUIET });
-  onTestFinished(() => browser.close());
+  const browser = await launchChromium(context);
   const page = await browser.newPage();
   await page.goto(`http://127.0.0.1:${site.address().port}`);
   await page.addScriptTag({ content: outputFiles[0].text });

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import Database from "better-sqlite3";
 import pg from "pg";
 import { inject, onTestFinished } from "vitest";
 
@@ -37,5 +38,16 @@ export async function runSql({ db, dbSchema = "tailwater" }, text: string, value
     return (await client.query(text, values)).rows;
   } finally {
     await client.end();
+  }
+}
+
+/** The numbers in a query's one column, read beside the brokers from a database of either kind. */
+export async function readNumbers(database, query: string): Promise<number[]> {
+  if (database.dbSchema) return (await runSql(database, query)).map((row) => Number(Object.values(row)[0]));
+  const file = new Database(database.db, { readonly: true });
+  try {
+    return file.prepare(query).pluck().all();
+  } finally {
+    file.close();
   }
 }

@@ -1,7 +1,7 @@
 import { Command, Option } from "commander";
 import { DEFAULT_BROKER_SETTINGS } from "../../broker/settings.js";
 import type { CopyOptions } from "../../store/backup/copy-to-postgres.js";
-import { isSwitchedOn, variableName } from "../options/flags.js";
+import { isSwitchedOn, required, variableName } from "../options/flags.js";
 import { settingFlag } from "./serve/serve-flags.js";
 
 interface CopyFlags extends Pick<CopyOptions, "from" | "to" | "dbSchema" | "dbTimeout"> {
@@ -9,12 +9,10 @@ interface CopyFlags extends Pick<CopyOptions, "from" | "to" | "dbSchema" | "dbTi
 }
 
 export function copyCommand(): Command {
-  const required = (flags: string, name: string, description: string): Option =>
-    new Option(flags, description).env(variableName(name)).makeOptionMandatory();
   return new Command("copy")
     .description("move a stopped SQLite log to Postgres, with its ids, consumers and positions")
-    .addOption(required("--from <file>", "from", "the SQLite file, which keeps its contents"))
-    .addOption(required("--to <url>", "to", "the postgres:// URL; the schema there must be new or empty"))
+    .addOption(required(new Option("--from <file>", "the SQLite file, which keeps its contents")))
+    .addOption(required(new Option("--to <url>", "the postgres:// URL; the schema there must be new or empty")))
     .addOption(settingFlag("dbSchema"))
     .addOption(settingFlag("dbTimeout"))
     .option("--json", `print the result as JSON (env: ${variableName("json")})`)

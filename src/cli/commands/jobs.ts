@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import type { JobStatus, PendingJob } from "../../client/index.js";
 import { BrokerError, quote } from "../../model/errors.js";
-import { callBroker, withBroker } from "../connect.js";
+import { callBroker, listFromBroker } from "../connect.js";
 import { action, type ClientFlags, clientCommand } from "../options/client-command.js";
 import { describeMessage, exactMessage } from "../output/message-format.js";
 import { printLines, printResult } from "../output/output.js";
-import { allPages, type Columns, type Listing, printList } from "../output/table.js";
+import { type Columns, type PagedListing, printList } from "../output/table.js";
 
 const JOB_COLUMNS: Columns<Omit<JobStatus, "consumer">> = {
   STATE: ({ state, waitingFor }) =>
@@ -18,8 +18,9 @@ const JOB_COLUMNS: Columns<Omit<JobStatus, "consumer">> = {
   REASON: (job) => job.reason,
 };
 
-const PENDING: Listing<PendingJob> = {
+const PENDING: PagedListing<PendingJob> = {
   columns: { ID: (job) => job.message.id, TOPIC: (job) => job.message.topic, ...JOB_COLUMNS },
+  cursorOf: (job) => job.message.id,
   whenEmpty: "It has nothing leased or waiting.",
   toJson: (job) => ({ ...job, message: exactMessage(job.message) }),
 };
@@ -48,12 +49,5 @@ async function inspect(flags: ClientFlags, id: string): Promise<void> {
 }
 
 export function listPending(flags: ClientFlags, name: string): Promise<void> {
-  return withBroker(flags, (client, timed) => {
-    const read = (after?: string): Promise<PendingJob[]> => timed((call) => client.pending(name, { ...call, after }));
-    return printList(
-      flags,
-      allPages(read, (job) => job.message.id),
-      PENDING,
-    );
-  });
+  return listFromBroker(flags, (client, page) => client.pending(name, page), PENDING);
 }

@@ -39,10 +39,8 @@ export function policyCommand(): Command {
   subcommand(policy, "list", "list policies (the default)", "tailwater policy list --json").action(action(list));
   subcommand(policy, "set <pattern>", "create a policy, or change the settings given and keep the rest", example)
     .addOption(limitFlag("--max-age <duration>", "how long a message is kept, or forever", keepingTime("maxAge")))
-    .addOption(
-      limitFlag("--max-messages <number>", "the most in each topic, or none", (text) => messageCount.parse(text, 0)),
-    )
-    .addOption(limitFlag("--max-bytes <bytes>", "the most in each topic, or none", (text) => bytes.parse(text, 0)))
+    .addOption(limitFlag("--max-messages <number>", "the most in each topic, or none", messageCount.parse))
+    .addOption(limitFlag("--max-bytes <bytes>", "the most in each topic, or none", bytes.parse))
     .addOption(parsedFlag("--when-full <choice>", "drop-oldest or reject-new", parseWhenFull))
     .addOption(
       limitFlag(

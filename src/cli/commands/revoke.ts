@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import type { Revocation, RevocationTarget } from "../../client/index.js";
 import { BrokerError, badInput, quote } from "../../model/errors.js";
-import { callBroker, withBroker } from "../connect.js";
+import { callBroker, listFromBroker } from "../connect.js";
 import { action, type ClientFlags, clientCommand, subcommand } from "../options/client-command.js";
 import { keepingTime, parsedFlag } from "../options/flags.js";
 import { printResult } from "../output/output.js";
-import { allPages, type Columns, printList } from "../output/table.js";
+import type { Columns } from "../output/table.js";
 
 type TargetFlags = ClientFlags & { tokenId?: string };
 
@@ -54,10 +54,10 @@ async function revoke(flags: TargetFlags & { keepFor?: number }, user?: string):
 }
 
 function list(flags: ClientFlags): Promise<void> {
-  return withBroker(flags, (client, timed) => {
-    const read = (after?: string): Promise<Revocation[]> => timed((call) => client.revocations({ ...call, after }));
-    const pages = allPages(read, (revocation) => revocation.id);
-    return printList(flags, pages, { columns: COLUMNS, whenEmpty: "Nothing is revoked." });
+  return listFromBroker(flags, (client, page) => client.revocations(page), {
+    cursorOf: ({ id }) => id,
+    columns: COLUMNS,
+    whenEmpty: "Nothing is revoked.",
   });
 }
 

@@ -7,11 +7,11 @@ import { stringifyJson } from "../../model/json/json.js";
 import { parseDateTime } from "../../model/time/date-time.js";
 import { parseDuration } from "../../model/time/duration.js";
 import { readTraceContext, withTraceContext } from "../../model/trace-context.js";
-import { callBroker, withBroker } from "../connect.js";
+import { callBroker, listFromBroker } from "../connect.js";
 import { action, type ClientFlags, clientCommand, subcommand } from "../options/client-command.js";
 import { keepingTime, parsedFlag } from "../options/flags.js";
 import { printResult } from "../output/output.js";
-import { aligned, allPages, type Listing, printList } from "../output/table.js";
+import { aligned, type PagedListing } from "../output/table.js";
 import { type Payload, readPayloads } from "./publish/payloads.js";
 import { addHeader, chooseInput } from "./publish/publish.js";
 
@@ -24,7 +24,7 @@ interface PutFlags extends ClientFlags, Omit<ScheduleInput, "message"> {
   close?: true;
 }
 
-const LISTING: Listing<Schedule> = {
+const LISTING: PagedListing<Schedule> = {
   columns: {
     ID: (schedule) => schedule.id,
     NAME: (schedule) => schedule.name,
@@ -35,6 +35,7 @@ const LISTING: Listing<Schedule> = {
     PUBLISHED: (schedule) => schedule.publishedCount,
     REFUSED: (schedule) => schedule.refusedCount,
   },
+  cursorOf: (schedule) => schedule.id,
   whenEmpty: "There are no schedules.",
   toJson: exactSchedule,
 };
@@ -75,12 +76,7 @@ export function schedulesCommand(): Command {
 
 function list(flags: ClientFlags & { user?: string; named?: true }): Promise<void> {
   const { user, named } = flags;
-  return withBroker(flags, (client, timed) => {
-    const read = (after?: string): Promise<Schedule[]> =>
-      timed((call) => client.schedules({ ...call, user, named, after }));
-    const pages = allPages(read, (schedule) => schedule.id);
-    return printList(flags, pages, LISTING);
-  });
+  return listFromBroker(flags, (client, page) => client.schedules({ ...page, user, named }), LISTING);
 }
 
 async function put(flags: PutFlags, topic: string, argument?: string): Promise<void> {

@@ -3,7 +3,7 @@ import type { Filter, Gap } from "../../client/index.js";
 import { parseFilterTerms } from "../../model/filter/shorthand.js";
 import { reportOutages, withBroker } from "../connect.js";
 import { action, type ClientFlags, clientCommand, switchFlag } from "../options/client-command.js";
-import { parsedFlag, timeFlag, toInstant, withVariable } from "../options/flags.js";
+import { addText, parsedFlag, timeFlag, toInstant, withVariable } from "../options/flags.js";
 import { warnOfPatterns } from "../options/patterns.js";
 import { checkPossibleId } from "../options/typed-id.js";
 import { EXIT_CODES } from "../output/exit-codes.js";
@@ -20,7 +20,6 @@ interface TailFlags extends ClientFlags {
 }
 
 export function tailCommand(): Command {
-  const addTerm = (term: string, earlier: string[] = []): string[] => [...earlier, term];
   return clientCommand(
     "tail",
     "print messages as they come, from now unless told otherwise",
@@ -33,7 +32,7 @@ export function tailCommand(): Command {
     .addOption(new Option("--last-message-id <id>", "start after this message"))
     .addOption(switchFlag("--from-start", "start at the oldest message that is kept"))
     .addOption(
-      withVariable(parsedFlag("--filter <test>", "such as payload.state=done; join tests with and, or", addTerm)),
+      withVariable(parsedFlag("--filter <test>", "such as payload.state=done; join tests with and, or", addText)),
     )
     .addOption(switchFlag("--latest-per-key", "begin with the newest message of each key"))
     .action(action(tail));

@@ -1,11 +1,11 @@
 import { type Command, Option } from "commander";
 import type { Topic } from "../../client/index.js";
 import { BrokerError, quote } from "../../model/errors.js";
-import { callBroker, withBroker } from "../connect.js";
+import { callBroker, listFromBroker } from "../connect.js";
 import { action, type ClientFlags, clientCommand, subcommand } from "../options/client-command.js";
 import { warnOfPatterns } from "../options/patterns.js";
 import { printResult } from "../output/output.js";
-import { allPages, type Columns, printList } from "../output/table.js";
+import type { Columns } from "../output/table.js";
 
 const COLUMNS: Columns<Topic> = {
   TOPIC: (topic) => topic.name,
@@ -33,11 +33,10 @@ export function topicsCommand(): Command {
 function list(flags: ClientFlags & { closed?: true; open?: true }, pattern?: string): Promise<void> {
   if (pattern !== undefined) warnOfPatterns([pattern]);
   const closed = flags.open ? false : flags.closed;
-  return withBroker(flags, (client, timed) => {
-    const read = (after?: string): Promise<Topic[]> =>
-      timed((call) => client.topics({ ...call, pattern, closed, after }));
-    const pages = allPages(read, (topic) => topic.name);
-    return printList(flags, pages, { columns: COLUMNS, whenEmpty: "No topics match." });
+  return listFromBroker(flags, (client, page) => client.topics({ ...page, pattern, closed }), {
+    cursorOf: ({ name }) => name,
+    columns: COLUMNS,
+    whenEmpty: "No topics match.",
   });
 }
 

@@ -10,19 +10,33 @@ import { warn } from "../output/output.js";
 /** How one kind of value is read from a flag or a variable, and shown in the help. */
 export interface ValueKind<Value> {
   placeholder: string;
-  parse(text: string, earlier: Value): Value;
+  parse(text: string, earlier?: Value): Value;
   show(value: Value): string;
 }
 
 /** A flag named after `setting`, which a `TAILWATER_*` variable can also give. */
 export function flag<Value>(setting: string, kind: ValueKind<Value>, initial: Value, description: string): Option {
-  const parse = (text: string, earlier?: Value): Value => kind.parse(text.trim(), earlier as Value);
+  const parse = (text: string, earlier?: Value): Value => kind.parse(text.trim(), earlier);
   const option = parsedFlag(`${flagName(setting)} <${kind.placeholder}>`, description, parse);
   return option.env(variableName(setting)).default(initial, kind.show(initial));
 }
 
 export function withVariable(option: Option): Option {
   return option.env(variableName(option.attributeName()));
+}
+
+export function required(option: Option): Option {
+  return withVariable(option).makeOptionMandatory();
+}
+
+/** Reads a flag that may be repeated. */
+export function addText(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
+/** Reads a flag that may be repeated, or hold several values. */
+export function addWords(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.trim().split(/[\s,]+/)];
 }
 
 export function parsedFlag<Value>(
@@ -73,7 +87,7 @@ export function text(placeholder: string): ValueKind<string> {
 
 /** An empty value is refused, since an unset variable in a script must not pass for a choice. */
 export function optionalText(placeholder: string): ValueKind<string | undefined> {
-  return { placeholder, show: () => "none", parse: (given) => text(placeholder).parse(given, "") };
+  return { placeholder, show: () => "none", parse: text(placeholder).parse };
 }
 
 /** For a limit that can be lifted, which is stored as 0. */

@@ -35,6 +35,12 @@ export function warn(message: string): void {
   process.stderr.write(`tailwater: ${escapeControls(message)}\n`);
 }
 
+/** Like `printResult`, on stderr. */
+export function printNotice({ json }: { json: boolean }, value: unknown, words: string): void {
+  if (json) process.stderr.write(`${toJsonLine(value)}\n`);
+  else warn(words);
+}
+
 /** Shown only on a terminal, since it would clutter a script's log. */
 export function hint(message: string): void {
   if (process.stderr.isTTY) warn(message);

@@ -10,6 +10,11 @@ export interface Listing<Row> {
   toJson?(row: Row): unknown;
 }
 
+export interface PagedListing<Row> extends Listing<Row> {
+  /** Where the page after this row starts. */
+  cursorOf(row: Row): string;
+}
+
 /** Rows are buffered to be aligned, but only this many characters of them. */
 const MAX_BUFFERED_LENGTH = 1_000_000;
 /** A longer cell pushes only its own row out of line. */
@@ -54,12 +59,4 @@ export function aligned(rows: readonly string[][], widths: number[] = []): strin
   return rows.map((cells) =>
     cells.map((cell, index) => (index === cells.length - 1 ? cell : cell.padEnd(widths[index] ?? 0))).join("  "),
   );
-}
-
-/** Every page of a list. Only an empty one ends it, since the broker may cut a page short. */
-export async function* allPages<Item>(
-  read: (after: string | undefined) => Promise<Item[]>,
-  cursorOf: (item: Item) => string,
-): AsyncGenerator<Item[]> {
-  for (let page = await read(undefined); page.length > 0; page = await read(cursorOf(page.at(-1) as Item))) yield page;
 }

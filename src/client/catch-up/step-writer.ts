@@ -1,5 +1,5 @@
 import { BrokerError, hasCode } from "../../model/errors.js";
-import { isBatchTooLarge, isOverLimit } from "../sizes.js";
+import { isBatchTooLarge, isOverLimit, retryAfterMsOf } from "../sizes.js";
 import type { PublishInput } from "../types.js";
 import { sleep } from "../waiting.js";
 import type { CrawlNames } from "./names.js";
@@ -109,8 +109,9 @@ export class StepWriter {
       } catch (error) {
         if (hasCode(error, "CONFLICT") && "lastMessageId" in error.details) return undefined;
         // Waiting here keeps a rate limit from using up the page's attempts.
-        if (!hasCode(error, "LIMIT_EXCEEDED") || typeof error.details.retryAfterMs !== "number") throw error;
-        await sleep(error.details.retryAfterMs, signal);
+        const waitMs = retryAfterMsOf(error);
+        if (waitMs === undefined) throw error;
+        await sleep(waitMs, signal);
       }
     }
   }

@@ -2,13 +2,13 @@ import { type ReactNode, useState } from "react";
 import { checkGrant } from "../../model/grants.js";
 import { useRefusal } from "../api/grants.js";
 import { useSession } from "../api/session.js";
-import { hrefOf } from "../app/route.js";
 import { type ConnectionFragment, ConnectionsDocument } from "../generated/operations.js";
 import { Pager, usePage } from "../tables/paging.js";
 import { SearchBox } from "../tables/searching.js";
 import { ActionButton } from "../ui/action-button.js";
 import { formatCount, formatSpan } from "../ui/format.js";
 import { Elapsed } from "../ui/layout.js";
+import { NameLink } from "../ui/name-link.js";
 import { Empty, Loaded, Loading } from "../ui/states.js";
 import { Name, Names, showHidden, Text } from "../ui/text.js";
 import { Revocations } from "./revocations.js";
@@ -109,9 +109,7 @@ function ConnectionTable({ connections, onRevoke }: TableProps): ReactNode {
                   {consumers.slice(0, NAMES_SHOWN).map((name) => (
                     <span key={name}>
                       {" "}
-                      <a className="name" href={hrefOf("consumers", { name })}>
-                        <Text>{name}</Text>
-                      </a>
+                      <NameLink view="consumers" name={name} />
                     </span>
                   ))}
                   <More names={consumers} />

@@ -4,7 +4,7 @@ import { inField } from "../api/problem.js";
 import { useSession } from "../api/session.js";
 import { RevokeDocument } from "../generated/operations.js";
 import { Dialog } from "../ui/dialog.js";
-import { Field } from "../ui/form.js";
+import { bindFields, Field } from "../ui/form.js";
 import { readPositiveDuration, readSetting } from "../ui/settings.js";
 import { Name } from "../ui/text.js";
 
@@ -18,11 +18,7 @@ export function RevokeDialog({ user, onClose }: { user: string; onClose(): void 
   const target = user || fields.target.trim();
   const isOwn = useSession().identity.user === target && isOfUser;
 
-  const bind = (name: keyof typeof fields) => ({
-    name,
-    value: fields[name],
-    onChange: (text: string) => setFields({ ...fields, [name]: text }),
-  });
+  const bind = bindFields(fields, (changed) => setFields({ ...fields, ...changed }));
   return (
     <Dialog
       title={user === "" ? "Revoke tokens" : "Revoke this user's tokens?"}

@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
-import { hrefOf } from "../app/route.js";
 import type { ConsumerSummaryFragment } from "../generated/operations.js";
 import { SortHead } from "../tables/searching.js";
 import { Sparkline } from "../ui/chart.js";
 import { formatCount, formatSpan } from "../ui/format.js";
 import { Ago, Elapsed } from "../ui/layout.js";
-import { Names, Text } from "../ui/text.js";
+import { NameLink } from "../ui/name-link.js";
+import { Names } from "../ui/text.js";
 import { useBacklogHistory } from "./backlog-history.js";
 
 interface Props {
@@ -43,9 +43,7 @@ export function ConsumerTable({ consumers, isSortable }: Props): ReactNode {
           ({ name, paused, topics, oldestPendingAt, backlog, inFlight, waiting, deadLetterCount, lastPolledAt }) => (
             <tr key={name}>
               <th scope="row">
-                <a className="name" href={hrefOf("consumers", { name })}>
-                  <Text>{name}</Text>
-                </a>
+                <NameLink view="consumers" name={name} />
                 {paused && (
                   <>
                     {" "}

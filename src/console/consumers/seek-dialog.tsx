@@ -13,7 +13,7 @@ import {
   type SeekPreviewQuery,
 } from "../generated/operations.js";
 import { Dialog } from "../ui/dialog.js";
-import { Field } from "../ui/form.js";
+import { bindFields, Field } from "../ui/form.js";
 import { formatToSecond, plural } from "../ui/format.js";
 import { readMoment } from "../ui/moment.js";
 import { Name } from "../ui/text.js";
@@ -52,11 +52,7 @@ export function SeekDialog({ name, onClose }: { name: string; onClose(): void })
     throw new BrokerError("BAD_USER_INPUT", unknownIdMessage(id.trim()), { details: { field: "id" } });
   }
 
-  const bind = (field: keyof typeof fields) => ({
-    name: field,
-    value: fields[field],
-    onChange: (text: string) => setFields({ ...fields, [field]: text }),
-  });
+  const bind = bindFields(fields, (changed) => setFields({ ...fields, ...changed }));
   return (
     <Dialog
       title="Move this consumer"

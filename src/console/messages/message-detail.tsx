@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
 import { usePolled } from "../api/use-polled.js";
-import { hrefOf } from "../app/route.js";
 import { MessageDocument, type MessageFragment } from "../generated/operations.js";
 import { formatDateTime } from "../ui/format.js";
 import { Facts } from "../ui/layout.js";
+import { NameLink } from "../ui/name-link.js";
 import { Empty, Loaded } from "../ui/states.js";
-import { Name, Text } from "../ui/text.js";
+import { Name } from "../ui/text.js";
 import { MessageJobs } from "./message-jobs.js";
 import { Payload } from "./payload.js";
 
@@ -15,12 +15,7 @@ export function MessageDetail({ message }: { message: MessageFragment }): ReactN
     <div className="message-detail">
       <Facts
         facts={[
-          [
-            "Topic",
-            <a key="topic" className="name" href={hrefOf("topics", { name: topic })}>
-              <Text>{topic}</Text>
-            </a>,
-          ],
+          ["Topic", <NameLink key="topic" view="topics" name={topic} />],
           ["Id", <code key="id">{id}</code>],
           [
             "Time",

@@ -1,11 +1,10 @@
 import type { ReactNode } from "react";
 import { checkMayListConsumers } from "../../model/consumers/access.js";
 import { useGrants, useRefusal } from "../api/grants.js";
-import { hrefOf } from "../app/route.js";
 import { MessageJobsDocument } from "../generated/operations.js";
 import { Pager, usePage } from "../tables/paging.js";
+import { NameLink } from "../ui/name-link.js";
 import { Loaded } from "../ui/states.js";
-import { Text } from "../ui/text.js";
 import { JobStatus } from "./job-status.js";
 
 /** Where a message stands with each consumer of its topic. A token that may use no consumer sees nothing of it. */
@@ -45,9 +44,7 @@ function JobTable({ id }: { id: string }): ReactNode {
                 {jobs.map(({ consumer, ...job }) => (
                   <tr key={consumer}>
                     <th scope="row">
-                      <a className="name" href={hrefOf("consumers", { name: consumer })}>
-                        <Text>{consumer}</Text>
-                      </a>
+                      <NameLink view="consumers" name={consumer} />
                     </th>
                     <td>
                       <JobStatus job={job} />

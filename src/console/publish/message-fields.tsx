@@ -8,7 +8,7 @@ import { TypeSource } from "../event-types/type-section.js";
 import { useTypes } from "../event-types/use-types.js";
 import type { PublishInput } from "../generated/operations.js";
 import { ActionButton } from "../ui/action-button.js";
-import { Field } from "../ui/form.js";
+import { bindFields, Field } from "../ui/form.js";
 import { fieldOfRefusal, type PointAt, type PublishFields, toPublishInput } from "./publish-fields.js";
 
 /** Until its payload is edited, that is an example which follows the topic. */
@@ -46,11 +46,7 @@ export function useMessageFields(draft: MessageDraft, onChange: (draft: MessageD
     onChange({ ...NEW_DRAFT, headers: draft.headers, topic: chosen ? exampleTopic(chosen) : "" });
   }
 
-  const bind = (name: keyof PublishFields) => ({
-    name,
-    value: texts[name],
-    onChange: (text: string) => onChange({ ...draft, [name]: text }),
-  });
+  const bind = bindFields(texts, (changed) => onChange({ ...draft, ...changed }));
   const fields = (
     <>
       <Field {...bind("topic")} label="Topic" placeholder="orders.created" hint={refusal} autoFocus />

@@ -13,6 +13,7 @@ import { ActionButton } from "../ui/action-button.js";
 import { Dialog } from "../ui/dialog.js";
 import { formatCount, formatToSecond } from "../ui/format.js";
 import { Ago, Due, Facts, Tile } from "../ui/layout.js";
+import { NameLink } from "../ui/name-link.js";
 import { Empty, Loaded } from "../ui/states.js";
 import { Name, Text } from "../ui/text.js";
 import { describeTiming, nextTimes } from "./timing.js";
@@ -131,12 +132,7 @@ function ScheduledMessage({ message }: { message: ScheduleDetailFragment["messag
       <h3>Message</h3>
       <Facts
         facts={[
-          [
-            "Topic",
-            <a key="topic" className="name" href={hrefOf("topics", { name: topic })}>
-              <Text>{topic}</Text>
-            </a>,
-          ],
+          ["Topic", <NameLink key="topic" view="topics" name={topic} />],
           ["Key", key === null ? null : <Name key="key">{key}</Name>],
           ["Owner", message.public ? "Nobody" : message.owner],
           ["Expires after", message.ttl],

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import { randomText } from "../../client/random.js";
 import { checkName } from "../../model/schedules/schedule.js";
 import { inField } from "../api/problem.js";
 import { useSession } from "../api/session.js";
@@ -6,7 +7,7 @@ import { ask } from "../api/use-action.js";
 import { PutScheduleDocument, ScheduleNamedDocument, type ScheduleSummaryFragment } from "../generated/operations.js";
 import { NEW_DRAFT, useMessageFields } from "../publish/message-fields.js";
 import { Dialog } from "../ui/dialog.js";
-import { Field, reveal } from "../ui/form.js";
+import { bindFields, Field, reveal } from "../ui/form.js";
 import { formatToSecond } from "../ui/format.js";
 import { Name, Text } from "../ui/text.js";
 import { describeTiming, nextTimes, readTiming, type TimingFields, type TimingKind } from "./timing.js";
@@ -32,20 +33,16 @@ export function ScheduleDialog({ onMade, onClose }: { onMade(id: string): void; 
     ...{ after: "", at: "", every: "", cron: "" },
     timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
     message: NEW_DRAFT,
-    idempotencyKey: randomKey(),
+    idempotencyKey: randomText(),
   }));
   // The key lasts until an edit, so that sending again after a broken connection makes no second schedule.
-  const edit = (changes: Partial<typeof form>): void => setForm({ ...form, ...changes, idempotencyKey: randomKey() });
+  const edit = (changes: Partial<typeof form>): void => setForm({ ...form, ...changes, idempotencyKey: randomText() });
   const { fields, send } = useMessageFields(form.message, (message) => edit({ message }));
   const name = form.name.trim() || undefined;
   const [namesake, setNamesake] = useState<ScheduleSummaryFragment>();
   const replaced = namesake?.name === name ? namesake : undefined;
 
-  const bind = (field: keyof TimingFields | "name") => ({
-    name: field,
-    value: form[field],
-    onChange: (text: string) => edit({ [field]: text }),
-  });
+  const bind = bindFields<keyof TimingFields | "name">(form, (changed) => edit(changed as Partial<typeof form>));
   return (
     <Dialog
       title="New schedule"
@@ -100,9 +97,4 @@ function TimesPreview({ fields }: { fields: TimingFields }): ReactNode {
     // It may be half typed. A mistake is shown when the form is sent.
     return null;
   }
-}
-
-/** Not `randomUUID`, which browsers keep from pages on plain HTTP. */
-function randomKey(): string {
-  return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }

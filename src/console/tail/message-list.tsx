@@ -2,7 +2,7 @@ import { type ReactNode, type Ref, useEffect, useImperativeHandle, useMemo, useS
 import { useChanges, useMatches } from "../api/change-notifier.js";
 import { useIsDisconnected, useSession } from "../api/session.js";
 import { PayloadLine } from "../messages/payload.js";
-import { formatClock, formatDateTime, formatShortTime, formatSpan, GAP_CAUSES } from "../ui/format.js";
+import { formatClock, formatShortTime, formatSpan, formatToSecond, GAP_CAUSES } from "../ui/format.js";
 import { Icon } from "../ui/icon.js";
 import { Failed, Loading } from "../ui/states.js";
 import { Text } from "../ui/text.js";
@@ -104,7 +104,6 @@ export function MessageList({ query, filterText, selectedId, ref, onSelect }: Pr
             label="Messages"
             rows={rows}
             rowHeight={rowHeight}
-            revealsSelected
             isAnchored={!isLive}
             startsAtEnd={hasNewer && selectedId === undefined}
             selectedKey={noteKey ?? selectedId}
@@ -133,7 +132,7 @@ export function MessageList({ query, filterText, selectedId, ref, onSelect }: Pr
 
 function endText({ hasOlder }: TailState, since: string | undefined): string {
   if (hasOlder) return "Looking for earlier messages…";
-  return since === undefined ? "Nothing earlier is kept." : `The start time, ${formatDateTime(since).slice(0, 19)}.`;
+  return since === undefined ? "Nothing earlier is kept." : `The start time, ${formatToSecond(since)}.`;
 }
 
 type ListRow = MessageRow | Note | { kind: "end"; key: string; text: string };

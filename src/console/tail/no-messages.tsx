@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { coversPattern } from "../../model/grants.js";
 import { useGrants } from "../api/grants.js";
-import { formatDateTime } from "../ui/format.js";
+import { formatToSecond } from "../ui/format.js";
 import { Empty } from "../ui/states.js";
 import { Name, Names, Text } from "../ui/text.js";
 import type { TailQuery } from "./tail-feed.js";
@@ -33,7 +33,7 @@ export function NoMessages({ query, filterText, isSearching, isLive }: Props): R
             for <Name>{filterText}</Name>
           </>
         )}
-        {since && `, from ${formatDateTime(since).slice(0, 19)}`}.{" "}
+        {since && `, from ${formatToSecond(since)}`}.{" "}
         {isOwnOnly && "This token reads only its user's own and public messages. "}
         {isLive ? "Those that match will show here as they are published." : "Resume to see new ones."}
       </p>

@@ -4,8 +4,8 @@ import { hrefOf } from "../app/route.js";
 import { PoliciesDocument, type PolicyFragment } from "../generated/operations.js";
 import { formatBytes, plural } from "../ui/format.js";
 import { Card } from "../ui/layout.js";
+import { NameLink } from "../ui/name-link.js";
 import { Empty, Loaded } from "../ui/states.js";
-import { Text } from "../ui/text.js";
 
 export function PolicyList(): ReactNode {
   return (
@@ -28,9 +28,7 @@ export function PolicyList(): ReactNode {
                 {policies.map((policy) => (
                   <tr key={policy.pattern}>
                     <th scope="row">
-                      <a className="name" href={hrefOf("topics", { name: policy.pattern })}>
-                        <Text>{policy.pattern}</Text>
-                      </a>
+                      <NameLink view="topics" name={policy.pattern} />
                     </th>
                     <td className="muted">{summaryOf(policy)}</td>
                   </tr>

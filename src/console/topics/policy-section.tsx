@@ -1,12 +1,12 @@
 import { type ReactNode, useState } from "react";
 import { checkGrant } from "../../model/grants.js";
 import { useRefusal } from "../api/grants.js";
-import { hrefOf } from "../app/route.js";
 import { DeletePolicyDocument, type PolicyStateFragment } from "../generated/operations.js";
 import { ActionButton } from "../ui/action-button.js";
 import { Dialog } from "../ui/dialog.js";
 import { Facts } from "../ui/layout.js";
-import { Name, Text } from "../ui/text.js";
+import { NameLink } from "../ui/name-link.js";
+import { Name } from "../ui/text.js";
 import { PolicyDialog } from "./policy-dialog.js";
 import { describe, SETTING_NAMES, SETTINGS, sourceOf } from "./policy-settings.js";
 
@@ -60,10 +60,7 @@ function Source({ source, pattern }: { source: string | undefined; pattern: stri
   if (source === undefined) return <span className="muted small">default</span>;
   return (
     <span className="muted small">
-      from{" "}
-      <a className="name" href={hrefOf("topics", { name: source })}>
-        <Text>{source}</Text>
-      </a>
+      from <NameLink view="topics" name={source} />
     </span>
   );
 }

@@ -134,7 +134,6 @@ export function TopicTree({ search, selected, onSelect, revision }: Props): Reac
         rows={rows}
         rowHeight={32}
         isAnchored
-        revealsSelected
         selectedKey={current?.key}
         renderRow={topicRow}
         attributesOf={({ depth, isOpen }) => ({ "aria-level": depth + 1, "aria-expanded": isOpen })}

@@ -68,6 +68,18 @@ interface FieldProps {
   ref?: Ref<HTMLTextAreaElement>;
 }
 
+/** Gives a function that makes the props of the `Field` for one of these texts. */
+export function bindFields<Name extends string>(
+  texts: Record<Name, string>,
+  onChange: (changed: Partial<Record<Name, string>>) => void,
+): (name: Name) => Pick<FieldProps, "name" | "value" | "onChange"> {
+  return (name) => ({
+    name,
+    value: texts[name],
+    onChange: (text) => onChange({ [name]: text } as Record<Name, string>),
+  });
+}
+
 export function Field({ label, hint, onChange, options, ref, ...attributes }: FieldProps): ReactNode {
   const id = useId();
   const problem = use(ProblemContext);

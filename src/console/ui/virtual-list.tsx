@@ -8,17 +8,16 @@ interface Props<Row> {
   label: string;
   rows: readonly Row[];
   rowHeight: number;
+  /** Its row is scrolled into view, also when it is selected from outside, as by a link. */
   selectedKey: string | undefined;
   /** Whether it opens scrolled to its last row. */
   startsAtEnd?: boolean;
   /** Whether the view stays on its rows when others come in above. If not, it stays at the top. */
   isAnchored: boolean;
-  /** Whether a row that is selected from outside, as by a link, is scrolled into view. */
-  revealsSelected?: boolean;
   renderRow(row: Row): ReactNode;
   attributesOf?(row: Row): object;
   onSelect(row: Row, by: "pointer" | "keyboard"): void;
-  onKeyDown?(event: KeyboardEvent): void;
+  onKeyDown(event: KeyboardEvent): void;
   /** Called after each change in what is in view, with the indexes of the first and last row. */
   onShow(first: number, last: number): void;
   onLeaveTop?(): void;
@@ -59,7 +58,7 @@ export function VirtualList<Row extends { key: string }>(props: Props<Row>): Rea
 
   const revealedKey = useRef<string>(undefined);
   useLayoutEffect(() => {
-    if (!props.revealsSelected || selected === -1 || last < first || revealedKey.current === selectedKey) return;
+    if (selected === -1 || last < first || revealedKey.current === selectedKey) return;
     revealedKey.current = selectedKey;
     if (selected < first || selected > last) virtualizer.scrollToIndex(selected, { align: "center" });
   });
@@ -69,7 +68,7 @@ export function VirtualList<Row extends { key: string }>(props: Props<Row>): Rea
     const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, Home: -Infinity, End: Infinity };
     const step = steps[event.key as keyof typeof steps] as number | undefined;
     if (step === undefined) {
-      props.onKeyDown?.(event);
+      props.onKeyDown(event);
       return;
     }
     event.preventDefault();

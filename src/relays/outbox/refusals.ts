@@ -1,4 +1,4 @@
-import { BrokerError } from "../../model/errors.js";
+import type { BrokerError } from "../../model/errors.js";
 import { flagName } from "../../model/limits.js";
 import type { Row } from "./source.js";
 
@@ -21,12 +21,6 @@ export function isPermanent({ code, details }: BrokerError): boolean {
 /** Whether part of a batch that failed with this error might be accepted on its own. */
 export function isWorthSplitting({ code }: BrokerError): boolean {
   return code !== "UNAUTHENTICATED" && code !== "STORAGE_FULL" && code !== "UNAVAILABLE";
-}
-
-/** The wait that a rate limit asks for. */
-export function retryAfterMsOf(error: unknown): number | undefined {
-  const ms = error instanceof BrokerError ? error.details.retryAfterMs : undefined;
-  return typeof ms === "number" ? ms : undefined;
 }
 
 const FIRST_MAX_BYTES = 1024 * 1024;

@@ -1,7 +1,8 @@
 import type { Published, PublishInput } from "../../client/index.js";
+import { retryAfterMsOf } from "../../client/sizes.js";
 import { onAbort, retryWaitMs, sleep, withGrace } from "../../client/waiting.js";
 import { BrokerError, hasCode, withoutBatchIndex } from "../../model/errors.js";
-import { BatchSize, isPermanent, isWorthSplitting, retryAfterMsOf } from "./refusals.js";
+import { BatchSize, isPermanent, isWorthSplitting } from "./refusals.js";
 import { idempotencyKeyOf, toInput } from "./row-input.js";
 import { publishWithFittingKeys } from "./short-keys.js";
 import { type Row, type Source, SourceError } from "./source.js";

@@ -1,4 +1,3 @@
-import Database from "better-sqlite3";
 import { useServer as serveGraphQLWs } from "graphql-ws/use/ws";
 import { createSchema, createYoga } from "graphql-yoga";
 import { onTestFinished } from "vitest";
@@ -7,7 +6,7 @@ import { resumable } from "../../../src/graphql-ws/index.js";
 import { connect } from "../../client/support.js";
 import { startBroker } from "../broker.js";
 import { KEEP_RETRYING, webSocketClient } from "../clients.js";
-import { newDatabase, runSql } from "../database.js";
+import { newDatabase, readNumbers } from "../database.js";
 import { startOwnServer } from "../embedded.js";
 import { eventually } from "../eventually.js";
 import { Inbox } from "../inbox.js";
@@ -96,16 +95,7 @@ export async function setUpApi(field, { settings = {}, token, publisherToken = t
 }
 
 /** The id in each resume record. */
-export async function storedPositions(database): Promise<number[]> {
-  const query = "SELECT position FROM bookmarks";
-  if (database.dbSchema) return (await runSql(database, query)).map(({ position }) => Number(position));
-  const file = new Database(database.db, { readonly: true });
-  try {
-    return file.prepare(query).pluck().all();
-  } finally {
-    file.close();
-  }
-}
+export const storedPositions = (database) => readNumbers(database, "SELECT position FROM bookmarks");
 
 /** Each once, in the order of first arrival, once `last` has come. */
 export async function distinctThrough(inbox, last) {

@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
-import Database from "better-sqlite3";
-import { runSql } from "../database.js";
+import { readNumbers } from "../database.js";
 import { history } from "../reading.js";
 import { rawSocket } from "../transports/raw-socket.js";
 
@@ -48,13 +47,5 @@ export const storedIds = async (client) =>
   (await history(client, { topics: ["t"], limit: 1000 }, "messages { id }")).messages.map(({ id }) => id);
 
 /** How many answers the database holds. */
-export async function countAnswers(database) {
-  const query = "SELECT coalesce(sum(answer_count), 0) AS count FROM unconfirmed_answers";
-  if (database.dbSchema) return Number((await runSql(database, query))[0].count);
-  const file = new Database(database.db, { readonly: true });
-  try {
-    return file.prepare(query).pluck().get();
-  } finally {
-    file.close();
-  }
-}
+export const countAnswers = async (database) =>
+  (await readNumbers(database, "SELECT coalesce(sum(answer_count), 0) FROM unconfirmed_answers"))[0];

@@ -1,18 +1,16 @@
-import { buffer } from "node:stream/consumers";
 import { ConfigDocument } from "../../../model/config/config-document.js";
 import type { ConfigNote } from "../../../model/config/place.js";
-import { decodeText } from "../../../model/decode.js";
 import { BrokerError } from "../../../model/errors.js";
 import { warn } from "../../output/output.js";
-import { openInput } from "../publish/input.js";
+import { readText } from "../publish/input.js";
 
 /** A configuration that a command was given. */
 export class ConfigFile extends ConfigDocument {
   /** "-" is stdin. */
   static async read(path: string): Promise<ConfigFile> {
-    const name = path === "-" ? "stdin" : path;
     // A configuration begins with an ASCII character, as JSON does.
-    return new ConfigFile(name, decodeText(await buffer(openInput(path).stream), { subject: name, isJson: true }));
+    const { name, text } = await readText(path, { isJson: true });
+    return new ConfigFile(name, text);
   }
 
   /** Prints the mistakes that a broker found in it, each with its line, and gives the error to end with. */

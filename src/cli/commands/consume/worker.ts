@@ -4,9 +4,9 @@ import type { Delivery, HandlerOptions } from "../../../client/index.js";
 import { BrokerError, hasCode, messageOf, quote } from "../../../model/errors.js";
 import { switchFlag } from "../../options/client-command.js";
 import { parsedFlag, withVariable } from "../../options/flags.js";
-import { warnOfPatterns } from "../../options/patterns.js";
+import { addPatterns } from "../../options/patterns.js";
 import { describeGap } from "../../output/message-format.js";
-import { toJsonLine, warn } from "../../output/output.js";
+import { printNotice, warn } from "../../output/output.js";
 
 export interface WorkerFlags {
   topics?: string[];
@@ -20,18 +20,8 @@ const SAME_SIGNAL_MS = 500;
 export function withCreationFlags(command: Command): Command {
   const topics = "create the consumer on these if it is missing; repeat it, or use commas";
   return command
-    .addOption(withVariable(parsedFlag("--topics <patterns>", topics, patternsOf)))
+    .addOption(withVariable(parsedFlag("--topics <patterns>", topics, addPatterns)))
     .addOption(switchFlag("--from-start", "a consumer that this creates starts at the oldest message, not now"));
-}
-
-export function patternsOf(text: string, earlier: string[] = []): string[] {
-  warnOfPatterns(listOf(text));
-  return listOf(text, earlier);
-}
-
-/** Reads a flag that may be repeated, or hold several values. */
-export function listOf(text: string, earlier: string[] = []): string[] {
-  return [...earlier, ...text.trim().split(/[\s,]+/)];
 }
 
 export function workerOptions({ topics, fromStart, concurrency }: WorkerFlags, signal: AbortSignal): HandlerOptions {
@@ -53,10 +43,13 @@ export function explainMissing(consumer: string, { topics }: WorkerFlags): (erro
   };
 }
 
-export function reportNack({ json }: { json: boolean }, { message, attempt }: Delivery, reason: string): void {
+export function reportNack(flags: { json: boolean }, { message, attempt }: Delivery, reason: string): void {
   const { id, topic } = message;
-  if (json) process.stderr.write(`${toJsonLine({ id, topic, attempt, reason })}\n`);
-  else warn(`Message ${id} on ${topic} failed, at attempt ${attempt}: ${reason}`);
+  printNotice(
+    flags,
+    { id, topic, attempt, reason },
+    `Message ${id} on ${topic} failed, at attempt ${attempt}: ${reason}`,
+  );
 }
 
 export function reportLostAck({ message }: Delivery): void {

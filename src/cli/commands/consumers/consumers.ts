@@ -2,13 +2,13 @@ import { type Command, Option } from "commander";
 import type { Consumer, DeadLetter, DeadLetterSearch } from "../../../client/index.js";
 import { badInput } from "../../../model/errors.js";
 import { plural } from "../../../model/text.js";
-import { callBroker, withBroker } from "../../connect.js";
+import { callBroker, listFromBroker } from "../../connect.js";
 import { action, type ClientFlags, clientCommand, subcommand } from "../../options/client-command.js";
 import { timeFlag, toInstant } from "../../options/flags.js";
 import { checkKnownId } from "../../options/typed-id.js";
 import { exactMessage } from "../../output/message-format.js";
 import { printResult } from "../../output/output.js";
-import { allPages, type Columns, type Listing, printList } from "../../output/table.js";
+import type { Columns, PagedListing } from "../../output/table.js";
 import { listPending } from "../jobs.js";
 import { addConsumerSettings, noSuchConsumer, withAllSettings } from "./settings.js";
 
@@ -29,7 +29,7 @@ const COLUMNS: Columns<Consumer> = {
   TOPICS: ({ topics, paused }) => `${topics.join(" ")}${paused ? "  (paused)" : ""}`,
 };
 
-const DEAD_LETTERS: Listing<DeadLetter> = {
+const DEAD_LETTERS: PagedListing<DeadLetter> = {
   columns: {
     ID: (letter) => letter.message.id,
     TOPIC: (letter) => letter.message.topic,
@@ -37,6 +37,7 @@ const DEAD_LETTERS: Listing<DeadLetter> = {
     FAILED: (letter) => letter.failedAt,
     REASON: (letter) => letter.reason,
   },
+  cursorOf: (letter) => letter.message.id,
   whenEmpty: "It has no dead letters.",
   toJson: (letter) => ({ ...letter, message: exactMessage(letter.message) }),
 };
@@ -87,26 +88,17 @@ function isSearch(flags: LetterFlags): boolean {
 }
 
 function list(flags: ClientFlags): Promise<void> {
-  return withBroker(flags, (client, timed) => {
-    const read = (after?: string): Promise<Consumer[]> =>
-      timed((call) => withAllSettings((include) => client.consumers({ ...call, after, include })));
-    const pages = allPages(read, (consumer) => consumer.name);
-    const whenEmpty = `There are no consumers${flags.token ? " that this token may use" : ""}.`;
-    return printList(flags, pages, { columns: COLUMNS, whenEmpty });
+  const whenEmpty = `There are no consumers${flags.token ? " that this token may use" : ""}.`;
+  return listFromBroker(flags, (client, page) => withAllSettings((include) => client.consumers({ ...page, include })), {
+    cursorOf: ({ name }) => name,
+    columns: COLUMNS,
+    whenEmpty,
   });
 }
 
 function deadLetters(flags: LetterFlags, name: string): Promise<void> {
-  return withBroker(flags, (client, timed) => {
-    const read = (after?: string): Promise<DeadLetter[]> =>
-      timed((call) => client.deadLetters(name, { ...call, ...searchOf(flags), after }));
-    const pages = allPages(read, (letter) => letter.message.id);
-    return printList(
-      flags,
-      pages,
-      isSearch(flags) ? { ...DEAD_LETTERS, whenEmpty: "No dead letter matches." } : DEAD_LETTERS,
-    );
-  });
+  const listing = isSearch(flags) ? { ...DEAD_LETTERS, whenEmpty: "No dead letter matches." } : DEAD_LETTERS;
+  return listFromBroker(flags, (client, page) => client.deadLetters(name, { ...page, ...searchOf(flags) }), listing);
 }
 
 async function redrive(flags: LetterFlags, name: string, ids: string[]): Promise<void> {

@@ -7,11 +7,11 @@ import { parseFilterTerms } from "../../../model/filter/shorthand.js";
 import { parseDuration } from "../../../model/time/duration.js";
 import { callBroker, withFields } from "../../connect.js";
 import { action, type ClientFlags, givenSettings, subcommand } from "../../options/client-command.js";
-import { count, keepingTime, limitFlag, oneOf, parsedFlag } from "../../options/flags.js";
+import { addText, count, keepingTime, limitFlag, oneOf, parsedFlag } from "../../options/flags.js";
+import { addPatterns } from "../../options/patterns.js";
 import { checkKnownId } from "../../options/typed-id.js";
 import { printResult, warn } from "../../output/output.js";
 import { aligned } from "../../output/table.js";
-import { patternsOf } from "../consume/worker.js";
 
 const ORDERINGS = oneOf("ordering", ["none", "key", "all"]);
 
@@ -19,7 +19,6 @@ const ORDERINGS = oneOf("ordering", ["none", "key", "all"]);
 export function addConsumerSettings(consumers: Command): void {
   const add = (usage: string, description: string, ...examples: string[]): Command =>
     subcommand(consumers, usage, description, ...examples.map((example) => `tailwater consumers ${example}`));
-  const parseCount = (text: string): number => count.parse(text, 0);
   add("show <name>", "show a consumer's settings and state", "show invoicing").action(action(show));
   add(
     "set <name>",
@@ -27,15 +26,15 @@ export function addConsumerSettings(consumers: Command): void {
     "set invoicing --topics 'orders.>' --ordering key --max-attempts 5",
     "set invoicing --rate-limit 100/1m --filter none",
   )
-    .addOption(parsedFlag("--topics <patterns>", "what it reads; repeat it, or use commas", patternsOf))
+    .addOption(parsedFlag("--topics <patterns>", "what it reads; repeat it, or use commas", addPatterns))
     .addOption(
-      parsedFlag<string[]>("--filter <test>", "such as payload.state=done, or none; repeat it for more", addTerm),
+      parsedFlag<string[]>("--filter <test>", "such as payload.state=done, or none; repeat it for more", addText),
     )
     .addOption(parsedFlag("--ordering <choice>", "none, key or all", parseOrdering))
     .addOption(parsedFlag("--ack-timeout <duration>", "the length of a lease", keepingTime("ackTimeout")))
-    .addOption(limitFlag("--max-attempts <number>", "attempts before a dead letter, or none", parseCount))
+    .addOption(limitFlag("--max-attempts <number>", "attempts before a dead letter, or none", count.parse))
     .addOption(parsedFlag<number[]>("--backoff <durations>", "the waits before retries, such as 1s,30s,5m", addWaits))
-    .addOption(parsedFlag("--max-in-flight <number>", "the most messages leased at once", parseCount))
+    .addOption(parsedFlag("--max-in-flight <number>", "the most messages leased at once", count.parse))
     .addOption(limitFlag("--rate-limit <count/duration>", "such as 100/1m, or none", parseRateLimit))
     .addOption(
       limitFlag("--delete-when-idle <duration>", "when an unused one goes, or never", keepingTime("deleteWhenIdle")),
@@ -57,16 +56,12 @@ export function addConsumerSettings(consumers: Command): void {
   );
 }
 
-function addTerm(text: string, earlier: string[] = []): string[] {
-  return [...earlier, text];
-}
-
 function addWaits(text: string, earlier: number[] = []): number[] {
   return [...earlier, ...text.split(",").map(parseDuration)];
 }
 
 function parseOrdering(text: string): Ordering {
-  return ORDERINGS.parse(text, "none").toUpperCase() as Ordering;
+  return ORDERINGS.parse(text).toUpperCase() as Ordering;
 }
 
 async function show(flags: ClientFlags, name: string): Promise<void> {

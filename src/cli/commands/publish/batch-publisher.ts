@@ -1,6 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Client, Published, PublishInput } from "../../../client/index.js";
+import { retryAfterMsOf } from "../../../client/sizes.js";
 import { withoutTraceIfTooLarge } from "../../../client/tracing.js";
+import { sleep } from "../../../client/waiting.js";
 import { BrokerError, withLocation } from "../../../model/errors.js";
 import { RawJson } from "../../../model/json/json.js";
 import { DEFAULT_LIMITS, flagName } from "../../../model/limits.js";
@@ -78,10 +79,10 @@ export class BatchPublisher {
         this.summary.unconfirmed = { count: batch.length, firstLine, lastLine };
         throw error;
       }
-      const { retryAfterMs } = error.details;
-      if (typeof retryAfterMs === "number") {
+      const retryAfterMs = retryAfterMsOf(error);
+      if (retryAfterMs !== undefined) {
         // An interruption ends the wait early, and the next attempt reports it.
-        await sleep(retryAfterMs, undefined, { signal: this.interruption }).catch(() => {});
+        await sleep(retryAfterMs, this.interruption);
         return this.#sendOrSplit(batch);
       }
       if (batch.length === 1) throw withLocation(error, firstLine === null ? undefined : `line ${firstLine}`);

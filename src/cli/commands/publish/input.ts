@@ -1,6 +1,8 @@
 import { createReadStream, fstatSync, openSync, type Stats } from "node:fs";
 import { Socket } from "node:net";
 import type { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import { decodeText } from "../../../model/decode.js";
 import { badInput, quote } from "../../../model/errors.js";
 import { hint } from "../../output/output.js";
 
@@ -28,6 +30,12 @@ export function openInput(path = "-"): Input {
   }
   // A file stream's read of a quiet pipe cannot be cancelled, and would keep the process from ending.
   return { stream: stats.isFIFO() ? new Socket({ fd, writable: false }) : createReadStream("", { fd }) };
+}
+
+/** All of a file, or of stdin for "-", with its name for messages. */
+export async function readText(path: string, { isJson = false } = {}): Promise<{ name: string; text: string }> {
+  const name = path === "-" ? "stdin" : path;
+  return { name, text: decodeText(await buffer(openInput(path).stream), { subject: name, isJson }) };
 }
 
 function openFile(path: string): number {

@@ -4,12 +4,12 @@ import { onAbort, retryWaitMs, sleep } from "../../../client/waiting.js";
 import { hasCode } from "../../../model/errors.js";
 import { plural } from "../../../model/text.js";
 import type { OutboxOptions } from "../../../relays/outbox/relay.js";
-import { type Row, type Source, SourceError } from "../../../relays/outbox/source.js";
+import { type Source, SourceError } from "../../../relays/outbox/source.js";
 import { callWithTimeout, openClient, reportOutages, withBroker } from "../../connect.js";
 import { action, type ClientFlags, subcommand, switchFlag } from "../../options/client-command.js";
-import { duration, flag, text, wholeNumber, withVariable } from "../../options/flags.js";
+import { duration, flag, required, text, wholeNumber } from "../../options/flags.js";
 import { CommandError, EXIT_CODES } from "../../output/exit-codes.js";
-import { hint, printResult, toJsonLine, warn } from "../../output/output.js";
+import { hint, printNotice, printResult, warn } from "../../output/output.js";
 import { stopRequested } from "../../stop-request.js";
 
 interface OutboxFlags extends ClientFlags {
@@ -26,7 +26,7 @@ export const OUTBOX_EXAMPLE = "tailwater relay outbox --from ./shop.db";
 export function addOutboxCommand(relay: Command): void {
   const from = new Option("--from <database>", "the service's SQLite file, or its postgres:// URL");
   subcommand(relay, "outbox", "publish the rows of a service's outbox table in order, and delete them", OUTBOX_EXAMPLE)
-    .addOption(withVariable(from).makeOptionMandatory())
+    .addOption(required(from))
     .addOption(flag("table", text("name"), "tailwater_outbox", "the table, which on Postgres may be schema.table"))
     .addOption(switchFlag("--create-table", "create the table if it is missing"))
     .addOption(flag("batch", wholeNumber(1, 1000), 500, "the most rows to publish at once"))
@@ -107,7 +107,8 @@ async function relay(source: Source, first: Client, flags: OutboxFlags, signal: 
     intervalMs: flags.interval,
     stopsWhenEmpty: flags.untilEmpty,
     signal,
-    onSetAside: (row, reason) => reportSetAside(flags, row, reason),
+    onSetAside: ({ id, uid, topic }, reason) =>
+      printNotice(flags, { id, uid, topic, reason }, `Row ${id} is set aside: ${reason}`),
     onRetry: errorReporter("Relaying again."),
   });
   hint(`Publishing the rows of ${flags.table}.`);
@@ -118,11 +119,6 @@ async function relay(source: Source, first: Client, flags: OutboxFlags, signal: 
   const repeats = totals.duplicates > 0 ? `, found ${totals.duplicates} published already` : "";
   const summary = `Published ${plural(totals.published, "row")}${repeats}, and set ${totals.setAside} aside.`;
   await printResult(flags, totals, source.mayHideRows ? `${summary} Row security may hide others.` : summary);
-}
-
-function reportSetAside({ json }: OutboxFlags, { id, uid, topic }: Row, reason: string): void {
-  if (json) process.stderr.write(`${toJsonLine({ id, uid, topic, reason })}\n`);
-  else warn(`Row ${id} is set aside: ${reason}`);
 }
 
 /** One line when an error first occurs and one when it has cleared, however many retries that takes. */

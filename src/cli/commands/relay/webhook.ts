@@ -3,12 +3,11 @@ import type { Client } from "../../../client/index.js";
 import { formatDuration } from "../../../model/time/duration.js";
 import { reportOutages, withBroker } from "../../connect.js";
 import { action, type ClientFlags, subcommand, switchFlag } from "../../options/client-command.js";
-import { duration, flag, parsedFlag, wholeNumber, withVariable } from "../../options/flags.js";
-import { hint, toJsonLine, warn } from "../../output/output.js";
+import { addWords, duration, flag, parsedFlag, required, wholeNumber } from "../../options/flags.js";
+import { hint, printNotice, warn } from "../../output/output.js";
 import { stopRequested } from "../../stop-request.js";
 import {
   explainMissing,
-  listOf,
   onSecondSignal,
   reportLostAck,
   reportLostLease,
@@ -32,14 +31,13 @@ export const WEBHOOK_EXAMPLE =
   "tailwater relay webhook --consumer partner --topics 'orders.>' --to https://example.com/hooks --secret whsec_…";
 
 export function addWebhookCommand(relay: Command): void {
-  const required = (option: Option): Option => withVariable(option).makeOptionMandatory();
   const description = "post each of a consumer's messages, signed as Standard Webhooks says; 2xx acks it";
   const command = subcommand(relay, "webhook", description, WEBHOOK_EXAMPLE)
     .addOption(required(new Option("--consumer <name>", "the consumer, which several relays may share")))
     // These two are checked later, since commander repeats a value that its parser refuses.
     .addOption(required(new Option("--to <url>", "the endpoint; a user and password in it go as basic auth")))
     .addOption(
-      required(parsedFlag("--secret <whsec_…>", "the signing secret; repeat it to sign with several", listOf)),
+      required(parsedFlag("--secret <whsec_…>", "the signing secret; repeat it to sign with several", addWords)),
     );
   withCreationFlags(command)
     .addOption(flag("concurrency", wholeNumber(1, 1000), 1, "how many posts may be under way at once"))
@@ -54,11 +52,6 @@ export function addWebhookCommand(relay: Command): void {
       ),
     )
     .action(action(run));
-}
-
-function reportHoldBack({ json }: WebhookFlags, waitMs: number, reason: string): void {
-  if (json) process.stderr.write(`${toJsonLine({ waitMs, reason })}\n`);
-  else warn(`Posting nothing for ${formatDuration(waitMs)}, since the endpoint answered ${reason}`);
 }
 
 async function run(flags: WebhookFlags): Promise<void> {
@@ -89,7 +82,12 @@ async function run(flags: WebhookFlags): Promise<void> {
       onFailure: (delivery, reason) => reportNack(flags, delivery, reason),
       onAckLost: reportLostAck,
       onLeaseLost: (delivery) => reportLostLease(delivery, "post"),
-      onHoldBack: (waitMs, reason) => reportHoldBack(flags, waitMs, reason),
+      onHoldBack: (waitMs, reason) =>
+        printNotice(
+          flags,
+          { waitMs, reason },
+          `Posting nothing for ${formatDuration(waitMs)}, since the endpoint answered ${reason}`,
+        ),
     })
       .catch(explainMissing(flags.consumer, flags))
       .finally(() => endpoint.close());

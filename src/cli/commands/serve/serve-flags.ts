@@ -34,7 +34,7 @@ type ValueSetting = Exclude<keyof ServeSettings, "auth" | "authenticate" | "auth
 const origins: ValueKind<readonly string[]> = {
   placeholder: "origin",
   show: () => "loopback, on any port",
-  parse: (given, earlier) => [...earlier, ...given.split(",").map((origin) => parseOrigin(origin.trim()))],
+  parse: (given, earlier = []) => [...earlier, ...given.split(",").map((origin) => parseOrigin(origin.trim()))],
 };
 
 const signingSecrets: ValueKind<ServeSettings["authorizeSecret"]> = {

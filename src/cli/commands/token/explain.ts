@@ -1,5 +1,3 @@
-import { buffer } from "node:stream/consumers";
-import { decodeText } from "../../../model/decode.js";
 import { type BrokerError, hasCode } from "../../../model/errors.js";
 import { GRANT_NAMES, type GrantList } from "../../../model/grants.js";
 import { systemClock } from "../../../runtime/clock.js";
@@ -13,13 +11,13 @@ import { checksTokens, DEFAULT_ACCESS_SETTINGS, type TokenSettings } from "../..
 import { CommandError, EXIT_CODES } from "../../output/exit-codes.js";
 import { printResult, warn } from "../../output/output.js";
 import { aligned } from "../../output/table.js";
-import { openInput } from "../publish/input.js";
+import { readText } from "../publish/input.js";
 
 export type ExplainFlags = Omit<TokenSettings, "grants"> & { grants?: string; json: boolean };
 
 /** Judges a token with the code that a broker with these settings would run. "-" is stdin. */
 export async function explainToken(given: string, flags: ExplainFlags): Promise<void> {
-  const text = given === "-" ? decodeText(await buffer(openInput().stream), { subject: "stdin" }) : given;
+  const text = given === "-" ? (await readText(given)).text : given;
   const grants = flags.grants === undefined ? undefined : readGrantsFile(flags.grants);
   const settings = { ...DEFAULT_ACCESS_SETTINGS, ...flags, grants };
   const isVerified = checksTokens(settings);

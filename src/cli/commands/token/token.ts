@@ -26,7 +26,7 @@ const lifetime: ValueKind<number> = {
   parse(text) {
     // JWT libraries take a bare number for seconds, and our other durations for milliseconds.
     if (/^\d+$/.test(text)) throw badInput(`Give a unit, such as ${text}s or ${text}d.`);
-    return text.toLowerCase() === "never" ? NEVER : finite.parse(text, 0);
+    return text.toLowerCase() === "never" ? NEVER : finite.parse(text);
   },
 };
 

@@ -1,15 +1,12 @@
-import { buffer } from "node:stream/consumers";
 import { BrokerError } from "../../../model/errors.js";
 import { plural } from "../../../model/text.js";
 import { warn } from "../../output/output.js";
-import { openInput } from "../publish/input.js";
+import { readText } from "../publish/input.js";
 
 /** "-" is stdin. */
 export async function readTypesFile(path: string): Promise<{ name: string; sdl: string }> {
-  const name = path === "-" ? "stdin" : path;
-  // Loaded here, so that the other commands do not wait for its tables.
-  const { decodeText } = await import("../../../model/decode.js");
-  return { name, sdl: decodeText(await buffer(openInput(path).stream), { subject: name }) };
+  const { name, text } = await readText(path);
+  return { name, sdl: text };
 }
 
 /** Prints each breaking change on a line of its own, and gives the error to end with. A mistake gets its file's name. */

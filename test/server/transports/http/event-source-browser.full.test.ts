@@ -1,26 +1,20 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { chromium } from "playwright-core";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { startBroker } from "../../../support/broker.js";
+import { startOwnServer } from "../../../support/embedded.js";
 import { eventually } from "../../../support/eventually.js";
 import { startTap } from "../../../support/network/tap.js";
-import { findOnPath, requireTool } from "../../../support/tools.js";
+import { launchChromium } from "../../../support/programs/chromium.js";
 import { EVENT_SOURCE_PATHS, payloadIn } from "../../../support/transports/events.js";
 
 const [OPEN, CLOSED] = [1, 2];
-const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
 
 async function pageOnAnotherOrigin(context) {
-  const executablePath = findOnPath("chromium", "chromium-browser", "google-chrome");
-  requireTool(context, "chromium", executablePath);
-  const site = createServer((_, response) => response.setHeader("content-type", "text/html").end("<title>App</title>"));
-  await once(site.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void site.close());
-  const browser = await chromium.launch({ executablePath, args: QUIET });
-  onTestFinished(() => browser.close());
+  const site = await startOwnServer((_, response) =>
+    response.setHeader("content-type", "text/html").end("<title>App</title>"),
+  );
+  const browser = await launchChromium(context);
   const page = await browser.newPage();
-  await page.goto(`http://127.0.0.1:${site.address().port}`);
+  await page.goto(site.url);
   return page;
 }
 

@@ -1,15 +1,12 @@
-import { chromium } from "playwright-core";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { hasReaders, startBroker } from "../../../support/broker.js";
 import { TestClock } from "../../../support/clock.js";
 import { newDatabase } from "../../../support/database.js";
 import { eventually } from "../../../support/eventually.js";
 import { order, startTyped } from "../../../support/features/typed-orders.js";
+import { launchChromium } from "../../../support/programs/chromium.js";
 import { startGuarded } from "../../../support/tokens.js";
-import { findOnPath, requireTool } from "../../../support/tools.js";
 
-const executablePath = findOnPath("chromium", "chromium-browser", "google-chrome");
-const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
 const TABS = ["Subscribe", "Publish", "History"];
 
 /** One browser tab with GraphiQL in it. */
@@ -32,9 +29,7 @@ async function openGraphiQL(context, url: string, shown = "Subscribe") {
 }
 
 async function openBrowser(testContext) {
-  requireTool(testContext, "chromium", executablePath);
-  const browser = await chromium.launch({ executablePath, args: QUIET });
-  onTestFinished(() => browser.close());
+  const browser = await launchChromium(testContext);
   return browser.newContext({ viewport: { width: 1280, height: 720 } });
 }
 

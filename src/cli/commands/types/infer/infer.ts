@@ -20,8 +20,6 @@ const SAMPLE_MESSAGES = 10_000;
 const SAMPLE_BYTES = 64 * 2 ** 20;
 
 export function addInferCommand(types: Command): void {
-  const parseSample = (text: string): number => wholeNumber(1, 100_000).parse(text, 0);
-  const parseBytes = (text: string): number => bytes.parse(text, 0);
   subcommand(
     types,
     "infer <pattern>",
@@ -29,10 +27,12 @@ export function addInferCommand(types: Command): void {
     "tailwater types infer 'orders.>' > types.graphql",
   )
     .addOption(
-      parsedFlag("--sample <number>", "how many of the newest messages to read", parseSample).default(SAMPLE_MESSAGES),
+      parsedFlag("--sample <number>", "how many of the newest messages to read", wholeNumber(1, 100_000).parse).default(
+        SAMPLE_MESSAGES,
+      ),
     )
     .addOption(
-      parsedFlag("--sample-bytes <bytes>", "the most payload to read", parseBytes).default(
+      parsedFlag("--sample-bytes <bytes>", "the most payload to read", bytes.parse).default(
         SAMPLE_BYTES,
         bytes.show(SAMPLE_BYTES),
       ),
