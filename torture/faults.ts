@@ -1,20 +1,34 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { StoreKind } from "./history.js";
+import type { Entry } from "./history.js";
 import type { Random } from "./random.js";
+import type { BrokerNode } from "./world/broker-node.js";
 import type { Link } from "./world/link.js";
 import type { Postgres } from "./world/postgres.js";
-import type { World } from "./world/world.js";
+import type { Replication } from "./world/replication.js";
+import type { World, WorldOptions } from "./world/world.js";
 
 /** Calls `note` as it strikes, and resolves once it has been undone. */
-export type Fault = (world: World, random: Random, note: (detail?: string) => void) => Promise<unknown>;
+export type Fault = (world: World, random: Random, note: Note, record: (entry: Entry) => void) => Promise<unknown>;
+type Note = (detail?: string) => void;
 
 export const KILL = "kill broker";
 
-export function faultsFor(store: StoreKind): Record<string, Fault> {
-  return store === "sqlite" ? ON_ANY_STORE : { ...ON_ANY_STORE, ...ON_POSTGRES };
+/** `killsOnly` leaves the kills of brokers and API processes, and the faults that were asked for by name. */
+export function faultsFor({
+  store,
+  killsOnly,
+  powerCuts,
+  standby,
+}: WorldOptions & { killsOnly?: boolean }): Record<string, Fault> {
+  const isOnPostgres = store === "postgres";
+  return {
+    ...(killsOnly ? KILLS_ONLY : { ...ON_ANY_STORE, ...(isOnPostgres && ON_POSTGRES) }),
+    ...(powerCuts && { "cut power": isOnPostgres ? cutPostgresPower : cutSqlitePower }),
+    ...(standby && { "promote standby": promoteStandby }),
+  };
 }
 
-export const KILLS_ONLY: Record<string, Fault> = {
+const KILLS_ONLY: Record<string, Fault> = {
   [KILL]: restartBroker("SIGKILL"),
   "kill API process": restartApplication("SIGKILL"),
 };
@@ -72,6 +86,50 @@ function restartPostgres(signal: "SIGKILL" | "SIGINT"): Fault {
     await postgres?.stop(signal);
     await postgres?.start();
   };
+}
+
+const cutSqlitePower: Fault = ({ nodes, disk }, _random, note) =>
+  (nodes[0] as BrokerNode).restart("SIGKILL", note, () => disk?.cutPower());
+
+const cutPostgresPower: Fault = (world, random, note) => {
+  const postgres = world.postgres as Postgres;
+  return withOrWithoutBrokers(world, random, note, postgres.stop("SIGKILL"), async () => {
+    await postgres.disk?.cutPower();
+    await postgres.start();
+  });
+};
+
+const promoteStandby: Fault = async (world, random, note, record) => {
+  const replication = world.replication as Replication;
+  await replication.losePrimary(someTime(random));
+  // Ids count microseconds, so no broker has given a higher one.
+  const lostBefore = world.latestClock() * 1000;
+  await withOrWithoutBrokers(world, random, note, undefined, () =>
+    replication.promote((headId) => record({ type: "promoted", headId, lostBefore })),
+  );
+};
+
+/** Half the time, all brokers die with their database, so that none is left that knows how far the log had got. */
+async function withOrWithoutBrokers(
+  world: World,
+  random: Random,
+  note: Note,
+  death: unknown,
+  repair: () => Promise<void>,
+): Promise<void> {
+  const dying = random.oneIn(2) ? world.nodes : [];
+  note(dying.length > 0 ? "with the brokers" : undefined);
+  const repaired = Promise.resolve(death).then(repair);
+  await Promise.all([
+    repaired,
+    ...dying.map((node) =>
+      node.restart(
+        "SIGKILL",
+        () => undefined,
+        () => repaired,
+      ),
+    ),
+  ]);
 }
 
 function linkFaults(name: string, linksOf: (world: World) => Link[]): Record<string, Fault> {

@@ -31,6 +31,8 @@ export type Entry =
   | { type: "fault"; fault: string; detail?: string }
   /** The latest of the brokers' clocks, before it struck and once it had been undone. */
   | { type: "fault over"; fault: string; fromClock: number; toClock: number }
+  /** A standby whose log ends at `headId` is now the primary. Ids above that and below `lostBefore` are lost. */
+  | { type: "promoted"; headId: number; lostBefore: number }
   | { type: "publisher"; publisher: string; keepsCallOrder: boolean }
   /** The messages of one call, recorded before its first try. */
   | { type: "sent"; publisher: string; messages: { tag: string; topic: string; key: string }[] }

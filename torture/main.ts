@@ -11,10 +11,13 @@ import { auditSyncs } from "./sync/audit.js";
 
 const STORES: StoreKind[] = ["sqlite", "postgres"];
 const DEFAULT_KILLS = 12;
+const FAULTS_PER_KILL = 4;
 
-interface Flags extends Pick<RunOptions, "seed" | "nodes" | "seconds" | "killsOnly" | "plant"> {
+interface Flags
+  extends Pick<RunOptions, "seed" | "nodes" | "seconds" | "killsOnly" | "plant" | "powerCuts" | "standby"> {
   store?: StoreKind;
   kills?: number;
+  faults?: number;
   out: string;
   check?: string;
   syncs?: boolean;
@@ -29,8 +32,19 @@ const program = new Command("npm run torture --")
   )
   .addOption(new Option("--store <kind>", "default: each in turn").choices(STORES))
   .option("--kills <count>", `broker kills on each store (default: ${DEFAULT_KILLS})`, wholeNumberFrom(1))
+  .option(
+    "--faults <count>",
+    `faults on each store, of which 1 in ${FAULTS_PER_KILL} is a kill unless --kills is given`,
+    wholeNumberFrom(1),
+  )
   .option("--seconds <count>", "ends the faults after this long on each store", wholeNumberFrom(1))
   .option("--kills-only", "kills brokers and API processes, and does nothing else")
+  .option("--power-cuts", "also cuts the power of the database's disk, which needs root")
+  .addOption(
+    new Option("--standby <kind>", "also promotes a standby of Postgres")
+      .choices(["sync", "async"])
+      .implies({ store: "postgres" }),
+  )
   .option("--nodes <count>", "brokers on Postgres", wholeNumberFrom(2), 2)
   .addOption(new Option("--plant <bugs...>", "plants bugs in the brokers, so the run should fail").choices(PLANT_NAMES))
   .option("--out <folder>", "where histories are written", "torture-histories")
@@ -55,11 +69,14 @@ async function onEachStore(flags: Flags): Promise<boolean> {
 }
 
 async function torture(store: StoreKind, flags: Flags): Promise<boolean> {
-  const kills = flags.kills ?? (flags.seconds === undefined ? DEFAULT_KILLS : Number.POSITIVE_INFINITY);
+  const { faults: faultCount, seconds, standby } = flags;
+  if (store === "sqlite" && standby !== undefined) throw new Error("Only Postgres has a standby.");
+  const usualKills = seconds === undefined ? DEFAULT_KILLS : Number.POSITIVE_INFINITY;
+  const kills = flags.kills ?? (faultCount === undefined ? usualKills : Math.ceil(faultCount / FAULTS_PER_KILL));
   const historyPath = join(flags.out, `${store}-${flags.seed}.ndjson`);
   mkdirSync(flags.out, { recursive: true });
   console.log(`Seed ${flags.seed} on ${store}, recorded in ${historyPath}\n`);
-  await run({ ...flags, store, kills, historyPath });
+  await run({ ...flags, store, kills, faultCount, historyPath });
   return judge(historyPath);
 }
 

@@ -7,7 +7,7 @@ import { makeGroups } from "./actors/groups.js";
 import { finishSchedules } from "./actors/schedulers.js";
 import { CONSUMERS } from "./actors/workers.js";
 import { Backlog } from "./backlog.js";
-import { faultsFor, KILLS_ONLY } from "./faults.js";
+import { faultsFor } from "./faults.js";
 import { type Entry, Recorder, type Seen } from "./history.js";
 import { Progress, until } from "./progress.js";
 import { Random } from "./random.js";
@@ -19,8 +19,8 @@ import { World, type WorldOptions } from "./world/world.js";
 export interface RunOptions extends WorldOptions {
   seed: number;
   kills: number;
+  faultCount?: number;
   seconds?: number;
-  /** Leaves out every fault but the kills of brokers and API processes. */
   killsOnly?: boolean;
   historyPath: string;
 }
@@ -39,7 +39,7 @@ export async function run(options: RunOptions): Promise<void> {
   const { record } = recorder;
   const complain = (text: string): void => record({ type: "problem", text });
   const random = new Random(seed, store);
-  const faults = options.killsOnly ? KILLS_ONLY : faultsFor(store);
+  const faults = faultsFor(options);
   const world = new World();
   const over = new AbortController();
   setMaxListeners(0, over.signal);

@@ -11,10 +11,17 @@ const JANITOR = fileURLToPath(new URL("./janitor-main.ts", import.meta.url));
 
 export interface Leftovers {
   pids: number[];
+  mounts: string[];
   directories: string[];
 }
 
+export interface Directory {
+  path: string;
+  remove(): Promise<void>;
+}
+
 const pids = new Set<number>();
+const mounts = new Set<string>();
 const directories = new Set<string>();
 let janitor: ChildProcess | undefined;
 
@@ -30,8 +37,18 @@ export function trackProcess(child: ChildProcess): void {
   });
 }
 
+/** Sees to it that nothing stays mounted at `path`, until the function that it gives is called. */
+export function trackMount(path: string): () => void {
+  mounts.add(path);
+  tellJanitor();
+  return () => {
+    mounts.delete(path);
+    tellJanitor();
+  };
+}
+
 /** Makes a directory that does not outlive the benchmark. */
-export function makeTempDirectory(): { path: string; remove(): Promise<void> } {
+export function makeTempDirectory(): Directory {
   const path = mkdtempSync(join(tmpdir(), "tailwater-bench-"));
   directories.add(path);
   tellJanitor();
@@ -54,6 +71,6 @@ function tellJanitor(): void {
     });
     janitor.unref();
   }
-  const leftovers: Leftovers = { pids: [...pids], directories: [...directories] };
+  const leftovers: Leftovers = { pids: [...pids], mounts: [...mounts], directories: [...directories] };
   janitor.stdin?.write(`${JSON.stringify(leftovers)}\n`);
 }

@@ -1,11 +1,11 @@
 import { type ChildProcess, execFile, execFileSync, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { chownSync, existsSync, readdirSync, writeFileSync } from "node:fs";
+import { chownSync, existsSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { makeTempDirectory, trackProcess } from "./leftovers.js";
+import { type Directory, makeTempDirectory, trackProcess } from "./leftovers.js";
 
 const DEBIAN_VERSIONS = "/usr/lib/postgresql";
 
@@ -25,19 +25,30 @@ export interface Postmaster {
   exited: Promise<unknown>;
 }
 
+export interface ClusterOptions {
+  /** An empty one, which is removed with the cluster. */
+  directory?: Directory;
+  /** The URL of a running cluster. This one is then a copy of that, and starts as a standby. */
+  standbyOf?: string;
+}
+
 /** A throwaway data folder, with Postgres's default, durable settings but for those given, such as "fsync=off". */
-export async function makeCluster(settings: readonly string[] = []): Promise<Cluster> {
+export async function makeCluster(settings: readonly string[] = [], given: ClusterOptions = {}): Promise<Cluster> {
   const bin = postgresPrograms;
   if (bin === undefined) throw new Error("Postgres's server programs are not on this machine. Install Postgres.");
-  const directory = makeTempDirectory();
+  const { directory = makeTempDirectory(), standbyOf } = given;
   // Postgres refuses to run as root.
   const user = process.getuid?.() === 0 ? { uid: idOfNobody("-u"), gid: idOfNobody("-g") } : undefined;
   if (user) chownSync(directory.path, user.uid, user.gid);
   const options = { ...user, cwd: directory.path, env: { ...process.env, LC_ALL: "C" } };
-  const password = randomBytes(16).toString("hex");
+  const password = standbyOf === undefined ? randomBytes(16).toString("hex") : new URL(standbyOf).password;
   writeFileSync(join(directory.path, "password"), password);
-  const initdb = "-D data -U bench -E UTF8 --no-locale -A scram-sha-256 --pwfile=password";
-  const initialising = promisify(execFile)(join(bin, "initdb"), initdb.split(" "), options);
+  const [program, ...args] = (
+    standbyOf === undefined
+      ? "initdb -D data -U bench -E UTF8 --no-locale -A scram-sha-256 --pwfile=password"
+      : `pg_basebackup -D data -d ${standbyOf} --checkpoint=fast --no-manifest --write-recovery-conf`
+  ).split(" ");
+  const initialising = promisify(execFile)(join(bin, program as string), args, options);
   trackProcess(initialising.child);
   await initialising;
 
@@ -55,7 +66,7 @@ export async function makeCluster(settings: readonly string[] = []): Promise<Clu
       let log = "";
       child.stderr.on("data", (text) => {
         log = (log + text).slice(-10_000);
-        if (log.includes("ready to accept connections")) resolve();
+        if (log.includes("database system is ready to accept")) resolve();
       });
       exited.then(() => reject(new Error(`Postgres did not start: ${log}`)), reject);
     });
@@ -64,7 +75,7 @@ export async function makeCluster(settings: readonly string[] = []): Promise<Clu
   return {
     urlAt: (port) => `postgres://bench:${password}@127.0.0.1:${port}/postgres`,
     start,
-    remove: directory.remove,
+    remove: () => directory.remove(),
   };
 }
 
@@ -72,9 +83,11 @@ export async function makeCluster(settings: readonly string[] = []): Promise<Clu
 function findPrograms(): string | undefined {
   const versions = existsSync(DEBIAN_VERSIONS) ? readdirSync(DEBIAN_VERSIONS) : [];
   const debian = versions.sort((a, b) => Number(b) - Number(a)).map((version) => join(DEBIAN_VERSIONS, version, "bin"));
-  return [...(process.env.PATH ?? "").split(delimiter), ...debian].find((folder) =>
+  const found = [...(process.env.PATH ?? "").split(delimiter), ...debian].find((folder) =>
     ["initdb", "postgres"].every((program) => existsSync(join(folder, program))),
   );
+  // PATH may have links to only some of them.
+  return found && dirname(realpathSync(join(found, "initdb")));
 }
 
 function idOfNobody(flag: string): number {

@@ -29,7 +29,7 @@ export async function auditSyncs({
   const postgres = store === "postgres" ? new Postgres(await makeCluster(postgresSettings)) : undefined;
   try {
     await postgres?.start();
-    const db = postgres?.cluster.urlAt(postgres.port as number) ?? join(folder.path, "traced.db");
+    const db = postgres?.url ?? join(folder.path, "traced.db");
     const flags = ["--port", "0", "--db", db, "--cleanup-interval", "1h", "--db-timeout", "1m"];
     const broker = await startNodeServer("Tailwater", [command, "serve", ...flags]);
     const pids = postgres?.pid === undefined ? [broker.pid] : [postgres.pid, broker.pid];

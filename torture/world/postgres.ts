@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster, Postmaster } from "../../bench/servers/postgres-process.js";
 import { freezeTree, killTree, signalAll } from "../../bench/servers/process-tree.js";
+import type { Disk } from "./disk.js";
 
 const START_ATTEMPTS = 10;
 
@@ -8,11 +9,20 @@ const START_ATTEMPTS = 10;
 export class Postgres {
   #running: Postmaster | undefined;
 
-  constructor(readonly cluster: Cluster) {}
+  constructor(
+    readonly cluster: Cluster,
+    /** Set if the data folder is on one. */
+    readonly disk?: Disk,
+  ) {}
 
   /** Undefined while it is down. */
   get port(): number | undefined {
     return this.#running?.port;
+  }
+
+  /** While it is up. */
+  get url(): string {
+    return this.cluster.urlAt(this.port as number);
   }
 
   get pid(): number | undefined {

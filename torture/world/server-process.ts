@@ -38,10 +38,11 @@ export class ServerProcess<Orders> {
   }
 
   /** Waits for any earlier restart, so that each signal finds a process that is serving. */
-  restart(signal: "SIGKILL" | "SIGTERM", onSignal: () => void): Promise<void> {
+  restart(signal: "SIGKILL" | "SIGTERM", onSignal: () => void, whileDown?: () => unknown): Promise<void> {
     return this.#inTurn(async () => {
       onSignal();
       await this.#end(signal);
+      await whileDown?.();
       await this.start();
     });
   }

@@ -9,19 +9,26 @@ import type { StoreKind } from "../history.js";
 import type { Random } from "../random.js";
 import { BrokerNode } from "./broker-node.js";
 import { compile } from "./compile.js";
+import { Disk } from "./disk.js";
 import { Link } from "./link.js";
 import { Postgres } from "./postgres.js";
+import { Replication, type StandbyKind } from "./replication.js";
 import { ServerProcess } from "./server-process.js";
 
 /** Short, so that a fault of a second or two crosses them. */
 const BROKER_OPTIONS: BrokerOptions = { cleanupInterval: 400, dbTimeout: 1500, dbConnections: 3, maxHold: "365d" };
 const API_PROCESSES = 2;
+/** So that checkpoints come often, and there is little to copy at a power cut. */
+const POSTGRES_SETTINGS = ["max_wal_size=64MB", "min_wal_size=32MB"];
 
 export interface WorldOptions {
   store: StoreKind;
   /** On Postgres. SQLite has one. */
   nodes: number;
   plant?: PlantName[];
+  /** Puts the database on a disk whose power can be cut. */
+  powerCuts?: boolean;
+  standby?: StandbyKind;
 }
 
 /** All that a fault can hit: the brokers, their database, their clocks, an application, and the links between. */
@@ -32,13 +39,22 @@ export class World {
   readonly clientLinks: Link[] = [];
   /** One for each node. */
   readonly databaseLinks: Link[] = [];
-  postgres: Postgres | undefined;
+  /** SQLite's, if its power can be cut. */
+  disk: Disk | undefined;
+  replication: Replication | undefined;
+  #onlyPostgres: Postgres | undefined;
   readonly #folder = makeTempDirectory();
   #clockOffsetMs = 0;
 
-  async start({ store, nodes, plant }: WorldOptions, complain: (text: string) => void): Promise<void> {
+  /** The primary, if there is a standby. */
+  get postgres(): Postgres | undefined {
+    return this.replication?.primary ?? this.#onlyPostgres;
+  }
+
+  async start(options: WorldOptions, complain: (text: string) => void): Promise<void> {
+    const { store, plant } = options;
     const entry = await compile("broker", this.#folder.path);
-    const databases = store === "sqlite" ? [join(this.#folder.path, "torture.db")] : await this.#startPostgres(nodes);
+    const databases = store === "sqlite" ? [await this.#placeSqlite(options)] : await this.#startPostgres(options);
     for (const [index, db] of databases.entries()) {
       const orders = { options: { ...BROKER_OPTIONS, db }, clockOffsetMs: 0, plant };
       this.nodes.push(new BrokerNode(`node ${index + 1}`, entry, orders, complain));
@@ -82,15 +98,30 @@ export class World {
   async close(): Promise<void> {
     for (const link of [...this.clientLinks, ...this.databaseLinks]) link.close();
     await Promise.all([...this.nodes, ...this.apiProcesses].map((server) => server.close()));
-    await Promise.all([this.postgres?.close(), this.#folder.remove()]);
+    await Promise.all([(this.replication ?? this.#onlyPostgres)?.close(), this.disk?.remove(), this.#folder.remove()]);
+  }
+
+  async #placeSqlite({ powerCuts }: WorldOptions): Promise<string> {
+    if (powerCuts) this.disk = await Disk.make();
+    return join((this.disk ?? this.#folder).path, "torture.db");
   }
 
   /** Gives a URL for each node. */
-  async #startPostgres(nodes: number): Promise<string[]> {
-    const postgres = new Postgres(await makeCluster());
-    this.postgres = postgres;
-    await postgres.start();
-    while (this.databaseLinks.length < nodes) this.databaseLinks.push(await Link.open(() => postgres.port));
-    return this.databaseLinks.map((link) => postgres.cluster.urlAt(link.port));
+  async #startPostgres({ nodes, powerCuts, standby }: WorldOptions): Promise<string[]> {
+    const startServer = async (settings: string[], copyOf?: Postgres): Promise<Postgres> => {
+      const disk = powerCuts ? await Disk.make() : undefined;
+      const cluster = await makeCluster([...POSTGRES_SETTINGS, ...settings], {
+        directory: disk,
+        standbyOf: copyOf?.url,
+      });
+      const server = new Postgres(cluster, disk);
+      await server.start();
+      return server;
+    };
+    if (standby === undefined) this.#onlyPostgres = await startServer([]);
+    else this.replication = await Replication.start(standby, startServer);
+    const { cluster } = this.postgres as Postgres;
+    while (this.databaseLinks.length < nodes) this.databaseLinks.push(await Link.open(() => this.postgres?.port));
+    return this.databaseLinks.map((link) => cluster.urlAt(link.port));
   }
 }
