@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Entry } from "./history.js";
+import type { Progress } from "./progress.js";
 import type { Random } from "./random.js";
 import type { BrokerNode } from "./world/broker-node.js";
 import type { Link } from "./world/link.js";
@@ -8,7 +9,8 @@ import type { Replication } from "./world/replication.js";
 import type { World, WorldOptions } from "./world/world.js";
 
 /** Calls `note` as it strikes, and resolves once it has been undone. */
-export type Fault = (world: World, random: Random, note: Note, record: (entry: Entry) => void) => Promise<unknown>;
+export type Fault = (world: World, random: Random, note: Note, run: Run) => Promise<unknown>;
+type Run = { record(entry: Entry): void; progress: Progress };
 type Note = (detail?: string) => void;
 
 export const KILL = "kill broker";
@@ -22,21 +24,20 @@ export function faultsFor({
 }: WorldOptions & { killsOnly?: boolean }): Record<string, Fault> {
   const isOnPostgres = store === "postgres";
   return {
-    ...(killsOnly ? KILLS_ONLY : { ...ON_ANY_STORE, ...(isOnPostgres && ON_POSTGRES) }),
+    [KILL]: restartBroker("SIGKILL"),
+    // A run that loses writes has no application.
+    ...(standby !== "async" && {
+      "kill API process": restartApplication("SIGKILL"),
+      ...(!killsOnly && { "restart API process": restartApplication("SIGTERM") }),
+    }),
+    ...(!killsOnly && { ...ON_ANY_STORE, ...(isOnPostgres && ON_POSTGRES) }),
     ...(powerCuts && { "cut power": isOnPostgres ? cutPostgresPower : cutSqlitePower }),
     ...(standby && { "promote standby": promoteStandby }),
   };
 }
 
-const KILLS_ONLY: Record<string, Fault> = {
-  [KILL]: restartBroker("SIGKILL"),
-  "kill API process": restartApplication("SIGKILL"),
-};
-
 const ON_ANY_STORE: Record<string, Fault> = {
-  ...KILLS_ONLY,
   "restart broker": restartBroker("SIGTERM"),
-  "restart API process": restartApplication("SIGTERM"),
   "pause broker": (world, random, note) => {
     const node = random.pick(world.nodes);
     return node.pause(someTime(random), () => note(node.name));
@@ -99,9 +100,12 @@ const cutPostgresPower: Fault = (world, random, note) => {
   });
 };
 
-const promoteStandby: Fault = async (world, random, note, record) => {
+const promoteStandby: Fault = async (world, random, note, { record, progress }) => {
   const replication = world.replication as Replication;
-  await replication.losePrimary(someTime(random));
+  // Without its standby, a synchronous primary confirms nothing.
+  await replication.losePrimary(
+    Promise.all([sleep(someTime(random)), replication.kind === "async" && progress.nextKeptMessage()]),
+  );
   // Ids count microseconds, so no broker has given a higher one.
   const lostBefore = world.latestClock() * 1000;
   await withOrWithoutBrokers(world, random, note, undefined, () =>
@@ -143,7 +147,7 @@ function linkFaults(name: string, linksOf: (world: World) => Link[]): Record<str
   return {
     [`cut ${name}`]: onSome((link) => link.cut()),
     [`delay ${name}`]: onSome((link, random) => link.delay(random.pick([20, 200, 2000]), someTime(random))),
-    [`blackhole ${name}`]: onSome((link, random) => link.blackhole(someTime(random))),
+    [`blackhole ${name}`]: onSome((link, random) => link.blackhole(sleep(someTime(random)))),
   };
 }
 

@@ -27,12 +27,14 @@ export interface Repeated {
 }
 
 export type Entry =
-  | { type: "run"; seed: number; store: StoreKind; plannedFaults: string[] }
+  | { type: "run"; seed: number; store: StoreKind; losesWrites?: boolean; plannedFaults: string[] }
   | { type: "fault"; fault: string; detail?: string }
   /** The latest of the brokers' clocks, before it struck and once it had been undone. */
   | { type: "fault over"; fault: string; fromClock: number; toClock: number }
   /** A standby whose log ends at `headId` is now the primary. Ids above that and below `lostBefore` are lost. */
   | { type: "promoted"; headId: number; lostBefore: number }
+  /** Never recorded. The checker puts it in the place of a sighting of a lost message. */
+  | { type: "lost" }
   | { type: "publisher"; publisher: string; keepsCallOrder: boolean }
   /** The messages of one call, recorded before its first try. */
   | { type: "sent"; publisher: string; messages: { tag: string; topic: string; key: string }[] }
@@ -61,6 +63,7 @@ export type Entry =
       ackTimeoutMs?: number;
       rateLimit?: { count: number; per: number };
     }
+  | { type: "consumer gap"; consumer: string; afterId: number; throughId: number }
   | { type: "worker"; worker: string }
   | ({
       type: "leased";
@@ -118,13 +121,18 @@ export class Recorder {
 }
 
 export function readHistory(path: string): Entry[] {
-  return readFileSync(path, "utf8")
-    .split("\n")
-    .flatMap((line, index) => {
-      try {
-        return line.trim() === "" ? [] : [JSON.parse(line.trim()) as Entry];
-      } catch (cause) {
-        throw new Error(`Line ${index + 1} of ${path} is not JSON.`, { cause });
-      }
-    });
+  // Line by line, since a long history is more than one string can hold.
+  const bytes = readFileSync(path);
+  const entries: Entry[] = [];
+  for (let start = 0, number = 1; start < bytes.length; number++) {
+    const end = bytes.indexOf("\n", start) + 1 || bytes.length;
+    const line = bytes.toString("utf8", start, end).trim();
+    start = end;
+    try {
+      if (line !== "") entries.push(JSON.parse(line));
+    } catch (cause) {
+      throw new Error(`Line ${number} of ${path} is not JSON.`, { cause });
+    }
+  }
+  return entries;
 }

@@ -14,7 +14,7 @@ const DEFAULT_KILLS = 12;
 const FAULTS_PER_KILL = 4;
 
 interface Flags
-  extends Pick<RunOptions, "seed" | "nodes" | "seconds" | "killsOnly" | "plant" | "powerCuts" | "standby"> {
+  extends Pick<RunOptions, "seed" | "nodes" | "seconds" | "killsOnly" | "plant" | "powerCuts" | "standby" | "load"> {
   store?: StoreKind;
   kills?: number;
   faults?: number;
@@ -45,6 +45,7 @@ const program = new Command("npm run torture --")
       .choices(["sync", "async"])
       .implies({ store: "postgres" }),
   )
+  .option("--load <count>", "also offers this many messages a second", wholeNumberFrom(1))
   .option("--nodes <count>", "brokers on Postgres", wholeNumberFrom(2), 2)
   .addOption(new Option("--plant <bugs...>", "plants bugs in the brokers, so the run should fail").choices(PLANT_NAMES))
   .option("--out <folder>", "where histories are written", "torture-histories")
@@ -71,6 +72,7 @@ async function onEachStore(flags: Flags): Promise<boolean> {
 async function torture(store: StoreKind, flags: Flags): Promise<boolean> {
   const { faults: faultCount, seconds, standby } = flags;
   if (store === "sqlite" && standby !== undefined) throw new Error("Only Postgres has a standby.");
+  if (standby === "async" && flags.load !== undefined) throw new Error("--load does not go with --standby async.");
   const usualKills = seconds === undefined ? DEFAULT_KILLS : Number.POSITIVE_INFINITY;
   const kills = flags.kills ?? (faultCount === undefined ? usualKills : Math.ceil(faultCount / FAULTS_PER_KILL));
   const historyPath = join(flags.out, `${store}-${flags.seed}.ndjson`);

@@ -1,4 +1,5 @@
-import { Facts, groupBy, RULES, type Violation } from "./check/facts.js";
+import { rulesFor } from "./check/check.js";
+import { Facts, groupBy, type Violation } from "./check/facts.js";
 import type { Entry } from "./history.js";
 
 const SHOWN_PER_RULE = 5;
@@ -9,6 +10,7 @@ export function formatReport(history: readonly Entry[], violations: readonly Vio
   const faults = [...groupBy(facts.all("fault"), ({ fault }) => fault)].sort(([a], [b]) => a.localeCompare(b));
   const counts: [string, unknown[]][] = [
     ...faults,
+    ["faults in all", facts.all("fault")],
     ["messages confirmed", facts.all("confirmed").flatMap(({ messages }) => messages)],
     ["messages received", facts.all("received")],
     ["readers' restarts", facts.all("back").filter(({ after }) => after === "restart")],
@@ -19,7 +21,7 @@ export function formatReport(history: readonly Entry[], violations: readonly Vio
     ["leases", facts.all("leased")],
     ["redeliveries", facts.all("leased").filter(({ attempt }) => attempt > 1)],
   ];
-  const verdicts = RULES.flatMap((rule) => {
+  const verdicts = rulesFor(history).flatMap((rule) => {
     const found = violations.filter((violation) => violation.rule === rule);
     if (found.length === 0) return [`      ok  ${rule}`];
     const examples = found.slice(0, SHOWN_PER_RULE).map(({ text }) => `            ${text}`);

@@ -4,11 +4,9 @@ import { type Client, createClient } from "tailwater/client";
 import { type Group, seen } from "./actors/actor.js";
 import { IMPATIENT } from "./actors/connections.js";
 import { makeGroups } from "./actors/groups.js";
-import { finishSchedules } from "./actors/schedulers.js";
-import { CONSUMERS } from "./actors/workers.js";
 import { Backlog } from "./backlog.js";
 import { faultsFor } from "./faults.js";
-import { type Entry, Recorder, type Seen } from "./history.js";
+import { Recorder, type Seen } from "./history.js";
 import { Progress, until } from "./progress.js";
 import { Random } from "./random.js";
 import { inflictFaults } from "./schedule.js";
@@ -22,37 +20,40 @@ export interface RunOptions extends WorldOptions {
   faultCount?: number;
   seconds?: number;
   killsOnly?: boolean;
+  load?: number;
   historyPath: string;
 }
 
 const ADMIN_TIMEOUT_MS = 60_000;
-const LARGE_BACKLOG = 60;
 
 /** Records one run to `historyPath`. It judges nothing: even a stall is only an entry in the history. */
 export async function run(options: RunOptions): Promise<void> {
   const { seed, store } = options;
   const progress = new Progress();
-  const backlogs = CONSUMERS.map((consumer) => new Backlog(consumer));
+  const backlogs = new Map<string, Backlog>();
+  const losesWrites = options.standby === "async";
   const recorder = new Recorder(options.historyPath, (entry) => {
-    for (const watcher of [progress, ...backlogs]) watcher.watch(entry);
+    if (entry.type === "consumer") backlogs.set(entry.consumer, new Backlog(entry));
+    for (const watcher of [progress, ...backlogs.values()]) watcher.watch(entry);
   });
   const { record } = recorder;
   const complain = (text: string): void => record({ type: "problem", text });
   const random = new Random(seed, store);
   const faults = faultsFor(options);
+  const groups = makeGroups({ ...options, losesWrites });
   const world = new World();
   const over = new AbortController();
   setMaxListeners(0, over.signal);
   let admin: Client | undefined;
   try {
-    record({ type: "run", seed, store, plannedFaults: Object.keys(faults) });
+    record({ type: "run", seed, store, losesWrites, plannedFaults: Object.keys(faults) });
     await world.start(options, complain);
     const token = await tokenFor("application", { subscribe: ALL });
-    await world.startApplication({ ...IMPATIENT, token }, random, complain);
+    if (groups.some(({ reaches }) => reaches === "application"))
+      await world.startApplication({ ...IMPATIENT, token }, random, complain);
     const adminUrl = await world.addClientLink(random.fork("admin"));
     admin = createClient({ url: adminUrl, token: await tokenFor("admin", { admin: true }) });
-    await setUp(admin, record);
-    const groups = makeGroups();
+    for (const policy of POLICIES) await admin.putPolicy(policy, inTime());
     const asAdmin = { client: admin, record, inTime };
     for (const group of groups) await group.setUp?.(asAdmin);
 
@@ -60,7 +61,7 @@ export async function run(options: RunOptions): Promise<void> {
       record,
       signal: over.signal,
       latestClock: () => world.latestClock(),
-      areWorkersBehind: () => backlogs.some(({ size }) => size > LARGE_BACKLOG),
+      backlogOf: (consumer: string) => backlogs.get(consumer)?.size ?? 0,
       nextKeptMessage: () => progress.nextKeptMessage(),
     };
     for (const { actors, grants, user, reaches } of groups) {
@@ -72,16 +73,12 @@ export async function run(options: RunOptions): Promise<void> {
       }
     }
     await progress.readersPast(0);
-    await inflictFaults(world, { ...options, faults, random, record, recovery: () => progress.flowing() });
+    await inflictFaults(world, { ...options, faults, random, record, progress });
 
-    const [schedules] = await Promise.all([
-      finishSchedules(admin, inTime),
-      ...groups.map((it) => it.finish?.(asAdmin)),
-    ]);
-    record(schedules);
+    await Promise.all(groups.map((it) => it.finish?.(asAdmin)));
     // The publishers go on, so that a reader who has missed something shows it by getting what comes after.
     const throughId = progress.highestId;
-    await Promise.all([progress.readersPast(throughId), consumersThrough(admin, throughId)]);
+    await Promise.all([progress.readersPast(throughId), consumersThrough(admin, [...backlogs.keys()], throughId)]);
     record({ type: "reading log" });
     record({ type: "end", throughId, log: await readLog(admin) });
   } catch (error) {
@@ -106,19 +103,10 @@ function inTime(): { signal: AbortSignal } {
   return { signal: AbortSignal.timeout(ADMIN_TIMEOUT_MS) };
 }
 
-async function setUp(admin: Client, record: (entry: Entry) => void): Promise<void> {
-  for (const policy of POLICIES) await admin.putPolicy(policy, inTime());
-  for (const consumer of CONSUMERS) {
-    await admin.putConsumer(consumer, inTime());
-    const { name, topics, ordering, ackTimeout: ackTimeoutMs, rateLimit } = consumer;
-    record({ type: "consumer", consumer: name, topics, ordering, ackTimeoutMs, rateLimit });
-  }
-}
-
-function consumersThrough(admin: Client, id: number): Promise<void> {
+function consumersThrough(admin: Client, names: string[], id: number): Promise<void> {
   return until(async () => {
-    const consumers = await Promise.all(CONSUMERS.map(({ name }) => admin.consumer(name, inTime())));
-    return CONSUMERS.filter((_, index) => Number(consumers[index]?.lastMessageId ?? 0) < id).map(({ name }) => name);
+    const consumers = await Promise.all(names.map((name) => admin.consumer(name, inTime())));
+    return names.filter((_, index) => Number(consumers[index]?.lastMessageId ?? 0) < id);
   });
 }
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Fault, KILL } from "./faults.js";
 import type { Entry } from "./history.js";
+import type { Progress } from "./progress.js";
 import type { Random } from "./random.js";
 import type { World } from "./world/world.js";
 
@@ -15,13 +16,12 @@ export interface Schedule {
   seconds?: number;
   random: Random;
   record(entry: Entry): void;
-  /** Resolves once work is flowing again, so that the next fault has something to break. */
-  recovery(): Promise<void>;
+  progress: Progress;
 }
 
 /** Each round has one kill of a broker, which other faults may overlap. Those are dealt from a deck, so every kind comes up. */
 export async function inflictFaults(world: World, schedule: Schedule): Promise<void> {
-  const { faults, kills, faultCount, seconds = Number.POSITIVE_INFINITY, random, record, recovery } = schedule;
+  const { faults, kills, faultCount, seconds = Number.POSITIVE_INFINITY, random, record, progress } = schedule;
   const deadline = Date.now() + seconds * 1000;
   const others = Object.keys(faults).filter((name) => name !== KILL);
   // A run of few kills still gets through the deck once.
@@ -35,13 +35,14 @@ export async function inflictFaults(world: World, schedule: Schedule): Promise<v
       const own = random.fork(`${round} ${turn} ${fault}`);
       await sleep(own.between(0, 400));
       const fromClock = world.latestClock();
-      await faults[fault]?.(world, own, (detail) => record({ type: "fault", fault, detail }), record);
+      await faults[fault]?.(world, own, (detail) => record({ type: "fault", fault, detail }), schedule);
       record({ type: "fault over", fault, fromClock, toClock: world.latestClock() });
     };
     const inflictInTurn = async (names: string[]): Promise<void> => {
       for (const [turn, name] of names.entries()) await inflict(name, turn);
     };
     await Promise.all([inflict(KILL), inflictInTurn(deck.splice(0, count))]);
-    await recovery();
+    // So that the next fault has something to break.
+    await progress.flowing();
   }
 }

@@ -12,6 +12,10 @@ export const BRIEF = ["brief.capped", "brief.aged"];
 export const REPEATING = "repeating";
 /** The topics of the trials begin with this. Each has its own readers, and its own rule. */
 export const TRIALS = "trials.";
+/** The topics of `--load`. */
+export const BULK_KEPT = "bulk.kept";
+export const BULK_CAPPED = "bulk.capped";
+export const NEVER_REMOVED = [...KEPT, BULK_KEPT];
 export const ALL = [...KEPT, ...HELD, ...BRIEF];
 
 export const POLICIES: PolicyInput[] = [

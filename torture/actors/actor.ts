@@ -14,7 +14,8 @@ export interface Stage {
   /** Aborts when the run is over. */
   signal: AbortSignal;
   latestClock(): number;
-  areWorkersBehind(): boolean;
+  /** How many confirmed messages the consumer's workers have yet to be given. */
+  backlogOf(consumer: string): number;
   /** A reader that stays away until this resolves has missed something. */
   nextKeptMessage(): Promise<void>;
 }

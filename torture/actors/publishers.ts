@@ -2,10 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ALL, BRIEF, KEPT } from "../topics.js";
 import { type Actor, repeat, type Stage } from "./actor.js";
 import { type Answer, type Call, dataOf, ourClient, overHttp, overSocket, post, stockClient } from "./connections.js";
+import { CONSUMERS } from "./workers.js";
 
 const KEYS = [..."abcdefghijklmnop"];
-const PUBLISH_BATCH = "mutation ($inputs: [PublishInput!]!) { publishBatch(inputs: $inputs) { id } }";
+export const PUBLISH_BATCH = "mutation ($inputs: [PublishInput!]!) { publishBatch(inputs: $inputs) { id } }";
 const MAX_UNANSWERED = 12;
+const LARGE_BACKLOG = 60;
 
 export const PUBLISHERS: Record<string, Actor> = {
   "client publisher": pipelined,
@@ -30,20 +32,22 @@ function pipelined(stage: Stage): Promise<unknown> {
   });
 }
 
-/** Sends each batch until it is confirmed. */
 function withKeys(stage: Stage, call: Call): Promise<void> {
   const publish = recording(stage, { keepsCallOrder: true });
-  return repeat(stage, 300, () =>
-    publish(stage.random.between(1, 3), async (plain) => {
-      const inputs = plain.map((input) => ({ ...input, idempotencyKey: input.payload }));
-      while (!stage.signal.aborted) {
-        const data = await call<{ publishBatch: Stored }>(PUBLISH_BATCH, { inputs });
-        if (data !== undefined) return data.publishBatch;
-        await sleep(200);
-      }
-      return undefined;
-    }),
-  );
+  return repeat(stage, 300, () => publish(stage.random.between(1, 3), untilConfirmed(stage, call)));
+}
+
+/** Gives each message an idempotency key, and sends the batch until it is confirmed. */
+export function untilConfirmed({ signal }: Stage, call: Call): Send {
+  return async (plain) => {
+    const inputs = plain.map((input) => ({ ...input, idempotencyKey: input.payload }));
+    while (!signal.aborted) {
+      const data = await call<{ publishBatch: Stored }>(PUBLISH_BATCH, { inputs });
+      if (data !== undefined) return data.publishBatch;
+      await sleep(200);
+    }
+    return undefined;
+  };
 }
 
 /** Makes each call once. graphql-ws sends it again after a reconnect, and the broker must store it only once. */
@@ -72,21 +76,19 @@ function withoutKeys(stage: Stage): Promise<void> {
 }
 
 type Input = { topic: string; key: string; payload: string };
-type Stored = { id: string }[];
-type Publish = (count: number, send: (inputs: Input[]) => Promise<Stored | undefined>) => Promise<void>;
+export type Stored = { id: string }[];
+export type Send = (inputs: Input[]) => Promise<Stored | undefined>;
+type Publish = (count: number, send: Send) => Promise<void>;
 
 /** Gives a function that makes up the messages of one call, and records what becomes of them. */
-function recording(
-  { name: publisher, random, record, areWorkersBehind }: Stage,
-  promise: { keepsCallOrder: boolean },
-): Publish {
+export function recording(stage: Stage, promise: { keepsCallOrder: boolean }, pickTopic = usualTopic): Publish {
+  const { name: publisher, random, record } = stage;
   record({ type: "publisher", publisher, ...promise });
   let made = 0;
   return async (count, send) => {
     const messages = Array.from({ length: count }, () => ({
       tag: `${publisher} ${++made}`,
-      // On a slow machine a backlog would grow until it could not be worked off at the end.
-      topic: random.pick(areWorkersBehind() && !random.oneIn(4) ? BRIEF : [...KEPT, ...ALL]),
+      topic: pickTopic(stage),
       key: random.pick(KEYS),
     }));
     record({ type: "sent", publisher, messages });
@@ -95,4 +97,10 @@ function recording(
     const confirmed = messages.map(({ tag }, index) => ({ tag, id: Number(stored[index]?.id) }));
     record({ type: "confirmed", publisher, messages: confirmed });
   };
+}
+
+/** Mostly one that no consumer reads while workers are behind, or a slow machine could never work the backlog off. */
+function usualTopic({ random, backlogOf }: Stage): string {
+  const areWorkersBehind = CONSUMERS.some(({ name }) => backlogOf(name) > LARGE_BACKLOG);
+  return random.pick(areWorkersBehind && !random.oneIn(4) ? BRIEF : [...KEPT, ...ALL]);
 }

@@ -5,7 +5,7 @@ import { EventSource } from "eventsource";
 import { createLink } from "tailwater/apollo";
 import type { Gap } from "tailwater/client";
 import type { EntryOf } from "../history.js";
-import { ALL, KEPT } from "../topics.js";
+import { ALL, BULK_CAPPED, BULK_KEPT, KEPT, NEVER_REMOVED } from "../topics.js";
 import { type Actor, recordGap, repeat, type Stage, seen, type WireMessage } from "./actor.js";
 import { IMPATIENT, ourClient, overHttp, stockClient } from "./connections.js";
 import { countingClient, type Protocol } from "./counting-client.js";
@@ -61,10 +61,7 @@ export const READERS: Record<string, Actor> = {
 
   ...readers("older protocol", { mayRepeat: true, mustSurvive: ["restart"] }, withResumeKey("graphql-ws")),
 
-  ...readers("client", { mayRepeat: false }, async (stage, topics, take) => {
-    const onGap = (gap: Gap): void => take({ messages: [], gap });
-    for await (const message of ourClient(stage).subscribe(topics, { onGap })) take({ messages: [message] });
-  }),
+  ...readers("client", { mayRepeat: false }, withOurClient),
 
   ...readers("Apollo link", { mayRepeat: false }, ({ url, token, signal }, topics, take) => {
     const link = createLink({ url, token, ...IMPATIENT });
@@ -104,6 +101,16 @@ export const OWNER = "client publisher";
 
 export const OWN_READERS = readers("subscribeOwn", { mayRepeat: true, owner: OWNER }, resumedByBroker(overGraphQLWs));
 
+export const BULK_READERS: Record<string, Actor> = {
+  "bulk graphql-ws reader": readerOf([BULK_KEPT], { mayRepeat: true }, resumedByBroker(overGraphQLWs)),
+  "bulk client reader": readerOf([BULK_KEPT, BULK_CAPPED], { mayRepeat: false }, withOurClient),
+};
+
+async function withOurClient(...[stage, topics, take]: Parameters<Read>): Promise<void> {
+  const onGap = (gap: Gap): void => take({ messages: [], gap });
+  for await (const message of ourClient(stage).subscribe(topics, { onGap })) take({ messages: [message] });
+}
+
 function resumedByBroker(follow: Follow, requestFor: typeof keyedSubscriptionTo = subscriptionTo): Read {
   return (stage, topics, take) => {
     const { query, variables } = requestFor(topics, stage.name);
@@ -141,22 +148,26 @@ function withResumeKey(protocol: Protocol): Read {
 
 /** Two of each kind: one on the topics that are kept, and one on all, which retention overtakes. */
 function readers(kind: string, traits: Traits, read: Read): Record<string, Actor> {
-  const on =
-    (topics: string[]): Actor =>
-    (stage) => {
-      const { name: reader, record } = stage;
-      record({ type: "reader", reader, topics, ...traits });
-      return read(stage, topics, ({ messages, gap }) => {
-        if (gap) recordGap(stage, gap);
-        for (const message of messages) record({ type: "received", reader, ...seen(message) });
-      });
-    };
-  return { [`${kind} of kept topics`]: on(KEPT), [`${kind} of all topics`]: on(ALL) };
+  return {
+    [`${kind} of kept topics`]: readerOf(KEPT, traits, read),
+    [`${kind} of all topics`]: readerOf(ALL, traits, read),
+  };
+}
+
+function readerOf(topics: string[], traits: Traits, read: Read): Actor {
+  return (stage) => {
+    const { name: reader, record } = stage;
+    record({ type: "reader", reader, topics, ...traits });
+    return read(stage, topics, ({ messages, gap }) => {
+      if (gap) recordGap(stage, gap);
+      for (const message of messages) record({ type: "received", reader, ...seen(message) });
+    });
+  };
 }
 
 /** `messages` ends at a gap, so it is for the topics that can have none. */
 function subscriptionTo(topics: string[]): Request {
-  return { query: topics === KEPT ? MESSAGES : PAGES, variables: { topics } };
+  return { query: topics.every((topic) => NEVER_REMOVED.includes(topic)) ? MESSAGES : PAGES, variables: { topics } };
 }
 
 function keyedSubscriptionTo(topics: string[], key: string): Request {

@@ -10,6 +10,8 @@ interface Lease extends Numbered<"leased"> {
 }
 
 export function* checkConsumers(facts: Facts): Generator<Violation> {
+  for (const { consumer, line } of facts.all("consumer gap"))
+    yield { rule: "nothing else broke", text: `${consumer} was told of a gap with no cause, at line ${line}.` };
   const leases = leasesIn(facts);
   for (const { consumer, topics, ordering } of facts.all("consumer")) {
     const own = leases.filter((lease) => lease.consumer === consumer);

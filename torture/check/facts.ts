@@ -16,6 +16,7 @@ export const RULES = [
   "dead letters exact",
   "latest values converge",
   "types kept",
+  "each loss told",
   "nothing else broke",
   "enough happened",
 ] as const;

@@ -1,4 +1,4 @@
-import { KEPT } from "../topics.js";
+import { NEVER_REMOVED } from "../topics.js";
 import { type Facts, groupBy, named, type Violation } from "./facts.js";
 
 export function* checkPublishes(facts: Facts): Generator<Violation> {
@@ -24,7 +24,7 @@ function* checkIdentity(facts: Facts): Generator<Violation> {
 function* checkKept(facts: Facts): Generator<Violation> {
   if (facts.end === undefined) return;
   const stored = new Set(facts.end.log.map(({ id }) => id));
-  for (const message of facts.messagesOn(KEPT)) {
+  for (const message of facts.messagesOn(NEVER_REMOVED)) {
     if (message.id <= facts.end.throughId && !stored.has(message.id))
       yield { rule: "no confirmed publish lost", text: `${named(message)} is not in the log at the end.` };
   }

@@ -1,4 +1,4 @@
-import { KEPT } from "../topics.js";
+import { NEVER_REMOVED } from "../topics.js";
 import { type Facts, type Message, type Numbered, named, type Violation } from "./facts.js";
 
 export function* checkReaders(facts: Facts): Generator<Violation> {
@@ -23,7 +23,7 @@ function* checkReader(facts: Facts, { reader, topics, mayRepeat, owner }: Number
       const wasTold = gaps.some(({ afterId, throughId }) => afterId < message.id && message.id <= throughId);
       // What a reader passes after the log's read has begun may have been removed since that read.
       const wasStored = stored.has(message.id) && (line < logReadAt || message.id <= endId);
-      if (!wasTold || KEPT.includes(message.topic) || wasStored)
+      if (!wasTold || NEVER_REMOVED.includes(message.topic) || wasStored)
         yield { rule: "no silent gap", text: `${reader} missed ${named(message)}, by line ${line}.` };
     }
     position = id;
@@ -34,7 +34,7 @@ function* checkReader(facts: Facts, { reader, topics, mayRepeat, owner }: Number
     if ((entry.type !== "gap" && entry.type !== "received") || entry.reader !== reader) continue;
     if (entry.type === "gap") {
       gaps.push(entry);
-      if (entry.reason !== "RETENTION" || topics.every((topic) => KEPT.includes(topic)))
+      if (entry.reason !== "RETENTION" || topics.every((topic) => NEVER_REMOVED.includes(topic)))
         yield { rule: "nothing else broke", text: `${reader} was told of a gap with no cause, at line ${entry.line}.` };
       continue;
     }

@@ -50,10 +50,10 @@ export class Link {
   }
 
   /** Nothing passes, not even the news that one end has closed. The connections that it catches never work again. */
-  async blackhole(durationMs: number): Promise<void> {
+  async blackhole(until: Promise<unknown>): Promise<void> {
     this.#isBlackhole = true;
     for (const connection of this.#connections) connection.isSilent = true;
-    await sleep(durationMs);
+    await until;
     this.#isBlackhole = false;
     for (const connection of this.#connections) setTimeout(() => connection.cut(), RESET_AFTER_MS).unref();
   }

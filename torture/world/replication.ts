@@ -13,6 +13,7 @@ export class Replication {
   #link: Link | undefined;
 
   private constructor(
+    readonly kind: StandbyKind,
     public primary: Postgres,
     private readonly settings: string[],
     private readonly startServer: StartServer,
@@ -21,14 +22,14 @@ export class Replication {
   static async start(kind: StandbyKind, startServer: StartServer): Promise<Replication> {
     const settings = ["wal_keep_size=64MB", "wal_retrieve_retry_interval=100ms"];
     if (kind === "sync") settings.push("synchronous_standby_names=*");
-    const replication = new Replication(await startServer(settings), settings, startServer);
+    const replication = new Replication(kind, await startServer(settings), settings, startServer);
     await replication.#addStandby();
     return replication;
   }
 
-  /** The standby hears nothing for this long, and then the primary dies. */
-  async losePrimary(silenceMs: number): Promise<void> {
-    await this.#link?.blackhole(silenceMs);
+  /** The standby hears nothing until then, when the primary dies. */
+  async losePrimary(until: Promise<unknown>): Promise<void> {
+    await this.#link?.blackhole(until);
     await this.primary.stop("SIGKILL");
     this.#link?.close();
   }
