@@ -7,15 +7,20 @@ import {
   type Contents,
   type CopyWatcher,
   checkSource,
+  copyBytes,
   copyDatabase,
   FILE_SUFFIXES,
   isSameFile,
   linkNoReplace,
+  PIPE,
   pathExists,
   syncFolder,
   withErrorPrefix,
+  withFile,
   writeCopy,
 } from "./verified-copy.js";
+
+const STDOUT = 1;
 
 export interface BackupRequest extends CopyWatcher {
   db: string;
@@ -27,9 +32,10 @@ export interface BackupRequest extends CopyWatcher {
 /** Writes all that `db` had committed at one moment to `file`, which appears only once it is checked and on disk. */
 export function backUp({ db, file, force, onPartial }: BackupRequest): Contents {
   checkDriver();
-  return withErrorPrefix(`Cannot back up ${quote(db)} to ${quote(file)}`, () => {
+  return withErrorPrefix(`Cannot back up ${quote(db)} to ${file === PIPE ? "stdout" : quote(file)}`, () => {
     checkSource(pathExists(db) ? realpathSync(db) : db);
     const source = realpathSync(db);
+    if (file === PIPE) return backUpToStdout(source, { onPartial });
     const target = join(realpathSync(dirname(resolve(file))), basename(resolve(file)));
     checkTarget(source, target, force);
     return writeCopy(target, statSync(source).mode, {
@@ -42,6 +48,18 @@ export function backUp({ db, file, force, onPartial }: BackupRequest): Contents 
         syncFolder(dirname(target));
       },
     });
+  });
+}
+
+/** Only a whole file can be checked, so one is made first, in the one folder that is sure to be writable. */
+function backUpToStdout(source: string, watcher: CopyWatcher): Contents {
+  return writeCopy(source, 0o600, {
+    ...watcher,
+    fill: (copy) => copyDatabase(source, copy),
+    install(copy) {
+      setCopyMark(copy, true);
+      withFile(copy, "r", (descriptor) => copyBytes(descriptor, STDOUT));
+    },
   });
 }
 

@@ -1,15 +1,4 @@
-import {
-  chownSync,
-  closeSync,
-  existsSync,
-  openSync,
-  readSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, chownSync, existsSync, linkSync, realpathSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { quote } from "../../model/errors.js";
 import { withConnection, writablePath } from "../sqlite/database-file.js";
@@ -21,13 +10,17 @@ import {
   type Contents,
   type CopyWatcher,
   checkSource,
+  copyBytes,
   copyDatabase,
   FILE_SUFFIXES,
   isSameFile,
   linkNoReplace,
+  PIPE,
   pathExists,
+  removeCopy,
   syncFolder,
   withErrorPrefix,
+  withFile,
   writeCopy,
 } from "./verified-copy.js";
 
@@ -36,6 +29,8 @@ export interface RestoreRequest extends CopyWatcher {
   db: string;
   /** Whether a database that is there may be set aside. */
   force: boolean;
+  /** Whether `file` is given up, so that the disk needs no room for a copy. */
+  move?: boolean;
   now: number;
 }
 
@@ -46,14 +41,14 @@ export interface Restored extends Contents {
 
 /** The files that contain a database's data, as opposed to its WAL index and its lock. */
 const DATA_SUFFIXES = ["-wal", "-journal", ""];
-const COPY_CHUNK_BYTES = 1024 * 1024;
+const STDIN = 0;
 
-/** Puts a checked copy of `file` in the place of `db`. It deletes nothing, and keeps brokers out meanwhile. */
-export function restore({ file, db, force, now, onPartial }: RestoreRequest): Restored {
+/** Puts a checked copy of `file` in the place of `db`. It deletes no database, and keeps brokers out meanwhile. */
+export function restore({ file, db, force, move = false, now, onPartial }: RestoreRequest): Restored {
   checkDriver();
-  return withErrorPrefix(`Cannot restore ${quote(file)} to ${quote(db)}`, () => {
-    checkSource(pathExists(file) ? realpathSync(file) : file);
-    const source = realpathSync(file);
+  return withErrorPrefix(`Cannot restore ${file === PIPE ? "stdin" : quote(file)} to ${quote(db)}`, () => {
+    const source = file !== PIPE && pathExists(file) ? realpathSync(file) : file;
+    if (source !== PIPE) checkSource(source);
     const target = writablePath(db);
     if (FILE_SUFFIXES.some((suffix) => isSameFile(source, target + suffix))) throw new Error("they are the same file");
     const lock = lockDatabase(target);
@@ -64,20 +59,27 @@ export function restore({ file, db, force, now, onPartial }: RestoreRequest): Re
         throw new Error("a database is there. Add --force to replace it, which keeps the old one under another name");
       }
       const keptAs = isOccupied ? `${target}.replaced-${new Date(now).toISOString().replace(/[-:.]/g, "")}` : null;
-      return { ...replace(target, source, keptAs, { onPartial }), keptAs };
+      const contents = replace(target, source, keptAs, { move, onPartial });
+      if (move && source !== PIPE) removeCopy(source);
+      return { ...contents, keptAs };
     } finally {
       lock.release();
     }
   });
 }
 
-function replace(target: string, source: string, keptAs: string | null, watcher: CopyWatcher): Contents {
+function replace(
+  target: string,
+  source: string,
+  keptAs: string | null,
+  { move, onPartial }: CopyWatcher & { move: boolean },
+): Contents {
   const old = statSync(target, { throwIfNoEntry: false });
+  const mode = old?.mode ?? (source === PIPE ? 0 : statSync(source).mode);
   // A backup may have been made read-only for safety, and a database must not be.
-  return writeCopy(target, (old ?? statSync(source)).mode | 0o600, {
-    ...watcher,
-    // The files of a killed broker have their latest commits in the write-ahead log.
-    fill: (copy) => (existsSync(`${source}-wal`) ? copyDatabase(source, copy) : copyBytes(source, copy)),
+  return writeCopy(target, mode | 0o600, {
+    onPartial,
+    fill: (copy) => fillCopy(copy, source, move),
     install(copy, { head }) {
       // Nothing is lost if the database that it replaces got no further.
       setCopyMark(copy, liveHeadOf(target) !== head);
@@ -92,16 +94,22 @@ function replace(target: string, source: string, keptAs: string | null, watcher:
   });
 }
 
-/** Unlike `copyFile`, this leaves the copy's permissions as they are. */
-function copyBytes(source: string, copy: string): void {
-  const descriptor = openSync(source, "r");
-  const chunk = Buffer.alloc(COPY_CHUNK_BYTES);
-  try {
-    for (let length = readSync(descriptor, chunk); length > 0; length = readSync(descriptor, chunk)) {
-      writeFileSync(copy, chunk.subarray(0, length), { flag: "a" });
-    }
-  } finally {
-    closeSync(descriptor);
+function fillCopy(copy: string, source: string, move: boolean): void {
+  // Unlike `copyFile`, this leaves the copy's permissions as they are.
+  const readFrom = (from: number): void => withFile(copy, "w", (to) => copyBytes(from, to));
+  if (source === PIPE) {
+    readFrom(STDIN);
+    checkSource(copy);
+  } else if (existsSync(`${source}-wal`)) {
+    // The files of a killed broker have their latest commits in the write-ahead log.
+    copyDatabase(source, copy);
+  } else if (move && statSync(source).nlink === 1 && statSync(source).dev === statSync(copy).dev) {
+    // Under a second name, the backup outlasts a failure.
+    rmSync(copy);
+    linkSync(source, copy);
+    chmodSync(copy, 0o600);
+  } else {
+    withFile(source, "r", readFrom);
   }
 }
 

@@ -1,6 +1,18 @@
 // Shared by backup and restore: writing a copy, verifying it, and only then giving it its final name.
 import { randomBytes } from "node:crypto";
-import { closeSync, fchmodSync, fsyncSync, linkSync, lstatSync, openSync, renameSync, rmSync, statSync } from "node:fs";
+import {
+  closeSync,
+  fchmodSync,
+  fsyncSync,
+  linkSync,
+  lstatSync,
+  openSync,
+  readSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import type { Database } from "better-sqlite3";
 import { BrokerError, messageOf, quote } from "../../model/errors.js";
 import { checkFormat, ForeignFile, withConnection } from "../sqlite/database-file.js";
@@ -21,6 +33,9 @@ export interface CopyWatcher {
 
 /** A database's own file, and those that stand beside it while it is in use. */
 export const FILE_SUFFIXES = ["", "-wal", "-shm", "-journal", "-lock"];
+/** As a backup's name, it stands for stdout or stdin. */
+export const PIPE = "-";
+const COPY_CHUNK_BYTES = 1024 * 1024;
 
 /** Throws, and changes nothing, unless `path` is a database of ours in a format that we know. */
 export function checkSource(path: string): void {
@@ -37,6 +52,8 @@ export function copyDatabase(source: string, copy: string): void {
   // Not read-only, since such a connection leaves -wal and -shm files beside a stopped broker's database.
   withConnection(source, { fileMustExist: true }, (db) => {
     checkWholePages(db, settledBytes);
+    // This changes only the copy, which can then shrink although the database, made by an older version, cannot.
+    if (db.pragma("auto_vacuum", { simple: true }) === 0) db.pragma("auto_vacuum = INCREMENTAL");
     db.prepare("VACUUM INTO ?").run(copy);
   });
 }
@@ -52,16 +69,17 @@ export function writeCopy(
 ): Contents {
   const copy = `${target}.${randomBytes(4).toString("hex")}.partial`;
   steps.onPartial?.(copy);
-  const descriptor = openSync(copy, "wx", 0o600);
+  writeFileSync(copy, "", { flag: "wx", mode: 0o600 });
   try {
     steps.fill(copy);
     const contents = verify(copy);
-    fchmodSync(descriptor, mode & 0o777);
-    fsyncSync(descriptor);
+    withFile(copy, "r+", (descriptor) => {
+      fchmodSync(descriptor, mode & 0o777);
+      fsyncSync(descriptor);
+    });
     steps.install(copy, contents);
     return contents;
   } finally {
-    closeSync(descriptor);
     removeCopy(copy);
   }
 }
@@ -113,12 +131,23 @@ export function linkNoReplace(path: string, name: string): void {
 
 /** Makes the names in a folder durable. */
 export function syncFolder(path: string): void {
-  if (process.platform === "win32") return;
-  const descriptor = openSync(path, "r");
+  if (process.platform !== "win32") withFile(path, "r", fsyncSync);
+}
+
+export function withFile(path: string, flags: string, use: (descriptor: number) => void): void {
+  const descriptor = openSync(path, flags);
   try {
-    fsyncSync(descriptor);
+    use(descriptor);
   } finally {
     closeSync(descriptor);
+  }
+}
+
+/** Between two descriptors, either of which may be a pipe. */
+export function copyBytes(from: number, to: number): void {
+  const chunk = Buffer.alloc(COPY_CHUNK_BYTES);
+  for (let length = readSync(from, chunk); length > 0; length = readSync(from, chunk)) {
+    writeFileSync(to, chunk.subarray(0, length));
   }
 }
 
@@ -135,6 +164,7 @@ function explain(error: unknown): string {
   const code = String((error as { code?: unknown }).code);
   if (error instanceof ForeignFile) return "it is not a Tailwater database";
   if (code === "ENOENT" || code === "ENOTDIR") return "that folder does not exist. Create it first";
+  if (code === "EPIPE" || code === "ECONNRESET") return "the pipe was closed before the end of the backup";
   if (/^(ENOSPC|EDQUOT|SQLITE_FULL)/.test(code)) return "the disk has no room for the copy. Free some space";
   if (/^(EACCES|EPERM|EROFS|SQLITE_READONLY|SQLITE_CANTOPEN)/.test(code)) {
     return "permission was denied. Run this as a user who may write to both files and their folders";
