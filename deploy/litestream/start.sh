@@ -13,18 +13,33 @@ fail() {
 }
 
 [ $# -eq 0 ] || fail "This takes no arguments. Give the broker's settings as TAILWATER_ variables."
+# Litestream would go on without its socket, whose path adds 16 bytes to this one.
+[ "$(printf %s "$TAILWATER_DB" | wc -c)" -le 87 ] || fail "TAILWATER_DB is over 87 bytes long. Choose a shorter path."
+case "$TAILWATER_DB" in
+  *://*) fail "TAILWATER_DB is a URL. Litestream replicates only SQLite files." ;;
+esac
+[ ! -L "$TAILWATER_DB" ] || fail "TAILWATER_DB is a symbolic link. Give the path of the file itself."
 
-if [ ! -e "$TAILWATER_DB" ]; then
+if [ ! -s "$TAILWATER_DB" ]; then
+  rm -f "$TAILWATER_DB"
+  case "$LITESTREAM_REPLICA_URL" in
+    # To Litestream, a volume that is not mounted looks like an empty replica.
+    file://*) [ -d "${LITESTREAM_REPLICA_URL#file://}" ] ||
+      fail "There is no database, and the replica's folder does not exist. Mount it, or create it for a new log." ;;
+  esac
   # Litestream's own -restore-if-db-not-exists starts an empty log over a replica that it cannot put together.
   listing=$(litestream ltx -config "$config" -level all "$TAILWATER_DB") ||
     fail "There is no database, and the replica cannot be read. The broker was not started."
   # The first line is a heading.
   if [ "$(echo "$listing" | wc -l)" -gt 1 ]; then
     download="$TAILWATER_DB.download"
-    rm -f "$download" "$download.tmp"
-    litestream restore -config "$config" -o "$download" "$TAILWATER_DB"
-    tailwater restore "$download"
-    rm "$download"
+    rm -f "$download" "$download".tmp "$TAILWATER_DB".*.partial
+    litestream restore -config "$config" -o "$download" "$TAILWATER_DB" ||
+      fail "There is no database, and the replica cannot be restored. The broker was not started."
+    # This checks the file, and marks it so that consumers are told of the gap.
+    tailwater restore --force --move "$download"
+  else
+    echo "There is no database, and the replica is empty. This starts a new log." >&2
   fi
 fi
 

@@ -16,5 +16,5 @@ export async function openStore(options: StoreOptions, report: (notice: unknown)
     throw badInput("--db takes the path of a file, or a URL that begins with postgres://.");
   }
   const { SqliteStore } = await import("./sqlite/sqlite-store.js");
-  return new SqliteStore({ path: db, reserveBytes: options.diskReserveBytes });
+  return new SqliteStore({ path: db, reserveBytes: options.diskReserveBytes }, report);
 }

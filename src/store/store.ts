@@ -32,6 +32,8 @@ export interface Store {
   readonly peers?: Peers;
   /** Set likewise. Resolves if one of them changes the format. From then on every call fails with that error. */
   readonly formatChanged?: Promise<BrokerError>;
+  /** Set if Litestream replicates the database. */
+  readonly replica?: { readonly isUp: boolean };
   readonly kind: "sqlite" | "postgres";
   /** For people to read. It holds no secret. */
   readonly location: string;

@@ -23,6 +23,8 @@ export interface Stats extends Omit<Counters, "countPage" | "countAcks" | "count
   version: string;
   store: string;
   maxLogBytes: number;
+  /** Undefined without Litestream. */
+  isReplicaUp: boolean | undefined;
   connections: number;
   subscriptions: number;
   sizes(): Promise<Sizes>;
@@ -78,6 +80,7 @@ export class StatsReader {
       version: VERSION,
       store: store.kind,
       maxLogBytes: settings.maxLogBytes,
+      isReplicaUp: store.replica?.isUp,
       ...counters,
       connections,
       subscriptions: listeners,

@@ -13,6 +13,7 @@ import { chunksOf, insertRows } from "../postgres/rows/bulk.js";
 import { UPDATE_LOG } from "../postgres/rows/log-rows.js";
 import { indexAnswerGroups } from "../postgres/rows/unconfirmed-rows.js";
 import { type DatabaseFile, openDatabaseFile } from "../sqlite/database-file.js";
+import { LITESTREAM_TABLES } from "../sqlite/litestream/replicated-file.js";
 
 export interface CopyOptions extends DatabaseOptions {
   from: string;
@@ -84,9 +85,10 @@ async function copyTables(
   options: CopyOptions,
 ): Promise<CopyResult["rows"]> {
   const tables = source
-    .prepare("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
+    .prepare<[], string>("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
     .pluck()
-    .all() as string[];
+    .all()
+    .filter((name) => !LITESTREAM_TABLES.includes(name));
   sql.send(`LOCK TABLE ${tables.join(", ")} IN EXCLUSIVE MODE`);
   for (const table of tables.filter((name) => !START_UP_TABLES.includes(name))) {
     if (await sql.value(`SELECT EXISTS (SELECT FROM ${table})`)) {

@@ -8,6 +8,7 @@ import {
   readlinkSync,
   readSync,
   realpathSync,
+  renameSync,
   rmSync,
   statSync,
 } from "node:fs";
@@ -16,6 +17,7 @@ import Database from "better-sqlite3";
 import { BrokerError, messageOf, quote } from "../../model/errors.js";
 import { checkDriver } from "./driver.js";
 import { type FileLock, isLockedHere, lockDatabase } from "./file-lock.js";
+import { socketPathOf } from "./litestream/control-socket.js";
 import { FORMAT_VERSION, formatVersionOf, migrate } from "./migrations.js";
 
 /** "TWTR", in the header of each of our files. */
@@ -115,14 +117,21 @@ function versionThroughWal(path: string): number {
  */
 const PAGE_BYTES = 8192;
 
+function writeHeader(db: Database.Database): void {
+  db.pragma(`page_size = ${PAGE_BYTES}`);
+  // Before WAL mode, so that they are in the file's own header from the first commit. `Shrinker` needs the first.
+  db.exec(`BEGIN; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA application_id = ${APPLICATION_ID}; COMMIT`);
+}
+
 function prepare(path: string): void {
+  if (!existsSync(path) && existsSync(socketPathOf(path))) {
+    // Litestream is waiting for the file, and would give an empty one a header of its own.
+    withConnection(`${path}-new`, {}, writeHeader);
+    renameSync(`${path}-new`, path);
+  }
   withConnection(path, {}, (db) => {
     db.pragma("synchronous = FULL");
-    if (db.pragma("page_count", { simple: true }) === 0) {
-      db.pragma(`page_size = ${PAGE_BYTES}`);
-      // Set before WAL mode, so that it is in the file's own header from the first commit.
-      db.pragma(`application_id = ${APPLICATION_ID}`);
-    }
+    if (db.pragma("page_count", { simple: true }) === 0) writeHeader(db);
     if (db.pragma("journal_mode = WAL", { simple: true }) !== "wal") {
       throw new Error("its file system cannot hold a write-ahead log. Put it on a local disk");
     }

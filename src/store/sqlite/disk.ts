@@ -22,6 +22,8 @@ export class Disk {
     private readonly sql: Statements,
     private readonly path: string,
     private readonly reserveBytes: number,
+    /** False under Litestream, where none of our own checkpoints could finish. */
+    private readonly ownsCheckpoints: boolean,
   ) {
     this.#reserve = new ReserveFile(path);
   }
@@ -41,11 +43,18 @@ export class Disk {
         Math.min(RESERVE_FILE_BYTES.least + 2 * walBytes, RESERVE_FILE_BYTES.most, this.reserveBytes),
       );
     }
-    // Automatic checkpoints never wait, so readers that overlap without a pause would let the WAL grow for ever.
-    if (walBytes > MAX_WAL_BYTES) this.#checkpoint("TRUNCATE");
-    // After a checkpoint the WAL reuses its space, instead of growing into the reserve.
-    else if (free < this.reserveBytes) this.#checkpoint("PASSIVE");
+    if (this.ownsCheckpoints) {
+      // Automatic checkpoints never wait, so readers that overlap without a pause would let the WAL grow for ever.
+      if (walBytes > MAX_WAL_BYTES) this.checkpoint("TRUNCATE");
+      // After a checkpoint the WAL reuses its space, instead of growing into the reserve.
+      else if (free < this.reserveBytes) this.checkpoint("PASSIVE");
+    }
     this.#checkedAt = performance.now();
+  }
+
+  /** Cuts the file, if the database has become shorter than it. */
+  trimFile(): void {
+    if (this.ownsCheckpoints && this.#databaseBytes() < this.#sizeOf("")) this.checkpoint("TRUNCATE");
   }
 
   isFull(error: unknown): boolean {
@@ -59,12 +68,12 @@ export class Disk {
   /** Empties the WAL but keeps its size, so that the next commits need nothing from the disk. */
   reuseWal(): void {
     this.#reserve.release(this.#checkpointGrowth());
-    this.#checkpoint("RESTART");
+    this.checkpoint("RESTART");
   }
 
   releaseReserve(): void {
     this.#reserve.release();
-    this.#checkpoint("RESTART");
+    this.checkpoint("RESTART");
   }
 
   close(): void {
@@ -73,15 +82,18 @@ export class Disk {
 
   /** How much the database file will grow at the next checkpoint. */
   #checkpointGrowth(): number {
-    const bytes = this.sql.value<number>("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
-    return Math.max((bytes ?? 0) - this.#sizeOf(""), 0);
+    return Math.max(this.#databaseBytes() - this.#sizeOf(""), 0);
+  }
+
+  #databaseBytes(): number {
+    return this.sql.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size") as number;
   }
 
   #sizeOf(suffix: string): number {
     return statSync(this.path + suffix, { throwIfNoEntry: false })?.size ?? 0;
   }
 
-  #checkpoint(mode: "PASSIVE" | "RESTART" | "TRUNCATE"): void {
+  checkpoint(mode: "PASSIVE" | "RESTART" | "TRUNCATE"): void {
     // Long enough for the broker's own reads. Another program's long read must not stall every publish.
     this.db.pragma("busy_timeout = 20");
     try {

@@ -262,6 +262,8 @@ const MIGRATIONS: readonly string[] = [
   `
   ALTER TABLE log ADD COLUMN message_bytes INTEGER NOT NULL DEFAULT 0;
   UPDATE log SET message_bytes = (SELECT coalesce(sum(bytes), 0) FROM topics);
+  -- Which file a broker is writing, if Litestream replicates it.
+  ALTER TABLE log ADD COLUMN open_file TEXT;
   `,
 ];
 

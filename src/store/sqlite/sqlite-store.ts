@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { Worker } from "node:worker_threads";
 import Database from "better-sqlite3";
 import { quote, stopping } from "../../model/errors.js";
@@ -7,6 +8,9 @@ import { defer } from "../../runtime/event-loop.js";
 import { answer, type PendingCall } from "../group.js";
 import type { Reads, Store } from "../store.js";
 import { type DatabaseFile, openDatabaseFile } from "./database-file.js";
+import { ControlSocket, socketPathOf } from "./litestream/control-socket.js";
+import { ReplicaWatch } from "./litestream/replica-watch.js";
+import { hasLitestreamTables } from "./litestream/replicated-file.js";
 import { CallPacker, type PackedOutcomes, unpackOutcomes } from "./packing.js";
 import { ReadAhead } from "./replay/read-ahead.js";
 import { consumerRows } from "./rows/consumer-rows.js";
@@ -26,11 +30,16 @@ const WRITER_THREAD = new URL("./writer-thread.js", import.meta.url);
 /** Sending part of a burst early lets the writer commit it while this thread parses the rest. */
 const POST_AFTER = { messages: 32, ms: 1 };
 
+const NO_SOCKET =
+  "Litestream has replicated this log, but its socket is not beside the file. To keep a replica, " +
+  "start the broker as docs/guides/operations/litestream.md shows.";
+
 /** Reads run on this thread. Commands run on a writer thread, many to a transaction. */
 export class SqliteStore implements Store {
   readonly kind = "sqlite";
   readonly reads: Reads;
   onJobEvents: Store["onJobEvents"];
+  readonly replica: ReplicaWatch | undefined;
   readonly #file: DatabaseFile;
   readonly #reader: Database.Database;
   readonly #readAhead: ReadAhead;
@@ -42,7 +51,7 @@ export class SqliteStore implements Store {
   #firstUnpostedAt = 0;
   #closed: Promise<void> | undefined;
 
-  constructor({ path, reserveBytes }: WriterOptions) {
+  constructor({ path, reserveBytes }: WriterOptions, report: (notice: string) => void) {
     this.#file = openDatabaseFile(path);
     this.#reader = new Database(this.#file.path, { readonly: true });
     this.#readAhead = new ReadAhead(this.#reader);
@@ -58,6 +67,12 @@ export class SqliteStore implements Store {
       ...sizeReads(sql, this.#file.path),
     };
     const workerData: WriterOptions = { path: this.#file.path, reserveBytes };
+    if (existsSync(socketPathOf(path))) {
+      workerData.litestreamPath = path;
+      this.replica = new ReplicaWatch(new ControlSocket(path), report);
+    } else if (hasLitestreamTables(this.#reader)) {
+      report(NO_SOCKET);
+    }
     this.#writer = new Worker(...threadArguments(WRITER_THREAD, workerData));
     this.#writer.on("message", (outcomes: PackedOutcomes) => this.#answer(unpackOutcomes(outcomes)));
     // Its "error" is left unhandled on purpose. A broker that cannot write should end, and be started again.
@@ -107,6 +122,7 @@ export class SqliteStore implements Store {
 
   async #close(): Promise<void> {
     this.#post();
+    this.replica?.close();
     this.#reader.close();
     // The writer must be the last to close the file, since only that removes the -wal file.
     await this.#readAhead.stop();

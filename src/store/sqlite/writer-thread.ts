@@ -1,5 +1,6 @@
 // The entry of the writer thread. Waiting for the disk here leaves the main thread free to serve sockets.
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from "node:worker_threads";
+import { WakeSignal } from "../../runtime/wake-signal.js";
 import { type PackedCalls, packOutcomes, unpackCalls } from "./packing.js";
 import { Writer, type WriterOptions } from "./writer.js";
 
@@ -8,16 +9,34 @@ export type WriterRequest = PackedCalls | "close";
 
 const port = parentPort as MessagePort;
 const writer = new Writer(workerData as WriterOptions);
+const signal = new WakeSignal();
+const received: WriterRequest[] = [];
+let timer: NodeJS.Timeout | undefined;
 
-for (let closing = false; !closing; ) {
-  const requests = [await new Promise<WriterRequest>((resolve) => port.once("message", resolve))];
+port.on("message", (request: WriterRequest) => {
+  received.push(request);
+  signal.notify();
+});
+
+function wakeForUpkeep(): void {
+  timer = undefined;
+  signal.notify();
+}
+
+for (;;) {
+  await signal.wait();
+  signal.reset();
   // Group commit needs no timer: whatever arrived during the last commit is waiting at the port.
   for (let more = receiveMessageOnPort(port); more !== undefined; more = receiveMessageOnPort(port)) {
-    requests.push(more.message);
+    received.push(more.message);
   }
-  closing = requests.includes("close");
+  const requests = received.splice(0);
   const calls = requests.filter((request) => request !== "close").flatMap(unpackCalls);
   if (calls.length > 0) port.postMessage(packOutcomes(calls, await writer.commit(calls)));
+  if (requests.includes("close")) break;
+  const idleMs = await writer.upkeep(performance.now());
+  timer ??= setTimeout(wakeForUpkeep, idleMs);
 }
-writer.close();
+clearTimeout(timer);
+await writer.close();
 port.close();

@@ -5,6 +5,9 @@ import { commandNamed } from "../../rules/commands.js";
 import type { Tx } from "../../rules/ports/tx.js";
 import { type NamedCall, runGroup, Sequences } from "../group.js";
 import { BUSY_TIMEOUT_MS, Disk, MAX_WAL_BYTES } from "./disk.js";
+import { LitestreamCheckpoints } from "./litestream/checkpoints.js";
+import { ControlSocket } from "./litestream/control-socket.js";
+import { fileIdOf, hasLitestreamTables } from "./litestream/replicated-file.js";
 import { consumerRows } from "./rows/consumer-rows.js";
 import { logReads } from "./rows/log-reads.js";
 import { logRows } from "./rows/log-rows.js";
@@ -15,6 +18,7 @@ import { revocationRows } from "./rows/revocation-rows.js";
 import { scheduleRows } from "./rows/schedule-rows.js";
 import { typeRows } from "./rows/type-rows.js";
 import { AnswerIndex, unconfirmedRows } from "./rows/unconfirmed-rows.js";
+import { Shrinker } from "./shrinker.js";
 import { Statements } from "./statements.js";
 
 const CHECKPOINT_AFTER_BYTES = 4000 * 4096;
@@ -25,11 +29,16 @@ const DISK_FULL: Failure = {
 };
 
 const CACHE_KIB = 8 * 1024;
+const MEASURE_INTERVAL_MS = 1000;
+/** After each step of shrinking, commits have the writer to themselves for this many times as long. */
+const REST_PER_STEP = 4;
 
 export interface WriterOptions {
   path: string;
   /** Commands that need room are refused while less than this is free. */
   reserveBytes: number;
+  /** Set if Litestream replicates the file: its path before links are resolved, which is how Litestream knows it. */
+  litestreamPath?: string;
 }
 
 /** The one connection that writes. */
@@ -40,8 +49,13 @@ export class Writer {
   readonly #disk: Disk;
   readonly #answerIndex: AnswerIndex;
   readonly #sequences = new Sequences();
+  readonly #shrinker: Shrinker;
+  readonly #litestream: LitestreamCheckpoints | undefined;
+  readonly #fileId: string | null;
+  #measureAt = 0;
+  #stepAt = 0;
 
-  constructor({ path, reserveBytes }: WriterOptions) {
+  constructor({ path, reserveBytes, litestreamPath }: WriterOptions) {
     this.#db = new Database(path, { fileMustExist: true, timeout: BUSY_TIMEOUT_MS });
     // better-sqlite3 defaults to NORMAL in WAL mode, which loses answered commits to a power cut.
     this.#db.pragma("synchronous = FULL");
@@ -53,13 +67,17 @@ export class Writer {
     this.#db.pragma(`wal_autocheckpoint = ${CHECKPOINT_AFTER_BYTES / pageBytes}`);
     this.#db.pragma(`journal_size_limit = ${MAX_WAL_BYTES / 2}`);
     this.#sql = new Statements(this.#db);
-    this.#disk = new Disk(this.#db, this.#sql, path, reserveBytes);
+    const socket = litestreamPath === undefined ? undefined : new ControlSocket(litestreamPath);
+    this.#disk = new Disk(this.#db, this.#sql, path, reserveBytes, socket === undefined);
+    this.#shrinker = new Shrinker(this.#db, this.#sql);
+    this.#litestream = socket && new LitestreamCheckpoints(socket, this.#sql, this.#disk, path);
+    this.#fileId = socket !== undefined || hasLitestreamTables(this.#db) ? fileIdOf(path) : null;
     this.#answerIndex = new AnswerIndex(this.#sql);
     this.#tx = {
       jobEvents: [],
       runLongWork: atOnce,
       ...logReads(this.#sql),
-      ...logRows(this.#sql),
+      ...logRows(this.#sql, this.#fileId),
       ...producerRows(this.#sql),
       ...retentionRows(this.#sql),
       ...consumerRows(this.#sql),
@@ -124,11 +142,43 @@ export class Writer {
     });
   }
 
+  /** Call it after each commit, and when the milliseconds that it resolves to have passed without one. */
+  async upkeep(now: number): Promise<number> {
+    try {
+      if (now >= this.#measureAt) {
+        this.#measureAt = now + MEASURE_INTERVAL_MS;
+        this.#shrinker.measure(now);
+        this.#disk.trimFile();
+      }
+      if (this.#shrinker.hasWork && now >= this.#stepAt) {
+        const startedAt = performance.now();
+        this.#shrinker.step();
+        this.#stepAt = now + (1 + REST_PER_STEP) * (performance.now() - startedAt);
+      }
+      if (this.#litestream?.isDue) await this.#litestream.run();
+    } catch (error) {
+      ignoreDatabaseError(error);
+    }
+    return (this.#shrinker.hasWork ? this.#stepAt : this.#measureAt) - now;
+  }
+
   /** As the last connection to close, it checkpoints the WAL and removes it. */
-  close(): void {
+  async close(): Promise<void> {
     this.#disk.close();
+    try {
+      // The file may now be moved, without being taken for a restored copy.
+      if (this.#fileId !== null) this.#sql.run("UPDATE log SET open_file = NULL");
+    } catch (error) {
+      ignoreDatabaseError(error);
+    }
+    if (this.#litestream !== undefined) await this.#litestream.close();
     this.#db.close();
   }
+}
+
+/** For work that the log can do without. A full, locked or damaged database is reported by the calls that it fails. */
+function ignoreDatabaseError(error: unknown): void {
+  if (!(error instanceof Database.SqliteError)) throw error;
 }
 
 function needsRoom({ name }: NamedCall): boolean {

@@ -1,6 +1,7 @@
 import type { LogRows, LogState } from "../../../rules/ports/tx.js";
 import { escapeText, MESSAGE_COLUMNS, toMessageRow } from "../../columns/columns.js";
 import { LOG } from "../../columns/retention-columns.js";
+import { isSameFileId } from "../litestream/replicated-file.js";
 import { placeholders, type Statements } from "../statements.js";
 
 const SELECT_LOG = `SELECT ${LOG.selected} FROM log`;
@@ -13,7 +14,8 @@ const INSERT_MESSAGES = Array.from({ length: ROWS_PER_INSERT + 1 }, (_, count) =
   return `INSERT OR FAIL INTO messages (${MESSAGE_COLUMNS}) VALUES ${rows.join(", ")}`;
 });
 
-export function logRows(sql: Statements): LogRows {
+/** `fileId` is null unless Litestream replicates the file. */
+export function logRows(sql: Statements, fileId: string | null): LogRows {
   return {
     async logState() {
       return sql.row(SELECT_LOG) as LogState;
@@ -30,10 +32,13 @@ export function logRows(sql: Statements): LogRows {
     async startRun({ lastId, firstId }) {
       sql.run("UPDATE runs SET last_id = ? WHERE first_id = (SELECT max(first_id) FROM runs)", lastId);
       sql.run("INSERT INTO runs (first_id) VALUES (?)", firstId);
+      sql.run("UPDATE log SET open_file = ?", fileId);
     },
 
-    // See `setCopyMark`.
     async isRestoredCopy() {
+      const openFile = sql.value<string>("SELECT open_file FROM log");
+      if (openFile !== undefined && fileId !== null && !isSameFileId(openFile, fileId)) return true;
+      // See `setCopyMark`.
       return sql.value("SELECT last_id IS NOT NULL FROM runs ORDER BY first_id DESC LIMIT 1") === 1;
     },
 

@@ -1,0 +1,106 @@
+import { closeSync, fstatSync, ftruncateSync, openSync } from "node:fs";
+import Database from "better-sqlite3";
+import { type Disk, MAX_WAL_BYTES } from "../disk.js";
+import type { Statements } from "../statements.js";
+import type { ControlSocket } from "./control-socket.js";
+
+/** Litestream's `min-checkpoint-page-count`, below which it would not checkpoint when asked. */
+const CHECKPOINT_AFTER_PAGES = 2000;
+/** How long writes wait for each of Litestream's answers. After that they go on, and the WAL grows. */
+const ANSWER_TIMEOUT_MS = 2000;
+
+type SyncOutcome = "done" | "failed" | "late";
+
+/**
+ * Lets Litestream checkpoint only while the writer waits.
+ *
+ * Litestream keeps a read transaction open, so only it can checkpoint, and it does so without stopping writers. Under
+ * load it never reaches the end of the WAL, which therefore never starts over. And when it does, version 0.5.10 skips
+ * any commit between its last copy and the checkpoint, which damages the replica. So this keeps a read transaction
+ * open too, and ends it only once Litestream has copied every commit.
+ */
+export class LitestreamCheckpoints {
+  readonly #reader: Database.Database;
+  #dueAtPages = CHECKPOINT_AFTER_PAGES;
+  #dataVersion: number | undefined;
+  #unanswered: Promise<SyncOutcome> | undefined;
+
+  constructor(
+    private readonly socket: ControlSocket,
+    private readonly sql: Statements,
+    private readonly disk: Disk,
+    private readonly path: string,
+  ) {
+    this.#reader = new Database(path, { readonly: true });
+    this.#beginRead();
+  }
+
+  get isDue(): boolean {
+    // Litestream writes a row after each checkpoint that it tries, and tries again until one succeeds.
+    return this.#walPages() >= this.#dueAtPages || this.sql.value("PRAGMA data_version") !== this.#dataVersion;
+  }
+
+  /** Nothing may be written until this resolves. */
+  async run(): Promise<void> {
+    const copy = await this.#sync();
+    if (copy === "done") this.#trimWal();
+    if (copy !== "late") {
+      this.#reader.exec("COMMIT");
+      try {
+        if (copy === "done") await this.#sync();
+        // If Litestream has let go of the file, the emptied WAL makes it copy the whole database when it is back.
+        else this.disk.checkpoint("TRUNCATE");
+      } finally {
+        this.#beginRead();
+      }
+    }
+    const pages = this.#walPages();
+    this.#dueAtPages = pages < CHECKPOINT_AFTER_PAGES ? CHECKPOINT_AFTER_PAGES : pages + CHECKPOINT_AFTER_PAGES;
+  }
+
+  async close(): Promise<void> {
+    await this.#sync();
+    this.#reader.close();
+  }
+
+  #beginRead(): void {
+    this.#reader.exec("BEGIN; SELECT 1 FROM log");
+    this.#dataVersion = this.sql.value("PRAGMA data_version");
+  }
+
+  #walPages(): number {
+    return (this.sql.row("PRAGMA wal_checkpoint(NOOP)") as { log: number }).log;
+  }
+
+  /** Cuts off the unused end of a WAL that was once long. SQLite leaves that to Litestream, which does not do it. */
+  #trimWal(): void {
+    const descriptor = openSync(`${this.path}-wal`, "r+");
+    try {
+      const usedBytes = this.#walPages() * (this.sql.value("PRAGMA page_size") as number);
+      // Litestream may add a page meanwhile, and each page has a header, so this stays far from the used part.
+      if (usedBytes > 0 && usedBytes < MAX_WAL_BYTES / 2 && fstatSync(descriptor).size > MAX_WAL_BYTES) {
+        ftruncateSync(descriptor, MAX_WAL_BYTES);
+      }
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+
+  async #sync(): Promise<SyncOutcome> {
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<SyncOutcome>((resolve) => {
+      timer = setTimeout(resolve, ANSWER_TIMEOUT_MS, "late");
+    });
+    try {
+      // An earlier request says nothing of the commits since. Waiting for it keeps requests from piling up.
+      if ((await Promise.race([this.#unanswered, late])) === "late") return "late";
+      this.#unanswered = this.socket.sync().then(
+        () => "done",
+        () => "failed",
+      );
+      return await Promise.race([this.#unanswered, late]);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
