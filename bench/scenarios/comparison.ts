@@ -19,6 +19,7 @@ export const FULL_SIZES = {
   consumedPerPass: 40_000,
   revocations: 50_000,
   large: { repeats: 5, messages: 500 },
+  litestream: { losses: 4, seconds: 2, mebibytes: [100, 1000] },
   crowd: { subscribers: 10_000, settleMs: 1000, watchMs: 13_000 },
   schedules: { pending: 1_000_000, dueAtOnce: 100_000, seconds: 10 },
   /** `scale` multiplies the sizes in `bench/costs`. */
@@ -36,6 +37,7 @@ export const TINY_SIZES: Sizes = {
   consumedPerPass: 950,
   revocations: 200,
   large: { repeats: 1, messages: 10 },
+  litestream: { losses: 1, seconds: 2, mebibytes: [20] },
   crowd: { subscribers: 20, settleMs: 100, watchMs: 100 },
   schedules: { pending: 10_000, dueAtOnce: 2000, seconds: 1 },
   costs: { scale: 0.01, samples: 1 },

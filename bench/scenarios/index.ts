@@ -1,6 +1,7 @@
 import { clients } from "../clients/index.js";
 import { costs } from "../costs/index.js";
 import { large } from "../large/index.js";
+import { litestream } from "../litestream/index.js";
 import { scale } from "../scale/index.js";
 import type { Trial } from "../scale/trial.js";
 import type { Scenario } from "../scenario.js";
@@ -26,7 +27,7 @@ export function groupsAt(sizes: Sizes): Group[] {
     { name: "postgres", scenarios: postgres, trials: [] },
     { ...scale, scenarios: [backlog(sizes), ...scale.scenarios], sharesServers: true },
     large(sizes),
-
+    litestream(sizes),
     costs(sizes),
     schedules(sizes),
     { name: "authorize", scenarios: authorize(sizes), trials: [] },

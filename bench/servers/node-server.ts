@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 import { trackProcess } from "./leftovers.js";
 import type { RunningServer } from "./server.js";
 
-const ENDPOINT = /http:\/\/127\.0\.0\.1:\d+\/graphql/;
+export const ENDPOINT = /http:\/\/127\.0\.0\.1:\d+\/graphql/;
 const HEAP_PROBE = new URL("./heap-probe.js", import.meta.url).href;
 const HEAP_BYTES = /^heap bytes: (\d+)$/;
 const START_TIMEOUT_MS = 30_000;
@@ -13,12 +13,16 @@ export interface NodeServer extends RunningServer {
   pid: number;
 }
 
+/** The caller's own broker settings must not change what is measured. */
+export function environmentForServer(): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(([key]) => !key.startsWith("TAILWATER_"));
+  return { ...Object.fromEntries(inherited), NODE_ENV: "production" };
+}
+
 /** Runs `node` with these arguments, and resolves once the program prints the URL of its endpoint. */
 export async function startNodeServer(name: string, nodeArguments: string[]): Promise<NodeServer> {
-  // The caller's own broker settings must not change what is measured.
-  const inherited = Object.entries(process.env).filter(([key]) => !key.startsWith("TAILWATER_"));
   const child = spawn(process.execPath, ["--expose-gc", "--import", HEAP_PROBE, ...nodeArguments], {
-    env: { ...Object.fromEntries(inherited), NODE_ENV: "production" },
+    env: environmentForServer(),
     stdio: ["ignore", "pipe", "inherit"],
   });
   trackProcess(child);
