@@ -61,6 +61,21 @@ tests:
             exp_annotations:
               summary: "The log of tailwater is over 90% of --max-log-bytes."
 
+  - name: a replica that stays behind is reported, and one that catches up is not
+    interval: 1m
+    input_series:
+      - series: 'tailwater_replica_behind{job="tailwater", instance="a"}'
+        values: 0 1x10
+      - series: 'tailwater_replica_behind{job="tailwater", instance="b"}'
+        values: 0 0 1 1 0x7
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: TailwaterReplicaBehind
+        exp_alerts:
+          - exp_labels: { job: tailwater, instance: a, severity: critical }
+            exp_annotations:
+              summary: "Litestream is not replicating the log of the broker a."
+
   - name: a full disk and a fault are reported while they are recent
     interval: 1m
     input_series:

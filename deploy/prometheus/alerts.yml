@@ -19,6 +19,13 @@ groups:
         annotations:
           summary: "The broker {{ $labels.instance }} cannot reach its database."
 
+      - alert: TailwaterReplicaBehind
+        expr: tailwater_replica_behind == 1
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "Litestream is not replicating the log of the broker {{ $labels.instance }}."
+
       - alert: TailwaterStorageFull
         expr: increase(tailwater_storage_full_total[5m]) > 0
         labels: { severity: critical }

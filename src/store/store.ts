@@ -33,7 +33,7 @@ export interface Store {
   /** Set likewise. Resolves if one of them changes the format. From then on every call fails with that error. */
   readonly formatChanged?: Promise<BrokerError>;
   /** Set if Litestream replicates the database. */
-  readonly replica?: { readonly isUp: boolean };
+  readonly replica?: { readonly isBehind: boolean };
   readonly kind: "sqlite" | "postgres";
   /** For people to read. It holds no secret. */
   readonly location: string;

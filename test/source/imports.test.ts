@@ -30,7 +30,8 @@ const EXCEPTIONS = [
 /** Folders that may not import these packages. */
 const BANNED_PACKAGES = [
   [/^(model|rules|console|client(?!\/socket\/node\.ts))\//, /^(node:|ws$)/],
-  [/^(model|runtime|rules|store|broker)\//, /^(ws$|node:(http|net)$)/],
+  // Litestream's API is HTTP on a Unix socket.
+  [/^(model|runtime|rules|store(?!\/sqlite\/litestream\/control-socket\.ts)|broker)\//, /^(ws$|node:(http|net)$)/],
   [/^(model(?!\/event-types\/)|runtime|rules|store|broker)\//, /^graphql/],
   [/^(?!store\/|relays\/)/, /^(pg|better-sqlite3)$/],
 ];

@@ -23,8 +23,7 @@ export interface Stats extends Omit<Counters, "countPage" | "countAcks" | "count
   version: string;
   store: string;
   maxLogBytes: number;
-  /** Undefined without Litestream. */
-  isReplicaUp: boolean | undefined;
+  isReplicaBehind: boolean;
   connections: number;
   subscriptions: number;
   sizes(): Promise<Sizes>;
@@ -80,7 +79,7 @@ export class StatsReader {
       version: VERSION,
       store: store.kind,
       maxLogBytes: settings.maxLogBytes,
-      isReplicaUp: store.replica?.isUp,
+      isReplicaBehind: store.replica?.isBehind ?? false,
       ...counters,
       connections,
       subscriptions: listeners,

@@ -27,8 +27,7 @@ export async function collect(stats: Stats, isStoreUp: boolean, eventLoopLag: La
   scrape.gauge("start_time_seconds", "When this process opened the log.").set(startedAt / 1000);
   scrape.gauge("store_up", "1 while the database can be reached.").set(Number(isStoreUp));
   scrape.gauge("max_log_bytes", "The size at which publishes are refused, or 0.").set(stats.maxLogBytes);
-  if (stats.isReplicaUp !== undefined)
-    scrape.gauge("replica_up", "1 while Litestream keeps the replica up to date.").set(Number(stats.isReplicaUp));
+  scrape.gauge("replica_behind", "1 while Litestream fails to replicate.").set(Number(stats.isReplicaBehind));
   scrape.gauge("connections", "Open sockets, and HTTP requests that stream or wait.").set(connections);
   scrape.gauge("subscriptions", "Subscriptions, and reads that wait for messages.").set(subscriptions);
   scrape.total("published_total", "Messages stored.", stats.published);

@@ -36,7 +36,7 @@ export class Disk {
     const reusable = this.sql.value<number>(
       "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size",
     );
-    const walBytes = this.#sizeOf("-wal");
+    const walBytes = sizeOf(`${this.path}-wal`);
     this.hasRoom = free + (reusable ?? 0) >= this.reserveBytes;
     if (free >= this.reserveBytes) {
       this.#reserve.growTo(
@@ -54,7 +54,7 @@ export class Disk {
 
   /** Cuts the file, if the database has become shorter than it. */
   trimFile(): void {
-    if (this.ownsCheckpoints && this.#databaseBytes() < this.#sizeOf("")) this.checkpoint("TRUNCATE");
+    if (this.ownsCheckpoints && this.#databaseBytes() < sizeOf(this.path)) this.checkpoint("TRUNCATE");
   }
 
   isFull(error: unknown): boolean {
@@ -62,7 +62,7 @@ export class Disk {
     if (code === "SQLITE_FULL") return true;
     // SQLite reports an exceeded quota, or no space for its WAL index, as an I/O error. A test write tells them apart.
     const mayBe = code === "SQLITE_IOERR_WRITE" || code === "SQLITE_IOERR_SHMSIZE";
-    return mayBe && this.#reserve.isRefusedAt(Math.max(this.#sizeOf(""), this.#sizeOf("-wal")));
+    return mayBe && this.#reserve.isRefusedAt(Math.max(sizeOf(this.path), sizeOf(`${this.path}-wal`)));
   }
 
   /** Empties the WAL but keeps its size, so that the next commits need nothing from the disk. */
@@ -82,15 +82,11 @@ export class Disk {
 
   /** How much the database file will grow at the next checkpoint. */
   #checkpointGrowth(): number {
-    return Math.max(this.#databaseBytes() - this.#sizeOf(""), 0);
+    return Math.max(this.#databaseBytes() - sizeOf(this.path), 0);
   }
 
   #databaseBytes(): number {
     return this.sql.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size") as number;
-  }
-
-  #sizeOf(suffix: string): number {
-    return statSync(this.path + suffix, { throwIfNoEntry: false })?.size ?? 0;
   }
 
   checkpoint(mode: "PASSIVE" | "RESTART" | "TRUNCATE"): void {
@@ -105,4 +101,9 @@ export class Disk {
       this.db.pragma(`busy_timeout = ${BUSY_TIMEOUT_MS}`);
     }
   }
+}
+
+/** 0 if the file is missing. */
+export function sizeOf(path: string): number {
+  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 }

@@ -96,7 +96,10 @@ test("a backup taken under load restores whole, and a client ahead of it is told
   expect(Number(next)).toBeGreaterThan(Number(lost));
   expect(await messages(second.connect(), { lastMessageId: lost }).ended()).toMatchObject([{ extensions: { gap } }]);
   expect(await history(second.http, { lastMessageId: lost })).toMatchObject({ gap, messages: [{ id: next }] });
-  expect(await history(second.http, { lastMessageId: head })).toMatchObject({ gap: null, messages: [{ id: next }] });
+  expect(await history(second.http, { lastMessageId: head })).toMatchObject({
+    gap: { ...gap, afterId: head },
+    messages: [{ id: next }],
+  });
   expect(await commandFor(await startBroker({ db: keptAs })).stored("id topic payload")).toEqual(published);
 });
 

@@ -156,7 +156,7 @@ test("the broker goes on when the replica cannot be written and when Litestream 
   const broker = await log.start();
   const client = broker.connect();
   await copyWith(log, await client.publish({ topic: "t" }));
-  expect(await scrape(broker.url)).toMatchObject({ tailwater_replica_up: 1 });
+  expect(await scrape(broker.url)).toMatchObject({ tailwater_replica_behind: 0 });
 
   const notices: string[] = [];
   const watch = new ReplicaWatch(new ControlSocket(log.db), (notice) => notices.push(notice));
@@ -171,7 +171,7 @@ test("the broker goes on when the replica cannot be written and when Litestream 
   await publishBulk(client, 80);
   expect(log.walBytes()).toBeLessThan(32 * MiB);
   await eventually(() => broker.output.stdout + broker.output.stderr).toContain("Litestream is not replicating");
-  await eventually(() => scrape(broker.url)).toMatchObject({ tailwater_replica_up: 0 });
+  await eventually(() => scrape(broker.url)).toMatchObject({ tailwater_replica_behind: 1 });
   await broker.killBoth();
 
   rmSync(log.replica);

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
+import { withConnection } from "../../../src/store/sqlite/database-file.js";
 import { startBroker } from "../../support/broker.js";
 import { KEEP_RETRYING, webSocketClient } from "../../support/clients.js";
 import { newFile, newSchema, runSql } from "../../support/database.js";
@@ -47,6 +48,8 @@ test("a copy keeps ids, contents, acks, idempotency keys, leases and dead letter
   ];
   const before = await contents(old);
   await old.stop();
+  // As Litestream leaves it.
+  withConnection(file.db, {}, (db) => db.exec("CREATE TABLE _litestream_seq (id); CREATE TABLE _litestream_lock (id)"));
 
   const { code, stdout, stderr } = await copy(file, database);
 

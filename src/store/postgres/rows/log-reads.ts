@@ -1,6 +1,6 @@
 import type { LogReads, Range, Slice, TopicCounts } from "../../../rules/ports/log-reads.js";
 import { escapeText, MESSAGE_COLUMNS, type MessageRow, prefixBounds } from "../../columns/columns.js";
-import { COUNT_LENGTH, type FindBoundaryId, scanRange, toSlice } from "../../slices.js";
+import { COUNT_LENGTH, type FindBoundaryId, scanRange, toSlice } from "../../range-reads.js";
 import { prepared } from "../connection/prepared.js";
 import type { Sql } from "../connection/transaction.js";
 

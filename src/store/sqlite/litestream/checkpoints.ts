@@ -1,6 +1,6 @@
-import { closeSync, fstatSync, ftruncateSync, openSync } from "node:fs";
+import { truncateSync } from "node:fs";
 import Database from "better-sqlite3";
-import { type Disk, MAX_WAL_BYTES } from "../disk.js";
+import { type Disk, MAX_WAL_BYTES, sizeOf } from "../disk.js";
 import type { Statements } from "../statements.js";
 import type { ControlSocket } from "./control-socket.js";
 
@@ -74,16 +74,10 @@ export class LitestreamCheckpoints {
 
   /** Cuts off the unused end of a WAL that was once long. SQLite leaves that to Litestream, which does not do it. */
   #trimWal(): void {
-    const descriptor = openSync(`${this.path}-wal`, "r+");
-    try {
-      const usedBytes = this.#walPages() * (this.sql.value("PRAGMA page_size") as number);
-      // Litestream may add a page meanwhile, and each page has a header, so this stays far from the used part.
-      if (usedBytes > 0 && usedBytes < MAX_WAL_BYTES / 2 && fstatSync(descriptor).size > MAX_WAL_BYTES) {
-        ftruncateSync(descriptor, MAX_WAL_BYTES);
-      }
-    } finally {
-      closeSync(descriptor);
-    }
+    const wal = `${this.path}-wal`;
+    const usedBytes = this.#walPages() * (this.sql.value("PRAGMA page_size") as number);
+    // Litestream may add a page meanwhile, and each page has a header, so this stays far from the used part.
+    if (usedBytes > 0 && usedBytes < MAX_WAL_BYTES / 2 && sizeOf(wal) > MAX_WAL_BYTES) truncateSync(wal, MAX_WAL_BYTES);
   }
 
   async #sync(): Promise<SyncOutcome> {

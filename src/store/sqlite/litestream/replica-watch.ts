@@ -6,7 +6,7 @@ const MAX_LAG_MS = 15_000;
 
 /** Reports once when the replica stops following the log, and once when it follows again. */
 export class ReplicaWatch {
-  isUp = true;
+  isBehind = false;
   readonly #timer = setInterval(() => this.check(Date.now()), CHECK_INTERVAL_MS).unref();
   #sentAt = Date.now();
   #isAsking = false;
@@ -20,12 +20,12 @@ export class ReplicaWatch {
   async check(now: number): Promise<void> {
     // If the last question is still unanswered, the time that it is taking counts as lag.
     const failure = this.#isAsking ? undefined : await this.#ask();
-    const isBehind = now - this.#sentAt > MAX_LAG_MS;
-    const problem = failure ?? (isBehind ? `the replica is over ${MAX_LAG_MS / 1000} seconds behind` : undefined);
-    if (this.#isClosed || this.isUp === (problem === undefined)) return;
-    this.isUp = problem === undefined;
+    const isLate = now - this.#sentAt > MAX_LAG_MS;
+    const problem = failure ?? (isLate ? `the replica is over ${MAX_LAG_MS / 1000} seconds behind` : undefined);
+    if (this.#isClosed || this.isBehind === (problem !== undefined)) return;
+    this.isBehind = problem !== undefined;
     this.report(
-      this.isUp
+      problem === undefined
         ? "Litestream is replicating the log again."
         : `Litestream is not replicating the log: ${problem}. What is stored meanwhile would be lost with the disk.`,
     );

@@ -1,6 +1,6 @@
 import type { LogReads, Range, Slice } from "../../../rules/ports/log-reads.js";
 import { escapeText, MESSAGE_COLUMNS, prefixBounds } from "../../columns/columns.js";
-import { COUNT_LENGTH, type FindBoundaryId, SliceBuilder, scanRange } from "../../slices.js";
+import { COUNT_LENGTH, type FindBoundaryId, SliceBuilder, scanRange } from "../../range-reads.js";
 import { type Statements, scanning } from "../statements.js";
 
 const scan = (rest: string): string => scanning(MESSAGE_COLUMNS, rest);

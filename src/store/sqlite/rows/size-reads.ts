@@ -1,11 +1,10 @@
-import { statSync } from "node:fs";
 import type { LogTotals } from "../../../rules/ports/tx.js";
 import { LOG_TOTALS } from "../../columns/retention-columns.js";
 import type { SizeReads } from "../../store.js";
+import { sizeOf } from "../disk.js";
 import type { Statements } from "../statements.js";
 
 export function sizeReads(sql: Statements, path: string): SizeReads {
-  const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
   return {
     async storageBytes() {
       return sizeOf(path) + sizeOf(`${path}-wal`);
