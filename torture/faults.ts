@@ -111,6 +111,7 @@ const promoteStandby: Fault = async (world, random, note, { record, progress }) 
   await withOrWithoutBrokers(world, random, note, undefined, () =>
     replication.promote((headId) => record({ type: "promoted", headId, lostBefore })),
   );
+  if (replication.kind === "async") await progress.consumersToldOf(lostBefore);
 };
 
 /** Half the time, all brokers die with their database, so that none is left that knows how far the log had got. */

@@ -12,6 +12,8 @@ export class Progress {
   readonly #confirmedIds = new Map<string, number>();
   /** The tags that have been sent to `COMMON_TOPIC`. */
   readonly #commonTags: string[] = [];
+  /** The end of each consumer's latest gap. */
+  readonly #toldThrough = new Map<string, number>();
   #leases = 0;
   #highestId = 0;
 
@@ -19,6 +21,8 @@ export class Progress {
     if (entry.type === "publisher") this.#confirmsBy.set(entry.publisher, 0);
     if (entry.type === "reader") this.#reachedBy.set(entry.reader, 0);
     if (entry.type === "received") this.#reachedBy.set(entry.reader, entry.id);
+    if (entry.type === "consumer") this.#toldThrough.set(entry.consumer, 0);
+    if (entry.type === "consumer gap") this.#toldThrough.set(entry.consumer, entry.throughId);
     if (entry.type === "leased") this.#leases++;
     if (entry.type === "received tag") this.#reachedBy.set(entry.reader, entry.tag);
     if (entry.type === "sent")
@@ -49,6 +53,11 @@ export class Progress {
     const { length } = this.#commonTags;
     const isConfirmed = (tag: string): boolean => this.#confirmedIds.has(tag);
     return until(() => (this.#commonTags.slice(length).some(isConfirmed) ? [] : ["the publishers"]));
+  }
+
+  /** A consumer keeps only its latest gap, so the run must see each before it causes another. */
+  consumersToldOf(id: number): Promise<void> {
+    return until(() => [...this.#toldThrough].filter(([, through]) => through < id).map(([name]) => `${name}'s gap`));
   }
 
   readersPast(id: number): Promise<void> {

@@ -1,8 +1,18 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdtempSync, rmSync } from "node:fs";
+import {
+  chmodSync,
+  cpSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { newFolder } from "../support/database.js";
 
 /** Starts `npm run torture` in a process group of its own. Its histories go to `folder`. */
 export function spawnTorture({ onTestFinished }, flags: string[], { ownTemp = false } = {}) {
@@ -28,4 +38,14 @@ export function spawnTorture({ onTestFinished }, flags: string[], { ownTemp = fa
     rmSync(folder, { recursive: true, force: true });
   });
   return { child, folder, ended };
+}
+
+/** A copy of the built package whose writer has better-sqlite3's default setting, which no kill can tell from ours. */
+export function commandThatDoesNotSync() {
+  const copy = newFolder();
+  for (const name of ["dist", "package.json", "schema.graphql"]) cpSync(name, join(copy, name), { recursive: true });
+  symlinkSync(realpathSync("node_modules"), join(copy, "node_modules"));
+  const writer = join(copy, "dist/store/sqlite/writer.js");
+  writeFileSync(writer, readFileSync(writer, "utf8").replace("synchronous = FULL", "synchronous = NORMAL"));
+  return join(copy, "dist/cli/main.js");
 }

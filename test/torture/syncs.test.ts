@@ -1,27 +1,15 @@
-import { cpSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { auditSyncs } from "../../torture/sync/audit.js";
 import { checkSyncs } from "../../torture/sync/check-sync.js";
 import { parseTrace } from "../../torture/sync/system-calls.js";
-import { newFolder } from "../support/database.js";
 import { findPostgres } from "../support/postgres/server.js";
 import { findOnPath, requireTool } from "../support/tools.js";
+import { commandThatDoesNotSync } from "./support.js";
 
 vi.setConfig({ testTimeout: 200_000 });
 /** Three rounds, each with the answers to a publish, a lease and an ack, and a delivery. */
 const FINDINGS = 12;
 const verdictsOf = (findings) => findings.map(({ verdict }) => verdict);
-
-/** A copy of the built package whose writer has better-sqlite3's default setting, which no kill can tell from ours. */
-function commandThatDoesNotSync() {
-  const copy = newFolder();
-  for (const name of ["dist", "package.json", "schema.graphql"]) cpSync(name, join(copy, name), { recursive: true });
-  symlinkSync(realpathSync("node_modules"), join(copy, "node_modules"));
-  const writer = join(copy, "dist/store/sqlite/writer.js");
-  writeFileSync(writer, readFileSync(writer, "utf8").replace("synchronous = FULL", "synchronous = NORMAL"));
-  return join(copy, "dist/cli/main.js");
-}
 
 test.for([
   ["SQLite", "after its sync", () => ({ store: "sqlite" })],

@@ -1,6 +1,6 @@
 import { checkWorkGrant } from "../../model/consumers/access.js";
 import { type Lease, parseReceipts, type Receipt, toRuns } from "../../model/consumers/receipt.js";
-import { ANYONE, type Caller } from "../../model/grants.js";
+import type { Caller } from "../../model/grants.js";
 import { limitExceeded } from "../../model/limits.js";
 import type { SettleAction } from "../../rules/consumers/settle.js";
 import { authorizeWork, withConsumerAccess } from "../access/consumer-access.js";
@@ -116,7 +116,7 @@ export class Settlements {
     for (const { lease, messageId } of receipts)
       if (lease.number < runStart && messageId < runStart) id = Math.max(id, messageId);
     if (id === 0) return;
-    if (await store.run("reportLostReceipt", { consumer, caller: ANYONE, id }, clock.now()).catch(report))
+    if (await store.run("reportLostReceipt", { consumer, id }, clock.now()).catch(report))
       this.waitQueues.wake(consumer);
   }
 

@@ -91,9 +91,12 @@ async function orphansAmong({ tx, consumer }: ConsumerState, checks: readonly Ho
 
 /** Records a gap if a part of the log has been lost since the consumer was made. */
 export function noteLogLoss(state: ConsumerState, { lostAfter, lostThrough }: LogState): void {
-  if (lostThrough <= (state.consumer.lossSeen ?? 0)) return;
+  const { lossSeen = 0, reached } = state.consumer;
+  if (lostThrough <= lossSeen) return;
   state.update({ lossSeen: lostThrough });
-  noteLostStretch(state, { afterId: lostAfter, throughId: lostThrough, reason: "LOG_REPLACED" });
+  // It may have missed several losses. Those lie ahead of it, unless the last came to light after it had passed.
+  const afterId = Math.max(lostAfter, lossSeen, reached < lostThrough ? reached : 0);
+  noteLostStretch(state, { afterId, throughId: lostThrough, reason: "LOG_REPLACED" });
 }
 
 /** Records the gap once, however many ways the loss comes to light. */

@@ -1,5 +1,5 @@
 // How readers and consumers are told that a part of the log was lost, as in a restore from an older copy.
-import type { Caller } from "../../model/grants.js";
+import { ANYONE } from "../../model/grants.js";
 import type { Gap } from "../../model/position.js";
 import { type Command, consumerLock, logLock, oneByOne } from "../command.js";
 import { ConsumerState } from "../consumers/consumer-state.js";
@@ -10,7 +10,8 @@ import type { LogState, Tx } from "../ports/tx.js";
 export function withLoss(log: LogState, { afterId, throughId }: Omit<Gap, "reason">, now: number): LogState {
   const lastRemoval = Math.max(log.lastRemoval + 1, now * 1000, throughId);
   const removedThrough = Math.max(log.removedThrough, throughId);
-  return { ...log, lostAfter: afterId, lostThrough: throughId, lastRemoval, removedThrough };
+  const lostAfter = log.lostThrough === 0 ? afterId : Math.min(log.lostAfter, afterId);
+  return { ...log, lostAfter, lostThrough: throughId, lastRemoval, removedThrough };
 }
 
 /** For a broker that has itself seen the log reach `id`. */
@@ -20,15 +21,15 @@ export const reportLostHead: Command<{ id: number }, void> = oneByOne(logLock, a
 });
 
 /**
- * For a worker that has a receipt for the message `id`. Anyone can make up a receipt, so only its own consumer is
+ * For a worker that has settled a receipt for the message `id`. Anyone can make up a receipt, so only its own consumer is
  * told. Returns whether the log has lost that id.
  */
-export const reportLostReceipt: Command<{ consumer: string; caller: Caller; id: number }, boolean> = oneByOne(
+export const reportLostReceipt: Command<{ consumer: string; id: number }, boolean> = oneByOne(
   consumerLock,
-  async (tx, { consumer, caller, id }) => {
+  async (tx, { consumer, id }) => {
     const gap = await lostStretchAt(tx, id);
     if (gap === null || (await tx.consumer(consumer)) === undefined) return false;
-    const state = await ConsumerState.open(tx, consumer, caller);
+    const state = await ConsumerState.open(tx, consumer, ANYONE);
     noteLostStretch(state, gap);
     await state.save();
     return true;

@@ -93,7 +93,7 @@ export interface RemovalState {
   removedThrough: number;
 }
 
-/** The latest stretch of ids that may have been lost, as in a restore. Both are 0 if there is none. */
+/** From the start of the first loss of ids, as in a restore, to the end of the latest. Both are 0 if there was none. */
 export interface LostStretch {
   lostAfter: number;
   lostThrough: number;

@@ -27,8 +27,8 @@ export async function findGap(
  * The gap of a reader that has yet to pass a lost part of the log, and that began before the loss. `lostThrough` serves
  * as the number of that removal and as its time, since all three count microseconds.
  */
-export function gapOfLoss({ lostThrough }: Removals, query: GapQuery): Gap | null {
+export function gapOfLoss({ lostAfter, lostThrough }: Removals, query: GapQuery): Gap | null {
   const { after, lastRemovalSeen, through = Number.MAX_SAFE_INTEGER, since = 0 } = query;
-  const isOwed = Math.max(after, lastRemovalSeen, since * 1000) < lostThrough && after < through;
+  const isOwed = Math.max(after, lastRemovalSeen, since * 1000) < lostThrough && Math.max(after, lostAfter) < through;
   return isOwed ? { afterId: after, throughId: lostThrough, reason: "LOG_REPLACED" } : null;
 }

@@ -89,6 +89,20 @@ test("a reader that had not reached the lost part is told of it once, and one th
   expect(await since(head / 1000)).toMatchObject({ gap: null });
 });
 
+test("a consumer that is away during two losses is told of both, and one that saw the first of only the second", async () => {
+  const { publish, restart } = await setUp(byBackup);
+  await publish("lost");
+  const first = await restart(byRestore);
+  const present = consumerApi(first.http, "present");
+  await present.put({ topics: ["jobs"] });
+  const afterId = await first.publish("kept");
+  await present.pull();
+  await (await restart((file, db) => byBackup(db, file))).publish("lost too");
+  const { http, gap, pullResult } = await restart(byRestore);
+  expect(await pullResult()).toMatchObject({ gap: { ...gap, afterId: first.gap.afterId } });
+  expect(await consumerApi(http, "present").pullResult()).toMatchObject({ gap: { ...gap, afterId } });
+});
+
 test("a restore of all that the replaced database had is no gap, and nor is a seek after one that lost some", async () => {
   const { publish, restart } = await setUp(byBackup);
   const kept = await publish("kept");
