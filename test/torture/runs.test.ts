@@ -3,6 +3,7 @@ import { expect, test, vi } from "vitest";
 import { PLANT_NAMES } from "../../torture/broker/plant-names.js";
 import { check } from "../../torture/check/check.js";
 import { readHistory } from "../../torture/history.js";
+import { canCutPower } from "../../torture/world/disk.js";
 import { findPostgres } from "../support/postgres/server.js";
 import { requireTool } from "../support/tools.js";
 import { spawnTorture } from "./support.js";
@@ -10,12 +11,17 @@ import { spawnTorture } from "./support.js";
 vi.setConfig({ testTimeout: 300_000, maxConcurrency: 3 });
 const seed = process.env.TEST_SEED ?? "1";
 
-test.concurrent.for(["postgres", "sqlite"])("a short run on %s keeps every promise", async (store, context) => {
+test.concurrent.for([
+  ["postgres", "--kills 4 --power-cuts --standby sync", / 4 {2}kill broker/],
+  ["sqlite", "--kills 4 --power-cuts --load 200", / 4 {2}kill broker/],
+  ["postgres", "--kills 1 --kills-only --standby async", /ok {2}each loss told/],
+])("a short run on %s with %s keeps every promise", async ([store, flags, expected], context) => {
+  requireTool(context, "root and loop devices", canCutPower || !flags.includes("--power-cuts"));
   requireTool(context, "Postgres's server programs", store === "sqlite" || findPostgres());
-  const { ended, folder } = spawnTorture(context, ["--seed", seed, "--store", store, "--kills", "4"]);
+  const { ended, folder } = spawnTorture(context, ["--seed", seed, "--store", store, ...flags.split(" ")]);
   const { code, output } = await ended;
   expect(code, output).toBe(0);
-  expect(output).toContain(" 4  kill broker");
+  expect(output).toMatch(expected);
 
   const again = await spawnTorture(context, ["--check", join(folder, `${store}-${seed}.ndjson`)]).ended;
   expect(again.code).toBe(0);
