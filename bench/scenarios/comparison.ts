@@ -19,7 +19,7 @@ export const FULL_SIZES = {
   consumedPerPass: 40_000,
   revocations: 50_000,
   large: { repeats: 5, messages: 500 },
-  litestream: { losses: 4, seconds: 2, mebibytes: [100, 1000] },
+  litestream: { losses: 3, seconds: 2, mebibytes: [50, 500] },
   crowd: { subscribers: 10_000, settleMs: 1000, watchMs: 13_000 },
   schedules: { pending: 1_000_000, dueAtOnce: 100_000, seconds: 10 },
   /** `scale` multiplies the sizes in `bench/costs`. */

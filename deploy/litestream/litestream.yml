@@ -10,6 +10,7 @@ socket:
 logging:
   level: warn
   type: json
+  stderr: true
 
 # How long each copied change also stays on the database's own disk. The default is 5m.
 l0-retention: 1m

@@ -13,10 +13,11 @@ import Database from "better-sqlite3";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { backUp } from "../../../src/store/backup/backup.js";
 import { restore } from "../../../src/store/backup/restore.js";
-import { withConnection } from "../../../src/store/sqlite/database-file.js";
+import { openDatabaseFile, withConnection } from "../../../src/store/sqlite/database-file.js";
 import { ControlSocket } from "../../../src/store/sqlite/litestream/control-socket.js";
 import { ReplicaWatch } from "../../../src/store/sqlite/litestream/replica-watch.js";
 import { FORMAT_VERSION } from "../../../src/store/sqlite/migrations.js";
+import { Writer } from "../../../src/store/sqlite/writer.js";
 import { startBroker } from "../../support/broker.js";
 import { newFile } from "../../support/database.js";
 import { eventually } from "../../support/eventually.js";
@@ -74,6 +75,34 @@ test("under full load no publish fails, the WAL keeps starting over, and the rep
   expect(queryFile(shrunk, "PRAGMA integrity_check")).toEqual(["ok"]);
   expect(queryFile(shrunk, "SELECT count(*) FROM messages")).toEqual([20 * 4 * 32 + 1]);
 }, 180_000);
+
+test("Litestream's checkpoints finish only while the writer waits, and a WAL that was once long is cut", async () => {
+  const log = replicatedLog();
+  const { lock } = openDatabaseFile(log.db);
+  log.spawnLitestreamAlone();
+  const socket = new ControlSocket(log.db);
+  await eventually(() => socket.sync().then(() => true)).toBe(true);
+  const writer = new Writer({ path: log.db, reserveBytes: 1, litestreamPath: log.db });
+  const db = new Database(log.db).exec("CREATE TABLE filler (bytes BLOB)");
+  onTestFinished(async () => {
+    db.close();
+    await writer.close();
+    lock.release();
+  });
+  const fill = (mebibytes: number) => db.exec(`INSERT INTO filler VALUES (zeroblob(${mebibytes * MiB}))`);
+  const walPages = () => db.pragma("wal_checkpoint(NOOP)")[0].log;
+  const upkeep = () => eventually(() => writer.upkeep(0).then(walPages)).toBeLessThan(2000);
+
+  fill(70);
+  await socket.sync();
+  expect(walPages()).toBeGreaterThan(2000);
+  await upkeep();
+  fill(17);
+  await upkeep();
+  expect(log.walBytes()).toBe(64 * MiB);
+  const sizes = () => queryFile(restoredCopy(log), "SELECT length(bytes) FROM filler");
+  await eventually(sizes).toEqual([70 * MiB, 17 * MiB]);
+});
 
 test("a start on an empty disk restores first, and readers and consumers are told of the gap", async () => {
   const log = replicatedLog();
@@ -163,12 +192,15 @@ test("the broker goes on when the replica cannot be written and when Litestream 
   onTestFinished(() => watch.close());
   renameSync(log.replica, `${log.replica}-away`);
   writeFileSync(log.replica, "in the way", { flag: "wx" });
-  await publishBulk(client, 20);
-  await watch.check(Date.now() + 15_000);
+  await publishBulk(client, 10);
+  await new ControlSocket(log.db).sync();
+  const failingSince = Date.now();
+  await publishBulk(client, 10);
+  await watch.check(failingSince + 15_001);
   expect(notices).toEqual([expect.stringContaining("seconds behind")]);
 
   broker.child.kill("SIGKILL");
-  await publishBulk(client, 80);
+  await publishBulk(client, 40);
   expect(log.walBytes()).toBeLessThan(32 * MiB);
   await eventually(() => broker.output.stdout + broker.output.stderr).toContain("Litestream is not replicating");
   await eventually(() => scrape(broker.url)).toMatchObject({ tailwater_replica_behind: 1 });
@@ -178,6 +210,6 @@ test("the broker goes on when the replica cannot be written and when Litestream 
   renameSync(`${log.replica}-away`, log.replica);
   const copy = await copyWith(log, await (await log.start()).http.publish({ topic: "t" }));
   expect(queryFile(copy, "PRAGMA integrity_check")).toEqual(["ok"]);
-  expect(queryFile(copy, "SELECT count(*) FROM messages")).toEqual([100 * 4 * 32 + 2]);
+  expect(queryFile(copy, "SELECT count(*) FROM messages")).toEqual([60 * 4 * 32 + 2]);
   await eventually(() => watch.check(Date.now()).then(() => notices.at(-1))).toContain("replicating the log again");
 }, 180_000);

@@ -32,6 +32,8 @@ export function replicatedLog() {
     data,
     replica,
     spawn,
+    spawnLitestreamAlone: () =>
+      spawnProgram(["litestream", "replicate", "-config", "deploy/litestream/litestream.yml"], { env }),
     walBytes: () => statSync(`${db}-wal`).size,
     /** Restores with Litestream alone, as an operator might. */
     restoreTo: (path: string) => litestream("restore", "-o", path, env.LITESTREAM_REPLICA_URL),
