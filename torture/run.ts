@@ -4,6 +4,7 @@ import { type Client, createClient } from "tailwater/client";
 import { type Group, seen } from "./actors/actor.js";
 import { IMPATIENT } from "./actors/connections.js";
 import { makeGroups } from "./actors/groups.js";
+import { Shares } from "./actors/shares.js";
 import { Backlog } from "./backlog.js";
 import { faultsFor } from "./faults.js";
 import { Recorder, type Seen } from "./history.js";
@@ -30,11 +31,12 @@ const ADMIN_TIMEOUT_MS = 60_000;
 export async function run(options: RunOptions): Promise<void> {
   const { seed, store } = options;
   const progress = new Progress();
+  const shares = new Shares();
   const backlogs = new Map<string, Backlog>();
   const losesWrites = options.standby === "async";
   const recorder = new Recorder(options.historyPath, (entry) => {
     if (entry.type === "consumer") backlogs.set(entry.consumer, new Backlog(entry));
-    for (const watcher of [progress, ...backlogs.values()]) watcher.watch(entry);
+    for (const watcher of [progress, shares, ...backlogs.values()]) watcher.watch(entry);
   });
   const { record } = recorder;
   const complain = (text: string): void => record({ type: "problem", text });
@@ -75,7 +77,7 @@ export async function run(options: RunOptions): Promise<void> {
     await progress.readersPast(0);
     await inflictFaults(world, { ...options, faults, random, record, progress });
 
-    await Promise.all(groups.map((it) => it.finish?.(asAdmin)));
+    await Promise.all([shares.done(), ...groups.map((it) => it.finish?.(asAdmin))]);
     // The publishers go on, so that a reader who has missed something shows it by getting what comes after.
     const throughId = progress.highestId;
     await Promise.all([progress.readersPast(throughId), consumersThrough(admin, [...backlogs.keys()], throughId)]);

@@ -2,7 +2,7 @@ import type { Interruption } from "../history.js";
 import type { Facts, Numbered, Violation } from "./facts.js";
 
 /** Of each actor's own work, after the first fault. */
-const LEAST = { confirmations: 3, messages: 10, acks: 1 };
+export const LEAST = { confirmations: 3, messages: 10, acks: 1 };
 
 /** A run in which nothing happens breaks no promise, so each rule must have had something to judge. */
 export function* checkEnough(facts: Facts): Generator<Violation> {
