@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { hasCode } from "../../model/errors.js";
 import type { PresenceStore, RemoteMembers } from "../../store/store.js";
 import type { BrokerDeps } from "../deps.js";
 import type { MemberList } from "../presence/member-list.js";
@@ -43,7 +42,7 @@ export class MemberReader {
     while (this.#staleTopics.size > 0 && !this.#closing.signal.aborted) {
       const startedAt = performance.now();
       // The next poll tries again.
-      await this.#refreshStale().catch((error: unknown) => hasCode(error, "UNAVAILABLE") || this.deps.report(error));
+      await this.#refreshStale().catch(this.deps.report);
       await this.#pause(Math.min(PAUSE_PER_READ_TIME * (performance.now() - startedAt), MAX_SPACING_MS));
     }
     this.#reading = undefined;

@@ -12,10 +12,10 @@ import { connect } from "./connection/connect.js";
 import type { Database } from "./connection/database.js";
 import { toBrokerError, unavailable } from "./connection/failures.js";
 import { Health } from "./connection/health.js";
-import type { Sql } from "./connection/transaction.js";
+import type { Queries, Sql } from "./connection/transaction.js";
 import { LockQueues } from "./lock-queues.js";
 import { consumerReads } from "./rows/consumer-reads.js";
-import { logReads, type Queries } from "./rows/log-reads.js";
+import { logReads } from "./rows/log-reads.js";
 import { retentionReads } from "./rows/retention-reads.js";
 import { revocationReads } from "./rows/revocation-rows.js";
 import { scheduleReads } from "./rows/schedule-rows.js";
@@ -46,6 +46,7 @@ export class PostgresStore implements Store {
     const queries: Queries = {
       rows: (text, ...values) => this.#read((sql) => sql.rows(text, ...values)),
       arrays: (text, ...values) => this.#read((sql) => sql.arrays(text, ...values)),
+      column: (text, ...values) => this.#read((sql) => sql.column(text, ...values)),
       value: (text, ...values) => this.#read((sql) => sql.value(text, ...values)),
     };
     this.reads = {

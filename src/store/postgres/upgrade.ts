@@ -88,10 +88,10 @@ async function hasNodes(sql: Sql, version: number, channel: string): Promise<boo
  * nothing that they need, and later ones find the new format. The other locks are for nodes that do not check.
  */
 async function lockTables(sql: Sql, schema: string): Promise<void> {
-  const tables = await sql.arrays<[string]>(
+  const tables = await sql.column<string>(
     `SELECT tablename FROM pg_tables WHERE schemaname = $1 AND pg_has_role(tableowner, 'USAGE')
      ORDER BY tablename != 'tailwater_format', tablename`,
     schema,
   );
-  sql.send(`LOCK TABLE ${tables.map(([name]) => pg.escapeIdentifier(name)).join(", ")}`);
+  sql.send(`LOCK TABLE ${tables.map(pg.escapeIdentifier).join(", ")}`);
 }

@@ -32,7 +32,8 @@ async function setUp(filling: string) {
       const sent = [];
       // EXPLAIN ANALYZE carries a write out, so it is not sent again.
       const send = (text, ...values) => void sent.push(explain(text, values));
-      const result = await read({ rows: measured("rows"), arrays: measured("arrays"), value: measured("value"), send });
+      const queries = ["rows", "arrays", "column", "value"].map((method) => [method, measured(method)]);
+      const result = await read({ ...Object.fromEntries(queries), send });
       await Promise.all(sent);
       return { result, pages };
     });

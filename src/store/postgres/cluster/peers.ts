@@ -3,8 +3,9 @@ import { fromMessageRow, type MessageRow, unescapeText } from "../../columns/col
 import { CLOSINGS, LOG, SELECT_MARKS } from "../../columns/retention-columns.js";
 import type { LogStatus, Peers } from "../../store.js";
 import { prepared } from "../connection/prepared.js";
+import type { Queries } from "../connection/transaction.js";
 import { NEEDS_NEW_RUN } from "../rows/incarnation.js";
-import { NEXT_MESSAGES, type Queries } from "../rows/log-reads.js";
+import { NEXT_MESSAGES } from "../rows/log-reads.js";
 
 const STATUS =
   prepared(`SELECT ${LOG.selected}, (SELECT max(first_id) FROM runs) AS "runStart", ${NEEDS_NEW_RUN} AS "needsNewRun"
@@ -50,7 +51,7 @@ export function peerReads(sql: Queries, readTogether: ReadTogether): Omit<Peers,
     async accessChanges(after, through) {
       const query =
         "SELECT change FROM access_changes WHERE change_number > $1 AND change_number <= $2 ORDER BY change_number";
-      return (await sql.arrays<[string]>(query, after, through)).map(([change]) => JSON.parse(change));
+      return (await sql.column<string>(query, after, through)).map((change) => JSON.parse(change));
     },
 
     marksAbove(id, limit) {

@@ -7,9 +7,8 @@ import type {
   PresenceStore,
   RemoteMembers,
 } from "../../store.js";
-import type { Sql } from "../connection/transaction.js";
-import { insertRows, replacing } from "../rows/bulk.js";
-import type { Queries } from "../rows/log-reads.js";
+import type { Queries, Sql } from "../connection/transaction.js";
+import { insertRows, replaceRows } from "../rows/bulk.js";
 
 /** Uses the database's clock, since brokers' clocks may differ by more than the entries' ttl. */
 const OF_OTHER_LIVE_NODES = "node != $1 AND EXISTS (SELECT FROM nodes WHERE id = node AND lapses_at > now())";
@@ -49,7 +48,7 @@ export function presenceStore(
         insertRows(sql, "listeners", LISTENER_COLUMNS, rows);
         sql.send("DELETE FROM connections WHERE name = ANY($1)", closedConnections);
         const records = connections.map((connection) => [connection.id, node, JSON.stringify(connection)]);
-        insertRows(sql, "connections", "name, node, record", records, replacing("name", "name, node, record"));
+        replaceRows(sql, "connections", "name", "name, node, record", records);
         if (members?.length) writeMembers(sql, node, members);
         return { isListed: true, areMembersWanted };
       });
@@ -100,8 +99,8 @@ export function presenceStore(
 
     async connections(exceptNode, after, limit) {
       const query = `SELECT record FROM connections WHERE name > $2 AND ${OF_OTHER_LIVE_NODES} ORDER BY name LIMIT $3`;
-      const rows = await reads.arrays<[string]>(query, exceptNode, after, limit);
-      return rows.map(([record]): ConnectionRecord => JSON.parse(record));
+      const records = await reads.column<string>(query, exceptNode, after, limit);
+      return records.map((record): ConnectionRecord => JSON.parse(record));
     },
   };
 }

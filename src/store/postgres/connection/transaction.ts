@@ -7,6 +7,8 @@ export interface Sql {
   rows<Row>(text: string, ...values: unknown[]): Promise<Row[]>;
   /** Rows as arrays, which are cheaper to make than objects. */
   arrays<Row extends unknown[]>(text: string, ...values: unknown[]): Promise<Row[]>;
+  /** The first column of each row. */
+  column<Value>(text: string, ...values: unknown[]): Promise<Value[]>;
   /** The first column of the first row, unless that is null. */
   value<Value>(text: string, ...values: unknown[]): Promise<Value | undefined>;
   /** The number of rows changed. */
@@ -14,6 +16,8 @@ export interface Sql {
   /** For a write whose answer is not needed. If it fails, so does the commit. */
   send(text: string, ...values: unknown[]): void;
 }
+
+export type Queries = Pick<Sql, "rows" | "arrays" | "column" | "value">;
 
 /**
  * One transaction on one connection. Statements are pipelined, so a round trip is spent only where a command waits for
@@ -40,6 +44,10 @@ export class Transaction implements Sql {
 
   async arrays<Row extends unknown[]>(text: string, ...values: unknown[]): Promise<Row[]> {
     return (await this.#query({ text, values, rowMode: "array" })).rows;
+  }
+
+  async column<Value>(text: string, ...values: unknown[]): Promise<Value[]> {
+    return (await this.arrays<[Value]>(text, ...values)).map(([value]) => value);
   }
 
   async value<Value>(text: string, ...values: unknown[]): Promise<Value | undefined> {

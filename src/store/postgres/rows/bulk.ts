@@ -46,10 +46,18 @@ function textArray(rows: readonly unknown[][], column: number): Buffer {
   return buffer;
 }
 
-/** The clause that makes `insertRows` replace the rows that have the same `key`. */
-export function replacing(key: string, columns: string): string {
+/** Like `insertRows`, in place of any rows that have the same `key`. */
+export function replaceRows(sql: Sql, table: string, key: string, columns: string, rows: readonly unknown[][]): void {
+  if (rows.length === 0) return;
   const others = columns.split(", ").filter((column) => !key.split(", ").includes(column));
-  return `ON CONFLICT (${key}) DO UPDATE SET ${others.map((column) => `${column} = excluded.${column}`).join(", ")}`;
+  const changes = others.map((column) => `${column} = excluded.${column}`).join(", ");
+  insertRows(sql, table, columns, rows, `ON CONFLICT (${key}) DO UPDATE SET ${changes}`);
+}
+
+/** Deletes up to `limit` rows, those that expired first, and gives their number. */
+export function deleteExpired(sql: Sql, table: string, key: string, now: number, limit: number): Promise<number> {
+  const expired = `SELECT ${key} FROM ${table} WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2`;
+  return sql.count(`DELETE FROM ${table} WHERE ${key} = ANY(ARRAY(${expired}))`, now, limit);
 }
 
 export function* chunksOf(rows: Iterable<unknown[]>): Generator<unknown[][]> {

@@ -7,7 +7,7 @@ import {
   PATTERN_SHAPES,
   SELECT_HOLDS,
 } from "../../columns/consumer-columns.js";
-import type { Queries } from "./log-reads.js";
+import type { Queries } from "../connection/transaction.js";
 
 export async function selectHolds(sql: Queries, query: string, ...values: unknown[]): Promise<Hold[]> {
   return (await sql.arrays<HoldRow>(query, ...values)).map(fromHoldRow);
@@ -22,11 +22,11 @@ export function consumerReads(sql: Queries): ConsumerReads {
 
     async consumersAfter(name, limit) {
       const query = "SELECT record FROM consumers WHERE name > $1 ORDER BY name LIMIT $2";
-      return (await sql.arrays<[string]>(query, name, limit)).map(([record]) => fromConsumerRecord(record));
+      return (await sql.column<string>(query, name, limit)).map(fromConsumerRecord);
     },
 
-    async patternShapes() {
-      return (await sql.arrays<[string]>(PATTERN_SHAPES)).map(([shape]) => shape);
+    patternShapes() {
+      return sql.column<string>(PATTERN_SHAPES);
     },
 
     nextConsumerWithChecks(after) {
@@ -42,14 +42,14 @@ export function consumerReads(sql: Queries): ConsumerReads {
           ORDER BY consumer LIMIT $3) AS names,
         LATERAL (SELECT record FROM consumers WHERE name = names.consumer LIMIT 1) AS found
         ORDER BY names.consumer`;
-      return (await sql.arrays<[string]>(query, patterns, after, limit)).map(([record]) => fromConsumerRecord(record));
+      return (await sql.column<string>(query, patterns, after, limit)).map(fromConsumerRecord);
     },
 
-    async idleConsumerNames(now, after, limit) {
+    idleConsumerNames(now, after, limit) {
       // OFFSET keeps the planner from reading every consumer in order of name.
       const query = `SELECT name FROM (SELECT name FROM consumers WHERE idle_at <= $1 OFFSET 0) AS idle
         WHERE name > $2 ORDER BY name LIMIT $3`;
-      return (await sql.arrays<[string]>(query, now, after, limit)).map(([name]) => name);
+      return sql.column<string>(query, now, after, limit);
     },
 
     holds(consumer, messageIds) {

@@ -10,7 +10,7 @@ import {
 } from "../../columns/consumer-columns.js";
 import type { Hint } from "../../store.js";
 import type { Sql } from "../connection/transaction.js";
-import { insertRows, replacing } from "./bulk.js";
+import { insertRows, replaceRows } from "./bulk.js";
 import { consumerReads, selectHolds } from "./consumer-reads.js";
 
 const DELETE_PATTERNS = "DELETE FROM consumer_patterns WHERE consumer = $1";
@@ -149,7 +149,7 @@ export function consumerRows(sql: Sql, locked: string | undefined): ConsumerRows
       if (holds.length === 0) return;
       const columns = `consumer, ${HOLD_COLUMNS}`;
       const rows = holds.map((hold) => [consumer, ...toHoldRow(hold)]);
-      insertRows(sql, "holds", columns, rows, replacing("consumer, message_id", columns));
+      replaceRows(sql, "holds", "consumer, message_id", columns, rows);
       // An extension can also shorten a lease.
       changeHolds(holds.filter((hold) => hold.lease !== 0).map((hold) => hold.messageId));
     },

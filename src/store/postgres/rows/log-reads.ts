@@ -2,9 +2,7 @@ import type { LogReads, Range, Slice, TopicCounts } from "../../../rules/ports/l
 import { escapeText, MESSAGE_COLUMNS, type MessageRow, prefixBounds } from "../../columns/columns.js";
 import { COUNT_LENGTH, type FindBoundaryId, scanRange, toSlice } from "../../range-reads.js";
 import { prepared } from "../connection/prepared.js";
-import type { Sql } from "../connection/transaction.js";
-
-export type Queries = Pick<Sql, "rows" | "arrays" | "value">;
+import type { Queries } from "../connection/transaction.js";
 
 /**
  * `column = ANY(ARRAY[value]) ORDER BY column, id` means the same as an equality ordered by id, but only the index on
@@ -21,11 +19,11 @@ const idsWithKey = (key: string, after: string, through: string, order: string):
   WHERE hashtextextended(key, 0) = ANY(ARRAY[hashtextextended(${key}, 0)]) AND key = ${key} AND id > ${after} AND id <= ${through}
   ORDER BY hashtextextended(key, 0) ${order}, id ${order}`;
 
-/** Payloads past the budget, `$4`, are neither fetched nor sent. */
-const withinBytes = (source: string, order: string): string => `
+/** Payloads past `budget` are neither fetched nor sent. */
+const withinBytes = (source: string, order: string, budget = "$4"): string => `
   SELECT ${MESSAGE_COLUMNS} FROM (
     SELECT *, sum(bytes) OVER (ORDER BY id ${order} ROWS UNBOUNDED PRECEDING) - bytes AS bytes_before FROM (${source}) AS picked
-  ) AS weighed WHERE bytes_before < $4 ORDER BY id ${order}`;
+  ) AS weighed WHERE bytes_before < ${budget} ORDER BY id ${order}`;
 const withIds = (ids: string, order: string): string =>
   withinBytes(`SELECT * FROM messages WHERE id = ANY(ARRAY(${ids})) ORDER BY id ${order}`, order);
 
@@ -47,13 +45,10 @@ function queriesFor(order: "ASC" | "DESC"): Record<"fewTopics" | "manyTopics" | 
 
 const OLDEST_FIRST = queriesFor("ASC");
 const NEWEST_FIRST = queriesFor("DESC");
-const BY_ID = withinBytes("SELECT * FROM messages WHERE id = ANY($1::bigint[]) ORDER BY id", "ASC").replace("$4", "$2");
+const BY_ID = withinBytes("SELECT * FROM messages WHERE id = ANY($1::bigint[]) ORDER BY id", "ASC", "$2");
 /** The first few after the id `$1`. */
 export const NEXT_MESSAGES = prepared(
-  withinBytes("SELECT * FROM messages WHERE id > (SELECT $1::bigint) ORDER BY id LIMIT 256", "ASC").replace(
-    "$4",
-    "1000000",
-  ),
+  withinBytes("SELECT * FROM messages WHERE id > (SELECT $1::bigint) ORDER BY id LIMIT 256", "ASC", "1000000"),
 );
 const FEW_TOPICS = 4;
 
@@ -100,21 +95,20 @@ export function logReads(sql: Queries): LogReads {
       return { counts, stoppedAt: end === through ? undefined : end };
     },
 
-    async nextIdsOfKeys(starts, through) {
-      const rows = await sql.arrays<[number | null]>(
+    nextIdsOfKeys(starts, through) {
+      return sql.column<number | null>(
         `SELECT (${idsWithKey("wanted.key_text", "wanted.after", "$3", "ASC")} LIMIT 1)
          FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY AS wanted(key_text, after, nth) ORDER BY nth`,
         starts.map((start) => escapeText(start.key)),
         starts.map((start) => start.after),
         through,
       );
-      return rows.map(([id]) => id);
     },
 
-    async topicsUnder(prefix, limit) {
+    topicsUnder(prefix, limit) {
       const { low, high } = prefixBounds(prefix);
       const query = "SELECT name FROM topics WHERE name >= $1 AND name < $2 LIMIT $3";
-      return (await sql.arrays<[string]>(query, low, high, limit)).map(([name]) => name);
+      return sql.column<string>(query, low, high, limit);
     },
 
     // Times never go backwards along the log, so a binary search saves every publish the cost of an index.

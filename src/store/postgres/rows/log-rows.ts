@@ -5,7 +5,7 @@ import { LOG } from "../../columns/retention-columns.js";
 import type { LogCommit } from "../../store.js";
 import { ANY_TEXT, prepared } from "../connection/prepared.js";
 import type { Sql } from "../connection/transaction.js";
-import { insertRows, replacing } from "./bulk.js";
+import { deleteExpired, insertRows, replaceRows } from "./bulk.js";
 import { mayLackCommits, NEEDS_NEW_RUN, saveIncarnation } from "./incarnation.js";
 
 /** No id may be taken until a new run has been opened. */
@@ -69,7 +69,7 @@ export function logRows(sql: Sql, access: LogAccess): LogRows & { finish(): LogC
       // A copy into this schema can set the count back, so the number may be taken.
       const columns = "change_number, change";
       const row = [number, JSON.stringify(change)];
-      insertRows(sql, "access_changes", columns, [row], replacing("change_number", columns));
+      replaceRows(sql, "access_changes", "change_number", columns, [row]);
       sql.send("DELETE FROM access_changes WHERE change_number <= $1", number - ACCESS_CHANGES_KEPT);
     },
 
@@ -113,16 +113,11 @@ export function logRows(sql: Sql, access: LogAccess): LogRows & { finish(): LogC
 
     async saveDedupeKeys(keys) {
       const rows = keys.map(({ digest, messageId, expiresAt }) => [digest, messageId, expiresAt]);
-      insertRows(sql, "dedupe_keys", DEDUPE_COLUMNS, rows, replacing("digest", DEDUPE_COLUMNS));
+      replaceRows(sql, "dedupe_keys", "digest", DEDUPE_COLUMNS, rows);
     },
 
     deleteExpiredDedupeKeys(now, limit) {
-      return sql.count(
-        `DELETE FROM dedupe_keys WHERE digest = ANY(ARRAY(
-           SELECT digest FROM dedupe_keys WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2))`,
-        now,
-        limit,
-      );
+      return deleteExpired(sql, "dedupe_keys", "digest", now, limit);
     },
   };
 }

@@ -7,10 +7,9 @@ import {
 } from "../../columns/producer-columns.js";
 import { ANY_TEXT, prepared } from "../connection/prepared.js";
 import type { Sql } from "../connection/transaction.js";
-import { insertRows, replacing } from "./bulk.js";
+import { deleteExpired, replaceRows } from "./bulk.js";
 
 const SELECT = prepared(`SELECT ${PRODUCER_COLUMNS} FROM producers WHERE key = ${ANY_TEXT}`);
-const REPLACING = replacing("key", PRODUCER_COLUMNS);
 
 export function producerRows(sql: Sql): ProducerRows {
   return {
@@ -19,16 +18,11 @@ export function producerRows(sql: Sql): ProducerRows {
     },
 
     async saveProducers(producers) {
-      insertRows(sql, "producers", PRODUCER_COLUMNS, producers.map(toProducerValues), REPLACING);
+      replaceRows(sql, "producers", "key", PRODUCER_COLUMNS, producers.map(toProducerValues));
     },
 
     deleteExpiredProducers(now, limit) {
-      return sql.count(
-        `DELETE FROM producers WHERE key = ANY(ARRAY(
-           SELECT key FROM producers WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2))`,
-        now,
-        limit,
-      );
+      return deleteExpired(sql, "producers", "key", now, limit);
     },
   };
 }

@@ -50,7 +50,7 @@ export function resumeRows(sql: Sql): ResumeRows & { finish(): void } {
       const rows = sortedBy(resumeRecords, ({ key }) => key).map(toResumeValues);
       const columns = rows[0]?.map((_, column) => rows.map((row) => row[column]));
       if (columns === undefined) return;
-      for (const [user] of await sql.arrays<[string | null]>(SAVE_RECORDS, ...columns)) changeCount(user, 1);
+      for (const user of await sql.column<string | null>(SAVE_RECORDS, ...columns)) changeCount(user, 1);
     },
 
     async countResumeRecordsOf(user) {

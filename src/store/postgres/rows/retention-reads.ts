@@ -16,7 +16,7 @@ import {
   type SummaryRow,
 } from "../../columns/retention-columns.js";
 import { ANY_TEXT, prepared } from "../connection/prepared.js";
-import type { Queries } from "./log-reads.js";
+import type { Queries } from "../connection/transaction.js";
 import { topicReads } from "./topic-reads.js";
 
 const TOPICS_BY_NAME = prepared(`${SELECT_TOPICS} WHERE name = ${ANY_TEXT}`);
@@ -87,9 +87,9 @@ export function retentionReads(sql: Queries): RetentionReads {
       return (await sql.value(query, removal, limit)) as number;
     },
 
-    async countMarksIn(ranges, limit) {
+    countMarksIn(ranges, limit) {
       const query = `SELECT (SELECT count(*) FROM (${MARKS_IN_RANGE} LIMIT $1) AS found) FROM ${rangesFrom(2)} ORDER BY nth`;
-      return (await sql.arrays<[number]>(query, limit, ...columnsOf(ranges))).map(([count]) => count);
+      return sql.column<number>(query, limit, ...columnsOf(ranges));
     },
 
     reachOfMarkBehind(count) {
@@ -118,14 +118,13 @@ export function retentionReads(sql: Queries): RetentionReads {
       );
     },
 
-    async latestAmong(ids, snapshotId) {
-      const rows = await sql.arrays<[number]>(
+    latestAmong(ids, snapshotId) {
+      return sql.column<number>(
         `SELECT id FROM messages AS one
          WHERE id = ANY($1::bigint[]) AND is_superseded IS NULL AND coalesce(${adjacentVersion("ASC")} > $2, true)`,
         ids,
         snapshotId,
       );
-      return rows.map(([id]) => id);
     },
   };
 }

@@ -9,7 +9,7 @@ import {
   TOPICS,
 } from "../../columns/retention-columns.js";
 import type { Sql } from "../connection/transaction.js";
-import { insertRows, replacing } from "./bulk.js";
+import { insertRows, replaceRows } from "./bulk.js";
 import { adjacentVersion, retentionReads, selectSummaries } from "./retention-reads.js";
 
 /** How far another broker may fall behind and still learn of every closing. */
@@ -51,7 +51,7 @@ export function retentionRows(sql: Sql): RetentionRows {
 
     async savePolicy({ pattern, settings }) {
       const columns = "pattern, settings";
-      insertRows(sql, "policies", columns, [[pattern, JSON.stringify(settings)]], replacing("pattern", columns));
+      replaceRows(sql, "policies", "pattern", columns, [[pattern, JSON.stringify(settings)]]);
     },
 
     async deletePolicy(pattern) {
@@ -64,12 +64,12 @@ export function retentionRows(sql: Sql): RetentionRows {
 
     async saveRescans(rescans) {
       const columns = "pattern, after_name";
-      insertRows(
+      replaceRows(
         sql,
         "rescans",
+        "pattern",
         columns,
         rescans.map(({ pattern, after }) => [pattern, after]),
-        replacing("pattern", columns),
       );
     },
 
@@ -82,7 +82,7 @@ export function retentionRows(sql: Sql): RetentionRows {
     },
 
     async saveTopics(topics) {
-      insertRows(sql, "topics", TOPICS.names, topics.map(TOPICS.valuesOf), replacing("name", TOPICS.names));
+      replaceRows(sql, "topics", "name", TOPICS.names, topics.map(TOPICS.valuesOf));
       const closed = topics.filter((topic) => topic.closeNumber !== null);
       if (closed.length === 0) return;
       insertRows(sql, "closings", CLOSINGS.names, closed.map(CLOSINGS.valuesOf), "ON CONFLICT DO NOTHING");
@@ -112,9 +112,9 @@ export function retentionRows(sql: Sql): RetentionRows {
       );
     },
 
-    async latestSizes(versions) {
+    latestSizes(versions) {
       // Give each an id beyond the end of the log, so that its predecessor is the key's latest message.
-      const rows = await sql.arrays<[number | null]>(
+      return sql.column<number | null>(
         `SELECT (SELECT bytes FROM messages WHERE id = ${adjacentVersion("DESC")})
          FROM (SELECT *, $4::bigint AS id FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY AS given(topic, key, owner, nth)) AS one
          ORDER BY nth`,
@@ -123,7 +123,6 @@ export function retentionRows(sql: Sql): RetentionRows {
         versions.map(({ owner }) => escapeText(owner)),
         Number.MAX_SAFE_INTEGER,
       );
-      return rows.map(([bytes]) => bytes);
     },
 
     async markSuperseded(ids) {

@@ -1,9 +1,8 @@
 import type { Revocation } from "../../../model/claims/revocations.js";
 import type { RevocationReads, RevocationRows } from "../../../rules/ports/revocation-rows.js";
 import { REVOCATION, SELECT_REVOCATIONS } from "../../columns/revocation-columns.js";
-import type { Sql } from "../connection/transaction.js";
-import { insertRows, replacing } from "./bulk.js";
-import type { Queries } from "./log-reads.js";
+import type { Queries, Sql } from "../connection/transaction.js";
+import { deleteExpired, replaceRows } from "./bulk.js";
 
 export function revocationReads(sql: Queries): RevocationReads {
   return {
@@ -26,7 +25,7 @@ export function revocationRows(sql: Sql): RevocationRows {
 
     async saveRevocation(revocation) {
       const { names, valuesOf } = REVOCATION;
-      insertRows(sql, "revocations", names, [valuesOf(revocation)], replacing("target", names));
+      replaceRows(sql, "revocations", "target", names, [valuesOf(revocation)]);
     },
 
     async deleteRevocation(id) {
@@ -34,8 +33,7 @@ export function revocationRows(sql: Sql): RevocationRows {
     },
 
     async deleteExpiredRevocations(now, limit) {
-      const expired = "SELECT target FROM revocations WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2";
-      sql.send(`DELETE FROM revocations WHERE target = ANY(ARRAY(${expired}))`, now, limit);
+      await deleteExpired(sql, "revocations", "target", now, limit);
     },
   };
 }

@@ -17,9 +17,8 @@ import {
   toStateRow,
   toUserColumn,
 } from "../../columns/schedule-columns.js";
-import type { Sql } from "../connection/transaction.js";
-import { insertRows, replacing } from "./bulk.js";
-import type { Queries } from "./log-reads.js";
+import type { Queries, Sql } from "../connection/transaction.js";
+import { replaceRows } from "./bulk.js";
 
 const COUNT_COLUMNS = "user_name, schedule_count";
 const ONE = { limit: 1, maxBytes: 1 };
@@ -75,7 +74,7 @@ export function scheduleRows(sql: Sql): ScheduleRows {
     },
 
     async saveSchedules(schedules) {
-      insertRows(sql, "schedules", SCHEDULE_COLUMNS, schedules.map(toScheduleRow), replacing("id", SCHEDULE_COLUMNS));
+      replaceRows(sql, "schedules", "id", SCHEDULE_COLUMNS, schedules.map(toScheduleRow));
     },
 
     async updateSchedules(states) {
@@ -103,7 +102,7 @@ export function scheduleRows(sql: Sql): ScheduleRows {
       const emptied = counts.flatMap(([user, count]) => (count === 0 ? user : []));
       if (emptied.length > 0) sql.send("DELETE FROM schedule_counts WHERE user_name = ANY($1)", emptied);
       const others = counts.filter(([, count]) => count !== 0);
-      insertRows(sql, "schedule_counts", COUNT_COLUMNS, others, replacing("user_name", COUNT_COLUMNS));
+      replaceRows(sql, "schedule_counts", "user_name", COUNT_COLUMNS, others);
     },
   };
 }

@@ -1,7 +1,7 @@
 import type { LogTotals } from "../../../rules/ports/tx.js";
 import { LOG_TOTALS } from "../../columns/retention-columns.js";
 import type { SizeReads } from "../../store.js";
-import type { Queries } from "./log-reads.js";
+import type { Queries } from "../connection/transaction.js";
 
 export function sizeReads(sql: Queries): SizeReads {
   return {

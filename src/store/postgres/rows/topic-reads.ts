@@ -1,5 +1,5 @@
 import type { RangeTotals, TopicReads } from "../../../rules/ports/topic-reads.js";
-import type { Queries } from "./log-reads.js";
+import type { Queries } from "../connection/transaction.js";
 
 /** The upper bound is tested afterwards: with it, a table without statistics may be read whole and sorted. */
 const rangeOf = (columns: string): string =>
@@ -23,9 +23,9 @@ export function topicReads(sql: Queries): TopicReads {
       return totals as RangeTotals;
     },
 
-    async topicsOnLevel(prefix, { after, before, limit }) {
+    topicsOnLevel(prefix, { after, before, limit }) {
       // "%" follows "$", "/" follows ".", and no character of a name comes before "!".
-      const rows = await sql.arrays<[string]>(
+      return sql.column<string>(
         `WITH RECURSIVE level(name, nth) AS (
            (SELECT name, 1 FROM topics WHERE name > $1 ORDER BY name LIMIT 1)
            UNION ALL
@@ -40,7 +40,6 @@ export function topicReads(sql: Queries): TopicReads {
         limit,
         prefix,
       );
-      return rows.map(([name]) => name);
     },
   };
 }

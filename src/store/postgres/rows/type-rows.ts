@@ -1,8 +1,7 @@
 import type { StoredTypes, TypeReads, TypeRows } from "../../../rules/ports/type-rows.js";
 import { escapeText, unescapeText } from "../../columns/columns.js";
-import type { Sql } from "../connection/transaction.js";
+import type { Queries, Sql } from "../connection/transaction.js";
 import { insertRows } from "./bulk.js";
-import type { Queries } from "./log-reads.js";
 
 export function typeReads(sql: Queries): TypeReads {
   return {
