@@ -53,6 +53,7 @@ export interface StoreOptions {
   dbTimeout: number;
   pollInterval: number;
   diskReserveBytes: number;
+  maxLogBytes: number;
 }
 
 export type Reads = LogReads &

@@ -21,6 +21,7 @@ import { revocationReads } from "./rows/revocation-rows.js";
 import { scheduleReads } from "./rows/schedule-rows.js";
 import { sizeReads } from "./rows/size-reads.js";
 import { typeReads } from "./rows/type-rows.js";
+import { Vacuum } from "./vacuum.js";
 
 /** Commands run in this process, under the locks that they name, beside those of other brokers. */
 export class PostgresStore implements Store {
@@ -32,6 +33,7 @@ export class PostgresStore implements Store {
   readonly #lockQueues: LockQueues;
   readonly #hints: Hints;
   readonly #health: Health;
+  readonly #vacuum: Vacuum | undefined;
   readonly #sequences = new Sequences();
   #onHint: ((hint: Hint) => void) | undefined;
   #formatError: BrokerError | undefined;
@@ -40,7 +42,7 @@ export class PostgresStore implements Store {
   private constructor(
     private readonly database: Database,
     seal: Seal,
-    { pollInterval, dbTimeout }: StoreOptions,
+    { pollInterval, dbTimeout, maxLogBytes }: StoreOptions,
     report: (notice: unknown) => void,
   ) {
     const queries: Queries = {
@@ -71,10 +73,12 @@ export class PostgresStore implements Store {
     };
     this.#hints = new Hints(database, seal, dbTimeout, (hint) => this.#onHint?.(hint));
     this.#lockQueues = new LockQueues((lock, calls) => this.#commit(lock, calls));
+    this.#vacuum = maxLogBytes > 0 ? new Vacuum(database, maxLogBytes, report) : undefined;
     this.#health = new Health(database, pollInterval, {
       report,
       onAnswer: () => {
         this.#hints.listener.listen();
+        this.#vacuum?.runIfDue();
         this.#onHint?.({ kind: "poll" });
       },
       onOutage: () => {
@@ -87,6 +91,7 @@ export class PostgresStore implements Store {
         this.#formatError = error;
         this.#health.stop();
         this.#hints.listener.close();
+        this.#vacuum?.close();
         resolve(error);
       };
     });
@@ -156,6 +161,7 @@ export class PostgresStore implements Store {
   async #close(): Promise<void> {
     await this.#lockQueues.idle();
     this.#health.stop();
+    this.#vacuum?.close();
     await this.#hints.close();
     await this.database.close();
   }

@@ -10,7 +10,7 @@ import { history } from "../../support/reading.js";
 
 async function tablesOnSmallDisk(context) {
   const { folder, fill, free } = smallDisk(context, 8);
-  const postgres = await ownPostgres(context);
+  const postgres = await ownPostgres(context, { autovacuum: "off" });
   const location = join(folder, "tables");
   mkdirSync(location);
   if (postgres.user.uid !== undefined) chownSync(location, postgres.user.uid, postgres.user.gid);
@@ -39,6 +39,10 @@ test("under --max-log-bytes, every node refuses publishes before the disk is ful
   await a.http.run('mutation { putPolicy(input: { pattern: "t", deleteWhenAcked: true }) { pattern } }');
   await putConsumer(a.http, { name: "c", topics: ["t"] });
 
+  await runSql({ db }, "CREATE EXTENSION pg_freespacemap SCHEMA tailwater");
+  const reusablePages = `SELECT avg(avail) > 7000 AS "isMost"
+    FROM pg_freespace((SELECT reltoastrelid FROM pg_class WHERE oid = 'messages'::regclass))`;
+
   // In all, more than the disk holds.
   for (const _ of [1, 2, 3]) {
     const stored = (await Promise.all([publishUntilFull(a.http), publishUntilFull(b.http)])).flat();
@@ -49,7 +53,6 @@ test("under --max-log-bytes, every node refuses publishes before the disk is ful
       acked += verdicts.length;
     }
     await eventually(() => a.http.run('{ topic(name: "t") { messageCount } }')).toEqual({ messageCount: 0 });
-    // As autovacuum would within a minute.
-    await runSql({ db }, "VACUUM messages");
+    await eventually(() => runSql({ db }, reusablePages)).toEqual([{ isMost: true }]);
   }
 });
