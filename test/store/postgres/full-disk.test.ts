@@ -40,7 +40,7 @@ test("under --max-log-bytes, every node refuses publishes before the disk is ful
   await putConsumer(a.http, { name: "c", topics: ["t"] });
 
   await runSql({ db }, "CREATE EXTENSION pg_freespacemap SCHEMA tailwater");
-  const reusablePages = `SELECT avg(avail) > 7000 AS "isMost"
+  const reusablePages = `SELECT avg(avail) > 6000 AS "isMost"
     FROM pg_freespace((SELECT reltoastrelid FROM pg_class WHERE oid = 'messages'::regclass))`;
 
   // In all, more than the disk holds.

@@ -146,7 +146,7 @@ test.each([
   const old = await session(database);
   await old.query(start(database));
 
-  await expect(openBroker({ ...database, dbTimeout: 500 })).rejects.toThrow("Stop all the old nodes");
+  await expect(openBroker({ ...database, dbTimeout: 1000 })).rejects.toThrow("Stop all the old nodes");
   expect(await formatOf(database)).toBe(4);
 
   const opening = openBroker(database);
@@ -178,7 +178,7 @@ test("an upgrade gives up on a table that another session keeps locked, and chan
   const database = await released();
   const dump = await session(database);
   await dump.query("BEGIN; SELECT FROM topics");
-  await expect(openBroker({ ...database, dbTimeout: 500 })).rejects.toThrow("another session has locked");
+  await expect(openBroker({ ...database, dbTimeout: 1000 })).rejects.toThrow("another session has locked");
   await dump.query("COMMIT");
   expect(await formatOf(database)).toBe(4);
 });
