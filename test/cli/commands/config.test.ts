@@ -61,7 +61,9 @@ test("serve applies a file before it is ready, and a bad one stops the start", a
   });
 
   const { http, output } = await spawnBroker({ db, apply: fileWith(FILE) });
-  expect(output.stdout).toContain("--apply did putConsumer");
+  expect(linesOf(output.stdout).filter((line) => line.includes("invoicing"))).toEqual([
+    expect.stringContaining("--apply did putConsumer"),
+  ]);
   expect(await http.run("{ consumers { name ordering } }")).toEqual([{ name: "invoicing", ordering: "KEY" }]);
 });
 

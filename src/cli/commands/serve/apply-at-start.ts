@@ -24,14 +24,9 @@ export async function prepareApply(
     throw file.explain(error);
   }
   return async (broker) => {
-    const { changes, warnings } = await broker.configuration
-      .apply(ANYONE, { config, prune, force })
-      .catch((error: unknown) => {
-        throw file.explain(error);
-      });
+    const { warnings } = await broker.configuration.apply(ANYONE, { config, prune, force }).catch((error: unknown) => {
+      throw file.explain(error);
+    });
     for (const warning of warnings) logger.warn("%s", file.describe(warning));
-    // Without the settings, since a schedule's payload is among them.
-    for (const { section, name, action } of changes)
-      logger.info({ section, entry: name, action }, "The configuration changed.");
   };
 }
