@@ -24,6 +24,7 @@ import { topicsCommand } from "./commands/topics.js";
 import { typesCommand } from "./commands/types/types.js";
 import { dropServiceAddresses } from "./options/environment.js";
 import { exitOnUnhandledSignals } from "./stop-request.js";
+import { placeTemporaryFiles } from "./temporary-files.js";
 
 // graphql-js reads this as it loads, and in any other mode slows every type check down to look for copies of itself.
 process.env.NODE_ENV ??= "production";
@@ -34,6 +35,7 @@ const { version, description } = JSON.parse(readFileSync(new URL("../../package.
 const program = new Command("tailwater")
   .description(description)
   .version(version)
+  .hook("preAction", (_, command) => placeTemporaryFiles(command.opts().db))
   .addCommand(serveCommand())
   .addCommand(publishCommand())
   .addCommand(tailCommand())
