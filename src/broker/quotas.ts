@@ -1,7 +1,8 @@
 import { LRUCache } from "lru-cache";
-import { type BrokerError, quote } from "../model/errors.js";
+import { BrokerError, quote } from "../model/errors.js";
 import { limitExceeded } from "../model/limits.js";
 import type { Draft } from "../rules/publish/draft.js";
+import { hasMemoryLimit, memoryForClients } from "../runtime/memory-limit.js";
 import type { BrokerDeps } from "./deps.js";
 
 type OpenLimit = "maxConnectionsPerUser" | "maxOperationsPerUser";
@@ -11,12 +12,14 @@ const NOUNS: Record<OpenLimit, string> = {
   maxConnectionsPerUser: "connections",
   maxOperationsPerUser: "subscriptions and waits",
 };
+/** About what each takes while it is idle. */
+const BYTES_EACH: Record<OpenLimit, number> = { maxConnectionsPerUser: 16 * 1024, maxOperationsPerUser: 8 * 1024 };
 /** Evicting a user is harmless: they restart with a full allowance, as they would after a quiet second. */
 const MAX_RATED_USERS = 100_000;
 
 const nothing = (): void => undefined;
 
-/** Per-user limits within this process. Without tokens there are no users, so none applies. */
+/** Per-user limits within this process. Without tokens there are no users, so only the memory limit applies. */
 export class Quotas {
   readonly #openCounts: Record<OpenLimit, Map<string, number>> = {
     maxConnectionsPerUser: new Map(),
@@ -27,10 +30,24 @@ export class Quotas {
     sizeCalculation: () => 1,
   });
 
+  #openBytes = 0;
+
   constructor(private readonly deps: BrokerDeps) {}
 
   /** Counts one more connection or operation, or throws at the limit. Call the result once to release it. */
   acquire(user: string | null, limit: OpenLimit): () => void {
+    if (!hasMemoryLimit()) return this.#acquireFor(user, limit);
+    const bytes = BYTES_EACH[limit];
+    if (this.#openBytes + bytes > memoryForClients()) throw noMemoryFor(limit);
+    const release = this.#acquireFor(user, limit);
+    this.#openBytes += bytes;
+    return () => {
+      this.#openBytes -= bytes;
+      release();
+    };
+  }
+
+  #acquireFor(user: string | null, limit: OpenLimit): () => void {
     if (user === null) return nothing;
     const { settings } = this.deps;
     const counts = this.#openCounts[limit];
@@ -85,4 +102,9 @@ export class Quotas {
     const advice = `Nothing was stored. Try again in ${retryAfterMs} ms.`;
     return limitExceeded(this.deps.settings, rate, finding, advice, { retryAfterMs });
   }
+}
+
+function noMemoryFor(limit: OpenLimit): BrokerError {
+  const message = `The broker has no memory for more ${NOUNS[limit]} (--memory-limit). Try again later.`;
+  return new BrokerError("UNAVAILABLE", message, { details: { limit: "--memory-limit" } });
 }

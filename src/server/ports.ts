@@ -3,6 +3,7 @@ import { createServer, IncomingMessage, type Server as NodeServer } from "node:h
 import { createServer as createTlsServer } from "node:https";
 import { BrokerError, messageOf } from "../model/errors.js";
 import { checkAccessSettings, checkMayListenOn } from "./access/check-settings.js";
+import { maxSockets } from "./memory/socket-memory.js";
 import type { ServerSettings } from "./settings.js";
 import { readKeyPair } from "./tls.js";
 import { explainUnreadableRequests } from "./transports/http/unreadable.js";
@@ -54,6 +55,7 @@ export async function listen(settings: ServerSettings): Promise<NodeServer> {
   const listener = keyPair
     ? createTlsServer({ ...options, ...keyPair, handshakeTimeout: authTimeout })
     : createServer(options);
+  listener.maxConnections = maxSockets();
   explainUnreadableRequests(listener, settings);
   listener.on("connection", (socket) => {
     if (listener.listenerCount("request") === 0) socket.destroy();

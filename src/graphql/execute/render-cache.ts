@@ -1,4 +1,5 @@
 import { type Message, weightOf } from "../../model/message.js";
+import { cacheSize } from "../../runtime/memory-limit.js";
 import { ParsedPayloads } from "../event-types/parsed-payloads.js";
 
 const MAX_BYTES = 8 * 1024 * 1024;
@@ -10,6 +11,7 @@ const MAX_BYTES = 8 * 1024 * 1024;
 export class RenderCache {
   readonly payloads = new ParsedPayloads();
   readonly #bySignature = new Map<string, Map<Message, string | Buffer>>();
+  readonly #maxBytes = cacheSize(MAX_BYTES);
   #bytes = 0;
   #lastList: { signature: string; messages: readonly Message[]; texts: (string | Buffer)[] } | undefined;
 
@@ -38,7 +40,7 @@ export class RenderCache {
   }
 
   #add<Text extends string | Buffer>(signature: string, message: Message, text: Text): Text {
-    if (this.#bytes > MAX_BYTES) {
+    if (this.#bytes > this.#maxBytes) {
       this.#bySignature.clear();
       this.#bytes = 0;
     }

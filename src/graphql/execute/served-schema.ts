@@ -12,6 +12,7 @@ import { badInput, quote } from "../../model/errors.js";
 import type { TypeSet } from "../../model/event-types/definitions.js";
 import type { Filter } from "../../model/filter/filter.js";
 import type { Limits } from "../../model/limits.js";
+import { cacheSize } from "../../runtime/memory-limit.js";
 import { parseDocument } from "../document.js";
 import { explainOverflow, RequestErrors } from "../errors.js";
 import { checkDocumentSize, repeatsTooMuch } from "../limits/document-size.js";
@@ -39,7 +40,7 @@ export function createServedSchema(limits: Limits, types?: TypeSet, renderCache?
 export class ServedSchema {
   readonly #coerceFilter: Coerce;
   readonly #documents = new LRUCache<string, CachedDocument>({
-    maxSize: MAX_CACHE_BYTES,
+    maxSize: cacheSize(MAX_CACHE_BYTES),
     // A long document has its data inline, and will not come again.
     maxEntrySize: MAX_CACHE_BYTES / 16,
     sizeCalculation: (_, text) => (text.length + 64) * TREE_BYTES_PER_CHARACTER,

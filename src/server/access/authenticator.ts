@@ -18,8 +18,6 @@ export interface Authenticated {
   leave(): void;
 }
 
-const ANYONE_AUTHENTICATED: Authenticated = { caller: ANYONE, leave: () => undefined };
-
 /** Where every transport learns who a client is. What the client may then do is for the broker to say. */
 export class Authenticator {
   readonly #verify: Verifier | undefined;
@@ -50,8 +48,8 @@ export class Authenticator {
    * `onTokenEnd` is called when the token expires or is revoked, and must end the connection.
    */
   async authenticate(credentials: Credentials, onTokenEnd: (error: BrokerError) => void): Promise<Authenticated> {
-    if (this.#verify === undefined) return ANYONE_AUTHENTICATED;
     const { clock, quotas, revokedTokens } = this.broker;
+    if (this.#verify === undefined) return { caller: ANYONE, leave: quotas.acquire(null, "maxConnectionsPerUser") };
     const verified = await this.#verify(credentials);
     const { user, grants, claims, expiresAt, tokenId, issuedAt } = verified;
     const token = { user, tokenId, issuedAt };

@@ -5,6 +5,7 @@ import { type JobCounts, type JobTotals, noTotals } from "../../broker/stats/job
 import type { MeasuredConsumer, Stats } from "../../broker/stats/stats.js";
 import { DROP_CAUSES } from "../../model/consumers/drop-cause.js";
 import { hasCode } from "../../model/errors.js";
+import { droppedSockets } from "../memory/socket-memory.js";
 
 const PREFIX = "tailwater_";
 /** Clients name consumers, and there may be any number. */
@@ -36,6 +37,7 @@ export async function collect(stats: Stats, isStoreUp: boolean, eventLoopLag: La
   scrape.total("gaps_total", "Gaps that readers and workers have met.", stats.gaps);
   scrape.total("storage_full_total", "Calls to publish that were refused for want of room.", stats.refusedAsFull);
   scrape.total("internal_errors_total", "Faults, each of which is in the broker's log.", stats.faults);
+  scrape.total("memory_drops_total", "Connections closed to stay within the memory limit.", droppedSockets());
   const calls = scrape.counter("authorize_calls_total", "Questions for the application, by outcome.", ["outcome"]);
   for (const [outcome, count] of Object.entries(stats.authorizeCalls)) calls.inc({ outcome }, count);
   scrape.total("schedules_late_total", "Scheduled messages stored over a second late.", stats.lateSchedules);

@@ -1,3 +1,4 @@
+import type { SocketMemory } from "../memory/socket-memory.js";
 import type { Subprotocol } from "./subprotocols.js";
 
 /** While a channel has this much unsent, nothing more is read for it. One page can come on top of it. */
@@ -12,6 +13,8 @@ export interface Channel {
   readonly isOpen: boolean;
   /** Above zero only if `onDrain` will follow, since nothing else ends a wait for room. */
   readonly unsentBytes: number;
+  /** Its socket's, under a memory limit. */
+  readonly memory: SocketMemory | undefined;
   /** Call it once, before the next pass of the event loop. */
   attach(listener: ChannelListener): void;
   /** The peer has been let in. */

@@ -310,6 +310,7 @@ export class Connection implements ChannelListener, OperationsListener, SendBuff
     this.#handshake.end();
     this.#operations?.disconnect();
     this.#confirmations.close();
+    this.#receiveQueue.close();
     this.#sendBuffer.close();
     this.#resolveClosed();
   }

@@ -4,6 +4,8 @@ import type { Channel } from "./channel.js";
 
 /** With this much waiting, the channel is paused, until half of it has been handled. */
 const MAX_QUEUED_BYTES = 256 * 1024;
+/** About what a waiting message takes beside its bytes, if it is a tiny one that has been parsed. */
+const OVERHEAD_BYTES = 1024;
 
 export interface QueuedMessage {
   readonly bytes: number;
@@ -39,8 +41,15 @@ export class ReceiveQueue {
   push(message: QueuedMessage): void {
     this.#messages.push(message);
     this.#bytes += message.bytes;
+    this.channel.memory?.addReceived(message.bytes + OVERHEAD_BYTES);
     if (this.#mayGoOn === undefined) this.#handleAll().catch(this.report);
     if (this.#bytes > MAX_QUEUED_BYTES) this.channel.pause();
+  }
+
+  /** The channel has closed, though its socket may go on with another. */
+  close(): void {
+    for (const { bytes } of this.#messages.splice(0)) this.channel.memory?.finishRequest(bytes + OVERHEAD_BYTES);
+    this.#bytes = 0;
   }
 
   /** Call this when `canHandle` may have become true. */
@@ -63,10 +72,11 @@ export class ReceiveQueue {
           this.isWaitingToParse = true;
           await permission;
           this.isWaitingToParse = false;
-          if (!this.canHandle()) continue;
+          if (!this.canHandle() || first !== this.#messages[0]) continue;
         }
         this.#messages.shift();
         this.#bytes -= first.bytes;
+        this.channel.memory?.finishRequest(first.bytes + OVERHEAD_BYTES);
         if (this.hasRoom) this.channel.resume();
         const handled = first.handle();
         if (handled instanceof Promise) {

@@ -1,6 +1,7 @@
 import { type Backpressure, LEASES_AT_ONCE, type ReadKind } from "../../broker/deps.js";
 import { atEndOfPass } from "../../runtime/event-loop.js";
 import { TimeSlice } from "../../runtime/scheduler.js";
+import { withRoomToSend } from "../memory/socket-memory.js";
 import { type Channel, MAX_UNSENT_BYTES, type MessageRun } from "./channel.js";
 import type { Liveness } from "./liveness.js";
 
@@ -77,6 +78,7 @@ export class SendBuffer {
     this.#runs.push({ prefix, bodies: bodies.some(isLongText) ? bodies.map(offHeap) : bodies, isPing });
     const envelope = prefix?.length ?? 0;
     for (const body of bodies) this.#bytes += envelope + body.length;
+    this.channel.memory?.noteUnsent(this.#bytes);
     this.flushSoon();
   }
 
@@ -86,7 +88,7 @@ export class SendBuffer {
     if (this.#isClosed || (turns.free > 0 && turns.waiting.length === 0 && this.hasRoom)) turns.free--;
     else await new Promise<void>((resolve) => turns.waiting.push(resolve));
     try {
-      return await this.measure(read);
+      return await (this.channel.memory === undefined ? this.measure(read) : withRoomToSend(() => this.measure(read)));
     } finally {
       turns.free++;
       this.#startWaiting(turns);
@@ -119,6 +121,7 @@ export class SendBuffer {
     this.#runs = [];
     this.#bytes = 0;
     if (this.channel.isOpen && runs.length > 0) this.channel.write(runs);
+    this.channel.memory?.noteUnsent();
   }
 
   /** Call this when the channel has drained. The listener goes first, so that a long replay starves no request. */

@@ -5,6 +5,7 @@ import { quote, stopping } from "../../model/errors.js";
 import type { Outcome } from "../../rules/command.js";
 import type { CommandName, InputOf, OutputOf } from "../../rules/commands.js";
 import { defer } from "../../runtime/event-loop.js";
+import { cacheSize } from "../../runtime/memory-limit.js";
 import { answer, type PendingCall } from "../group.js";
 import type { Reads, Store } from "../store.js";
 import { type DatabaseFile, openDatabaseFile } from "./database-file.js";
@@ -25,6 +26,7 @@ import { threadArguments } from "./thread.js";
 import type { WriterOptions } from "./writer.js";
 import type { WriterRequest } from "./writer-thread.js";
 
+const READER_CACHE_KIB = 16_000;
 const WRITER_THREAD = new URL("./writer-thread.js", import.meta.url);
 
 /** Sending part of a burst early lets the writer commit it while this thread parses the rest. */
@@ -54,6 +56,7 @@ export class SqliteStore implements Store {
   constructor({ path, reserveBytes }: WriterOptions, report: (notice: string) => void) {
     this.#file = openDatabaseFile(path);
     this.#reader = new Database(this.#file.path, { readonly: true });
+    this.#reader.pragma(`cache_size = -${cacheSize(READER_CACHE_KIB)}`);
     this.#readAhead = new ReadAhead(this.#reader);
     const sql = new Statements(this.#reader);
     this.reads = {

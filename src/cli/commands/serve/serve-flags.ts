@@ -27,7 +27,10 @@ import { repeatedText, requiredClaims, singleText } from "./token-values.js";
 export type ServeSettings = BrokerSettings &
   Omit<ServerSettings, "grants"> &
   LogSettings &
-  Record<"apply" | "grants" | "types", string | undefined>;
+  Record<"apply" | "grants" | "types", string | undefined> & {
+    /** 0 for none, and undefined for the container's. */
+    memoryLimit: number | undefined;
+  };
 
 type ValueSetting = Exclude<keyof ServeSettings, "auth" | "authenticate" | "authorize">;
 
@@ -41,6 +44,12 @@ const signingSecrets: ValueKind<ServeSettings["authorizeSecret"]> = {
   placeholder: "whsec_…",
   show: () => "none",
   parse: (given, earlier = []) => [earlier, given.split(/[\s,]+/)].flat(),
+};
+
+const memoryLimit: ValueKind<number | undefined> = {
+  placeholder: "bytes",
+  show: () => "the container's",
+  parse: (given) => orNone(bytes).parse(given, 0),
 };
 
 function keepingDuration(setting: keyof typeof DURATION_RANGES): ValueKind<number> {
@@ -124,6 +133,7 @@ const FLAGS: { [Setting in ValueSetting]: [ValueKind<ServeSettings[Setting]>, st
   maxPolicies: [count, "policies on the broker"],
   maxRevocations: [count, "revocations on the broker"],
   maxBlockedKeys: [count, "keys with messages waiting, at which a consumer ordered by key pauses"],
+  memoryLimit: [memoryLimit, "the memory that the whole process must fit in, or none"],
   windowBytes: [bytes, "memory for the recent messages that live readers share"],
   diskReserveBytes: [bytes, "publishes are refused while a SQLite file's disk has less than this free"],
   maxLogBytes: [orNone(bytes), "publishes are refused while the log's messages take this much"],
@@ -166,6 +176,7 @@ const DEFAULTS: ServeSettings = {
   apply: undefined,
   types: undefined,
   grants: undefined,
+  memoryLimit: undefined,
 };
 
 export function settingFlag(setting: ValueSetting): Option {

@@ -13,6 +13,7 @@ import { checkVariables } from "../../options/environment.js";
 import { isSwitchedOn, variableName } from "../../options/flags.js";
 import { warn } from "../../output/output.js";
 import { stopRequested } from "../../stop-request.js";
+import { fitMemory } from "./fit-memory.js";
 import { NO_AUTH_VARIABLE, type ServeSettings, serveFlags } from "./serve-flags.js";
 
 export function serveCommand(): Command {
@@ -29,11 +30,12 @@ async function serve(flags: ServeSettings & { prune?: true; forceTypes?: true },
   const stop = stopRequested();
   limitHeapGrowthWhenNeeded();
   const warnings = checkVariables(command, process.env);
+  const fit = fitMemory(flags, command);
   const grants =
     flags.grants === undefined
       ? undefined
       : (await import("../../../server/access/grants-file.js")).readGrantsFile(flags.grants);
-  const settings = { ...flags, grants, auth: flags.auth && !isSwitchedOn(NO_AUTH_VARIABLE) };
+  const settings = { ...flags, ...fit?.settings, grants, auth: flags.auth && !isSwitchedOn(NO_AUTH_VARIABLE) };
   // Loaded here, so that the help and a mistyped flag do not wait for GraphQL and SQLite.
   const [{ Broker }, { Server }, { openLogger, logReport, exitOnUncaughtError }] = await Promise.all([
     import("../../../broker/broker.js"),
@@ -43,6 +45,7 @@ async function serve(flags: ServeSettings & { prune?: true; forceTypes?: true },
   const logger = await openLogger(settings, [...secretsOf(settings), ...listOf(settings.authorizeSecret)]);
   exitOnUncaughtError(logger);
   for (const warning of warnings) logger.warn("%s", warning);
+  if (fit !== undefined) logger.info({ memoryLimit: fit.limitBytes, ...fit.settings }, "%s", fit.description);
 
   const prune = flags.prune ?? isSwitchedOn(variableName("prune"));
   if (prune && settings.apply === undefined) throw badInput("--prune goes with --apply. Name the file, or drop it.");

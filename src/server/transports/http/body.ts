@@ -4,6 +4,7 @@ import { decodeInPieces } from "../../../model/decode.js";
 import { badInput, hasCode } from "../../../model/errors.js";
 import type { Limits } from "../../../model/limits.js";
 import type { LongWork } from "../../../model/long-work.js";
+import { memoryOf, type SocketMemory } from "../../memory/socket-memory.js";
 import { requestTooLarge, waitToParse } from "../../memory-reservation.js";
 import { decompress } from "./decompress.js";
 import type { Exchange } from "./exchange.js";
@@ -17,8 +18,15 @@ export function bodyToText(body: Buffer, contentType: string, kind: "json" | "te
 /** Resolves when the whole body has come, and may be parsed. Make its `MemoryReservation` straight away. */
 export async function readBody(exchange: Exchange, limits: Limits): Promise<Buffer> {
   const { request } = exchange;
-  const bytes = await receive(request, limits);
-  await waitToParse(bytes.length);
+  const memory = memoryOf(request.socket);
+  const finish = memory && countBody(request, memory);
+  let bytes: Buffer;
+  try {
+    bytes = await receive(request, limits);
+    await waitToParse(bytes.length);
+  } finally {
+    finish?.();
+  }
   const encoding = request.headers["content-encoding"]?.toLowerCase() || "identity";
   const [body] =
     encoding === "identity" ? [bytes] : await decompress([{ bytes, encoding, subject: BODY }], bytes.length, limits);
@@ -29,6 +37,24 @@ export async function readBody(exchange: Exchange, limits: Limits): Promise<Buff
 /** The token was checked with the headers, which can come minutes before the body may be parsed. */
 export function checkStillAuthenticated({ signal }: Exchange): void {
   if (hasCode(signal.reason, "UNAUTHENTICATED")) throw signal.reason;
+}
+
+/** Counts the body as it comes, and holds it back while there is no room. Call the result once it need not be kept. */
+function countBody(request: IncomingMessage, memory: SocketMemory): () => void {
+  let bytes = 0;
+  const count = ({ length }: Buffer): void => {
+    bytes += length;
+    memory.addReceived(length);
+    const room = memory.waitForRoom();
+    if (room === undefined) return;
+    request.pause();
+    room.then(() => request.resume());
+  };
+  request.on("data", count);
+  return () => {
+    request.off("data", count).resume();
+    memory.finishRequest(bytes);
+  };
 }
 
 /** A sender can make each byte a chunk, and each chunk is an object on the heap. */

@@ -8,6 +8,8 @@ import { operationController } from "../../../runtime/abort.js";
 import { inSlices } from "../../../runtime/slices.js";
 import type { Authenticator } from "../../access/authenticator.js";
 import { credentialsOf } from "../../access/credentials.js";
+import { READ_AHEAD_BYTES } from "../../memory/received-bytes.js";
+import { memoryOf, type SocketMemory, withRoomToSend } from "../../memory/socket-memory.js";
 import { waitToParse } from "../../memory-reservation.js";
 import type { Services } from "../../services.js";
 
@@ -41,12 +43,13 @@ export class Exchanges {
       this.#open.delete(response);
       controller.abort("gone");
     });
-    const { caller, leave } = await authenticator.authenticate(credentialsOf(request), (error) =>
-      controller.abort(error),
-    );
+    const memory = memoryOf(request.socket);
+    if (memory !== undefined) response.once("prefinish", () => memory.noteUnsent());
+    const authenticated = authenticator.authenticate(credentialsOf(request), (error) => controller.abort(error));
+    const { caller, leave } = await (memory ? countingReadAhead(request, memory, authenticated) : authenticated);
     // A POST waits to be parsed later, once its body has arrived.
     if (request.method !== "POST") await waitToParse(0);
-    if (this.#open.has(response)) {
+    if (this.#open.has(response) && !(memory && request.socket.destroyed)) {
       response.once("close", leave);
       return { request, response, caller, signal: controller.signal };
     }
@@ -66,6 +69,20 @@ export class Exchanges {
   }
 }
 
+/** Node takes in the start of a body before anyone reads it. */
+function countingReadAhead<Value>(
+  request: IncomingMessage,
+  memory: SocketMemory,
+  wait: Promise<Value>,
+): Promise<Value> {
+  const { "content-length": length = 0, "transfer-encoding": encoding } = request.headers;
+  const bytes = Math.min(encoding === undefined ? Number(length) : Number.POSITIVE_INFINITY, READ_AHEAD_BYTES);
+  memory.addReceived(bytes);
+  // To throw away what has come.
+  if (request.socket.destroyed) request.resume();
+  return wait.finally(() => memory.finishRequest(bytes));
+}
+
 /** `transport` is how the caller is listed among the connections. */
 export function contextFor({ broker }: Services, { request, caller, signal }: Exchange, transport: string): Context {
   const lastEventId = request.headers["last-event-id"]?.toString() || undefined;
@@ -76,7 +93,7 @@ export function contextFor({ broker }: Services, { request, caller, signal }: Ex
     lastEventId,
     transport,
     signal,
-    withBackpressure: (read) => read(),
+    withBackpressure: withRoomToSend,
     runLongWork: inSlices,
   };
 }

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import type { Batch, Feed } from "../../../graphql/feed.js";
 import { formatPosition, type Position } from "../../../model/position.js";
+import { memoryOf, withRoomToSend } from "../../memory/socket-memory.js";
 import { type Exchange, interruptionOf } from "./exchange.js";
 import { type Errors, isTransient, sendErrors } from "./responses.js";
 
@@ -50,10 +51,16 @@ export async function streamFeed<Event, Item>(
     // A client that reconnects after the end gets 204, the only status that stops an EventSource cleanly.
     const mayHaveEnded = format.isEventStream && request.headers["last-event-id"] !== undefined;
     if (!mayHaveEnded && !format.refusesWithStatus) writer.begin();
-    while (!signal.aborted && (await feed.ready())) {
-      const batch = await feed.take();
+    const take = feed.take.bind(feed);
+    const sendBatch = async (): Promise<void> => {
+      if (signal.aborted) return;
+      const batch = await take();
       if (!mayHaveEnded) writer.begin();
       writer.write(batch);
+      memoryOf(request.socket)?.noteUnsent();
+    };
+    while (!signal.aborted && (await feed.ready())) {
+      await withRoomToSend(sendBatch);
       if (response.writableNeedDrain) await once(response, "drain", { signal });
     }
     if (signal.aborted) throw interruptionOf(exchange);

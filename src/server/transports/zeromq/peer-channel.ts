@@ -1,6 +1,7 @@
 import type { Socket } from "node:net";
 import { Queue } from "../../../model/queue.js";
 import { defer } from "../../../runtime/event-loop.js";
+import { memoryOf, type SocketMemory } from "../../memory/socket-memory.js";
 import type { Channel, ChannelListener, MessageRun } from "../../session/channel.js";
 import { TRY_AGAIN_LATER } from "../../session/close-codes.js";
 import { CURRENT, type Subprotocol } from "../../session/subprotocols.js";
@@ -16,6 +17,7 @@ const BUFFER_OVERHEAD_BYTES = 256;
 /** One session of one DEALER. ZeroMQ hides the end of a connection from programs, so a session's end is a message. */
 export class PeerChannel implements Channel {
   readonly subprotocol = SUBPROTOCOL;
+  readonly memory: SocketMemory | undefined;
   /** False if it ends first. */
   readonly admitted: Promise<boolean>;
   /** Resolves once it is no longer open. */
@@ -35,6 +37,7 @@ export class PeerChannel implements Channel {
     private readonly isDelimited: boolean,
     private readonly maxReceivedBytes: number,
   ) {
+    this.memory = memoryOf(socket);
     this.admitted = new Promise((resolve) => {
       this.#resolveAdmitted = resolve;
     });
@@ -66,7 +69,7 @@ export class PeerChannel implements Channel {
     if ((!this.#isPaused && this.#received.length === 0) || isPong(data)) this.#listener?.onMessage(data, false);
     else if (this.#receivedBytes < this.maxReceivedBytes) {
       this.#received.push(data);
-      this.#receivedBytes += data.length + BUFFER_OVERHEAD_BYTES;
+      this.#countReceived(data.length + BUFFER_OVERHEAD_BYTES);
     } else
       this.close(TRY_AGAIN_LATER, "LIMIT_EXCEEDED: Too many requests are waiting. Read answers before sending more.");
   }
@@ -95,7 +98,7 @@ export class PeerChannel implements Channel {
     defer(() => {
       while (!this.#isPaused && this.#received.length > 0) {
         const data = this.#received.shift() as Buffer;
-        this.#receivedBytes -= data.length + BUFFER_OVERHEAD_BYTES;
+        this.#countReceived(-data.length - BUFFER_OVERHEAD_BYTES);
         this.#listener?.onMessage(data, false);
       }
     });
@@ -129,9 +132,14 @@ export class PeerChannel implements Channel {
   #end(): void {
     this.#isOpen = false;
     this.#received.clear();
-    this.#receivedBytes = 0;
+    this.#countReceived(-this.#receivedBytes);
     this.#resolveAdmitted(false);
     this.#resolveEnded();
+  }
+
+  #countReceived(bytes: number): void {
+    this.#receivedBytes += bytes;
+    this.memory?.addReceived(bytes);
   }
 
   #send(messages: readonly Pieces[]): void {

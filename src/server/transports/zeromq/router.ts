@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer, isIPv6, type Socket } from "node:net";
 import { BrokerError, badInput, messageOf, quote } from "../../../model/errors.js";
 import { checkMayListenOn } from "../../access/check-settings.js";
+import { maxSockets } from "../../memory/socket-memory.js";
 import type { AccessSettings } from "../../settings.js";
 
 const MAX_PENDING_CONNECTIONS = 1024;
@@ -27,6 +28,7 @@ export async function bindRouter(address: string, settings: AccessSettings): Pro
   const listener = createServer({ noDelay: true, allowHalfOpen: true }, (socket) => {
     onConnection(socket.on("error", () => socket.destroy()));
   });
+  listener.maxConnections = maxSockets();
   try {
     // IPv4 first, since ZeroMQ's sockets use nothing else unless they are told to.
     const found = await lookup(host, { verbatim: false });
