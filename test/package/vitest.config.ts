@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 // Apart from the other tests, because an install may compile SQLite, which takes minutes.
 export default defineConfig({
   test: {
-    include: ["test/package/*.test.ts"],
+    include: ["test/package/**/*.test.ts"],
     // `npm pack` builds dist anew, under any other test that is reading it.
     fileParallelism: false,
     testTimeout: 20 * 60_000,
