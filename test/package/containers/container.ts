@@ -1,6 +1,7 @@
 // Runs an image as an engine would: as process 1, not as root, on a read-only root, and in a network of its own.
 import { chownSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { onTestFinished } from "vitest";
 import { newFolder } from "../../support/database.js";
 import { showMemoryLimit } from "../../support/limits/cgroup.js";
 import { spawnProgram } from "../../support/process.js";
@@ -32,12 +33,16 @@ export function runContainer(image: Image, { env = {}, volumes = {}, memoryLimit
     ...Object.entries(volumes).flatMap(([path, folder]) => ["--bind", folder, path]),
     ...["--clearenv", ...Object.entries({ ...image.env, ...env }).flatMap((pair) => ["--setenv", ...pair])],
   ];
-  // A change of user clears bwrap's own request to end with its parent.
-  const user = [...asUser(image), "--pdeathsig=KILL"];
+  const user = asUser(image);
   const network = hostNames === undefined ? ["--unshare-net"] : [];
   const main = spawnProgram([...sandbox, ...network, ...user, ...image.entrypoint, ...image.cmd]);
   const { child, output, exited } = main;
   const firstProcess = () => Number.parseInt(readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, "utf8"), 10);
+  // bwrap cannot end another user's process, and the end of process 1 ends all the others.
+  onTestFinished(() => {
+    const pid = child.exitCode === null ? firstProcess() : undefined;
+    if (pid) process.kill(pid, "SIGKILL");
+  });
   const exec = (...command: string[]) =>
     spawnProgram(["nsenter", `--net=/proc/${firstProcess()}/ns/net`, ...sandbox, ...user, ...command]).exited;
   const started = new Promise<void>((resolve) => {
