@@ -27,19 +27,20 @@ if [ ! -s "$TAILWATER_DB" ]; then
     file://*) [ -d "${LITESTREAM_REPLICA_URL#file://}" ] ||
       fail "There is no database, and the replica's folder does not exist. Mount it, or create it for a new log." ;;
   esac
+  echo "There is no database. Looking for it in the replica." >&2
   # Litestream's own -restore-if-db-not-exists starts an empty log over a replica that it cannot put together.
   listing=$(litestream ltx -config "$config" -level all "$TAILWATER_DB") ||
-    fail "There is no database, and the replica cannot be read. The broker was not started."
+    fail "The replica cannot be read. The broker was not started."
   # The first line is a heading.
   if [ "$(echo "$listing" | wc -l)" -gt 1 ]; then
     download="$TAILWATER_DB.download"
     rm -f "$download" "$download".tmp "$TAILWATER_DB".*.partial
     litestream restore -config "$config" -o "$download" "$TAILWATER_DB" ||
-      fail "There is no database, and the replica cannot be restored. The broker was not started."
+      fail "The replica cannot be restored. The broker was not started."
     # This checks the file, and marks it so that consumers are told of the gap.
     tailwater restore --force --move "$download"
   else
-    echo "There is no database, and the replica is empty. This starts a new log." >&2
+    echo "The replica is empty. This starts a new log." >&2
   fi
 fi
 

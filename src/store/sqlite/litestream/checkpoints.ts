@@ -15,8 +15,8 @@ type SyncOutcome = "done" | "failed" | "late";
  * Lets Litestream checkpoint only while the writer waits.
  *
  * Litestream keeps a read transaction open, so only it can checkpoint, and it does so without stopping writers. Under
- * load it never reaches the end of the WAL, which therefore never starts over. And when it does, version 0.5.10 skips
- * any commit between its last copy and the checkpoint, which damages the replica. So this keeps a read transaction
+ * load it never reaches the end of the WAL, which therefore never starts over. And when it does, version 0.5.10 can skip
+ * a commit between its last copy and the checkpoint, which damages the replica. So this keeps a read transaction
  * open too, and ends it only once Litestream has copied every commit.
  */
 export class LitestreamCheckpoints {
