@@ -128,13 +128,13 @@ test("Compose's broker under Litestream comes back on an empty volume with what 
   const { broker } = servicesOf("litestream.yml", { LITESTREAM_REPLICA_URL: "file:///replica" });
   const volumes = { "/replica": newVolume(images.litestream) };
   const first = await startService(broker, { volumes });
-  const id = await first.http.publish({ topic: "orders.paid" });
+  const id = await first.publish({ topic: "orders.paid" });
   expect((await first.exec("sh", "-c", 'grep -c "BEGIN CERTIFICATE" "$SSL_CERT_FILE"')).stdout).toMatch(/^\d\d+\n$/);
   await expect.poll(() => readdirSync(volumes["/replica"]), { timeout: 30_000 }).not.toEqual([]);
   expect(await first.stop()).toMatchObject({ code: 0, stdout: expect.stringContaining("Tailwater has stopped.") });
 
   const second = await startService(broker, { volumes });
-  expect(await second.http.run(HISTORY)).toEqual({ messages: [{ id }] });
+  expect(await second.run(HISTORY)).toEqual({ messages: [{ id }] });
 });
 
 test("Compose's two brokers share Postgres with nothing writable, and are unhealthy without it", async (context) => {
@@ -158,7 +158,7 @@ test("Compose's two brokers share Postgres with nothing writable, and are unheal
       return startService(service, { env, hostNames: ["postgres"] });
     }),
   );
-  const id = await one.http.publish({ topic: "orders.paid" });
+  const id = await one.publish({ topic: "orders.paid" });
   const inbox = other.connect().subscribe('subscription { messages(topics: [">"], lastMessageId: "0") { id } }');
   expect(await inbox.next()).toEqual({ id });
   expect(await other.stop()).toMatchObject({ code: 0 });
