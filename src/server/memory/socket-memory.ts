@@ -1,12 +1,13 @@
 // Each connection's buffers are bounded, but their number is not. Under a memory limit, all share two budgets.
+import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
-import type { Backpressure } from "../../broker/deps.js";
 import { hasMemoryLimit, memoryForClients } from "../../runtime/memory-limit.js";
 import { ReceivedBytes, SMALL_BYTES } from "./received-bytes.js";
 import { UnsentBytes } from "./unsent-bytes.js";
 
 /** About what a socket takes before it has a session. */
 const SOCKET_BYTES = 8 * 1024;
+const HEAVY_READ_BYTES = 64 * 1024;
 
 const bySocket = new WeakMap<Duplex, SocketMemory>();
 const received = new ReceivedBytes(drop);
@@ -20,8 +21,10 @@ export function memoryOf(socket: Duplex): SocketMemory | undefined {
   return bySocket.get(socket);
 }
 
-/** Runs a read once the process has room for its result. */
-export const withRoomToSend: Backpressure = (read) => (hasMemoryLimit() ? unsent.withRoom(read) : read());
+/** Runs a read for a socket, once the process has room for its result. */
+export function withRoomToSend<Result>(memory: SocketMemory | undefined, read: () => Promise<Result>): Promise<Result> {
+  return memory === undefined ? read() : unsent.withRoom(read, memory.weighNextRead());
+}
 
 /** For one port, with those that are idle or have shown no token. It is above what `Quotas` lets in, so probes get through. */
 export function maxSockets(): number {
@@ -35,6 +38,8 @@ export function droppedSockets(): number {
 
 /** One socket's part in the budgets. */
 export class SocketMemory {
+  #writtenAtLastRead = 0;
+
   constructor(private readonly socket: Duplex) {
     socket.on("drain", () => this.noteUnsent()).once("close", () => forget(socket));
   }
@@ -61,6 +66,13 @@ export class SocketMemory {
   /** A request of this size is no longer waiting. */
   finishRequest(bytes: number): void {
     received.finish(this.socket, bytes);
+  }
+
+  /** A guess, from what has been written since the last. */
+  weighNextRead(): "light" | "heavy" {
+    const before = this.#writtenAtLastRead;
+    this.#writtenAtLastRead = (this.socket as Socket).bytesWritten;
+    return this.#writtenAtLastRead - before > HEAVY_READ_BYTES ? "heavy" : "light";
   }
 
   /** Call this after a write, or with what is about to be written. */

@@ -1,6 +1,7 @@
 import type { Duplex } from "node:stream";
 import { setTimeout } from "node:timers";
 import { DEFAULT_LIMITS } from "../../model/limits.js";
+import { Queue } from "../../model/queue.js";
 import { noteTraffic } from "../../runtime/heap-growth.js";
 import { cacheSize, shareOfMemoryLimit } from "../../runtime/memory-limit.js";
 
@@ -20,9 +21,8 @@ export class UnsentBytes {
   #total = 0;
   /** Oldest first. */
   readonly #held = new Map<Duplex, { bytes: number; since: number }>();
-  readonly #waiting: (() => void)[] = [];
+  readonly #waiting = { light: new Queue<() => void>(), heavy: new Queue<() => void>() };
   #reads = 0;
-  #takesNewest = false;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly drop: (socket: Duplex) => void) {}
@@ -39,12 +39,12 @@ export class UnsentBytes {
     else if (growth > 0) this.#dropOldest(() => this.#total - bytes > budgetBytes() * DROP_AT_TIMES_BUDGET);
   }
 
-  /** Runs a read once there is room for a page of results. */
-  async withRoom<Result>(read: () => Promise<Result>): Promise<Result> {
-    if (this.#waiting.length === 0 && this.#hasRoom) this.#reads++;
+  /** Runs a read once there is room for a page of results. Light ones go first, so that live readers pass replays. */
+  async withRoom<Result>(read: () => Promise<Result>, weight: "light" | "heavy"): Promise<Result> {
+    if (!this.#isAnyWaiting && this.#hasRoom) this.#reads++;
     else {
       this.#watchForStalls();
-      await new Promise<void>((resolve) => this.#waiting.push(resolve));
+      await new Promise<void>((resolve) => this.#waiting[weight].push(resolve));
     }
     try {
       return await read();
@@ -54,23 +54,26 @@ export class UnsentBytes {
     }
   }
 
+  get #isAnyWaiting(): boolean {
+    return this.#waiting.light.length + this.#waiting.heavy.length > 0;
+  }
+
   get #hasRoom(): boolean {
     return this.#total + this.#reads * cacheSize(DEFAULT_LIMITS.maxPageBytes) < budgetBytes();
   }
 
   #startWaiting(): void {
-    while (this.#waiting.length > 0 && this.#hasRoom) {
+    const { light, heavy } = this.#waiting;
+    while (this.#isAnyWaiting && this.#hasRoom) {
       this.#reads++;
-      // From each end in turn, so that a live reader does not wait behind a crowd that has stalled, and nobody starves.
-      this.#takesNewest = !this.#takesNewest;
-      (this.#takesNewest ? this.#waiting.pop() : this.#waiting.shift())?.();
+      (light.length > 0 ? light : heavy).shift()?.();
     }
   }
 
   #watchForStalls(): void {
     this.#timer ??= setTimeout(() => {
       this.#timer = undefined;
-      if (this.#waiting.length === 0) return;
+      if (!this.#isAnyWaiting) return;
       this.#dropOldest((since) => this.#total > budgetBytes() / 2 && performance.now() - since > STALL_MS);
       this.#watchForStalls();
     }, CHECK_INTERVAL_MS).unref();

@@ -88,7 +88,7 @@ export class SendBuffer {
     if (this.#isClosed || (turns.free > 0 && turns.waiting.length === 0 && this.hasRoom)) turns.free--;
     else await new Promise<void>((resolve) => turns.waiting.push(resolve));
     try {
-      return await (this.channel.memory === undefined ? this.measure(read) : withRoomToSend(() => this.measure(read)));
+      return await withRoomToSend(this.channel.memory, () => this.measure(read));
     } finally {
       turns.free++;
       this.#startWaiting(turns);

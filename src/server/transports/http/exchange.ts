@@ -93,7 +93,7 @@ export function contextFor({ broker }: Services, { request, caller, signal }: Ex
     lastEventId,
     transport,
     signal,
-    withBackpressure: withRoomToSend,
+    withBackpressure: (read) => withRoomToSend(memoryOf(request.socket), read),
     runLongWork: inSlices,
   };
 }

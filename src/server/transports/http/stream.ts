@@ -51,16 +51,17 @@ export async function streamFeed<Event, Item>(
     // A client that reconnects after the end gets 204, the only status that stops an EventSource cleanly.
     const mayHaveEnded = format.isEventStream && request.headers["last-event-id"] !== undefined;
     if (!mayHaveEnded && !format.refusesWithStatus) writer.begin();
+    const memory = memoryOf(request.socket);
     const take = feed.take.bind(feed);
     const sendBatch = async (): Promise<void> => {
       if (signal.aborted) return;
       const batch = await take();
       if (!mayHaveEnded) writer.begin();
       writer.write(batch);
-      memoryOf(request.socket)?.noteUnsent();
+      memory?.noteUnsent();
     };
     while (!signal.aborted && (await feed.ready())) {
-      await withRoomToSend(sendBatch);
+      await withRoomToSend(memory, sendBatch);
       if (response.writableNeedDrain) await once(response, "drain", { signal });
     }
     if (signal.aborted) throw interruptionOf(exchange);
