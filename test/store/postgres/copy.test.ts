@@ -23,6 +23,15 @@ async function stoppedLog(inputs = numbered(3)) {
   return { file, ids };
 }
 
+test("a copy leaves out the tables that Litestream has added", async () => {
+  const { file } = await stoppedLog();
+  withConnection(file.db, {}, (db) => db.exec("CREATE TABLE _litestream_seq (id); CREATE TABLE _litestream_lock (id)"));
+  expect(await copy(file, newSchema())).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("Copied 3 messages"),
+  });
+});
+
 test("a copy keeps ids, contents, acks, idempotency keys, leases and dead letters", async () => {
   const [file, database] = [newFile(), newSchema()];
   const old = await startBroker(file);
@@ -48,8 +57,6 @@ test("a copy keeps ids, contents, acks, idempotency keys, leases and dead letter
   ];
   const before = await contents(old);
   await old.stop();
-  // As Litestream leaves it.
-  withConnection(file.db, {}, (db) => db.exec("CREATE TABLE _litestream_seq (id); CREATE TABLE _litestream_lock (id)"));
 
   const { code, stdout, stderr } = await copy(file, database);
 
