@@ -7,6 +7,9 @@ import type { Stage } from "./actor.js";
 
 export const TIMEOUT_MS = 2000;
 
+/** The broker's answer on a connection that a delay or a pause has kept silent for too long. */
+export const REQUEST_TIMEOUT = 408;
+
 export const IMPATIENT: ClientOptions = { connectTimeoutMs: TIMEOUT_MS, pongTimeoutMs: 1000, maxRetryWaitMs: 700 };
 
 export function bearer(token: string): { authorization: string } {
@@ -81,7 +84,7 @@ export async function post<Body>(
   const headers = { "content-type": "application/json", ...bearer(token) };
   const request = { method: "POST", headers, body: JSON.stringify(body) };
   const text = await fetch(url, { ...request, signal: AbortSignal.timeout(timeoutMs) })
-    .then((response) => response.text())
+    .then((response) => (response.status === REQUEST_TIMEOUT ? undefined : response.text()))
     .catch(() => undefined);
   return text === undefined ? undefined : JSON.parse(text);
 }

@@ -7,7 +7,7 @@ import { SubscriptionClient } from "subscriptions-transport-ws";
 import WebSocket from "ws";
 import { Dealer } from "zeromq";
 import type { Stage } from "./actor.js";
-import { type Answer, bearer, dataOf, stockClient, TIMEOUT_MS } from "./connections.js";
+import { type Answer, bearer, dataOf, REQUEST_TIMEOUT, stockClient, TIMEOUT_MS } from "./connections.js";
 
 export interface Subscription<Data> {
   query: string;
@@ -131,7 +131,7 @@ function streamAgain<Data>(
             reject(error);
           }
         },
-        error: (cause, status) => (status === undefined || status === 503 ? complete() : reject(cause)),
+        error: (cause, status) => ([undefined, REQUEST_TIMEOUT, 503].includes(status) ? complete() : reject(cause)),
         complete,
       });
       close = () => {
