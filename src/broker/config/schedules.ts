@@ -201,7 +201,9 @@ export class ScheduleSection implements Section<Entry, Stored> {
   #toRequest(caller: HookedCaller, { before, after }: Change<Entry, Stored>): PutScheduleRequest {
     const { user, grants, hook, token } = caller;
     const maker = { user: before === undefined ? user : before.user, grants, hook, token };
-    return toPutRequest(after as Entry, maker, this.deps.settings, this.deps.clock.now(), pendingAllow(maker));
+    const request = toPutRequest(after as Entry, maker, this.deps.settings, this.deps.clock.now(), pendingAllow(maker));
+    // Otherwise `serve --apply` could not start on a full log, which only a running broker can empty.
+    return { ...request, maxLogBytes: 0 };
   }
 }
 

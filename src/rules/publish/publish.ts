@@ -37,32 +37,30 @@ export const publish: Command<PublishRequest, Appended> = {
       Repeats.load(tx, requests),
       Producers.load(tx, requests),
     ]);
-    const outcomes = calls.map(
-      ({ input: { drafts, origin, producer, maxLogBytes = 0 }, now }, index): Outcome<Appended> => {
-        // A repeat is looked for first, since its original may have closed the topic or moved its last id.
-        const first = origin && repeats.firstAnswer(index, origin);
-        if (first)
-          return {
-            value: {
-              after: first.after,
-              createdAt: first.createdAt,
-              aheadMs: first.aheadMs,
-              ids: first.ids,
-              isRepeat: true,
-            },
-          };
-        try {
-          const earlierIds = producer && producers.earlierIds(producer, drafts.length);
-          const value = pending.append(drafts, now, earlierIds, maxLogBytes);
-          if (producer !== undefined)
-            producers.remember(producer, value.ids, now + pending.longestDedupeWindow(drafts));
-          if (origin !== null) value.groupId = repeats.remember(index, origin, value);
-          return { value };
-        } catch (error) {
-          return refusal(error);
-        }
-      },
-    );
+    const outcomes = calls.map(({ input, now }, index): Outcome<Appended> => {
+      const { drafts, origin, producer, maxLogBytes = 0 } = input;
+      // A repeat is looked for first, since its original may have closed the topic or moved its last id.
+      const first = origin && repeats.firstAnswer(index, origin);
+      if (first)
+        return {
+          value: {
+            after: first.after,
+            createdAt: first.createdAt,
+            aheadMs: first.aheadMs,
+            ids: first.ids,
+            isRepeat: true,
+          },
+        };
+      try {
+        const earlierIds = producer && producers.earlierIds(producer, drafts.length);
+        const value = pending.append(drafts, now, earlierIds, maxLogBytes);
+        if (producer !== undefined) producers.remember(producer, value.ids, now + pending.longestDedupeWindow(drafts));
+        if (origin !== null) value.groupId = repeats.remember(index, origin, value);
+        return { value };
+      } catch (error) {
+        return refusal(error);
+      }
+    });
     pending.typed?.addKeys(requests, outcomes);
     await Promise.all([repeats.save(tx), producers.save(tx)]);
     const removals = await pending.save(tx);

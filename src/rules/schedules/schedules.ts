@@ -60,12 +60,13 @@ export const putSchedule: Command<PutScheduleRequest, PutScheduleResult> = {
       if (first !== undefined && first.expiresAt > now) return { firstId: first.messageId };
       if (policies !== undefined) checkOwner(policies.policyFor(message.topic), message);
       refuseMisfit(types, message, request.maxKeyBytes);
-      throwIfLogIsFull(log, request.maxLogBytes);
 
       const before = named.get(keyOf(request));
       const isKept = before !== undefined && !before.hasEnded && keepsDueTime(before.timing, timing);
       const dueAt = isKept ? occurrenceTime(before) : firstDueTime(timing, now);
       if (before === undefined) {
+        // Not a replacement, which adds nothing. An application may put its schedules before it starts its workers.
+        throwIfLogIsFull(log, request.maxLogBytes);
         checkRoom(request, changes);
         // Like messages' ids these start from the time, so that a restored database does not give one out again.
         lastId = Math.max(lastId + 1, Math.floor(now * 1000));

@@ -92,3 +92,15 @@ test("a schedule that falls due on a full log waits, and is published once there
     return (await client.history("t")).messages.map(({ payload }) => payload);
   }).toEqual([1]);
 });
+
+test("on a full log a schedule can be replaced and a configuration applied, so that a deployment can start", async () => {
+  const { client } = await startScheduling({ maxLogBytes: 1 });
+  const nightly = { name: "nightly", message: { topic: "t" }, cron: "0 3 * * *" };
+  const { id } = await client.putSchedule(nightly);
+  await client.publish({ topic: "filler" });
+
+  expect(await client.putSchedule({ ...nightly, cron: "0 4 * * *" })).toMatchObject({ id, cron: "0 4 * * *" });
+  await expect(client.putSchedule({ ...nightly, name: "new" })).rejects.toMatchObject(FULL);
+  await client.apply({ schedules: [{ ...nightly, name: "new" }] });
+  expect(await client.schedule({ name: "new" })).toMatchObject({ cron: nightly.cron });
+});
