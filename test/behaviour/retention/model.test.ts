@@ -139,6 +139,12 @@ test.each(RUNS)(
       async inspect() {
         expect(await storedIds()).toEqual(log.stored().map(({ id }) => id));
         expect(await broker.topics.browser.find(caller(), { pattern: ">", first: 10 })).toMatchObject(log.summary);
+        // These are running totals, so an error in any earlier step would still show.
+        expect(await broker.deps.store.reads.logTotals()).toEqual({
+          topicCount: log.summary.length,
+          messageCount: log.stored().length,
+          messageBytes: log.summary.reduce((sum, { bytes }) => sum + bytes, 0),
+        });
       },
       async newReader() {
         const start = await someStart();

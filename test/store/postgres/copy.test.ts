@@ -45,7 +45,8 @@ test("a copy keeps ids, contents, acks, idempotency keys, leases and dead letter
   await old.http.run(`mutation { ackMessage(id: "${first}") { won } }`);
   const [dead, leased] = await pull(old.http, "c", "limit: 2");
   await old.http.run(`mutation { nack(receipts: ["${dead.receipt}"], retry: false, reason: "no") { ok } }`);
-  const contents = async ({ http }) => [
+  const contents = async ({ http, broker }) => [
+    await broker.deps.store.reads.logTotals(),
     await history(
       http,
       {},
