@@ -4,7 +4,9 @@ import type { Database } from "./connection/database.js";
 import { failureKindOf } from "./connection/failures.js";
 
 const MIN_SPACING_MS = 1000;
-/** So that it takes at most a quarter of the time, even while a long transaction keeps it from freeing anything. */
+/** As by a `statement_timeout`, which cannot be lifted for one VACUUM behind a pooler. */
+const QUERY_CANCELED = "57014";
+/** So that a node vacuums for at most a quarter of the time, even while a long transaction keeps it from freeing anything. */
 const PAUSE_PER_RUN_TIME = 3;
 
 /** Once the tables take more than `$1`. Large values are in a TOAST table, which has statistics of its own. */
@@ -23,6 +25,7 @@ const DUE_TABLES = `WITH ours AS (
 export class Vacuum {
   readonly #closing = new AbortController();
   #nextAt = 0;
+  #hasReported = false;
 
   constructor(
     private readonly database: Database,
@@ -39,9 +42,7 @@ export class Vacuum {
       const tables = await this.database.read("shared", (sql) => sql.column<string>(DUE_TABLES, this.maxLogBytes / 2));
       if (tables.length > 0) await this.#run(tables);
     } catch (error) {
-      // An outage is reported by the health probe.
-      if (error instanceof pg.DatabaseError && failureKindOf(error) === "fault")
-        this.report(`Postgres refused to vacuum the log (${this.database.target.explain(error)}).`);
+      if (error instanceof pg.DatabaseError) this.#reportOnce(error);
     }
     const now = performance.now();
     this.#nextAt = now + Math.max(PAUSE_PER_RUN_TIME * (now - startedAt), MIN_SPACING_MS);
@@ -49,6 +50,14 @@ export class Vacuum {
 
   close(): void {
     this.#closing.abort();
+  }
+
+  #reportOnce(error: pg.DatabaseError): void {
+    // An outage is reported by the health probe.
+    if (this.#hasReported || (failureKindOf(error) !== "fault" && error.code !== QUERY_CANCELED)) return;
+    this.#hasReported = true;
+    const cause = this.database.target.explain(error);
+    this.report(`Postgres did not vacuum the log (${cause}), so removed rows keep their space until autovacuum comes.`);
   }
 
   /** On a connection of its own, since it can take longer than any pool allows. */
@@ -59,6 +68,7 @@ export class Vacuum {
     try {
       // It gives way to another node's vacuum. Truncating would lock out publishes.
       await client.query(`VACUUM (SKIP_LOCKED, TRUNCATE false) ${tables.join(", ")}`);
+      this.#hasReported = false;
     } finally {
       listening[Symbol.dispose]();
       client.end();
