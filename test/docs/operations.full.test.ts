@@ -6,7 +6,7 @@ import WebSocket from "ws";
 import { printed } from "../cli/support.js";
 import { startBroker } from "../support/broker.js";
 import { webSocketClient } from "../support/clients.js";
-import { newFolder } from "../support/database.js";
+import { newFolder, runSql } from "../support/database.js";
 import { ownPostgres } from "../support/postgres/cluster.js";
 import { findPostgres } from "../support/postgres/server.js";
 import { spawnProgram } from "../support/process.js";
@@ -17,7 +17,7 @@ import { bearer, startGuarded } from "../support/tokens.js";
 import { findOnPath, requireTool } from "../support/tools.js";
 import { blocksIn } from "./runner.js";
 
-const blocks = ["deploying", "backup"].flatMap((name) =>
+const blocks = ["deploying", "backup", "upgrading"].flatMap((name) =>
   blocksIn(readFileSync(`docs/guides/operations/${name}.md`, "utf8")),
 );
 const blockWith = (text: string) => blocks.find(({ code }) => code.includes(text)).code;
@@ -83,4 +83,21 @@ test("pg_dump and pg_restore bring an older log back, and a reader ahead of it i
   const { http } = await startBroker({ db });
   expect(await history(http)).toMatchObject({ messages: [{ payload: "kept" }] });
   expect(await history(http, { lastMessageId: lost })).toMatchObject({ gap: { reason: "LOG_REPLACED" } });
+});
+
+test("a dump of the first release can be restored after an upgrade, and upgraded again", async (context) => {
+  const { url: db } = await ownPostgres(context);
+  const env = { ...process.env, TAILWATER_DB: db, PATH: findPostgres() + delimiter + process.env.PATH };
+  const cwd = newFolder();
+  await runSql({ db }, `CREATE SCHEMA tailwater; ${readFileSync("test/store/postgres/fixtures/format-4.sql", "utf8")}`);
+  execFileSync("bash", ["-c", blockWith("pg_dump").split("\n")[0]], { env, cwd });
+  const upgraded = await startBroker({ db });
+  const { messages: kept } = await history(upgraded.http);
+  await upgraded.http.publish({ topic: "t", payload: "lost" });
+  await upgraded.stop();
+
+  execFileSync("bash", ["-ec", blockWith("ALTER SCHEMA")], { env, cwd });
+
+  expect(await runSql({ db }, "SELECT version FROM tailwater_format")).toEqual([{ version: 4 }]);
+  expect((await history((await startBroker({ db })).http)).messages).toEqual(kept);
 });

@@ -11,10 +11,15 @@ const OLD_NODES_WAIT = 3;
 const OLD_NODES_POLL_MS = 250;
 
 class OldNodesAreRunning extends Error {
-  constructor(version: number) {
+  constructor(version: number, listeners: readonly string[]) {
+    // Postgres can keep the connection of a lost machine for hours.
+    const ifGone =
+      listeners.length === 0
+        ? ""
+        : `. If they are gone already, end what is left of them with pg_terminate_backend: ${listeners.join(", ")}`;
     super(
       `it has format ${version}, and a node of an older version is still using it. ` +
-        "Stop all the old nodes, then start this one again",
+        `Stop all the old nodes, then start this one again${ifGone}`,
     );
   }
 }
@@ -27,7 +32,9 @@ export async function upgrade(database: Database, dbTimeout: number, steps = MIG
       return await database.migrate((sql) => migrate(sql, database, steps));
     } catch (error) {
       if (failureKindOf(error) === "lock timeout")
-        throw new Error("its upgrade needs tables that another session has locked, as pg_dump does. Try again later");
+        throw new Error(
+          "its upgrade needs tables that another session has locked, as pg_dump and VACUUM do. Try again later",
+        );
       if (!(error instanceof OldNodesAreRunning) || performance.now() > deadline) throw error;
       await sleep(OLD_NODES_POLL_MS);
     }
@@ -43,8 +50,7 @@ async function migrate(sql: Sql, database: Database, steps: readonly string[]): 
     throw new Error(`it has format ${version}, and this version knows up to ${steps.length}. Upgrade Tailwater`);
   }
   if (version === steps.length) return;
-  if (version > 0 && version < FIRST_CHECKED_FORMAT && (await hasNodes(sql, version, database.tag)))
-    throw new OldNodesAreRunning(version);
+  if (version > 0 && version < FIRST_CHECKED_FORMAT) await throwIfNodesAreRunning(sql, version, database.tag);
   sql.send(database.limitLockWaits);
   await lockTables(sql, schema);
   for (const step of steps.slice(version)) sql.send(step);
@@ -77,10 +83,14 @@ async function openSchema(sql: Sql, schema: string): Promise<number> {
  * A node that does not check the format would go on taking clients, and fail their calls. It shows by its listening
  * connection, or behind a pooler by its row, while it has clients. Triggers stop the writes of one that is missed.
  */
-async function hasNodes(sql: Sql, version: number, channel: string): Promise<boolean> {
-  const listeners = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND query = $1";
-  const rows = version > 1 ? "OR EXISTS (SELECT FROM nodes WHERE lapses_at > now())" : "";
-  return (await sql.value(`SELECT EXISTS (${listeners}) ${rows}`, `LISTEN ${channel}`)) === true;
+async function throwIfNodesAreRunning(sql: Sql, version: number, channel: string): Promise<void> {
+  const listeners = await sql.column<string>(
+    `SELECT concat('pid ', pid, ' from ' || host(client_addr)) FROM pg_stat_activity
+     WHERE datname = current_database() AND query = $1 ORDER BY pid`,
+    `LISTEN ${channel}`,
+  );
+  const hasRow = version > 1 && (await sql.value("SELECT EXISTS (SELECT FROM nodes WHERE lapses_at > now())"));
+  if (listeners.length > 0 || hasRow) throw new OldNodesAreRunning(version, listeners);
 }
 
 /**

@@ -21,12 +21,17 @@ const NEVER_POLL = { pollInterval: 3_600_000 };
 const CONTENTS = `SELECT tablename::text, md5(query_to_xml(format('SELECT t::text FROM %I t ORDER BY 1', tablename), true, true, '')::text)
   FROM pg_tables WHERE schemaname = current_schema AND tablename NOT IN ('tailwater_format', 'at_upgrade') ORDER BY 1`;
 
-/** Upgrades as the next version would. Its step notes what the tables hold. */
-async function upgradeToNext({ db, dbSchema }) {
+/** Gives up at once on old nodes. */
+function upgradeNow({ db, dbSchema }, steps = MIGRATIONS) {
   const database = new Database(new Target(db, dbSchema), { dbConnections: 1, dbTimeout: 60_000 });
+  return upgrade(database, 0, steps).finally(() => database.close());
+}
+
+/** Upgrades as the next version would. Its step notes what the tables hold. */
+function upgradeToNext(database) {
   const step = `ALTER TABLE holds ADD COLUMN next bigint; ALTER TABLE log ADD COLUMN next bigint;
     UPDATE log SET hint_secret = NULL; CREATE TABLE at_upgrade AS ${CONTENTS}`;
-  await upgrade(database, 60_000, [...MIGRATIONS, step]).finally(() => database.close());
+  return upgradeNow(database, [...MIGRATIONS, step]);
 }
 
 async function expectNoWriteSinceUpgrade(database) {
@@ -146,12 +151,25 @@ test.each([
   const old = await session(database);
   await old.query(start(database));
 
-  await expect(openBroker({ ...database, dbTimeout: 1000 })).rejects.toThrow("Stop all the old nodes");
+  await expect(upgradeNow(database)).rejects.toThrow("Stop all the old nodes");
   expect(await formatOf(database)).toBe(4);
 
   const opening = openBroker(database);
   await old.query(stop);
   await opening;
+  expect(await formatOf(database)).toBe(FORMAT_VERSION);
+});
+
+test("the refusal names the connection that a lost machine left, and ending that lets the upgrade start", async () => {
+  const database = await released();
+  const left = (await session(database)).on("error", () => {});
+  await left.query(`LISTEN ${tagOf(database)}`);
+
+  const { message } = await upgradeNow(database).catch((error) => error);
+  const [, pid] = /pg_terminate_backend: pid (\d+) from 127\.0\.0\.1$/.exec(message);
+  await runSql(database, `SELECT pg_terminate_backend(${pid})`);
+
+  await openBroker(database);
   expect(await formatOf(database)).toBe(FORMAT_VERSION);
 });
 
