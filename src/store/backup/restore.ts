@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { quote } from "../../model/errors.js";
 import { withConnection, writablePath } from "../sqlite/database-file.js";
 import { checkDriver } from "../sqlite/driver.js";
-import { lockDatabase } from "../sqlite/file-lock.js";
+import { type FileLock, lockDatabase } from "../sqlite/file-lock.js";
 import { liveHeadOf, setCopyMark } from "./copy-mark.js";
 import { keepRevocations } from "./keep-revocations.js";
 import {
@@ -53,16 +53,22 @@ export function restore({ file, db, force, move = false, now, onPartial }: Resto
     if (FILE_SUFFIXES.some((suffix) => isSameFile(source, target + suffix))) throw new Error("they are the same file");
     const lock = lockDatabase(target);
     if (lock === undefined) throw new Error("a broker is using that database. Stop it first");
+    let sourceLock: FileLock | undefined;
     try {
+      if (move && source !== PIPE) {
+        sourceLock = lockDatabase(source);
+        if (sourceLock === undefined) throw new Error("a broker is using the file to move. Stop it first");
+      }
       const isOccupied = DATA_SUFFIXES.some((suffix) => pathExists(target + suffix));
       if (isOccupied && !force) {
         throw new Error("a database is there. Add --force to replace it, which keeps the old one under another name");
       }
       const keptAs = isOccupied ? `${target}.replaced-${new Date(now).toISOString().replace(/[-:.]/g, "")}` : null;
       const contents = replace(target, source, keptAs, { move, onPartial });
-      if (move && source !== PIPE) removeCopy(source);
+      if (sourceLock !== undefined) removeCopy(source);
       return { ...contents, keptAs };
     } finally {
+      sourceLock?.release();
       lock.release();
     }
   });

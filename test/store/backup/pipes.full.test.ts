@@ -88,3 +88,11 @@ test("--move makes the backup itself the database, and leaves one that is damage
   expect(restore(request)).toMatchObject({ messages: 200 });
   expect([statSync(target).ino, existsSync(file)]).toEqual([ino, false]);
 });
+
+test("--move does not take the file of a running broker", async () => {
+  const [{ db: file, http }, { db }] = [await runningLog(), newFile()];
+  const before = readdirSync(dirname(file));
+  expect(() => restore({ db, file, force: false, move: true, now: 0 })).toThrow("a broker is using the file to move");
+  expect([readdirSync(dirname(file)), existsSync(db)]).toEqual([before, false]);
+  await http.publish({ topic: "t" });
+});
