@@ -57,6 +57,14 @@ export class Disk {
     if (this.ownsCheckpoints && this.#databaseBytes() < sizeOf(this.path)) this.checkpoint("TRUNCATE");
   }
 
+  /** Whether a long read, such as a backup, keeps much of the WAL from being checkpointed. */
+  isWalHeldUp(): boolean {
+    if (this.#uncheckpointedBytes() <= MAX_WAL_BYTES / 2) return false;
+    // The read may have ended, with no commit since to bring about a checkpoint.
+    if (this.ownsCheckpoints) this.checkpoint("PASSIVE");
+    return this.#uncheckpointedBytes() > MAX_WAL_BYTES / 2;
+  }
+
   isFull(error: unknown): boolean {
     const code = error instanceof Database.SqliteError ? error.code : "";
     if (code === "SQLITE_FULL") return true;
@@ -83,6 +91,11 @@ export class Disk {
   /** How much the database file will grow at the next checkpoint. */
   #checkpointGrowth(): number {
     return Math.max(this.#databaseBytes() - sizeOf(this.path), 0);
+  }
+
+  #uncheckpointedBytes(): number {
+    const { log, checkpointed } = this.sql.row("PRAGMA wal_checkpoint(NOOP)") as Record<"log" | "checkpointed", number>;
+    return (log - checkpointed) * (this.sql.value("PRAGMA page_size") as number);
   }
 
   #databaseBytes(): number {

@@ -52,8 +52,12 @@ export class Shrinker {
     this.#unused = undefined;
   }
 
-  /** One short transaction. The file itself is cut at the next checkpoint. After a failure, the wait starts over. */
-  step(): void {
+  /**
+   * One short transaction, whose milliseconds it returns. The file itself is cut at the next checkpoint. After a
+   * failure, the wait starts over.
+   */
+  step(): number {
+    const startedAt = performance.now();
     const wanted = this.#pagesToRelease;
     this.#pagesToRelease = 0;
     let released = 0;
@@ -67,5 +71,6 @@ export class Shrinker {
       })
       .immediate();
     this.#pagesToRelease = Math.min(wanted - released, this.sql.value("PRAGMA freelist_count") as number);
+    return performance.now() - startedAt;
   }
 }

@@ -151,9 +151,8 @@ export class Writer {
         this.#disk.trimFile();
       }
       if (this.#shrinker.hasWork && now >= this.#stepAt) {
-        const startedAt = performance.now();
-        this.#shrinker.step();
-        this.#stepAt = now + (1 + REST_PER_STEP) * (performance.now() - startedAt);
+        // Each page that is moved goes through the WAL, so going on could fill the disk.
+        this.#stepAt = this.#disk.isWalHeldUp() ? this.#measureAt : now + (1 + REST_PER_STEP) * this.#shrinker.step();
       }
       if (this.#litestream?.isDue) await this.#litestream.run();
     } catch (error) {

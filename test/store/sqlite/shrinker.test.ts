@@ -65,6 +65,18 @@ test("space that stays free is given back in bounded steps, and kept once the lo
   expect(mebibytes()).toBe(2);
 });
 
+test("shrinking waits for a long read, such as a backup, rather than fill the disk with its write-ahead log", async () => {
+  const { db, removeOldest, pass, mebibytes } = setUp();
+  const reader = new Database(db.name).exec("BEGIN; SELECT 1 FROM log");
+  onTestFinished(() => void reader.close());
+  db.exec(`INSERT INTO filler VALUES (zeroblob(${33 * MiB}))`);
+  removeOldest(1);
+  expect(await pass(12)).toBe(0);
+  reader.close();
+  expect(await pass(300)).toBeGreaterThan(0);
+  expect(mebibytes()).toBe(0);
+});
+
 test("a log that deletes as much as it adds keeps its size", async () => {
   const { add, removeOldest, pass } = setUp();
   add(20);
