@@ -33,6 +33,7 @@ export class LitestreamCheckpoints {
   ) {
     this.#reader = new Database(path, { readonly: true });
     this.#beginRead();
+    this.#dataVersion = sql.value("PRAGMA data_version");
   }
 
   get isDue(): boolean {
@@ -54,6 +55,8 @@ export class LitestreamCheckpoints {
         this.#beginRead();
       }
     }
+    // Also after a late answer, or every commit would wait for a Litestream that is slow.
+    this.#dataVersion = this.sql.value("PRAGMA data_version");
     const pages = this.#walPages();
     this.#dueAtPages = pages < CHECKPOINT_AFTER_PAGES ? CHECKPOINT_AFTER_PAGES : pages + CHECKPOINT_AFTER_PAGES;
   }
@@ -65,7 +68,6 @@ export class LitestreamCheckpoints {
 
   #beginRead(): void {
     this.#reader.exec("BEGIN; SELECT 1 FROM log");
-    this.#dataVersion = this.sql.value("PRAGMA data_version");
   }
 
   #walPages(): number {

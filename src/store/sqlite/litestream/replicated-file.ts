@@ -10,13 +10,15 @@ export function hasLitestreamTables(db: Database): boolean {
   return db.prepare("SELECT 1 FROM sqlite_schema WHERE name = ?").get(LITESTREAM_TABLES[0]) !== undefined;
 }
 
-/** Stays the same through writes, renames and restarts of the machine. A new disk soon repeats an inode's number. */
+/** A file's inode and time of birth. The inode alone is a last resort, since a new disk soon repeats its number. */
 export function fileIdOf(path: string): string {
   const { birthtimeNs, ctimeNs, ino } = statSync(path, { bigint: true });
   // Where the system keeps no time of birth, Node gives 0 or the time of the last change.
   return birthtimeNs === 0n || birthtimeNs === ctimeNs ? `${ino}` : `${ino}:${birthtimeNs}`;
 }
 
+/** The time of birth decides if both have one, since some file systems number their inodes anew at each mount. */
 export function isSameFileId(a: string, b: string): boolean {
-  return a === b || a.startsWith(`${b}:`) || b.startsWith(`${a}:`);
+  const [[inodeA, birthA], [inodeB, birthB]] = [a.split(":"), b.split(":")];
+  return birthA !== undefined && birthB !== undefined ? birthA === birthB : inodeA === inodeB;
 }
