@@ -19,6 +19,10 @@ case "$TAILWATER_DB" in
   *://*) fail "TAILWATER_DB is a URL. Litestream replicates only SQLite files." ;;
 esac
 [ ! -L "$TAILWATER_DB" ] || fail "TAILWATER_DB is a symbolic link. Give the path of the file itself."
+# A second Litestream would write to the same replica, and take the first one's socket away.
+if litestream info -socket "$TAILWATER_DB-litestream.sock" >/dev/null 2>&1; then
+  fail "Litestream is already running for this database. Stop it first."
+fi
 
 if [ ! -s "$TAILWATER_DB" ]; then
   rm -f "$TAILWATER_DB"
@@ -40,6 +44,11 @@ if [ ! -s "$TAILWATER_DB" ]; then
     # This checks the file, and marks it so that consumers are told of the gap.
     tailwater restore --force --move "$download"
   else
+    # SQLite would delete the first. With the second, Litestream would never send the new log.
+    for leftover in "$TAILWATER_DB-wal" "$(dirname "$TAILWATER_DB")/.$(basename "$TAILWATER_DB")-litestream"; do
+      [ ! -e "$leftover" ] ||
+        fail "The replica is empty, but $leftover is left of an earlier log. Check the URL, or remove that for a new log."
+    done
     echo "The replica is empty. This starts a new log." >&2
   fi
 fi

@@ -1,6 +1,7 @@
 import {
   copyFileSync,
   existsSync,
+  mkdirSync,
   readdirSync,
   readFileSync,
   renameSync,
@@ -133,6 +134,8 @@ test("a restore by Litestream alone is a gap, and a kill, a moved file and a who
   await first.killBoth();
 
   const second = await log.start();
+  expect(await log.spawn().exited).toMatchObject({ code: 1, stderr: expect.stringContaining("already running") });
+  await new ControlSocket(log.db).sync();
   expect(await second.get()).toMatchObject({ lastGap: null, backlog: 2 });
   const { db: file } = newFile();
   expect(backUp({ db: log.db, file, force: false })).toMatchObject({ messages: 2 });
@@ -178,6 +181,12 @@ test("a file of a released format is upgraded under Litestream, and a replica th
     if (name.includes("0000000000000001-")) rmSync(join(log.replica, name));
   }
   expect(await refusal()).toContain("cannot be restored");
+  rmSync(join(log.replica, "ltx"), { recursive: true });
+  writeFileSync(`${log.db}-wal`, "commits");
+  expect(await refusal()).toContain("log.db-wal is left of an earlier log");
+  rmSync(`${log.db}-wal`);
+  mkdirSync(join(log.data, ".log.db-litestream"));
+  expect(await refusal()).toContain(".log.db-litestream is left of an earlier log");
 });
 
 test("the broker goes on when the replica cannot be written and when Litestream dies, and says so", async () => {

@@ -61,15 +61,12 @@ export function replicatedLog() {
 }
 
 /** Publishes about `mebibytes` on "bulk" with eight requests in flight, and gives the ids. */
-export async function publishBulk(client, mebibytes: number, afterEach = () => {}) {
+export async function publishBulk(client, mebibytes: number) {
   const batch = Array.from({ length: 32 }, () => ({ topic: "bulk", payload: "x".repeat(8000) }));
   const ids: string[] = [];
   let left = mebibytes * 4;
   const publish = async () => {
-    while (left-- > 0) {
-      ids.push(...(await client.publishAll(batch)));
-      afterEach();
-    }
+    while (left-- > 0) ids.push(...(await client.publishAll(batch)));
   };
   await Promise.all(Array.from({ length: 8 }, publish));
   return ids;
