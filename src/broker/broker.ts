@@ -107,13 +107,13 @@ export class Broker {
     this.#answerCleanup = new AnswerCleanup(deps);
     this.#resumeRecords = new ResumeRecords(deps);
     this.namedRecords = new NamedRecords(deps, log);
-    this.#readers = new Readers(deps, log, this.#resumeRecords, this.presence);
+    this.#readers = new Readers(deps, log, this.#resumeRecords, this.presence, this.revokedTokens);
     this.#waitQueues = new WaitQueues(deps, log);
     this.consumers = new Consumers(deps, log, this.#waitQueues);
     this.deadLetters = new DeadLetters(deps, log, this.#waitQueues);
     this.jobs = new Jobs(deps, log, this.consumers);
     this.settlements = new Settlements(deps, log, this.#waitQueues);
-    this.deliveries = new Deliveries(deps, this.#waitQueues, this.presence, this.settlements);
+    this.deliveries = new Deliveries(deps, this.#waitQueues, this.presence, this.settlements, this.revokedTokens);
     this.#clockWatch = new ClockWatch(deps, this.#waitQueues);
     this.configuration = new Configuration(deps, {
       revokedTokens: this.revokedTokens,

@@ -49,8 +49,13 @@ export class Feed<Event, Item = unknown> {
     try {
       const reading = this.columnRenderer && this.source.readRendered?.(this.columnRenderer);
       const rendered = reading && (await reading);
-      if (rendered !== undefined) return rendered;
+      if (rendered !== undefined) {
+        await this.#checkToken();
+        return rendered;
+      }
       batch = await this.source.read();
+      const checking = this.#checkToken();
+      if (checking !== undefined) await checking;
     } catch (error) {
       // Left for `ready`, because waiting out an outage here would block the other reads of this socket.
       this.#readError = error;
@@ -63,6 +68,11 @@ export class Feed<Event, Item = unknown> {
   close(): void {
     this.source.reader.close();
     this.source.permit?.close();
+  }
+
+  /** A broker's own commits, as of schedules, reach its readers whether or not it has heard of a revocation. */
+  #checkToken(): Promise<void> | undefined {
+    return this.context.broker.revokedTokens.checkIfLagging(this.context.token);
   }
 
   async #readyToReadAgain(): Promise<boolean> {

@@ -63,6 +63,11 @@ export class RevokedTokens {
     return caughtUp;
   }
 
+  /** `catchUp`, and then `check`, for a caller whose connection a revocation ends only once this broker has heard of it. */
+  checkIfLagging(token: TokenIdentity | undefined): Promise<void> | undefined {
+    return token && this.catchUp()?.then(() => this.check(token));
+  }
+
   /**
    * Throws if the token is revoked, and otherwise calls `onRevoked` when it is, until the result is called. It does both
    * in one step, so that no revocation can fall between them.

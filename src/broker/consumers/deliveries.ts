@@ -12,6 +12,7 @@ import type { LeaseRequest } from "../../rules/consumers/leasing/lease-builder.j
 import { stopWithin } from "../../runtime/abort.js";
 import { withConsumerAccess, workerPermit } from "../access/consumer-access.js";
 import type { Permit } from "../access/permit.js";
+import type { RevokedTokens } from "../access/revoked-tokens.js";
 import { checkLimit, checkWait } from "../arguments.js";
 import { type BrokerDeps, LEASES_AT_ONCE, type WaitingCaller } from "../deps.js";
 import { retryWhileUnavailable } from "../outages.js";
@@ -77,6 +78,7 @@ export class Deliveries {
     private readonly waitQueues: WaitQueues,
     private readonly presence: Presence,
     private readonly settlements: Settlements,
+    private readonly revokedTokens: RevokedTokens,
   ) {}
 
   /** Acks, then leases. Both go into one commit where they can. */
@@ -215,10 +217,15 @@ export class Deliveries {
   async #leaseUnlessGone(options: LeaseOptions, hasGone: () => boolean): Promise<Leased> {
     const { store, clock, settings, counters } = this.deps;
     const { maxBlockedKeys } = settings;
+    const { token } = options.caller;
+    const checking = this.revokedTokens.checkIfLagging(token);
+    if (checking !== undefined) await checking;
     const leased = await withConsumerAccess(this.deps, options.caller, options.consumer, (caller) =>
       store.run("lease", { ...options, caller, maxBlockedKeys }, clock.now()),
     );
     if (leased.hasMovedSuspect) this.waitQueues.wake(options.consumer);
+    // The commit may have been held up. A revocation that this finds ends the caller's connection.
+    if (token !== undefined) await this.revokedTokens.catchUp();
     if (!hasGone()) {
       counters.countLease(leased, clock.now());
       if (options.autoAck) counters.countAcks(options.consumer, leased.messages.length);

@@ -6,6 +6,7 @@ import { repliedTo } from "../../model/topics/replies.js";
 import { stopWithin } from "../../runtime/abort.js";
 import { asIfAllowed } from "../access/caller-hook.js";
 import { Permit, patternsToAsk } from "../access/permit.js";
+import type { RevokedTokens } from "../access/revoked-tokens.js";
 import { checkLimit, checkWait } from "../arguments.js";
 import type { BrokerDeps, WaitingCaller } from "../deps.js";
 import { digestOf } from "../digest.js";
@@ -55,6 +56,7 @@ export class Readers {
     private readonly log: Log,
     private readonly resumeRecords: ResumeRecords,
     private readonly presence: Presence,
+    private readonly revokedTokens: RevokedTokens,
   ) {}
 
   async history(caller: WaitingCaller, request: HistoryRequest): Promise<Page> {
@@ -189,6 +191,7 @@ export class Readers {
     try {
       for (;;) {
         const page = await readIfAllowed(caller, asked, () => tail.read(size));
+        if (waitMs > 0) await this.revokedTokens.checkIfLagging(caller.token);
         if (hasContent(page) || waitMs === 0 || caller.signal.aborted) return page;
         tail.onClose ??= this.presence.listen(caller, options.selection.patterns);
         if (!(await tail.ready().then(permit?.gate))) return page;

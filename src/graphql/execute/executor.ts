@@ -94,11 +94,6 @@ export class Executor {
 /** One for each root field that a document can have by default. A list can repeat an error far more often. */
 const MAX_FIELD_ERRORS = 128;
 
-/** A revocation ends a socket only once this broker has heard of it. */
-function checkTokenIfLagging({ broker, token }: Context): Promise<void> | undefined {
-  return token && broker.revokedTokens.catchUp()?.then(() => broker.revokedTokens.check(token));
-}
-
 /** A valid request, ready to run. */
 export class Operation {
   readonly #root: CompiledRoot | undefined;
@@ -144,7 +139,7 @@ export class Operation {
     const limiter = new ResultSizeLimiter(deps.limits, this.type === "mutation" ? "omit" : "fail");
     let queue: ReadQueue | undefined;
     try {
-      const checking = checkTokenIfLagging(context);
+      const checking = context.broker.revokedTokens.checkIfLagging(context.token);
       if (checking !== undefined) await checking;
       let render: () => string;
       if (root === undefined) {
@@ -172,7 +167,7 @@ export class Operation {
     }
     if (root === undefined) throw badInput("The subscription selects no field. Remove its @skip or @include.");
     context.pageCopies = this.plan.cost.pageCopies;
-    const checking = checkTokenIfLagging(context);
+    const checking = context.broker.revokedTokens.checkIfLagging(context.token);
     if (checking !== undefined) await checking;
     const source = (await this.#resolve(root, context)) as FeedSource<unknown>;
     const { live } = this;

@@ -1,9 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { DEFAULT_BROKER_SETTINGS } from "../../../../src/broker/settings.js";
+import { ANYONE } from "../../../../src/model/grants.js";
 import { copyToPostgres } from "../../../../src/store/backup/copy-to-postgres.js";
 import { newFile, newSchema, runSql } from "../../../support/database.js";
-import { NO_POLL } from "../../../support/features/consumers.js";
+import { consumerApi, NO_POLL } from "../../../support/features/consumers.js";
+import { someoneWaitsOn } from "../../../support/features/presence.js";
+import { deliveries } from "../../../support/postgres/cluster.js";
+import { history, messages } from "../../../support/reading.js";
 import { bearer, startGuarded } from "../../../support/tokens.js";
 
 const PAGES = 'subscription { pages(topics: ["t"]) { hasMore } }';
@@ -55,6 +59,32 @@ test.each([
 
   await send({ ann, socket, url });
   expect(await admin.run('{ topic(name: "t") { name } }')).toBeNull();
+});
+
+const received = async (inbox) => {
+  await Promise.race([inbox.ended(), inbox.next().catch(() => {})]);
+  return inbox.items;
+};
+const pageOf = (page) => page.then(({ messages }) => messages).catch(() => []);
+
+// The node's own program publishes under no token, as its schedules do.
+test.each([
+  ["a subscription", (ann) => received(messages(ann.connect(), { topics: ["t"] }))],
+  ["a waiting history", (ann) => pageOf(history(ann, { topics: ["t"], wait: "50s" }))],
+  ["a worker", (ann) => received(deliveries(ann.connect(), "workers"))],
+])("it also looks before it gives %s a message that it has committed itself", async (_, read) => {
+  const database = newSchema();
+  const { as, admin, broker } = await startGuarded({ ...database, ...NO_POLL });
+  const workers = consumerApi(admin);
+  await workers.put({ topics: ["t"] });
+  const reading = read(await as("ann", { subscribe: ["t"], work: ["workers"] }, { jti: "a" }));
+  await someoneWaitsOn(admin.connect(), "t");
+  await runSql(database, "INSERT INTO revocations VALUES ('token:a', 1); UPDATE log SET last_access_change = 1");
+  await sleep(1010);
+
+  await broker.publish(ANYONE, { topic: "t" });
+  expect(await reading).toEqual([]);
+  expect(await workers.pull()).toMatchObject([{ attempt: 1 }]);
 });
 
 test("publishes that wait for that look keep their order", async () => {
