@@ -151,6 +151,7 @@ export class Broker {
     };
     const store = await openStore(settings, report);
     const clock = givenClock ?? (store.peers ? new DatabaseClock(store.peers) : systemClock);
+    store.readClock = () => clock.now();
     const dropLog = new DropLog(clock, reportDrops);
     store.onJobEvents = (events) => {
       for (const event of events) counters.jobs.add(event);

@@ -28,6 +28,8 @@ export interface Store {
   readonly reads: Reads;
   /** The broker sets this, to be told what its committed calls did to jobs, before they are answered. */
   onJobEvents?: (events: readonly JobEvent[]) => void;
+  /** The broker sets this too, for a call that must not go by the time at which it was made. */
+  readClock?: () => number;
   /** Set if other brokers may write to the same database. */
   readonly peers?: Peers;
   /** Set likewise. Resolves if one of them changes the format. From then on every call fails with that error. */

@@ -1,4 +1,5 @@
-import { joinGaps, positionAfter } from "../../model/position.js";
+import { type Gap, joinGaps, positionAfter } from "../../model/position.js";
+import { gapOfLoss } from "../../rules/retention/gaps.js";
 import type { BrokerDeps } from "../deps.js";
 import type { Log } from "../log/log.js";
 import { type Page, PageBuilder, PageFilter, type PageSize } from "./page.js";
@@ -21,7 +22,7 @@ export async function readBackwards(deps: BrokerDeps, log: Log, options: TailOpt
     if (latest !== undefined) await filter.loadLatestIds(deps.store.reads, slice.messages, latest.snapshotId);
     page.add(slice);
   }
-  // Removed messages are at the old end of the range, so only the last page reports the gap.
+  // Removed messages are at the old end of the range, so only the last page reports their gap.
   const found = page.isAtEnd
     ? await log.findGap(patterns, {
         after: start.id,
@@ -30,7 +31,10 @@ export async function readBackwards(deps: BrokerDeps, log: Log, options: TailOpt
         since: since ?? 0,
       })
     : undefined;
-  const gap = found === undefined ? null : joinGaps(start.gap, found.gap);
+  const gap =
+    found === undefined
+      ? await lossPassed(deps, options, page.reached ?? newest, newest)
+      : joinGaps(start.gap, found.gap);
   deps.counters.countPage({ messages: page.messages, gap });
   return {
     messages: page.messages,
@@ -41,4 +45,18 @@ export async function readBackwards(deps: BrokerDeps, log: Log, options: TailOpt
     gap,
     isShared: false,
   };
+}
+
+/** A lost part lies in the middle of the range, and the last page's `before` may be below it. */
+async function lossPassed(
+  { store }: BrokerDeps,
+  { after, since }: TailOptions,
+  oldest: number,
+  newest: number,
+): Promise<Gap | null> {
+  const removals = await store.reads.removalState();
+  const { lostAfter, lostThrough } = removals;
+  const passesAnEnd = [lostAfter + 1, lostThrough].some((id) => oldest < id && id <= newest);
+  const query = { after: after.id, lastRemovalSeen: after.lastRemovalSeen, since: since ?? 0 };
+  return passesAnEnd ? gapOfLoss(removals, query) : null;
 }

@@ -56,7 +56,9 @@ export const putConsumer: Command<PutConsumerRequest, ConsumerRow | null> = oneB
     checkMayUseConsumer(request.caller, consumer);
     if (stored === undefined) {
       await checkRoomForConsumer(tx, request);
-      consumer.lossSeen = (await tx.logState()).lostThrough;
+      const { lostThrough } = await tx.logState();
+      // Like a reader, it is told of a loss only if it goes on from a position that it had before.
+      if (Math.max(consumer.reached, consumer.lastRemovalSeen) >= lostThrough) consumer.lossSeen = lostThrough;
     }
     if (request.ifExists === "keep") checkSameTopics(consumer, request.changes.topics ?? []);
     const settings = request.ifExists === "keep" ? consumer.settings : { ...consumer.settings, ...request.changes };

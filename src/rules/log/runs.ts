@@ -10,7 +10,8 @@ import { withLoss } from "./losses.js";
  */
 export const openRun: Command<null, number> = oneByOne(logLock, async (tx, _, now) => {
   const [log, isCopy] = await Promise.all([tx.logState(), tx.isRestoredCopy()]);
-  const firstId = Math.max(log.head + 1, now * 1000);
+  // A reader takes a loss for known if it has seen a removal with so high a number, as it may have if the clock is behind.
+  const firstId = Math.max(log.head + 1, now * 1000, isCopy ? log.lastRemoval + 1 : 0);
   await tx.startRun({ lastId: log.head, firstId });
   await tx.saveLogState({
     ...(isCopy ? withLoss(log, { afterId: log.head, throughId: firstId }, now) : log),

@@ -3,7 +3,7 @@ import { type Lock, type Outcome, refusal } from "../../rules/command.js";
 import type { Appended } from "../../rules/publish/publish.js";
 import { inSlices } from "../../runtime/slices.js";
 import { type NamedCall, runGroup } from "../group.js";
-import type { Hint } from "../store.js";
+import type { Hint, Store } from "../store.js";
 import type { Hints } from "./cluster/hints.js";
 import type { Database } from "./connection/database.js";
 import { toBrokerError } from "./connection/failures.js";
@@ -25,12 +25,13 @@ export async function commitGroup(
   lock: Lock,
   calls: readonly NamedCall[],
   hints: Hints,
+  readClock: Store["readClock"],
   commitAlone: (call: NamedCall) => Promise<Outcome<unknown>[]>,
 ): Promise<Outcome<unknown>[]> {
   const commit = async (group: readonly NamedCall[]): Promise<Outcome<unknown>[]> => {
     const pool = lock.kind === "log" ? "log" : "shared";
     const { outcomes, hint } = await database.write(pool, (sql) =>
-      runLocked(sql, lock, group, hints.listener.cleanlyStopped),
+      runLocked(sql, lock, group, hints.listener.cleanlyStopped, readClock),
     );
     if (hint !== undefined) hints.send(hint);
     return outcomes;
@@ -57,12 +58,16 @@ export async function runLocked(
   lock: Lock,
   calls: readonly NamedCall[],
   cleanlyStopped?: string,
+  readClock?: Store["readClock"],
 ): Promise<{ outcomes: Outcome<unknown>[]; hint: Hint | undefined }> {
   const log = logRows(sql, {
     isLocked: lock.kind === "log",
     allowsStaleRun: calls[0]?.name === "openRun",
     cleanlyStopped,
   });
+  const opensRun = ({ name }: NamedCall): boolean => name === "openRun";
+  // A call can wait through a failover. A run that began at the call's time could reuse ids that were given meanwhile.
+  const lockedAt = calls.some(opensRun) ? await log.logState().then(() => readClock?.()) : undefined;
   const consumers = consumerRows(sql, lock.kind === "consumer" ? lock.name : undefined);
   const resumeRecords = resumeRows(sql);
   const outcomes = await runGroup(
@@ -80,7 +85,7 @@ export async function runLocked(
       ...typeRows(sql),
       ...unconfirmedRows(sql),
     },
-    calls,
+    lockedAt === undefined ? calls : calls.map((call) => (opensRun(call) ? { ...call, now: lockedAt } : call)),
   );
   resumeRecords.finish();
   const consumerHint = consumers.finish();

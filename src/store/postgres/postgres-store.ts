@@ -28,6 +28,7 @@ export class PostgresStore implements Store {
   readonly kind = "postgres";
   readonly reads: Reads;
   onJobEvents: Store["onJobEvents"];
+  readClock: Store["readClock"];
   readonly peers: Peers;
   readonly formatChanged: Promise<BrokerError>;
   readonly #lockQueues: LockQueues;
@@ -153,7 +154,7 @@ export class PostgresStore implements Store {
   #commit(lock: Lock, calls: readonly NamedCall[]): Promise<Outcome<unknown>[]> {
     return this.#sequences.guard(calls, async (allowed) =>
       this.#health.isUp
-        ? commitGroup(this.database, lock, allowed, this.#hints, (call) => this.#commit(lock, [call]))
+        ? commitGroup(this.database, lock, allowed, this.#hints, this.readClock, (call) => this.#commit(lock, [call]))
         : allowed.map(() => refusal(unavailable())),
     );
   }

@@ -12,7 +12,7 @@ import { eventually } from "../../support/eventually.js";
 import { consumerApi } from "../../support/features/consumers.js";
 import { Inbox } from "../../support/inbox.js";
 import { startProxy } from "../../support/network/proxy.js";
-import { history } from "../../support/reading.js";
+import { allPages, history, payloadsOf } from "../../support/reading.js";
 
 const byCopy = (from: string, to: string) => copyFileSync(from, to);
 const byBackup = (db: string, file: string) => backUp({ db, file, force: true });
@@ -87,6 +87,58 @@ test("a reader that had not reached the lost part is told of it once, and one th
   const since = (instant) => history(http, { lastMessageId: null, since: new Date(instant).toISOString() });
   expect(await since(head / 1000 - 1)).toMatchObject({ gap: { reason: "LOG_REPLACED" } });
   expect(await since(head / 1000)).toMatchObject({ gap: null });
+});
+
+/** A log with "a" and "b", a loss, and then "c" and "d". */
+async function withLossInTheMiddle() {
+  const { publish, restart, head: start } = await setUp(byBackup);
+  const ids = [await publish("a"), await publish("b")];
+  await (await restart((file, db) => byBackup(db, file))).publish("lost");
+  const restored = await restart(byRestore);
+  for (const payload of ["c", "d"]) await restored.publish(payload);
+  return { ...restored, start, ids };
+}
+
+test("a reader that pages backwards is told once, on the page that passes the lost part", async () => {
+  const { http, start } = await withLossInTheMiddle();
+  const toldWith = async (range) => {
+    const found = await allPages(http, { ...range, newestFirst: true, limit: 1 });
+    return found.filter(({ gap }) => gap?.reason === "LOG_REPLACED").map(({ messages }) => payloadsOf(messages));
+  };
+  expect(await toldWith({ lastMessageId: start })).toEqual([["b"]]);
+  expect(await toldWith({ since: new Date(start / 1000).toISOString() })).toEqual([["b"]]);
+  expect(await toldWith({})).toEqual([]);
+});
+
+test("a consumer that is made again from a position before the lost part is told of it once", async () => {
+  const { http, ids, head } = await withLossInTheMiddle();
+  const { put, pullResult } = consumerApi(http, "again");
+  await put({ topics: ["jobs"], lastMessageId: ids[0] });
+  expect(await pullResult()).toMatchObject({ gap: { afterId: ids[1], throughId: head, reason: "LOG_REPLACED" } });
+  expect(await pullResult()).toMatchObject({ gap: null });
+});
+
+test("a reply to a request from before the loss, or from after it, is waited for", async () => {
+  const { http, ids, publish } = await withLossInTheMiddle();
+  for (const id of [ids[0], await publish("request")]) {
+    expect(await history(http, { topics: [`$replies.${id}`] })).toMatchObject({ gap: null });
+    const waiting = http.run(`{ replyTo(id: "${id}", wait: "50s") { payload } }`);
+    await http.run(`mutation { reply(to: "${id}", payload: 1) { id } }`);
+    expect(await waiting).toEqual({ payload: 1 });
+  }
+});
+
+test("a reader is told of a restore although the clock is behind the last removal that it saw", async () => {
+  const [{ db }, { db: file }, clock] = [newFile(), newFile(), new TestClock()];
+  const first = await startBroker({ db, clock });
+  const [, id] = await first.http.publishAll([{ topic: "t" }, { topic: "t" }, { topic: "t" }]);
+  clock.advance(2000);
+  await first.http.run(`mutation { deleteMessage(id: "${id}") }`);
+  const { lastMessageId } = await history(first.http, { limit: 1 });
+  await first.stop();
+  byBackup(db, file);
+  const { http } = await startBroker({ db: file, clock: new TestClock(clock.now() - 1000) });
+  expect(await history(http, { lastMessageId })).toMatchObject({ gap: { reason: "LOG_REPLACED" } });
 });
 
 test("a consumer that is away during two losses is told of both, and one that saw the first of only the second", async () => {

@@ -65,8 +65,9 @@ export async function startPostgres(settings: Record<string, string> = {}, { sta
         "database system is ready to accept",
       );
     },
-    /** "crash" skips the checkpoint, so that the next start has to recover. */
-    stop: async (how: "fast" | "crash" = "fast") => signal?.(how === "fast" ? "SIGINT" : "SIGQUIT"),
+    /** "crash" skips the checkpoint, so that the next start has to recover. "kill" leaves its children to notice. */
+    stop: async (how: "fast" | "crash" | "kill" = "fast") =>
+      signal?.(({ fast: "SIGINT", crash: "SIGQUIT", kill: "SIGKILL" } as const)[how]),
     async remove() {
       await server.stop("crash");
       rmSync(folder, { recursive: true, force: true });

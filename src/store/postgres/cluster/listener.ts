@@ -66,7 +66,9 @@ export class Listener {
     // The same code is sent when only the connection is ended.
     if (start === this.cleanlyStopped) this.cleanlyStopped = undefined;
     client.on("error", (error) => {
-      if ((error as pg.DatabaseError).code === ADMIN_SHUTDOWN) this.cleanlyStopped = start;
+      const { code, routine } = error as pg.DatabaseError;
+      // A connection whose postmaster was killed sends that code too, from another routine.
+      if (code === ADMIN_SHUTDOWN && routine === "ProcessInterrupts") this.cleanlyStopped = start;
     });
   }
 

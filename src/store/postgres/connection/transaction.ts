@@ -65,9 +65,15 @@ export class Transaction implements Sql {
   /** Postgres answers COMMIT without an error after a statement has failed, so every answer is checked. */
   async commit(): Promise<void> {
     if (this.#firstError !== undefined) throw this.#firstError;
+    // If its wait for a synchronous standby is cancelled, Postgres only warns that the standby may lack the commit.
+    const onNotice = (notice: { routine?: string }): void => {
+      if (notice.routine === "SyncRepWaitForLSN") this.#firstError ??= new ConnectionLost(notice);
+    };
+    this.client.on("notice", onNotice);
     this.send("COMMIT");
     this.hasSentCommit = true;
     await Promise.all(this.#answers.splice(0));
+    this.client.off("notice", onNotice);
     if (this.#firstError !== undefined) throw this.#firstError;
   }
 
