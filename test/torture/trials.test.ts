@@ -88,6 +88,7 @@ judge(checkLatestValues, [
   ["a copy misses a value", [HAS_11, set(2, 12), page(2, [])], /has 11 for k.*not 12/],
   ["a copy keeps a removed key", [HAS_11, set(2, null), page(2, [])], /has 11 for k.*not nothing/],
   ["a copy keeps a key that fails its filter", [HAS_11, set(2, 9), page(2, [])], /has 11 for k.*not nothing/],
+  ["a new copy lacks a key that has been written since", [HAS_11, COPY, set(2, 12), page(1, [])], /has nothing for k/],
   ["a new copy lacks a key", [HAS_11, COPY, page(1, [])], /has nothing for k/],
 ]);
 

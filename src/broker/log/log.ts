@@ -200,7 +200,13 @@ export class Log {
    */
   async findGap(patterns: PatternSet, { through, ...query }: GapQuery): Promise<Omit<Start, "id">> {
     const { reads } = this.deps.store;
-    const { gap, removals } = await findGap(reads, patterns, query);
+    const { head } = this;
+    let { gap, removals } = await findGap(reads, patterns, query);
+    // After a failover, a reader can come to the store before this broker has noticed what that lacks.
+    if (removals.head < head) {
+      await this.catchUp();
+      ({ gap, removals } = await findGap(reads, patterns, query));
+    }
     this.removedThrough = Math.max(this.removedThrough, removals.removedThrough);
     const loss = gapOfLoss(removals, { ...query, through });
     if (loss !== null) return { gap: joinGaps(loss, gap), lastRemovalSeen: removals.lastRemoval };
@@ -209,6 +215,24 @@ export class Log {
     return isAllBeyond
       ? { gap: null, lastRemovalSeen: query.lastRemovalSeen }
       : { gap, lastRemovalSeen: removals.lastRemoval };
+  }
+
+  /**
+   * Whether compaction may have removed a value above `after` for the sake of a message above `through`. A reader that
+   * has read that range from the store would then have neither. If so, the head is above `through` by the time it answers.
+   */
+  async isCompactedBeyond(patterns: PatternSet, after: number, through: number): Promise<boolean> {
+    const { reads } = this.deps.store;
+    const { head, removedThrough } = await reads.removalState();
+    if (head <= through || removedThrough <= after) return false;
+    const [topics, ...underPrefixes] = await Promise.all([
+      reads.topics([...patterns.exactTopics]),
+      ...patterns.wildcardPrefixes.map((prefix) => reads.isCompactedBeyond(prefix, through)),
+    ]);
+    if (!underPrefixes.includes(true) && topics.every(({ compactedThrough }) => compactedThrough <= through))
+      return false;
+    await this.catchUp();
+    return true;
   }
 
   /**

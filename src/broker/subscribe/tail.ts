@@ -1,5 +1,5 @@
 import type { Selection } from "../../model/filter/selection.js";
-import { joinGaps, type Position, type Start } from "../../model/position.js";
+import { joinGaps, OLDEST, type Position, type Start } from "../../model/position.js";
 import type { ColumnName, MessageColumns } from "../../rules/ports/column-reads.js";
 import type { Slice } from "../../rules/ports/log-reads.js";
 import { atInstant, type CancelTimer } from "../../runtime/clock.js";
@@ -52,6 +52,8 @@ export class Tail {
   #hasWaited = false;
   /** The mean weight of the last page's messages, if they came from the store and more follow. Otherwise 0. */
   #storedWeight = 0;
+  /** For `latestPerKey`: where its reads of the store began, since it was last known to have every key. */
+  #unsureAfter: number | undefined;
   #cancelTimer: CancelTimer | undefined;
   #state: "new" | "behind" | "caught up" | "finished" = "new";
   /** Called when the tail is closed. */
@@ -69,6 +71,7 @@ export class Tail {
     const { selection, until } = options;
     const { patterns } = selection;
     this.#start = start;
+    if (options.latest?.isFresh) this.#unsureAfter = OLDEST;
     this.#renewedAt = start.id >= log.renewedAt ? log.renewedAt : 0;
     this.#closings = patterns.wildcardPrefixes.length === 0 ? new ClosingTracker(patterns.exactTopics) : undefined;
     this.#watch = log.window.watch(patterns, (closed) => {
@@ -160,7 +163,14 @@ export class Tail {
       });
       gap = joinGaps(gap, found.gap);
       lastRemovalSeen = found.lastRemovalSeen;
+      if (latest !== undefined) this.#unsureAfter ??= start.id;
     }
+    let hasMore = id < Math.min(isInSnapshot ? latest.snapshotId : head, this.end);
+    if (!hasMore && id < this.end && this.#unsureAfter !== undefined)
+      hasMore = await log.isCompactedBeyond(selection.patterns, this.#unsureAfter, id);
+    // The page may reach into a part of the log that was lost meanwhile.
+    if (this.generation !== log.generation) return this.read(size);
+    if (!hasMore) this.#unsureAfter = undefined;
 
     const { counters } = this.deps;
     const oldest = page.messages[0];
@@ -168,7 +178,6 @@ export class Tail {
     if (oldest !== undefined && this.#state === "caught up") counters.liveDeliveries.add(now - oldest.createdAt);
     this.#start = { id, lastRemovalSeen, gap: null };
     if (this.#state !== "finished") this.#state = id >= this.end ? "finished" : id < log.head ? "behind" : "caught up";
-    const hasMore = id < Math.min(isInSnapshot ? latest.snapshotId : head, this.end);
     this.#storedWeight =
       hasMore && !isShared && oldest !== undefined ? Math.ceil(page.bytes / page.messages.length) : 0;
     const position = this.positionAt(id);

@@ -99,7 +99,7 @@ export interface LostStretch {
   lostThrough: number;
 }
 
-export type Removals = RemovalState & LostStretch;
+export type Removals = RemovalState & LostStretch & { head: number };
 
 export interface RetentionReads extends TopicReads {
   /** Always fresh, even in a transaction that does not hold the log's lock. */
@@ -114,6 +114,8 @@ export interface RetentionReads extends TopicReads {
   countMarksIn(ranges: readonly TopicRange[], limit: number): Promise<number[]>;
   policies(): Promise<PolicyRow[]>;
   topics(names: readonly string[]): Promise<TopicRow[]>;
+  /** Whether a topic whose name begins with `prefix` has a `compactedThrough` above `id`. */
+  isCompactedBeyond(prefix: string, id: number): Promise<boolean>;
   /** For each start, the first messages of its topic above `after`. Each topic's come in id order. */
   summariesOnTopics(starts: readonly { topic: string; after: number; limit: number }[]): Promise<MessageSummary[]>;
   /** Of these keyed messages, those that were the latest for their topic, owner and key as of `snapshotId`. */

@@ -51,7 +51,7 @@ export const LOG = new Columns<LogState>([
   "schedulesDueAt",
 ]);
 
-export const REMOVALS = new Columns<Removals>(["lastRemoval", "removedThrough", "lostAfter", "lostThrough"]);
+export const REMOVALS = new Columns<Removals>(["lastRemoval", "removedThrough", "lostAfter", "lostThrough", "head"]);
 
 export const LOG_TOTALS = new Columns<LogTotals>(["topicCount", "messageCount", "messageBytes"]);
 

@@ -216,18 +216,41 @@ describe("removal from the log", () => {
     expect(written((await latestPage(http)).messages)).toBe("b=3 a=5");
   });
 
-  test("by compaction in the middle of a read is no gap, and loses no change", async () => {
+  test.each(["t", ">"])("by compaction during a read of %s is no gap, and leaves no key out", async (topic) => {
     const { http, broker, publish } = await setUp("a=1 b=2 c=3 d=4");
     await compact(http);
-    const found = [await latestPage(http, { limit: 1 })];
+    const read = { topics: [topic], limit: 1 };
+    const found = [await latestPage(http, read)];
     await publish("a=null b=5 c=null");
     await broker.cleanup.run();
     expect(await http.run('{ topic(name: "t") { messageCount } }')).toEqual({ messageCount: 4 });
 
-    for (const _ of ["the rest of the state", "the changes"]) {
-      found.push(...(await allLatestPages(http, { limit: 1, lastMessageId: found.at(-1).lastMessageId })));
-    }
+    found.push(...(await allLatestPages(http, { ...read, lastMessageId: found[0].lastMessageId })));
     expect(stateAfter(found)).toEqual({ "t/b": 5, "t/d": 4 });
     expect(found.filter((page) => page.gap !== null)).toEqual([]);
+  });
+
+  test("by compaction keeps a subscription reading only until it is past what has been compacted", async () => {
+    const { http, broker, publish } = await setUp("a=1 b=2");
+    await compact(http);
+    const { tail } = await broker.subscribe(caller(), { topics: ["t"], latestPerKey: true });
+    const next = async () => {
+      const { messages, hasMore } = await tail.read({ limit: 9, maxBytes: 1e6 });
+      return [messages.map(({ key, payloadText }) => `${key}=${payloadText}`).join(" "), hasMore];
+    };
+    await publish("b=3");
+    await broker.cleanup.run();
+    expect(await next()).toEqual(["a=1", true]);
+    expect(await next()).toEqual(["b=3", false]);
+    tail.close();
+  });
+
+  test("by compaction does not prolong a read for changes that have yet to be compacted", async () => {
+    const { http, broker, publish } = await setUp("a=0 a=1 b=2");
+    await compact(http);
+    await broker.cleanup.run();
+    const { lastMessageId } = await latestPage(http, { limit: 1 });
+    await publish("b=3");
+    expect(await latestPage(http, { lastMessageId })).toMatchObject({ messages: [{ payload: 2 }], hasMore: false });
   });
 });

@@ -5,6 +5,7 @@ import type {
   RetentionReads,
   TopicRange,
 } from "../../../rules/ports/retention-rows.js";
+import { prefixBounds } from "../../columns/columns.js";
 import {
   fromPolicyRow,
   fromSummaryRow,
@@ -116,6 +117,12 @@ export function retentionReads(sql: Queries): RetentionReads {
         starts.map((start) => start.after),
         starts.map((start) => start.limit),
       );
+    },
+
+    async isCompactedBeyond(prefix, id) {
+      const { low, high } = prefixBounds(prefix);
+      const query = "SELECT 1 FROM topics WHERE name >= $1 AND name < $2 AND compacted_through > $3 LIMIT 1";
+      return (await sql.value(query, low, high, id)) !== undefined;
     },
 
     latestAmong(ids, snapshotId) {

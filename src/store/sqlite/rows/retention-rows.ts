@@ -1,5 +1,5 @@
 import type { MessageSummary, RemovalMark, Removals, RetentionRows } from "../../../rules/ports/retention-rows.js";
-import { escapeText, unescapeText } from "../../columns/columns.js";
+import { escapeText, prefixBounds, unescapeText } from "../../columns/columns.js";
 import {
   fromPolicyRow,
   fromSummaryRow,
@@ -149,6 +149,12 @@ export function retentionRows(sql: Statements): RetentionRows {
            SELECT (SELECT max(other.id) FROM ${VERSIONS} AND other.id < one.id) FROM messages AS one WHERE one.id IN ${LISTED})`,
         JSON.stringify(ids),
       );
+    },
+
+    async isCompactedBeyond(prefix, id) {
+      const { low, high } = prefixBounds(prefix);
+      const query = "SELECT 1 FROM topics WHERE name >= ? AND name < ? AND compacted_through > ? LIMIT 1";
+      return sql.value(query, low, high, id) !== undefined;
     },
 
     async latestAmong(ids, snapshotId) {

@@ -1,9 +1,11 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { runSql } from "../../../support/database.js";
+import { caller, openBroker } from "../../../support/broker.js";
+import { TestClock } from "../../../support/clock.js";
+import { newSchema, runSql } from "../../../support/database.js";
 import { eventually } from "../../../support/eventually.js";
-import { consumerApi } from "../../../support/features/consumers.js";
+import { consumerApi, NO_POLL } from "../../../support/features/consumers.js";
 import { ownPostgres, readiness } from "../../../support/postgres/cluster.js";
 import { spawnBroker } from "../../../support/process.js";
 import { history, messagesOf, pages, payloadsOf } from "../../../support/reading.js";
@@ -12,11 +14,11 @@ const sqlOn = (server, text) => runSql({ db: server.url, dbSchema: "public" }, t
 const gapsOf = (inbox) => inbox.items.flatMap(({ gap }) => gap ?? []);
 
 /** A log with the message "kept" and a consumer, which a standby has too. `start` gives a node that knows both servers. */
-async function setUp(context, { isSynchronous = false } = {}) {
+async function setUp(context, { isSynchronous = false, ...settings } = {}) {
   const primary = await ownPostgres(context, { fsync: "off" });
   const standby = await ownPostgres(context, { fsync: "off" }, { standbyOf: primary });
   const db = primary.url.replace(/\/postgres$/, `,127.0.0.1:${standby.port}$&`);
-  const start = () => spawnBroker({ db, pollInterval: "50ms" });
+  const start = () => spawnBroker({ db, pollInterval: "50ms", ...settings });
   const node = await start();
   await consumerApi(node.http).put({ topics: ["t"] });
   if (isSynchronous) {
@@ -53,6 +55,7 @@ test("an asynchronous standby's lost messages are a gap, also where no running n
 
 test.for([
   ["an asynchronous standby, after a crash", { how: "crash" }, 1],
+  ["an asynchronous standby, after its postmaster alone was killed", { how: "kill" }, 1],
   ["an asynchronous standby, after a clean shutdown", { how: "fast" }, 0],
   ["a synchronous standby, after a crash", { how: "crash", isSynchronous: true }, 0],
 ])("promoting %s: a reader and a consumer hear of a gap only if one is possible", async (row, context) => {
@@ -82,4 +85,47 @@ test("a recovery from archived files is a gap, even if commits were synchronous"
   await promote();
   const { http } = await start();
   expect(await history(http, { lastMessageId: kept })).toMatchObject({ gap: { reason: "LOG_REPLACED" } });
+});
+
+test("a commit whose wait for the synchronous standby is cancelled is not confirmed", async (context) => {
+  const { primary, standby, node } = await setUp(context, { isSynchronous: true, dbTimeout: "1m" });
+  await standby.stop();
+  let answer: unknown;
+  node.http.publish({ topic: "t" }).then(
+    (id) => (answer = id),
+    (error) => (answer = error),
+  );
+  await eventually(async () => {
+    await sqlOn(primary, "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
+    return answer;
+  }).toBeDefined();
+  expect(answer).toMatchObject({ code: "UNAVAILABLE", outcome: "unknown" });
+  await node.kill("SIGKILL");
+});
+
+/** Leaves the tables as another server would have them, which has only the messages up to `id`. */
+const failOverAt = (database, id: number) =>
+  runSql(database, `DELETE FROM messages WHERE id > ${id}; UPDATE log SET head = ${id}, incarnation = NULL`);
+
+test("a call that has waited through a failover opens a run at the present time", async () => {
+  const [database, clock] = [newSchema(), new TestClock()];
+  const broker = await openBroker({ ...database, ...NO_POLL, clock });
+  await failOverAt(database, await broker.head());
+  const head = broker.head();
+  clock.advance(1);
+  expect(await head).toBe(clock.now() * 1000);
+});
+
+test("a reader that gets to the new server before its node does is told of all that it lacks, once", async () => {
+  const database = newSchema();
+  const broker = await openBroker({ ...database, ...NO_POLL });
+  const { id: kept } = await broker.publish(caller(), { topic: "t" });
+  await broker.publish(caller(), { topic: "t" });
+  const { tail } = await broker.subscribe(caller(), { topics: ["t"], lastMessageId: String(kept) });
+  await failOverAt(database, kept);
+  const size = { limit: 10, maxBytes: 1e6 };
+  expect(await tail.read(size)).toMatchObject({ gap: { afterId: kept, reason: "LOG_REPLACED" } });
+  await broker.publish(caller(), { topic: "t" });
+  expect(await tail.read(size)).toMatchObject({ gap: null });
+  tail.close();
 });
