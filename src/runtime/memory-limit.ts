@@ -4,14 +4,21 @@
 /** From this limit on, caches have their full sizes. */
 const FULL_CACHES_FROM_BYTES = 2 ** 30;
 
-/** About what a busy broker takes under the smallest limit, with few connections. */
-const BASE_BYTES = 160 * 2 ** 20;
+/** For results that wait to be sent. */
+export const UNSENT_SHARE = 1 / 16;
+/** One page may take this much of what is left of that. */
+const PAGE_SHARE = 1 / 16;
+const SMALLEST_PAGE_BYTES = 8 * 1024;
 
 let limitBytes = Number.POSITIVE_INFINITY;
+let clientsBytes = Number.POSITIVE_INFINITY;
+let pageBytes = Number.POSITIVE_INFINITY;
 
-/** Call it before a broker is opened. */
-export function setMemoryLimit(bytes: number): void {
+/** Call it before a broker is opened. `forClients` is the part that connections and subscriptions may take. */
+export function setMemoryLimit(bytes: number, forClients: number): void {
   limitBytes = bytes;
+  clientsBytes = forClients;
+  setUnsentBytes(0);
 }
 
 export function hasMemoryLimit(): boolean {
@@ -25,10 +32,20 @@ export function shareOfMemoryLimit(share: number): number {
 
 /** For open connections and subscriptions. */
 export function memoryForClients(): number {
-  return (limitBytes - BASE_BYTES) / 3;
+  return clientsBytes;
 }
 
 /** The size of a cache, which shrinks in step with a small limit. */
 export function cacheSize(fullSize: number): number {
   return Math.floor(fullSize * Math.min(limitBytes / FULL_CACHES_FROM_BYTES, 1));
+}
+
+/** Call this with what all sockets together have yet to send. */
+export function setUnsentBytes(bytes: number): void {
+  pageBytes = Math.max(Math.floor((shareOfMemoryLimit(UNSENT_SHARE) - bytes) * PAGE_SHARE), SMALLEST_PAGE_BYTES);
+}
+
+/** The bytes that a page may have just now. Pages shrink as unsent results gather, so that no reader has to wait. */
+export function fitPage(maxBytes: number): number {
+  return Math.min(maxBytes, pageBytes);
 }

@@ -1,4 +1,4 @@
-// The broker is shown a limit that nothing enforces, and its peak is read from the system afterwards.
+// The broker is given a limit that nothing enforces, and its peak is read from the system afterwards.
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { Dealer } from "zeromq";
@@ -16,9 +16,9 @@ function under(context, bytes: number) {
 }
 
 async function spawnSmallest(context, settings = {}) {
-  const broker = await spawnBroker(settings, under(context, 256 * MiB));
-  const { pid } = broker.child;
-  const status = `/proc/${readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").trim()}/status`;
+  context.skip(process.platform !== "linux", "It reads /proc.");
+  const broker = await spawnBroker({ memoryLimit: "256MiB", ...settings });
+  const status = `/proc/${broker.child.pid}/status`;
   const bytesOf = (name: string) => 1024 * new RegExp(`${name}:\\s+(\\d+)`).exec(readFileSync(status, "utf8"))[1];
   return {
     ...broker,
@@ -34,9 +34,9 @@ async function spawnSmallest(context, settings = {}) {
 const sum = (counts) => counts.reduce((total, count) => total + Number(count), 0);
 const sizingOf = ({ output }) => /Memory is sized[^"]*/.exec(output.stdout)?.[0];
 
-test("a container's limit lowers the defaults, and leaves what was set", async (context) => {
+test("--memory-limit lowers the defaults, and leaves what was set", async () => {
   const env = { ...process.env, TAILWATER_MAX_PAGE_BYTES: "4MiB" };
-  const broker = await spawnBroker({ windowBytes: "16MiB" }, { ...under(context, 512 * MiB), env });
+  const broker = await spawnBroker({ memoryLimit: "512MiB", windowBytes: "16MiB" }, { env });
   expect(sizingOf(broker)).toBe(
     "Memory is sized for a limit of 512MiB: --max-request-bytes 8MiB, --max-request-values 500000, " +
       "--max-result-bytes 16MiB, --max-unconfirmed-publishes 125000.",
@@ -45,17 +45,63 @@ test("a container's limit lowers the defaults, and leaves what was set", async (
   expect(await response.text()).toContain("the limit is 8388608 (--max-request-bytes)");
 });
 
-test("a limit that is too small is refused, unless --memory-limit overrules it", async (context) => {
-  const small = under(context, 128 * MiB);
-  expect(await spawnCommand(["serve"], small).exited).toMatchObject({
+test("a --memory-limit that is too small is refused, and none overrules the container's", async (context) => {
+  expect(await spawnCommand(["serve", "--port", "0", "--memory-limit", "128MiB"]).exited).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("The memory limit is 128MiB, and the broker needs 256MiB."),
   });
-  expect(sizingOf(await spawnBroker({ memoryLimit: "none" }, small))).toBeUndefined();
-  expect(sizingOf(await spawnBroker({ memoryLimit: "2GiB" }, small))).toBe("Memory is sized for a limit of 2048MiB.");
+  expect(sizingOf(await spawnBroker({ memoryLimit: "none" }, under(context, 128 * MiB)))).toBeUndefined();
 });
 
-test("large publishes on every transport take turns, and readers that stall are dropped", async (context) => {
+test("a small container gets a warning, and takes the requests that it would take with no limit", async (context) => {
+  const broker = await spawnBroker({}, under(context, 128 * MiB));
+  await expect.poll(() => broker.output.stderr).toContain("The memory limit is 128MiB, and the broker needs 256MiB.");
+  expect(sizingOf(broker)).toMatch(/^Memory is sized for a limit of 244MiB: --window-bytes \w+\.$/);
+  // The largest payload, and the longest batch at nearly the largest size.
+  for (const batch of [batchOf("scans", MiB + 50, MiB - 11), batchOf("scans", 16_050_000, 16_000)])
+    expect(await floods.post(broker.url, Buffer.from(JSON.stringify(batch)))).toBe(true);
+});
+
+test("readers that stall make pages smaller, keep nobody waiting, and lose nothing", async (context) => {
+  const broker = await spawnSmallest(context);
+  const inputs = Array(100).fill({ topic: "scans", payload: "x".repeat(30_000) });
+  const published = [];
+  for (let round = 0; round < 3; round++) published.push(...(await broker.http.publishAll(inputs)));
+  const pageLength = async () => {
+    const history = await broker.http.run('{ history(topics: ["scans"], limit: 100) { messages { id } } }');
+    return history.messages.length;
+  };
+  const fullLength = await pageLength();
+
+  // A full page for each would be more than the budget.
+  const query = 'subscription { pages(topics: ["scans"], lastMessageId: "0") { messages { id payload } } }';
+  const stalled = await atOnce(24, () => openSocket(broker.url));
+  const idsOfEach = stalled.map((socket) => {
+    onTestFinished(() => socket.terminate());
+    socket.send(frameOf(1, { query }));
+    socket.pause();
+    const ids = [];
+    return new Promise((resolve) => {
+      socket.closed.then(() => resolve(ids));
+      socket.on("message", (data) => {
+        for (const { id } of JSON.parse(data).payload?.data.pages.messages ?? []) ids.push(id);
+        if (ids.length >= published.length) resolve(ids);
+      });
+    });
+  });
+  await expect.poll(pageLength, { timeout: 60_000 }).toBeLessThan(fullLength);
+  const inbox = broker.connect().subscribe('subscription { messages(topics: ["healthy"], lastMessageId: "0") { id } }');
+  const id = await broker.http.publish({ topic: "healthy" });
+  expect(await inbox.next()).toEqual({ id });
+
+  for (const socket of stalled) socket.resume();
+  for (const ids of await Promise.all(idsOfEach)) expect(ids).toEqual(published);
+  expect(await broker.drops()).toBe(0);
+  await expect.poll(pageLength, { timeout: 60_000 }).toBe(fullLength);
+  broker.expectToHaveFitted();
+}, 180_000);
+
+test("large publishes on every transport take turns", async (context) => {
   const broker = await spawnSmallest(context, { zeromq: "tcp://127.0.0.1:*" });
   const batch = batchOf("scans", 4_000_000, 500_000);
   const [body, frame] = [Buffer.from(JSON.stringify(batch)), Buffer.from(frameOf(1, batch))];
@@ -75,17 +121,6 @@ test("large publishes on every transport take turns, and readers that stall are 
   const dropsOfSenders = await broker.drops();
   // A sender loses its turn only if the machine keeps it from sending for seconds.
   expect(stored).toBeGreaterThan(Math.max(30, 59 - dropsOfSenders));
-
-  const ends = await atOnce(40, (index) =>
-    index % 2 === 0
-      ? floods.stallOverSocket(broker.url, "scans")
-      : floods.stallOverHttp(broker.url, "scans", "text/event-stream"),
-  );
-  await expect.poll(broker.drops, { timeout: 90_000 }).toBeGreaterThan(dropsOfSenders);
-  const id = await broker.http.publish({ topic: "healthy" });
-  const inbox = broker.connect().subscribe('subscription { messages(topics: ["healthy"], lastMessageId: "0") { id } }');
-  expect(await inbox.next()).toEqual({ id });
-  for (const end of ends) end();
   broker.expectToHaveFitted();
 }, 180_000);
 

@@ -10,6 +10,7 @@ import { noSuchConsumer } from "../../rules/consumers/consumer-state.js";
 import type { Leased } from "../../rules/consumers/leasing/lease.js";
 import type { LeaseRequest } from "../../rules/consumers/leasing/lease-builder.js";
 import { stopWithin } from "../../runtime/abort.js";
+import { fitPage } from "../../runtime/memory-limit.js";
 import { withConsumerAccess, workerPermit } from "../access/consumer-access.js";
 import type { Permit } from "../access/permit.js";
 import type { RevokedTokens } from "../access/revoked-tokens.js";
@@ -201,7 +202,7 @@ export class Deliveries {
   async #lease(options: LeaseOptions, hasGone: () => boolean): Promise<Leased> {
     const { client } = options.caller;
     const isFurther = client !== undefined && this.#takingPage.has(client);
-    const maxBytes = isFurther ? Math.ceil(options.maxBytes / LEASES_AT_ONCE) : options.maxBytes;
+    const maxBytes = fitPage(isFurther ? Math.ceil(options.maxBytes / LEASES_AT_ONCE) : options.maxBytes);
     const leasing = this.#leaseUnlessGone({ ...options, maxBytes }, hasGone);
     if (client !== undefined) this.#takingPage.add(client);
     this.#leasesUnderWay.add(leasing);

@@ -3,6 +3,7 @@ import { type Message, weightOf } from "../../model/message.js";
 import type { Gap, Position } from "../../model/position.js";
 import type { Slice } from "../../rules/ports/log-reads.js";
 import type { RetentionReads } from "../../rules/ports/retention-rows.js";
+import { fitPage } from "../../runtime/memory-limit.js";
 import type { WaitingCaller } from "../deps.js";
 
 export interface Page {
@@ -43,14 +44,17 @@ export class PageBuilder {
   reached: number | undefined;
   /** Whether the whole range has been examined. */
   isAtEnd = false;
+  readonly #size: PageSize;
   #bytes = 0;
   #slices = 0;
   #scannedBytes = 0;
 
   constructor(
-    private readonly size: PageSize,
+    { limit, maxBytes }: PageSize,
     private readonly filter: PageFilter,
-  ) {}
+  ) {
+    this.#size = { limit, maxBytes: fitPage(maxBytes) };
+  }
 
   /** The weight of its messages. */
   get bytes(): number {
@@ -64,12 +68,12 @@ export class PageBuilder {
   /** Asks for one more row than fits, to learn whether more follow. Grows while slices fail to fill the page. */
   get nextSlice(): PageSize {
     const rows = Math.min(this.#slices === 0 ? 0 : 16 * 4 ** this.#slices, MAX_SLICE_ROWS);
-    const maxBytes = Math.min(this.size.maxBytes, this.filter.scanBytes - this.#scannedBytes);
-    return { limit: Math.max(this.size.limit - this.messages.length + 1, rows), maxBytes };
+    const maxBytes = Math.min(this.#size.maxBytes, this.filter.scanBytes - this.#scannedBytes);
+    return { limit: Math.max(this.#size.limit - this.messages.length + 1, rows), maxBytes };
   }
 
   get #isFull(): boolean {
-    return this.messages.length >= this.size.limit || this.#bytes + this.filter.removedBytes >= this.size.maxBytes;
+    return this.messages.length >= this.#size.limit || this.#bytes + this.filter.removedBytes >= this.#size.maxBytes;
   }
 
   add(slice: Slice): void {

@@ -3,6 +3,7 @@ import { joinGaps, OLDEST, type Position, type Start } from "../../model/positio
 import type { ColumnName, MessageColumns } from "../../rules/ports/column-reads.js";
 import type { Slice } from "../../rules/ports/log-reads.js";
 import { atInstant, type CancelTimer } from "../../runtime/clock.js";
+import { fitPage } from "../../runtime/memory-limit.js";
 import { WakeSignal } from "../../runtime/wake-signal.js";
 import type { BrokerDeps } from "../deps.js";
 import type { Log } from "../log/log.js";
@@ -199,14 +200,13 @@ export class Tail {
    * A faster `read`, while `canReadColumns`. It leaves all that is unusual to `read`: a gap, an expired message, or the
    * last page. Then it gives undefined, and the position has not moved.
    */
-  async readColumns<Event>(
-    { limit, maxBytes }: PageSize,
-    renderer: ColumnRenderer<Event>,
-  ): Promise<RenderedPage<Event> | undefined> {
+  async readColumns<Event>(size: PageSize, renderer: ColumnRenderer<Event>): Promise<RenderedPage<Event> | undefined> {
     const { log, end } = this;
     const { selection, since } = this.options;
     const { id: after, lastRemovalSeen } = this.#start;
     const through = Math.min(log.head, end) - 1;
+    const { limit } = size;
+    const maxBytes = fitPage(size.maxBytes);
     const range = { after, through, limit, maxBytes, meanWeight: this.#storedWeight, columns: renderer.columns };
     const page = await log.readColumns(selection.patterns, range);
     if (page === undefined) return undefined;

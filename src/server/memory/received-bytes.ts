@@ -42,14 +42,15 @@ export class ReceivedBytes {
     if (bytes > 0 && held > SMALL_BYTES && this.#mustDrop(socket)) this.drop(socket);
   }
 
-  /** A request has left for the parser, which ends the socket's turn. */
-  finish(socket: Duplex, bytes: number): void {
-    this.#leaveLine(socket);
-    this.add(socket, -bytes);
+  /** Call this when a request has left for the parser. */
+  endTurn(socket: Duplex): void {
+    this.#line.delete(socket);
+    if (this.#turn?.socket === socket) this.#turn = undefined;
   }
 
   forget(socket: Duplex): void {
-    this.finish(socket, this.#held.get(socket) ?? 0);
+    this.endTurn(socket);
+    this.add(socket, -(this.#held.get(socket) ?? 0));
     this.#resume(socket);
   }
 
@@ -65,18 +66,13 @@ export class ReceivedBytes {
     return this.#line.values().next().value;
   }
 
-  #leaveLine(socket: Duplex): void {
-    this.#line.delete(socket);
-    if (this.#turn?.socket === socket) this.#turn = undefined;
-  }
-
   #checkSoon(): void {
     if (this.#isCheckDue) return;
     this.#isCheckDue = true;
     atEndOfPass(() => {
       this.#isCheckDue = false;
       // Not at once, since a message that is whole leaves its socket's count just before it joins its queue's.
-      for (const socket of this.#line) if (!this.#held.has(socket)) this.#leaveLine(socket);
+      for (const socket of this.#line) if (!this.#held.has(socket)) this.endTurn(socket);
       let room = budgetBytes() - this.#total;
       for (const socket of this.#waiting.keys()) {
         if (room <= 0) break;

@@ -1,17 +1,21 @@
-// Each connection's buffers are bounded, but their number is not. Under a memory limit, all share two budgets.
+// Each connection's buffers are bounded, but their number is not. Under a memory limit, they share budgets.
 import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
-import { hasMemoryLimit, memoryForClients } from "../../runtime/memory-limit.js";
+import { hasMemoryLimit, memoryForClients, shareOfMemoryLimit } from "../../runtime/memory-limit.js";
 import { ReceivedBytes, SMALL_BYTES } from "./received-bytes.js";
 import { UnsentBytes } from "./unsent-bytes.js";
 
 /** About what a socket takes before it has a session. */
 const SOCKET_BYTES = 8 * 1024;
 const HEAVY_READ_BYTES = 64 * 1024;
+/** For the operations that sockets have under way, which `Operations` weighs as their load. */
+const LOAD_SHARE = 1 / 16;
+const BYTES_PER_LOAD = 8 * 1024;
 
 const bySocket = new WeakMap<Duplex, SocketMemory>();
 const received = new ReceivedBytes(drop);
 const unsent = new UnsentBytes(drop);
+let loadOfAllSockets = 0;
 let dropped = 0;
 
 /** Undefined without a memory limit, when nothing is counted. */
@@ -36,17 +40,25 @@ export function droppedSockets(): number {
   return dropped;
 }
 
-/** One socket's part in the budgets. */
+/**
+ * One socket's part in the budgets. While it is backed up, as when its client has stopped reading, its requests count
+ * with its unsent results and its operations not at all, so that it has no part in a budget that others wait for.
+ */
 export class SocketMemory {
+  #receivedBytes = 0;
+  #load = 0;
+  #isBackedUp = false;
   #writtenAtLastRead = 0;
 
   constructor(private readonly socket: Duplex) {
-    socket.on("drain", () => this.noteUnsent()).once("close", () => forget(socket));
+    socket.on("drain", () => this.noteWritten()).once("close", () => forget(socket));
   }
 
   /** Counts bytes that have come, which may close the socket. A negative number takes some back. */
   addReceived(bytes: number): void {
-    if (!this.socket.destroyed) received.add(this.socket, bytes);
+    this.#receivedBytes += bytes;
+    if (this.#isBackedUp) this.#holdUnsent();
+    else if (!this.socket.destroyed) received.add(this.socket, bytes);
   }
 
   /** Undefined if more may be read from the socket now. */
@@ -65,7 +77,18 @@ export class SocketMemory {
 
   /** A request of this size is no longer waiting. */
   finishRequest(bytes: number): void {
-    received.finish(this.socket, bytes);
+    received.endTurn(this.socket);
+    this.addReceived(-bytes);
+  }
+
+  /** False while all sockets together have too much under way. One that has nothing may always start something. */
+  get mayAddLoad(): boolean {
+    return this.#load === 0 || loadOfAllSockets * BYTES_PER_LOAD <= shareOfMemoryLimit(LOAD_SHARE);
+  }
+
+  addLoad(load: number): void {
+    this.#load += load;
+    if (!this.#isBackedUp) loadOfAllSockets += load;
   }
 
   /** A guess, from what has been written since the last. */
@@ -75,20 +98,38 @@ export class SocketMemory {
     return this.#writtenAtLastRead - before > HEAVY_READ_BYTES ? "heavy" : "light";
   }
 
-  /** Call this after a write, or with what is about to be written. */
-  noteUnsent(pendingBytes = 0): void {
+  /** Counts results that are about to be written. A negative number takes them back. */
+  addPending(bytes: number): void {
+    unsent.addPending(bytes);
+  }
+
+  /** Call this after a write. */
+  noteWritten(): void {
     const { socket } = this;
-    if (!socket.destroyed) unsent.set(socket, pendingBytes + (socket.writableNeedDrain ? socket.writableLength : 0));
+    // A write that the system took whole can still ask for a drain.
+    const isBackedUp = socket.writableNeedDrain && socket.writableLength > 0;
+    if (isBackedUp !== this.#isBackedUp) {
+      this.#isBackedUp = isBackedUp;
+      loadOfAllSockets += isBackedUp ? -this.#load : this.#load;
+      if (isBackedUp) received.forget(socket);
+      else if (!socket.destroyed) received.add(socket, this.#receivedBytes);
+    }
+    this.#holdUnsent();
+  }
+
+  #holdUnsent(): void {
+    const { socket } = this;
+    unsent.hold(socket, this.#isBackedUp && !socket.destroyed ? socket.writableLength + this.#receivedBytes : 0);
   }
 }
 
 function drop(socket: Duplex): void {
   if (!socket.destroyed) dropped++;
   socket.destroy();
-  unsent.set(socket, 0);
+  unsent.hold(socket, 0);
 }
 
 function forget(socket: Duplex): void {
   received.forget(socket);
-  unsent.set(socket, 0);
+  unsent.hold(socket, 0);
 }

@@ -8,7 +8,6 @@ import { limitExceeded } from "../../model/limits.js";
 import { formatPosition, type Position } from "../../model/position.js";
 import { readTraceContext } from "../../model/trace-context.js";
 import { defer } from "../../runtime/event-loop.js";
-import { shareOfMemoryLimit } from "../../runtime/memory-limit.js";
 import { inSlices, type RunLongWork } from "../../runtime/slices.js";
 import type { MemoryReservation } from "../memory-reservation.js";
 import type { Services } from "../services.js";
@@ -27,12 +26,6 @@ const QUERY_LOAD = 32;
 const TAKING_LOAD = 8;
 /** An operation keeps its request in memory. Up to this size, the number of them is bound enough. */
 const UNCOUNTED_REQUEST_BYTES = 16 * 1024;
-
-/** Under a memory limit, all sockets together may have a load that takes this share of it, and then one operation each. */
-const LOAD_SHARE = 1 / 16;
-const BYTES_PER_LOAD = 8 * 1024;
-
-let loadOfAllSockets = 0;
 
 export interface OperationsListener {
   /** A brief operation has ended, so `canStart` or `isQuiet` may have become true. */
@@ -73,7 +66,7 @@ export class Operations {
   get canStart(): boolean {
     const { maxRequestBytes } = this.services.broker.settings;
     if (this.#isPaused || this.#pausedOperations > 0) return false;
-    if (this.#load > 0 && loadOfAllSockets * BYTES_PER_LOAD > shareOfMemoryLimit(LOAD_SHARE)) return false;
+    if (this.sendBuffer.memory?.mayAddLoad === false) return false;
     return this.#load < MAX_LOAD && this.#requestBytes < maxRequestBytes && this.sendBuffer.hasRoom;
   }
 
@@ -254,7 +247,7 @@ export class Operations {
 
   #addLoad(load: number, requestBytes: number): void {
     this.#load += load;
-    loadOfAllSockets += load;
+    this.sendBuffer.memory?.addLoad(load);
     this.#requestBytes += requestBytes;
     if (load < 0) this.listener.onOperationDone();
   }

@@ -1,7 +1,8 @@
 import { type Backpressure, LEASES_AT_ONCE, type ReadKind } from "../../broker/deps.js";
 import { atEndOfPass } from "../../runtime/event-loop.js";
+import { fitPage } from "../../runtime/memory-limit.js";
 import { TimeSlice } from "../../runtime/scheduler.js";
-import { withRoomToSend } from "../memory/socket-memory.js";
+import { type SocketMemory, withRoomToSend } from "../memory/socket-memory.js";
 import { type Channel, MAX_UNSENT_BYTES, type MessageRun } from "./channel.js";
 import type { Liveness } from "./liveness.js";
 
@@ -47,8 +48,12 @@ export class SendBuffer {
     private readonly listener: SendBufferListener,
   ) {}
 
+  get memory(): SocketMemory | undefined {
+    return this.channel.memory;
+  }
+
   get hasRoom(): boolean {
-    const hasRoom = this.#bytes + this.channel.unsentBytes < MAX_UNSENT_BYTES && !this.#slice.isSpent;
+    const hasRoom = this.#bytes + this.channel.unsentBytes < fitPage(MAX_UNSENT_BYTES) && !this.#slice.isSpent;
     this.#wasFull ||= !hasRoom;
     return hasRoom;
   }
@@ -77,8 +82,9 @@ export class SendBuffer {
     if (this.#isClosed) return;
     this.#runs.push({ prefix, bodies: bodies.some(isLongText) ? bodies.map(offHeap) : bodies, isPing });
     const envelope = prefix?.length ?? 0;
+    const before = this.#bytes;
     for (const body of bodies) this.#bytes += envelope + body.length;
-    this.channel.memory?.noteUnsent(this.#bytes);
+    this.memory?.addPending(this.#bytes - before);
     this.flushSoon();
   }
 
@@ -88,7 +94,7 @@ export class SendBuffer {
     if (this.#isClosed || (turns.free > 0 && turns.waiting.length === 0 && this.hasRoom)) turns.free--;
     else await new Promise<void>((resolve) => turns.waiting.push(resolve));
     try {
-      return await withRoomToSend(this.channel.memory, () => this.measure(read));
+      return await withRoomToSend(this.memory, () => this.measure(read));
     } finally {
       turns.free++;
       this.#startWaiting(turns);
@@ -119,9 +125,10 @@ export class SendBuffer {
     if (this.channel.isOpen) this.listener.beforeWrite();
     const runs = this.#runs;
     this.#runs = [];
+    this.memory?.addPending(-this.#bytes);
     this.#bytes = 0;
     if (this.channel.isOpen && runs.length > 0) this.channel.write(runs);
-    this.channel.memory?.noteUnsent();
+    this.memory?.noteWritten();
   }
 
   /** Call this when the channel has drained. The listener goes first, so that a long replay starves no request. */

@@ -1,5 +1,4 @@
 // Loads that would each take many times a small container's memory, if the broker let them.
-import { once } from "node:events";
 import { request } from "node:http";
 import WebSocket from "ws";
 
@@ -53,21 +52,4 @@ export function post(url: string, body: Buffer) {
       .on("error", () => resolve(false))
       .end(body);
   });
-}
-
-/** Asks for a whole topic, and reads none of it. Gives what ends the reader. */
-export async function stallOverSocket(url: string, topic: string) {
-  const socket = await openSocket(url);
-  socket?.send(
-    frameOf(1, { query: `subscription { messages(topics: ["${topic}"], lastMessageId: "0") { payload } }` }),
-  );
-  socket?.pause();
-  return () => socket?.terminate();
-}
-
-export async function stallOverHttp(url: string, topic: string, accept: string) {
-  const stream = request(`${url}/events?topic=${topic}&lastMessageId=0`, { agent: false, headers: { accept } });
-  stream.on("response", (response) => response.on("error", () => {})).on("error", () => {});
-  await once(stream.end(), "socket");
-  return () => stream.destroy();
 }

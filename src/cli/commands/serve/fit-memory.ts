@@ -9,6 +9,9 @@ import type { ServeSettings } from "./serve-flags.js";
 const MiB = 2 ** 20;
 /** 256 MB, a little under 256 MiB, is what some platforms give. */
 const SMALLEST_LIMIT_BYTES = 244 * MiB;
+/** About what a broker with few connections takes, when it is idle and when it is busy. */
+const IDLE_BYTES = 64 * MiB;
+const BUSY_BYTES = 160 * MiB;
 
 /** Their defaults shrink as the caches do. */
 const SIZED_SETTINGS = [
@@ -19,34 +22,53 @@ const SIZED_SETTINGS = [
   "maxPageBytes",
   "maxUnconfirmedPublishes",
 ] as const;
+type SizedSetting = (typeof SIZED_SETTINGS)[number];
 
 export interface Fit {
   /** The defaults that were lowered. */
-  settings: Partial<Record<(typeof SIZED_SETTINGS)[number], number>>;
+  settings: Partial<Record<SizedSetting, number>>;
   limitBytes: number;
   description: string;
+  warning?: string;
 }
 
 /** Sizes the process to `--memory-limit`, or else to its container's limit. Undefined if there is none. */
 export function fitMemory(flags: ServeSettings, command: Command): Fit | undefined {
   const limitBytes = flags.memoryLimit ?? containerLimit();
   if (limitBytes === 0) return undefined;
-  const limit = `${Math.floor(limitBytes / MiB)}MiB`;
-  if (limitBytes < SMALLEST_LIMIT_BYTES) {
-    throw badInput(
-      `The memory limit is ${limit}, and the broker needs 256MiB. Raise it, or pass --memory-limit none to run at the risk of being killed.`,
-    );
+  const isTooSmall = limitBytes < SMALLEST_LIMIT_BYTES;
+  const finding = `The memory limit is ${inMiB(limitBytes)}, and the broker needs 256MiB.`;
+  if (flags.memoryLimit !== undefined) {
+    if (isTooSmall) throw badInput(`${finding} Raise --memory-limit.`);
+    setMemoryLimit(limitBytes, (limitBytes - BUSY_BYTES) / 3);
+    return lowerDefaults(SIZED_SETTINGS, limitBytes, flags, command);
   }
-  setMemoryLimit(limitBytes);
-  const lowered = SIZED_SETTINGS.filter((setting) => command.getOptionValueSource(setting) === "default")
+  // Nobody asked for this limit, so it must refuse nothing that could have fitted.
+  const sizedBytes = Math.max(limitBytes, SMALLEST_LIMIT_BYTES);
+  setMemoryLimit(sizedBytes, sizedBytes - IDLE_BYTES);
+  const fit = lowerDefaults(["windowBytes"], sizedBytes, flags, command);
+  return isTooSmall ? { ...fit, warning: `${finding} Under load it may be killed.` } : fit;
+}
+
+function lowerDefaults(
+  names: readonly SizedSetting[],
+  limitBytes: number,
+  flags: ServeSettings,
+  command: Command,
+): Fit {
+  const lowered = names
+    .filter((setting) => command.getOptionValueSource(setting) === "default")
     .map((setting) => [setting, cacheSize(flags[setting])] as const)
     .filter(([setting, value]) => value < flags[setting]);
   const asFlags = lowered.map(
     ([setting, value]) => `${flagName(setting)} ${setting.endsWith("Bytes") ? formatBytes(value) : value}`,
   );
-  const description = `Memory is sized for a limit of ${limit}${asFlags.length > 0 ? ": " : ""}${asFlags.join(", ")}.`;
+  const list = asFlags.length > 0 ? `: ${asFlags.join(", ")}` : "";
+  const description = `Memory is sized for a limit of ${inMiB(limitBytes)}${list}.`;
   return { settings: Object.fromEntries(lowered), limitBytes, description };
 }
+
+const inMiB = (bytes: number): string => `${Math.floor(bytes / MiB)}MiB`;
 
 /** 0 for none, which Node gives as 0, as undefined or as a huge number, by its version and the kind of cgroup. */
 function containerLimit(): number {

@@ -45,6 +45,7 @@ async function serve(flags: ServeSettings & { prune?: true; forceTypes?: true },
   const logger = await openLogger(settings, [...secretsOf(settings), ...listOf(settings.authorizeSecret)]);
   exitOnUncaughtError(logger);
   for (const warning of warnings) logger.warn("%s", warning);
+  if (fit?.warning !== undefined) logger.warn("%s", fit.warning);
   if (fit !== undefined) logger.info({ memoryLimit: fit.limitBytes, ...fit.settings }, "%s", fit.description);
 
   const prune = flags.prune ?? isSwitchedOn(variableName("prune"));

@@ -44,7 +44,7 @@ export class Exchanges {
       controller.abort("gone");
     });
     const memory = memoryOf(request.socket);
-    if (memory !== undefined) response.once("prefinish", () => memory.noteUnsent());
+    if (memory !== undefined) response.once("prefinish", () => memory.noteWritten());
     const authenticated = authenticator.authenticate(credentialsOf(request), (error) => controller.abort(error));
     const { caller, leave } = await (memory ? countingReadAhead(request, memory, authenticated) : authenticated);
     // A POST waits to be parsed later, once its body has arrived.

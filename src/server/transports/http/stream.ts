@@ -58,7 +58,7 @@ export async function streamFeed<Event, Item>(
       const batch = await take();
       if (!mayHaveEnded) writer.begin();
       writer.write(batch);
-      memory?.noteUnsent();
+      memory?.noteWritten();
     };
     while (!signal.aborted && (await feed.ready())) {
       await withRoomToSend(memory, sendBatch);

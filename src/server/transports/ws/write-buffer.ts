@@ -1,6 +1,7 @@
 import { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { TLSSocket } from "node:tls";
+import { fitPage } from "../../../runtime/memory-limit.js";
 
 /** Enough for a page of results. */
 const SHARED_BYTES = 320 * 1024;
@@ -19,7 +20,8 @@ export function writeTo(socket: Duplex, fill: (allocate: (bytes: number) => Buff
 }
 
 function allocateShared(bytes: number): Buffer {
-  if (bytes > SHARED_BYTES) return Buffer.allocUnsafe(bytes);
+  // A socket that keeps a small page would keep the whole buffer, which is too much while memory is short.
+  if (bytes > SHARED_BYTES || fitPage(SHARED_BYTES) < SHARED_BYTES) return Buffer.allocUnsafe(bytes);
   shared ??= Buffer.allocUnsafeSlow(SHARED_BYTES);
   return shared.subarray(0, bytes);
 }
