@@ -35,6 +35,7 @@ test.each([
   ["as it is", (entry) => entry, []],
   ["without the reader's gap", drop({ type: "gap" }), ["each loss told"]],
   ["with a gap that begins too late", change("gap", { afterId: 4 }), ["each loss told"]],
+  ["with the reader's gap twice", (entry) => (entry.type === "gap" ? [entry, entry] : entry), ["each loss told"]],
   ["without the consumer's gap", drop({ type: "consumer gap" }), ["each loss told"]],
   ["with a survivor that the reader missed", drop({ type: "received", id: 2 }), ["no silent gap"]],
   ["with a survivor that was never acked", drop({ type: "settling", receipt: "r2" }), ["no silent gap"]],

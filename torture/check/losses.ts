@@ -20,6 +20,7 @@ export function* checkLosses(facts: Facts): Generator<Violation> {
   yield* checkReaders(survivors);
   yield* checkAcked(survivors);
   yield* checkTold(facts, facts.messages.filter(isLost));
+  yield* checkToldOnce(facts);
 }
 
 function isLostAt({ headId, lostBefore }: Numbered<"promoted">, id: number): boolean {
@@ -51,10 +52,9 @@ function* checkAcked(facts: Facts): Generator<Violation> {
   }
 }
 
-/** Whoever was owed a lost message hears of a gap that reaches beyond it, whether or not it had got that message. */
+/** Whoever was owed a lost message hears of a gap that reaches beyond it, and has had it or a gap that covers it. */
 function* checkTold(facts: Facts, lost: readonly Message[]): Generator<Violation> {
   if (lost.length === 0) yield { rule: "enough happened", text: "No message was lost at a promotion." };
-  const promotions = facts.all("promoted");
   const gapsOf = groupBy([...facts.all("gap"), ...facts.all("consumer gap")], (it) =>
     "reader" in it ? it.reader : it.consumer,
   );
@@ -63,15 +63,27 @@ function* checkTold(facts: Facts, lost: readonly Message[]): Generator<Violation
     ...facts.all("reader").map(({ reader, topics, owner }) => ({ name: reader, topics, owner })),
     ...facts.all("consumer").map(({ consumer, topics }) => ({ name: consumer, topics, owner: undefined })),
   ];
-  for (const message of lost) {
-    const { line } = promotions.find((it) => isLostAt(it, message.id)) as Numbered<"promoted">;
+  for (const promotion of facts.all("promoted")) {
+    const lostHere = lost.filter(({ id }) => isLostAt(promotion, id));
     for (const { name, topics, owner } of owed) {
-      if (!topics.includes(message.topic) || (owner !== undefined && owner !== message.publisher)) continue;
-      const hadIt = got.has(`${name} ${message.id}`);
-      const covers = (gap: { line: number; afterId: number; throughId: number }): boolean =>
-        gap.line > line && gap.throughId >= message.id && (hadIt || gap.afterId < message.id);
-      if (!gapsOf.get(name)?.some(covers))
-        yield { rule, text: `${name} was not told that ${named(message)} was lost.` };
+      const gaps = (gapsOf.get(name) ?? []).filter(
+        (it) => it.throughId > promotion.headId && it.afterId < promotion.lostBefore,
+      );
+      for (const message of lostHere) {
+        if (!topics.includes(message.topic) || (owner !== undefined && owner !== message.publisher)) continue;
+        const beyond = gaps.filter(({ throughId }) => throughId >= message.id);
+        const isAccountedFor = got.has(`${name} ${message.id}`) || beyond.some(({ afterId }) => afterId < message.id);
+        if (!isAccountedFor || !beyond.some(({ line }) => line > promotion.line))
+          yield { rule, text: `${name} was not told that ${named(message)} was lost.` };
+      }
     }
   }
+}
+
+/** For the readers that carry their own position. */
+function* checkToldOnce(facts: Facts): Generator<Violation> {
+  const exact = new Set(facts.all("reader").flatMap(({ reader, mayRepeat }) => (mayRepeat ? [] : reader)));
+  const losses = facts.all("gap").filter(({ reader, reason }) => exact.has(reader) && reason === "LOG_REPLACED");
+  for (const [, again] of groupBy(losses, ({ reader, throughId }) => `${reader} ${throughId}`).values())
+    if (again !== undefined) yield { rule, text: `${again.reader} was told of a loss again, at line ${again.line}.` };
 }
