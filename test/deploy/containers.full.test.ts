@@ -1,7 +1,7 @@
 // Has Compose and a real Kubernetes API server judge our files. test/package/containers runs what the files describe.
 import { spawnSync } from "node:child_process";
 import { generateKeyPairSync, randomUUID } from "node:crypto";
-import { readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
@@ -32,6 +32,18 @@ test.for([
   for (const name of Object.keys(variables))
     expect(config(text, { ...variables, [name]: "" }).stderr).toContain(`${name} is missing a value`);
   expect(config(text.replace("read_only", "readonly"), variables).stderr).toContain("'readonly' not allowed");
+});
+
+test("secrets beside the Compose files stay out of the package", () => {
+  const cwd = newFolder();
+  cpSync("deploy", join(cwd, "deploy"), { recursive: true });
+  writeFileSync(join(cwd, "deploy/compose/.env"), "TAILWATER_JWT_SECRET=a\n");
+  const { name, version, files } = JSON.parse(readFileSync("package.json", "utf8"));
+  writeFileSync(join(cwd, "package.json"), JSON.stringify({ name, version, files }));
+  const { stdout } = spawnSync("npm", ["pack", "--dry-run", "--json", "--offline"], { cwd, encoding: "utf8" });
+  const packed = JSON.parse(stdout)[0].files.map(({ path }) => path);
+  expect(packed).toContain("deploy/compose/postgres.yml");
+  expect(packed).not.toContain("deploy/compose/.env");
 });
 
 /** With no nodes and no controllers, so it runs nothing. Gives a kubectl that knows no other cluster. */
