@@ -70,3 +70,30 @@ test("readers that share one large message are not closed for it", () => {
   for (const { send } of sockets) send(message);
   expect(sockets.filter(({ socket }) => socket.destroyed)).toEqual([]);
 });
+
+test("leases that wait for a commit hold up no read", async () => {
+  setMemoryLimit(USED_UP, NONE);
+  const { memory } = openSocket();
+  let commit = () => {};
+  const committed = new Promise((resolve) => {
+    commit = resolve;
+  });
+  const leases = Array.from({ length: 100 }, () => withRoomToSend(memory, () => committed, "lease"));
+  expect(await withRoomToSend(memory, async () => "page")).toBe("page");
+  commit();
+  await Promise.all(leases);
+});
+
+test("a large message for many HTTP readers at once closes none that reads", async () => {
+  setMemoryLimit(USED_UP, NONE);
+  const sockets = Array.from({ length: 40 }, openSocket);
+  const sendTo = ({ socket, memory, read }) =>
+    withRoomToSend(memory, async () => {
+      await Promise.resolve();
+      socket.write(Buffer.alloc(MiB));
+      memory.noteResponseWritten();
+      process.nextTick(read);
+    });
+  await Promise.all(sockets.map(sendTo));
+  expect(sockets.filter(({ socket }) => socket.destroyed)).toEqual([]);
+});

@@ -1,6 +1,8 @@
 // Each connection's buffers are bounded, but their number is not. Under a memory limit, they share budgets.
 import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
+import type { ReadKind } from "../../broker/deps.js";
+import { atEndOfPass } from "../../runtime/event-loop.js";
 import { hasMemoryLimit, memoryForClients, shareOfMemoryLimit } from "../../runtime/memory-limit.js";
 import { ReceivedBytes, SMALL_BYTES } from "./received-bytes.js";
 import { UnsentBytes } from "./unsent-bytes.js";
@@ -26,8 +28,12 @@ export function memoryOf(socket: Duplex): SocketMemory | undefined {
 }
 
 /** Runs a read for a socket, once the process has room for its result. */
-export function withRoomToSend<Result>(memory: SocketMemory | undefined, read: () => Promise<Result>): Promise<Result> {
-  return memory === undefined ? read() : unsent.withRoom(read, memory.weighNextRead());
+export function withRoomToSend<Result>(
+  memory: SocketMemory | undefined,
+  read: () => Promise<Result>,
+  kind: ReadKind = "read",
+): Promise<Result> {
+  return memory === undefined ? read() : unsent.withRoom(read, kind, memory.weighNextRead());
 }
 
 /** For one port, with those that are idle or have shown no token. It is above what `Quotas` lets in, so probes get through. */
@@ -101,6 +107,16 @@ export class SocketMemory {
   /** Counts results that are about to be written. A negative number takes them back. */
   addPending(bytes: number): void {
     unsent.addPending(bytes);
+  }
+
+  /** Call this after a write to an HTTP response, which Node keeps back for a moment whether or not the client reads. */
+  noteResponseWritten(): void {
+    const bytes = this.socket.writableLength;
+    unsent.addPending(bytes);
+    atEndOfPass(() => {
+      this.noteWritten();
+      unsent.addPending(-bytes);
+    });
   }
 
   /** Call this after a write. */

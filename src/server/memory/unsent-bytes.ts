@@ -1,4 +1,5 @@
 import type { Duplex } from "node:stream";
+import type { ReadKind } from "../../broker/deps.js";
 import { DEFAULT_LIMITS } from "../../model/limits.js";
 import { Queue } from "../../model/queue.js";
 import { noteTraffic } from "../../runtime/heap-growth.js";
@@ -11,6 +12,16 @@ const DROP_AT_SHARE_IN_USE = 2 / 3;
 
 const budgetBytes = (): number => shareOfMemoryLimit(UNSENT_SHARE);
 
+/** The reads of one kind that are under way, and those that wait to start. */
+interface Reads {
+  running: number;
+  readonly light: Queue<() => void>;
+  readonly heavy: Queue<() => void>;
+}
+
+const noReads = (): Reads => ({ running: 0, light: new Queue(), heavy: new Queue() });
+const waitingCount = ({ light, heavy }: Reads): number => light.length + heavy.length;
+
 /**
  * Results on their way out. A read waits only for the broker's own work, and never for a client: what clients have not
  * read makes pages smaller. If that is not enough, those that have been behind for longest are dropped. They lose
@@ -21,8 +32,7 @@ export class UnsentBytes {
   readonly #held = new Map<Duplex, number>();
   #heldBytes = 0;
   #pendingBytes = 0;
-  readonly #waiting = { light: new Queue<() => void>(), heavy: new Queue<() => void>() };
-  #reads = 0;
+  readonly #reads: Record<ReadKind, Reads> = { read: noReads(), lease: noReads() };
 
   constructor(private readonly drop: (socket: Duplex) => void) {}
 
@@ -46,18 +56,21 @@ export class UnsentBytes {
   addPending(bytes: number): void {
     this.#pendingBytes += bytes;
     this.#noteChange(bytes);
-    if (bytes < 0) this.#startWaiting();
+    if (bytes >= 0) return;
+    this.#startWaiting(this.#reads.lease);
+    this.#startWaiting(this.#reads.read);
   }
 
   /** Runs a read once there is room for a page of results. Light ones go first, so that live readers pass replays. */
-  async withRoom<Result>(read: () => Promise<Result>, weight: "light" | "heavy"): Promise<Result> {
-    if (!this.#isAnyWaiting && this.#hasRoom) this.#reads++;
-    else await new Promise<void>((resolve) => this.#waiting[weight].push(resolve));
+  async withRoom<Result>(read: () => Promise<Result>, kind: ReadKind, weight: "light" | "heavy"): Promise<Result> {
+    const reads = this.#reads[kind];
+    if (waitingCount(reads) === 0 && this.#hasRoom(reads)) reads.running++;
+    else await new Promise<void>((resolve) => reads[weight].push(resolve));
     try {
       return await read();
     } finally {
-      this.#reads--;
-      this.#startWaiting();
+      reads.running--;
+      this.#startWaiting(reads);
     }
   }
 
@@ -66,19 +79,14 @@ export class UnsentBytes {
     if (growth > 0) noteTraffic(growth);
   }
 
-  get #isAnyWaiting(): boolean {
-    return this.#waiting.light.length + this.#waiting.heavy.length > 0;
+  #hasRoom({ running }: Reads): boolean {
+    return this.#pendingBytes + running * cacheSize(DEFAULT_LIMITS.maxPageBytes) < budgetBytes();
   }
 
-  get #hasRoom(): boolean {
-    return this.#pendingBytes + this.#reads * cacheSize(DEFAULT_LIMITS.maxPageBytes) < budgetBytes();
-  }
-
-  #startWaiting(): void {
-    const { light, heavy } = this.#waiting;
-    while (this.#isAnyWaiting && this.#hasRoom) {
-      this.#reads++;
-      (light.length > 0 ? light : heavy).shift()?.();
+  #startWaiting(reads: Reads): void {
+    while (waitingCount(reads) > 0 && this.#hasRoom(reads)) {
+      reads.running++;
+      (reads.light.length > 0 ? reads.light : reads.heavy).shift()?.();
     }
   }
 }

@@ -94,7 +94,7 @@ export class SendBuffer {
     if (this.#isClosed || (turns.free > 0 && turns.waiting.length === 0 && this.hasRoom)) turns.free--;
     else await new Promise<void>((resolve) => turns.waiting.push(resolve));
     try {
-      return await withRoomToSend(this.memory, () => this.measure(read));
+      return await withRoomToSend(this.memory, () => this.measure(read), kind);
     } finally {
       turns.free++;
       this.#startWaiting(turns);

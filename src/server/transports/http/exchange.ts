@@ -93,7 +93,7 @@ export function contextFor({ broker }: Services, { request, caller, signal }: Ex
     lastEventId,
     transport,
     signal,
-    withBackpressure: (read) => withRoomToSend(memoryOf(request.socket), read),
+    withBackpressure: (read, kind) => withRoomToSend(memoryOf(request.socket), read, kind),
     runLongWork: inSlices,
   };
 }

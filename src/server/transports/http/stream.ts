@@ -58,10 +58,10 @@ export async function streamFeed<Event, Item>(
       const batch = await take();
       if (!mayHaveEnded) writer.begin();
       writer.write(batch);
-      memory?.noteWritten();
+      memory?.noteResponseWritten();
     };
     while (!signal.aborted && (await feed.ready())) {
-      await withRoomToSend(memory, sendBatch);
+      await withRoomToSend(memory, sendBatch, feed.readKind);
       if (response.writableNeedDrain) await once(response, "drain", { signal });
     }
     if (signal.aborted) throw interruptionOf(exchange);
