@@ -8,7 +8,7 @@ import { cacheSize, setUnsentBytes, shareOfMemoryLimit, UNSENT_SHARE } from "../
 /** No page is smaller than its one message, so enough of them pass any budget. */
 const DROP_AT_TIMES_BUDGET = 2;
 /** Live readers share the bytes of a large message, so the count can be far too high. The process must be this full too. */
-const DROP_AT_SHARE_IN_USE = 2 / 3;
+const DROP_AT_SHARE_IN_USE = 1 / 2;
 
 const budgetBytes = (): number => shareOfMemoryLimit(UNSENT_SHARE);
 
