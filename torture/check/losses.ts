@@ -14,7 +14,8 @@ export function* checkLosses(facts: Facts): Generator<Violation> {
   const survivors = new Facts(
     facts.entries
       .map((entry) => (entry.line > firstLine ? withoutReason(entry) : entry))
-      .map((entry) => without(isLost, entry)),
+      .map((entry) => without(isLost, entry))
+      .map(withoutRepeats(facts)),
   );
   yield* checkPublishes(survivors);
   yield* checkReaders(survivors);
@@ -35,6 +36,17 @@ function withoutReason(entry: Entry): Entry {
 function without(isLost: (message: { id: number }) => boolean, entry: Entry): Entry {
   if (entry.type === "confirmed") return { ...entry, messages: entry.messages.filter((message) => !isLost(message)) };
   return (entry.type === "received" || entry.type === "leased") && isLost(entry) ? { type: "lost" } : entry;
+}
+
+/** A reader that the broker resumes goes back with the log, and may then get a message whose removal was lost. */
+function withoutRepeats(facts: Facts): (entry: Entry) => Entry {
+  const highest = new Map(facts.all("reader").flatMap(({ reader, mayRepeat }) => (mayRepeat ? [[reader, 0]] : [])));
+  return (entry) => {
+    if (entry.type !== "received" || !highest.has(entry.reader)) return entry;
+    if (entry.id <= (highest.get(entry.reader) as number)) return { type: "lost" };
+    highest.set(entry.reader, entry.id);
+    return entry;
+  };
 }
 
 function* checkAcked(facts: Facts): Generator<Violation> {

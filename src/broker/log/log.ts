@@ -200,12 +200,14 @@ export class Log {
    */
   async findGap(patterns: PatternSet, { through, ...query }: GapQuery): Promise<Omit<Start, "id">> {
     const { reads } = this.deps.store;
-    const { head } = this;
-    let { gap, removals } = await findGap(reads, patterns, query);
-    // After a failover, a reader can come to the store before this broker has noticed what that lacks.
-    if (removals.head < head) {
-      await this.catchUp();
-      ({ gap, removals } = await findGap(reads, patterns, query));
+    const { gap, removals, hasReadMarks } = await findGap(reads, patterns, query);
+    if (this.#follower !== undefined) {
+      // A failover can fall between any two of a reader's reads, so the last of them must be one that would show it.
+      const { isRunStale, lostThrough } = hasReadMarks ? await reads.removalState() : removals;
+      if (isRunStale || lostThrough > this.head || lostThrough !== removals.lostThrough) {
+        await this.catchUp();
+        return this.findGap(patterns, { through, ...query });
+      }
     }
     this.removedThrough = Math.max(this.removedThrough, removals.removedThrough);
     const loss = gapOfLoss(removals, { ...query, through });

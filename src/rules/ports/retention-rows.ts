@@ -99,7 +99,11 @@ export interface LostStretch {
   lostThrough: number;
 }
 
-export type Removals = RemovalState & LostStretch & { head: number };
+export interface Removals extends RemovalState, LostStretch {
+  head: number;
+  /** The database has restarted or failed over, and no broker has yet looked at what it lost. */
+  isRunStale?: boolean;
+}
 
 export interface RetentionReads extends TopicReads {
   /** Always fresh, even in a transaction that does not hold the log's lock. */

@@ -13,14 +13,14 @@ export async function findGap(
   reads: RetentionReads,
   patterns: PatternSet,
   query: GapQuery,
-): Promise<{ gap: Gap | null; removals: Removals }> {
+): Promise<{ gap: Gap | null; removals: Removals; hasReadMarks: boolean }> {
   const { after, lastRemovalSeen, through = Number.MAX_SAFE_INTEGER, since = 0, onlyForced = false } = query;
   const removals = await reads.removalState();
   if (removals.removedThrough <= after || removals.lastRemoval <= lastRemovalSeen || through <= after)
-    return { gap: null, removals };
+    return { gap: null, removals, hasReadMarks: false };
   const mark = await findLastMark(reads, patterns, { after, through, lastRemovalSeen, since, onlyForced });
   const gap = mark && { afterId: after, throughId: Math.min(mark.throughId, through), reason: mark.reason };
-  return { gap: gap ?? null, removals };
+  return { gap: gap ?? null, removals, hasReadMarks: true };
 }
 
 /**

@@ -18,6 +18,7 @@ import {
 } from "../../columns/retention-columns.js";
 import { ANY_TEXT, prepared } from "../connection/prepared.js";
 import type { Queries } from "../connection/transaction.js";
+import { NEEDS_NEW_RUN } from "./incarnation.js";
 import { topicReads } from "./topic-reads.js";
 
 const TOPICS_BY_NAME = prepared(`${SELECT_TOPICS} WHERE name = ${ANY_TEXT}`);
@@ -61,7 +62,7 @@ export function retentionReads(sql: Queries): RetentionReads {
     ...topicReads(sql),
 
     async removalState() {
-      const query = `SELECT ${REMOVALS.selected} FROM log WHERE only_row = 1`;
+      const query = `SELECT ${REMOVALS.selected}, ${NEEDS_NEW_RUN} AS "isRunStale" FROM log WHERE only_row = 1`;
       return (await sql.rows<Removals>(query))[0] as Removals;
     },
 

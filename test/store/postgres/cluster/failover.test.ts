@@ -129,3 +129,26 @@ test("a reader that gets to the new server before its node does is told of all t
   expect(await tail.read(size)).toMatchObject({ gap: null });
   tail.close();
 });
+
+test.for(["removalState", "lastMark"])(
+  "a reader that missed a removed message hears of it, though a failover before its %s loses the removal",
+  async (read) => {
+    const database = newSchema();
+    const broker = await openBroker({ ...database, ...NO_POLL });
+    await broker.topics.putPolicy(caller(), { pattern: "t", maxMessages: 1 });
+    const afterId = (await broker.publish(caller(), { topic: "u" })).id;
+    await broker.publish(caller(), { topic: "t" });
+    await broker.publish(caller(), { topic: "t" });
+    const { tail } = await broker.subscribe(caller(), { topics: ["t"], lastMessageId: String(afterId) });
+    const { reads } = broker.deps.store;
+    const original = reads[read];
+    reads[read] = async (...args) => {
+      reads[read] = original;
+      // That incarnation is of other tables, so the broker takes these for a copy.
+      await runSql(database, "DELETE FROM marks; UPDATE log SET incarnation = '0 0'");
+      return original(...args);
+    };
+    expect(await tail.read({ limit: 10, maxBytes: 1e6 })).toMatchObject({ gap: { afterId, reason: "LOG_REPLACED" } });
+    tail.close();
+  },
+);
