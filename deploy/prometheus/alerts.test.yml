@@ -69,6 +69,9 @@ tests:
       - series: 'tailwater_replica_behind{job="tailwater", instance="b"}'
         values: 0 0 1 1 0x7
     alert_rule_test:
+      - eval_time: 2m
+        alertname: TailwaterReplicaBehind
+        exp_alerts: []
       - eval_time: 3m
         alertname: TailwaterReplicaBehind
         exp_alerts:
