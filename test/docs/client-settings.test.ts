@@ -1,10 +1,12 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createClient } from "graphql-ws";
+import { SubscriptionClient } from "subscriptions-transport-ws";
 import { expect, onTestFinished, test } from "vitest";
 import WebSocket from "ws";
 import { startBroker } from "../support/broker.js";
 import { toWebSocketUrl } from "../support/clients.js";
+import { eventually } from "../support/eventually.js";
 import { Inbox } from "../support/inbox.js";
 import { startProxy } from "../support/network/proxy.js";
 
@@ -63,3 +65,39 @@ test("with the advised settings, what a socket brings after it was given up cann
   await ids.until((items) => items.includes(second) && items.includes(third));
   expect([...new Set(ids.items)]).toEqual([first, second, third]);
 });
+
+test.each([
+  ["with", 1],
+  ["without", 0],
+])(
+  "%s its advised line, subscriptions-transport-ws has %i subscriptions after a broken reconnect",
+  async (how, count) => {
+    const { url } = await startBroker();
+    const proxy = await startProxy(url);
+    const client = new SubscriptionClient(toWebSocketUrl(proxy.url), { reconnect: true }, WebSocket);
+    onTestFinished(() => client.close());
+    const page = readFileSync(new URL("../../docs/reference/clients.md", import.meta.url), "utf8");
+    if (how === "with") new Function("client", /^client\.onDisconnected.*/m.exec(page)[0])(client);
+    const request = (query: string) => {
+      const results = new Inbox();
+      client.request({ query }).subscribe({ next: ({ data }) => results.push(data) });
+      return results;
+    };
+    const pages = request('subscription { pages(topics: ["news"], lastMessageId: "0", resumeKey: "k") { hasMore } }');
+    await pages.next();
+
+    const reconnects = new Inbox();
+    const stopWatching = client.onReconnecting(() => {
+      stopWatching();
+      const link = proxy.links.items.at(-1);
+      link.swallow(["toClient"]);
+      link.swallowed("connection_ack").then(() => link.cut());
+    });
+    client.onReconnected(() => reconnects.push(true));
+    proxy.cut();
+    await reconnects.next();
+
+    await eventually(async () => (await request('{ listeners(topic: "news") }').next()).listeners).toBe(count);
+    if (count > 0) await pages.next();
+  },
+);

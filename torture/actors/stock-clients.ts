@@ -30,6 +30,7 @@ export const overGraphQLWs: Follow = async <Data>(stage: Stage, { query, variabl
 export const overOlderProtocol: Follow = <Data>({ url, token, signal }: Stage, subscription: Subscription<Data>) => {
   const options = { reconnect: true, connectionParams: bearer(token) };
   const client = new SubscriptionClient(`${url.replace("http", "ws")}/graphql`, options, QuietSocket);
+  client.onDisconnected(() => Object.assign(client, { reconnecting: false, unsentMessagesQueue: [] }));
   // Its waits otherwise grow to ten seconds, and it has no option for them.
   (client as unknown as { backoff: { setMax(ms: number): void } }).backoff.setMax(700);
   return new Promise((complete, error) => {
