@@ -110,6 +110,8 @@ function connectOnce<Data>(
         send({ type: "pong" });
       } else if (type === types.result && payload.errors === undefined) {
         if (!subscriber.take(payload.data)) stop();
+      } else if (type === "connection_error" && payload.extensions?.code === "UNAVAILABLE") {
+        // The older protocol says so before it closes the socket.
       } else if (type !== "ka") {
         reject(new Error(`It was sent ${text}`));
       }
