@@ -118,8 +118,10 @@ export class TopicGroup {
     this.#hasHadPage = true;
     if (isFromNow || gap !== null) {
       // A gap may be on any of the topics. Each reader goes to the log, and is told there if the gap is its own.
+      // It can reach beyond this page, and later pages do not repeat it.
+      const unsureThrough = Math.max(Number.parseInt(lastMessageId, 10), Number(gap?.throughId ?? 0));
       for (const buffer of [...byTopic.values()].flat()) {
-        buffer.floor = Number.parseInt(lastMessageId, 10);
+        buffer.floor = isFromNow ? unsureThrough : Math.max(buffer.floor, unsureThrough);
         changed.add(buffer);
       }
     } else if (isRenewal) {
@@ -145,9 +147,13 @@ export class TopicGroup {
   /** Starts the new buffers at the position of the page just received. True if that needs a new subscription. */
   #admitJoining(served: readonly MessageBuffer[]): boolean {
     const joining = [...this.#joining];
+    if (joining.length === 0) return false;
     this.#joining.clear();
+    const id = Number.parseInt(this.#position as string, 10);
+    // The rest of a position says which removals have been told, and that does not hold for the new topics.
+    this.#position = String(id);
     for (const buffer of joining) {
-      buffer.floor = Number.parseInt(this.#position as string, 10);
+      buffer.floor = id;
       buffer.notify();
     }
     return joining.some((buffer) => !served.includes(buffer));
