@@ -9,8 +9,12 @@ import { consumerOf, putConsumer, type WorkerPace, workersOf } from "./workers.j
 const TICK_MS = 50;
 const MAX_BATCH = 1000;
 const MAX_UNANSWERED = 2000;
-/** Beyond this, publishers wait for the workers, or a slow machine could never work the backlog off. */
+/**
+ * Beyond this, publishers wait for the workers, or a slow machine could never work the backlog off. Hundreds of lapsed
+ * leases are tried one by one, which is no stall, so each publisher still sends a message now and then.
+ */
 const MAX_UNLEASED = 10_000;
+const TRICKLE_MS = 500;
 const CONSUMER = { ...consumerOf("bulk", "NONE", [BULK_KEPT]), ackTimeout: 5000 };
 const PACE: WorkerPace = { batch: 200, restMs: 5, workMs: 0, rarity: 50 };
 
@@ -25,9 +29,12 @@ export function bulkGroup(rate: number): Group {
       let lastAt = Date.now();
       await new Promise((resolve, reject) => {
         repeat(stage, TICK_MS, async () => {
-          const count = Math.min(Math.ceil(((Date.now() - lastAt) * rate) / 1000 / publisherCount), MAX_BATCH);
+          const elapsedMs = Date.now() - lastAt;
+          const isHeldBack = stage.backlogOf(CONSUMER.name) > MAX_UNLEASED;
+          if (isHeldBack && elapsedMs < TRICKLE_MS) return;
+          const count = isHeldBack ? 1 : Math.min(Math.ceil((elapsedMs * rate) / 1000 / publisherCount), MAX_BATCH);
           lastAt = Date.now();
-          if (count === 0 || unanswered > MAX_UNANSWERED || stage.backlogOf(CONSUMER.name) > MAX_UNLEASED) return;
+          if (count === 0 || unanswered > MAX_UNANSWERED) return;
           unanswered += count;
           publish(count, send).then(() => (unanswered -= count), reject);
         }).then(resolve, reject);
