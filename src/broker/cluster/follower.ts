@@ -1,5 +1,5 @@
 import type { Message } from "../../model/message.js";
-import type { RemovalState } from "../../rules/ports/retention-rows.js";
+import type { RemovalState, Removals } from "../../rules/ports/retention-rows.js";
 import type { AccessListener } from "../../rules/ports/tx.js";
 import type { LogCommit, LogStatus, Peers } from "../../store/store.js";
 import type { BrokerDeps } from "../deps.js";
@@ -53,6 +53,11 @@ export class Follower {
   heardOf(commit: LogCommit | undefined): Promise<void> {
     if (this.#current !== undefined || commit?.messages[0]?.id !== this.window.head + 1) return this.catchUp();
     return this.#start({ ...commit.state, runStart: this.runStart, needsNewRun: false, next: commit.messages });
+  }
+
+  /** Whether the database may have failed over since this broker last looked, so that its head may be lost. */
+  isOutdatedBy({ isRunStale, runStart, lostThrough }: Removals): boolean {
+    return isRunStale || runStart !== this.runStart || lostThrough > this.window.head;
   }
 
   #start(known?: LogStatus & { next: Message[] }): Promise<void> {
@@ -123,7 +128,9 @@ export class Follower {
 
   async #noteMissed(after: number, head: number): Promise<void> {
     const marks = await this.peers.marksAbove(after, ROWS_PER_READ);
-    if (marks.length === ROWS_PER_READ || marks.some((mark) => mark.fromId === 0)) {
+    // A server that has just taken over has no marks for what it lacks.
+    const mayBeLost = this.isOutdatedBy(await this.deps.store.reads.removalState());
+    if (mayBeLost || marks.length === ROWS_PER_READ || marks.some((mark) => mark.fromId === 0)) {
       this.window.skipTo(Math.max(head, this.window.head));
     } else {
       for (const { topic, throughId } of marks) this.window.noteMissed(topic, throughId);

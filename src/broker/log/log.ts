@@ -203,8 +203,8 @@ export class Log {
     const { gap, removals, hasReadMarks } = await findGap(reads, patterns, query);
     if (this.#follower !== undefined) {
       // A failover can fall between any two of a reader's reads, so the last of them must be one that would show it.
-      const { isRunStale, lostThrough } = hasReadMarks ? await reads.removalState() : removals;
-      if (isRunStale || lostThrough > this.head || lostThrough !== removals.lostThrough) {
+      const last = hasReadMarks ? await reads.removalState() : removals;
+      if (this.#follower.isOutdatedBy(last) || last.lostThrough !== removals.lostThrough) {
         await this.catchUp();
         return this.findGap(patterns, { through, ...query });
       }

@@ -103,6 +103,8 @@ export interface Removals extends RemovalState, LostStretch {
   head: number;
   /** The database has restarted or failed over, and no broker has yet looked at what it lost. */
   isRunStale?: boolean;
+  /** The first id of the open run, where another broker may have opened it. */
+  runStart?: number;
 }
 
 export interface RetentionReads extends TopicReads {

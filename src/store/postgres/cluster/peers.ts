@@ -4,11 +4,10 @@ import { CLOSINGS, LOG, SELECT_MARKS } from "../../columns/retention-columns.js"
 import type { LogStatus, Peers } from "../../store.js";
 import { prepared } from "../connection/prepared.js";
 import type { Queries } from "../connection/transaction.js";
-import { NEEDS_NEW_RUN } from "../rows/incarnation.js";
+import { NEEDS_NEW_RUN, RUN_START } from "../rows/incarnation.js";
 import { NEXT_MESSAGES } from "../rows/log-reads.js";
 
-const STATUS =
-  prepared(`SELECT ${LOG.selected}, (SELECT max(first_id) FROM runs) AS "runStart", ${NEEDS_NEW_RUN} AS "needsNewRun"
+const STATUS = prepared(`SELECT ${LOG.selected}, ${RUN_START} AS "runStart", ${NEEDS_NEW_RUN} AS "needsNewRun"
   FROM log WHERE only_row = 1`);
 
 /** Sends all the statements of `query` in one round trip. */

@@ -11,6 +11,8 @@ const SERVER = `concat_ws(' ', ${SERVER_START}, ${TABLE}, ${HAS_SYNC_STANDBY}, '
 /** True after a restart, a failover or a restore, and when a synchronous standby comes or goes. */
 export const NEEDS_NEW_RUN = `NOT starts_with(coalesce(incarnation, ''), ${SERVER})`;
 
+export const RUN_START = "(SELECT max(first_id) FROM runs)";
+
 /** Services that replace Postgres's storage refuse these functions, and have no timelines. */
 const READ_TIMELINE = `DO $$ BEGIN
     PERFORM set_config('tailwater.timeline', left(pg_walfile_name(pg_current_wal_lsn()), 8), true),

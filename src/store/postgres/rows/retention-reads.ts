@@ -18,9 +18,12 @@ import {
 } from "../../columns/retention-columns.js";
 import { ANY_TEXT, prepared } from "../connection/prepared.js";
 import type { Queries } from "../connection/transaction.js";
-import { NEEDS_NEW_RUN } from "./incarnation.js";
+import { NEEDS_NEW_RUN, RUN_START } from "./incarnation.js";
 import { topicReads } from "./topic-reads.js";
 
+const REMOVAL_STATE = prepared(
+  `SELECT ${REMOVALS.selected}, ${NEEDS_NEW_RUN} AS "isRunStale", ${RUN_START} AS "runStart" FROM log WHERE only_row = 1`,
+);
 const TOPICS_BY_NAME = prepared(`${SELECT_TOPICS} WHERE name = ${ANY_TEXT}`);
 
 /** What `messages_by_version` holds. Neither a topic nor an escaped key can hold a line break. */
@@ -62,8 +65,7 @@ export function retentionReads(sql: Queries): RetentionReads {
     ...topicReads(sql),
 
     async removalState() {
-      const query = `SELECT ${REMOVALS.selected}, ${NEEDS_NEW_RUN} AS "isRunStale" FROM log WHERE only_row = 1`;
-      return (await sql.rows<Removals>(query))[0] as Removals;
+      return (await sql.rows<Removals>(REMOVAL_STATE))[0] as Removals;
     },
 
     async lastMark({ topics, after, through, lastRemovalSeen, since, onlyForced }) {

@@ -116,17 +116,40 @@ test("a call that has waited through a failover opens a run at the present time"
   expect(await head).toBe(clock.now() * 1000);
 });
 
-test("a reader that gets to the new server before its node does is told of all that it lacks, once", async () => {
+test.for([
+  ["first", async () => {}],
+  ["once a node that knows of no loss has opened a run", ({ store }) => store.run("openRun", null, Date.now() + 1)],
+])("a reader that gets to the new server %s is told of all that it lacks, once", async ([, meanwhile]) => {
   const database = newSchema();
   const broker = await openBroker({ ...database, ...NO_POLL });
   const { id: kept } = await broker.publish(caller(), { topic: "t" });
   await broker.publish(caller(), { topic: "t" });
   const { tail } = await broker.subscribe(caller(), { topics: ["t"], lastMessageId: String(kept) });
   await failOverAt(database, kept);
+  await meanwhile(broker.deps);
   const size = { limit: 10, maxBytes: 1e6 };
   expect(await tail.read(size)).toMatchObject({ gap: { afterId: kept, reason: "LOG_REPLACED" } });
   await broker.publish(caller(), { topic: "t" });
   expect(await tail.read(size)).toMatchObject({ gap: null });
+  tail.close();
+});
+
+test("a live reader is told of all that the new server lacks, though its node has the old one's head", async () => {
+  const database = newSchema();
+  const broker = await openBroker({ ...database, ...NO_POLL });
+  const { id: kept } = await broker.publish(caller(), { topic: "t" });
+  const { tail } = await broker.subscribe(caller(), { topics: ["t"] });
+  const { reads } = broker.deps.store;
+  const { messagesIn } = reads;
+  reads.messagesIn = async (range) => {
+    reads.messagesIn = messagesIn;
+    await failOverAt(database, kept);
+    return messagesIn(range);
+  };
+  // As if another node had published.
+  await runSql(database, "UPDATE log SET head = head + 2");
+  await broker.log.catchUp();
+  expect(await tail.read({ limit: 10, maxBytes: 1e6 })).toMatchObject({ gap: { afterId: kept } });
   tail.close();
 });
 
