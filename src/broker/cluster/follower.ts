@@ -78,8 +78,10 @@ export class Follower {
     if (status.runStart !== this.runStart) {
       const wasReplaced = (await store.reads.nextRunIfBetween(this.window.head)) !== undefined;
       // An empty log that `tailwater copy` has filled is replaced too, and loses nothing.
-      if (wasReplaced && (this.#hasHadMessages || this.window.head > this.runStart))
+      if (wasReplaced && (this.#hasHadMessages || this.window.head > this.runStart)) {
         await store.run("reportLostHead", { id: this.window.head }, clock.now());
+        status = await this.peers.logStatus();
+      }
       this.runStart = status.runStart;
       this.listener.onNewRun(status.runStart, wasReplaced);
       // Readers learn of a loss only when they read from the store.

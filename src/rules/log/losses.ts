@@ -1,7 +1,7 @@
 // How readers and consumers are told that a part of the log was lost, as in a restore from an older copy.
 import { ANYONE } from "../../model/grants.js";
 import type { Gap } from "../../model/position.js";
-import { type Command, consumerLock, logLock, oneByOne } from "../command.js";
+import { type Command, consumerLock, oneByOne } from "../command.js";
 import { ConsumerState } from "../consumers/consumer-state.js";
 import { noteLostStretch } from "../consumers/removed-messages.js";
 import type { LogState, Tx } from "../ports/tx.js";
@@ -13,12 +13,6 @@ export function withLoss(log: LogState, { afterId, throughId }: Omit<Gap, "reaso
   const lostAfter = log.lostThrough === 0 ? afterId : Math.min(log.lostAfter, afterId);
   return { ...log, lostAfter, lostThrough: throughId, lastRemoval, removedThrough };
 }
-
-/** For a broker that has itself seen the log reach `id`. */
-export const reportLostHead: Command<{ id: number }, void> = oneByOne(logLock, async (tx, { id }, now) => {
-  const [log, gap] = await Promise.all([tx.logState(), lostStretchAt(tx, id)]);
-  if (gap !== null && gap.throughId > log.lostThrough) await tx.saveLogState(withLoss(log, gap, now));
-});
 
 /**
  * For a worker that has settled a receipt for the message `id`. Anyone can make up a receipt, so only its own consumer is
@@ -36,7 +30,7 @@ export const reportLostReceipt: Command<{ consumer: string; id: number }, boolea
   },
 );
 
-async function lostStretchAt(tx: Tx, id: number): Promise<Gap | null> {
+export async function lostStretchAt(tx: Tx, id: number): Promise<Gap | null> {
   const nextRun = await tx.nextRunIfBetween(id);
   if (nextRun === undefined) return null;
   return { afterId: (await tx.endOfRunBefore(nextRun)) ?? 0, throughId: nextRun, reason: "LOG_REPLACED" };

@@ -30,9 +30,13 @@ export async function commitGroup(
 ): Promise<Outcome<unknown>[]> {
   const commit = async (group: readonly NamedCall[]): Promise<Outcome<unknown>[]> => {
     const pool = lock.kind === "log" ? "log" : "shared";
+    const { listener } = hints;
+    const stoppedBefore = listener.cleanlyStopped;
     const { outcomes, hint } = await database.write(pool, (sql) =>
-      runLocked(sql, lock, group, hints.listener.cleanlyStopped, readClock),
+      runLocked(sql, lock, group, listener.cleanlyStopped, readClock),
     );
+    // The log has gone on since that shutdown, so a standby that has only got that far lacks something.
+    if (pool === "log" && listener.cleanlyStopped === stoppedBefore) listener.cleanlyStopped = undefined;
     if (hint !== undefined) hints.send(hint);
     return outcomes;
   };

@@ -75,6 +75,23 @@ test.for([
   expect(gapsOf({ items: [await consumerApi(node.http).pullResult()] })).toHaveLength(gapCount);
 });
 
+test("a clean shutdown vouches for no standby once the primary has been written to again", async (context) => {
+  const { primary, standby, node, start, promote } = await setUp(context);
+  await primary.stop("fast");
+  await standby.stop();
+  await primary.start();
+  await eventually(() => node.http.publish({ topic: "t", payload: "lost" }).catch(() => undefined)).toBeDefined();
+  await primary.stop("crash");
+  await standby.start();
+  await promote();
+  await eventually(readiness(node)).toBe(200);
+  await node.http.publish({ topic: "t", payload: "new" });
+  // A loss that is found only after a run has been opened reaches up to a second one.
+  const runs = await sqlOn(standby, "SELECT first_id, last_id FROM tailwater.runs ORDER BY first_id");
+  const { gap } = await history((await start()).http, { lastMessageId: String(runs[0].first_id) });
+  expect(gap).toMatchObject({ throughId: String(runs[1].first_id), reason: "LOG_REPLACED" });
+});
+
 test("a recovery from archived files is a gap, even if commits were synchronous", async (context) => {
   const { primary, standby, node, kept, start, promote } = await setUp(context, { isSynchronous: true });
   await node.kill("SIGKILL");
@@ -131,6 +148,30 @@ test.for([
   expect(await tail.read(size)).toMatchObject({ gap: { afterId: kept, reason: "LOG_REPLACED" } });
   await broker.publish(caller(), { topic: "t" });
   expect(await tail.read(size)).toMatchObject({ gap: null });
+  tail.close();
+});
+
+test("a reader that has gone on is told, once, of a loss that another node finds later", async () => {
+  const database = newSchema();
+  const [unaware, witness] = [
+    await openBroker({ ...database, ...NO_POLL }),
+    await openBroker({ ...database, ...NO_POLL }),
+  ];
+  const { id: kept } = await unaware.publish(caller(), { topic: "t" });
+  await Promise.all([unaware.log.catchUp(), witness.log.catchUp()]);
+  await failOverAt(database, kept);
+  await unaware.publish(caller(), { topic: "t" });
+  const { tail } = await unaware.subscribe(caller(), { topics: ["t"], lastMessageId: String(kept) });
+  const size = { limit: 10, maxBytes: 1e6 };
+  expect(await tail.read(size)).toMatchObject({ gap: null, messages: [{ topic: "t" }] });
+
+  // The old primary's next id, which only this node saw.
+  await witness.deps.store.run("reportLostHead", { id: kept + 1 }, Date.now());
+  await unaware.log.catchUp();
+  expect(await tail.read(size)).toMatchObject({ gap: { reason: "LOG_REPLACED" } });
+  await witness.deps.store.run("reportLostHead", { id: kept + 1 }, Date.now());
+  await unaware.publish(caller(), { topic: "t" });
+  expect(await tail.read(size)).toMatchObject({ gap: null, messages: [{ topic: "t" }] });
   tail.close();
 });
 
