@@ -61,7 +61,7 @@ export const READERS: Record<string, Actor> = {
 
   ...readers("older protocol", { mayRepeat: true, mustSurvive: ["restart"] }, withResumeKey("graphql-ws")),
 
-  ...readers("client", { mayRepeat: false }, withOurClient),
+  ...readers("client", { mayRepeat: false }, withOurClient()),
 
   ...readers("Apollo link", { mayRepeat: false }, ({ url, token, signal }, topics, take) => {
     const link = createLink({ url, token, ...IMPATIENT });
@@ -103,12 +103,15 @@ export const OWN_READERS = readers("subscribeOwn", { mayRepeat: true, owner: OWN
 
 export const BULK_READERS: Record<string, Actor> = {
   "bulk graphql-ws reader": readerOf([BULK_KEPT], { mayRepeat: true }, resumedByBroker(overGraphQLWs)),
-  "bulk client reader": readerOf([BULK_KEPT, BULK_CAPPED], { mayRepeat: false }, withOurClient),
+  "bulk client reader": readerOf([BULK_KEPT, BULK_CAPPED], { mayRepeat: false }, withOurClient({ limit: 1000 })),
 };
 
-async function withOurClient(...[stage, topics, take]: Parameters<Read>): Promise<void> {
-  const onGap = (gap: Gap): void => take({ messages: [], gap });
-  for await (const message of ourClient(stage).subscribe(topics, { onGap })) take({ messages: [message] });
+function withOurClient(options: { limit?: number } = {}): Read {
+  return async (stage, topics, take) => {
+    const onGap = (gap: Gap): void => take({ messages: [], gap });
+    for await (const message of ourClient(stage).subscribe(topics, { ...options, onGap }))
+      take({ messages: [message] });
+  };
 }
 
 function resumedByBroker(follow: Follow, requestFor: typeof keyedSubscriptionTo = subscriptionTo): Read {
