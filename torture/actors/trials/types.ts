@@ -85,14 +85,16 @@ function writer(stage: Stage, trials: Trials): Promise<void> {
   };
   const publish = (...parcels: Parcel[]): Promise<Outcome> =>
     attempt(stage, PUBLISH, { inputs: parcels.map((payload) => ({ topic: topicOf(payload.shelf), payload })) });
+  const untilAnswered = async (send: () => Promise<Outcome>): Promise<Outcome> => {
+    let outcome = await send();
+    while (outcome === "unanswered" && !signal.aborted) outcome = await sleep(200).then(send);
+    return outcome;
+  };
 
   return trials.run(stage, async (number) => {
     // This also waits for a broker that is up, so that few puts go unanswered.
     for (const event of SHELVES.map((shelf) => parcel(shelf))) {
-      const send = (): Promise<Outcome> => attempt(stage, PUBLISH_TYPED, { event, tag: event.tag });
-      let outcome = await send();
-      while (outcome === "unanswered" && !signal.aborted) outcome = await sleep(200).then(send);
-      note(event, true, outcome);
+      note(event, true, await untilAnswered(() => attempt(stage, PUBLISH_TYPED, { event, tag: event.tag })));
     }
 
     const size = number % 2 === 0 ? "Int" : "Boolean";
@@ -111,7 +113,7 @@ function writer(stage: Stage, trials: Trials): Promise<void> {
 
     // A misfit under either type, which takes the rest of its batch with it.
     const batch = [parcel("a"), parcel("b", MISFITS[(number - 1) % MISFITS.length])];
-    const outcome = await publish(...batch);
+    const outcome = await untilAnswered(() => publish(...batch));
     for (const event of batch) note(event, false, outcome);
   });
 }
