@@ -103,7 +103,7 @@ export interface Removals extends RemovalState, LostStretch {
   head: number;
   /** The database has restarted or failed over, and no broker has yet looked at what it lost. */
   isRunStale?: boolean;
-  /** The first id of the open run, where another broker may have opened it. */
+  /** The first id of the open run. Only Postgres gives it, since only there can another broker open one. */
   runStart?: number;
 }
 

@@ -35,7 +35,7 @@ export async function commitGroup(
     const { outcomes, hint } = await database.write(pool, (sql) =>
       runLocked(sql, lock, group, listener.cleanlyStopped, readClock),
     );
-    // The log has gone on since that shutdown, so a standby that has only got that far lacks something.
+    // A write that began after a clean shutdown is on a later server, so that shutdown no longer shows a standby is whole.
     if (pool === "log" && listener.cleanlyStopped === stoppedBefore) listener.cleanlyStopped = undefined;
     if (hint !== undefined) hints.send(hint);
     return outcomes;

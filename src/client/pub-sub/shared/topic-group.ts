@@ -118,7 +118,7 @@ export class TopicGroup {
     this.#hasHadPage = true;
     if (isFromNow || gap !== null) {
       // A gap may be on any of the topics. Each reader goes to the log, and is told there if the gap is its own.
-      // It can reach beyond this page, and later pages do not repeat it.
+      // The gap can reach beyond this page, and later pages do not repeat it.
       const unsureThrough = Math.max(Number.parseInt(lastMessageId, 10), Number(gap?.throughId ?? 0));
       for (const buffer of [...byTopic.values()].flat()) {
         buffer.floor = isFromNow ? unsureThrough : Math.max(buffer.floor, unsureThrough);

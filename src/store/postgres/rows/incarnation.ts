@@ -11,6 +11,7 @@ const SERVER = `concat_ws(' ', ${SERVER_START}, ${TABLE}, ${HAS_SYNC_STANDBY}, '
 /** True after a restart, a failover or a restore, and when a synchronous standby comes or goes. */
 export const NEEDS_NEW_RUN = `NOT starts_with(coalesce(incarnation, ''), ${SERVER})`;
 
+/** The first id of the open run. */
 export const RUN_START = "(SELECT max(first_id) FROM runs)";
 
 /** Services that replace Postgres's storage refuse these functions, and have no timelines. */

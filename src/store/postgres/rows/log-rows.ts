@@ -6,7 +6,7 @@ import type { LogCommit } from "../../store.js";
 import { ANY_TEXT, prepared } from "../connection/prepared.js";
 import type { Sql } from "../connection/transaction.js";
 import { deleteExpired, insertRows, replaceRows } from "./bulk.js";
-import { mayLackCommits, NEEDS_NEW_RUN, saveIncarnation } from "./incarnation.js";
+import { mayLackCommits, NEEDS_NEW_RUN, RUN_START, saveIncarnation } from "./incarnation.js";
 
 /** No id may be taken until a new run has been opened. */
 export class RunIsStale extends Error {}
@@ -74,7 +74,7 @@ export function logRows(sql: Sql, access: LogAccess): LogRows & { finish(): LogC
     },
 
     async startRun({ lastId, firstId }) {
-      sql.send("UPDATE runs SET last_id = $1 WHERE first_id = (SELECT max(first_id) FROM runs)", lastId);
+      sql.send(`UPDATE runs SET last_id = $1 WHERE first_id = ${RUN_START}`, lastId);
       sql.send("INSERT INTO runs (first_id) VALUES ($1)", firstId);
       saveIncarnation(sql);
     },
