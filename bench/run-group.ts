@@ -10,7 +10,7 @@ export interface Choice {
   names: string[];
   /** Names of servers. Default: all. */
   only?: string[];
-  /** Runs wherever Tailwater does, and is compared with it. */
+  /** Runs wherever the plain broker on SQLite does, and is compared with it. */
   otherBuild?: Server;
 }
 
@@ -46,7 +46,9 @@ export async function runGroup(group: Group, choice: Choice, options: RunnerOpti
 function narrow(scenario: Scenario, { only, otherBuild }: Choice): Scenario {
   const entrants = scenario.entrants.filter(({ server }) => only?.includes(server.name) ?? true);
   const [first, ...rest] = entrants;
-  if (!otherBuild || first?.server.name !== tailwater.name) return { ...scenario, entrants };
+  // An application in front of the broker goes by the same name, and a bare build is no match for it.
+  const isPlainBroker = first?.server.name === tailwater.name && first.server.start === tailwater.start;
+  if (!otherBuild || !isPlainBroker) return { ...scenario, entrants };
   const [figure = "perSecond"] = scenario.figures;
   return {
     ...scenario,

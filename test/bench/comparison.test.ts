@@ -78,6 +78,16 @@ test(
   TIMEOUT_MS,
 );
 
+test(
+  "another build is compared only where it does the same work",
+  async () => {
+    const { scenarios } = await runTiny("publish", "own-schema", "--only", "tailwater", "--against", "dist");
+    const labels = scenarios.map(({ entrants }) => entrants.map(({ label }) => label));
+    expect(labels).toEqual([["Tailwater", "The other build"], ["Tailwater"]]);
+  },
+  TIMEOUT_MS,
+);
+
 test.each([
   ["another message", [8], /came in the same place/],
   ["a message twice", [7, 7], /not owed/],
