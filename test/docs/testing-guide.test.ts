@@ -26,7 +26,8 @@ test("the tests in the guide to testing pass in a project of their own", { timeo
   for (const { mode, code } of blocks) writeFileSync(join(project, mode), code);
 
   const vitest = [process.execPath, resolve("node_modules/vitest/vitest.mjs"), "run"];
-  const flags = ["--reporter=json", "--maxWorkers=1", "--testTimeout=60000"];
+  // With vitest's own time limit, as a reader has it: an example that waits for real timers would exceed that.
+  const flags = ["--reporter=json", "--maxWorkers=1"];
   const { code, stdout, stderr } = await spawnProgram([...vitest, ...flags], { cwd: project, detached: true }).exited;
 
   expect(code, stdout + stderr).toBe(0);
