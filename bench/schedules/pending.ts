@@ -23,8 +23,8 @@ export function idle({ pending, seconds }: Sizes["schedules"]): Trial {
       const nodes: PreloadedNode[] = [];
       try {
         for (const count of [pending, 0]) nodes.push(await startPreloaded(withSchedules(count), [], options));
-        // V8 collects the garbage of starting some seconds after a process goes quiet.
-        await sleep(5 * seconds * 1000);
+        // Each broker has one burst of work up to about 90 s after its start, which would count for only one of them.
+        await sleep(12 * seconds * 1000);
         const before = nodes.map(({ pid }) => exactCpuMs(pid));
         await sleep(3 * seconds * 1000);
         const cpuMs = nodes.map(({ pid }, index) => exactCpuMs(pid) - (before[index] as number));
