@@ -77,6 +77,25 @@ test("under full load no publish fails, the WAL keeps starting over, and the rep
   expect(queryFile(shrunk, "SELECT count(*) FROM messages")).toEqual([20 * 4 * 32 + 1]);
 }, 180_000);
 
+test("each snapshot that Litestream makes under load is whole", async () => {
+  const log = replicatedLog("snapshot: { interval: 1s }\n");
+  const broker = await log.start();
+  const client = broker.connect();
+  const folder = join(log.replica, "ltx", "9");
+  const snapshots = () => (existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".ltx")) : []);
+  const ids: string[] = [];
+  while (snapshots().length < 6) ids.push(...(await publishBulk(client, 8)));
+  await broker.kill("SIGTERM");
+
+  // A restore starts from the newest snapshot that is left.
+  for (const name of snapshots().toSorted().toReversed()) {
+    const copy = restoredCopy(log);
+    expect(queryFile(copy, "PRAGMA integrity_check(3)"), name).toEqual(["ok"]);
+    expect(queryFile(copy, "SELECT CAST(id AS TEXT) FROM messages ORDER BY id"), name).toEqual(ids.toSorted());
+    for (const path of [copy, join(folder, name)]) rmSync(path);
+  }
+}, 300_000);
+
 test("Litestream's checkpoints finish only while the writer waits, and a WAL that was once long is cut", async () => {
   const log = replicatedLog();
   const { lock } = openDatabaseFile(log.db);

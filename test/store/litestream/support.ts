@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { httpClient, webSocketClient } from "../../support/clients.js";
 import { newFolder } from "../../support/database.js";
@@ -8,8 +8,8 @@ import { announcedUrl, COMMAND, spawnProgram } from "../../support/process.js";
 
 export const MiB = 2 ** 20;
 
-/** A database's folder and a replica, run by the script and the settings that we ship. */
-export function replicatedLog() {
+/** A database's folder and a replica, run by the script and the settings that we ship, with any others added. */
+export function replicatedLog(moreSettings = "") {
   const folder = newFolder();
   const [data, replica] = [join(folder, "data"), join(folder, "replica")];
   const db = join(data, "log.db");
@@ -17,6 +17,9 @@ export function replicatedLog() {
   writeFileSync(join(folder, "tailwater"), `#!/bin/sh\nexec "${process.execPath}" "${COMMAND}" "$@"\n`, {
     mode: 0o755,
   });
+  cpSync("deploy/litestream", join(folder, "deploy"), { recursive: true });
+  const [script, settings] = ["start.sh", "litestream.yml"].map((name) => join(folder, "deploy", name));
+  appendFileSync(settings, moreSettings);
   const env = {
     ...process.env,
     PATH: folder + delimiter + process.env.PATH,
@@ -25,15 +28,13 @@ export function replicatedLog() {
     LITESTREAM_REPLICA_URL: `file://${replica}`,
   };
   const litestream = (...args: string[]) => execFileSync("litestream", args, { env, stdio: "pipe" });
-  const spawn = (more = {}) =>
-    spawnProgram(["deploy/litestream/start.sh"], { env: { ...env, ...more }, detached: true });
+  const spawn = (more = {}) => spawnProgram([script], { env: { ...env, ...more }, detached: true });
   return {
     db,
     data,
     replica,
     spawn,
-    spawnLitestreamAlone: () =>
-      spawnProgram(["litestream", "replicate", "-config", "deploy/litestream/litestream.yml"], { env }),
+    spawnLitestreamAlone: () => spawnProgram(["litestream", "replicate", "-config", settings], { env }),
     walBytes: () => statSync(`${db}-wal`).size,
     /** Restores with Litestream alone, as an operator might. */
     restoreTo: (path: string) => litestream("restore", "-o", path, env.LITESTREAM_REPLICA_URL),

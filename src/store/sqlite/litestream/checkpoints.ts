@@ -2,12 +2,14 @@ import { truncateSync } from "node:fs";
 import Database from "better-sqlite3";
 import { type Disk, MAX_WAL_BYTES, sizeOf } from "../disk.js";
 import type { Statements } from "../statements.js";
-import type { ControlSocket } from "./control-socket.js";
+import type { Activity, ControlSocket } from "./control-socket.js";
 
 /** Litestream's `min-checkpoint-page-count`, below which it would not checkpoint when asked. */
 const CHECKPOINT_AFTER_PAGES = 2000;
 /** How long writes wait for each of Litestream's answers. After that they go on, and the WAL grows. */
 const ANSWER_TIMEOUT_MS = 2000;
+/** A try is lost if it meets one of the checkpoints that Litestream starts by itself. */
+const CHECKPOINT_TRIES = 3;
 
 type SyncOutcome = "done" | "failed" | "late";
 
@@ -18,6 +20,9 @@ type SyncOutcome = "done" | "failed" | "late";
  * load it never reaches the end of the WAL, which therefore never starts over. And when it does, version 0.5.10 can skip
  * a commit between its last copy and the checkpoint, which damages the replica. So this keeps a read transaction
  * open too, and ends it only once Litestream has copied every commit.
+ *
+ * That version also lets the WAL start over while a snapshot is reading it, which puts wrong pages into the snapshot.
+ * So the transaction stays open for as long as one is being made.
  */
 export class LitestreamCheckpoints {
   readonly #reader: Database.Database;
@@ -44,16 +49,17 @@ export class LitestreamCheckpoints {
   /** Nothing may be written until this resolves. */
   async run(): Promise<void> {
     const copy = await this.#sync();
-    if (copy === "done") this.#trimWal();
-    if (copy !== "late") {
-      this.#reader.exec("COMMIT");
-      try {
-        if (copy === "done") await this.#sync();
+    try {
+      if (copy === "done") {
+        this.#trimWal();
+        await this.#checkpointUnlessSnapshot();
+      } else if (copy === "failed") {
+        this.#reader.exec("COMMIT");
         // If Litestream has let go of the file, the emptied WAL makes it copy the whole database when it is back.
-        else this.disk.checkpoint("TRUNCATE");
-      } finally {
-        this.#beginRead();
+        this.disk.checkpoint("TRUNCATE");
       }
+    } finally {
+      if (!this.#reader.inTransaction) this.#beginRead();
     }
     // Also after a late answer, or every commit would wait for a Litestream that is slow.
     this.#dataVersion = this.sql.value("PRAGMA data_version");
@@ -64,6 +70,41 @@ export class LitestreamCheckpoints {
   async close(): Promise<void> {
     await this.#sync();
     this.#reader.close();
+  }
+
+  async #checkpointUnlessSnapshot(): Promise<void> {
+    const activity = await this.#activity();
+    if (activity === "snapshot" || activity === "unknown") return;
+    for (let tries = 0; tries < CHECKPOINT_TRIES; tries++) {
+      if ((await this.#tryCheckpoint()) !== "collided") return;
+    }
+  }
+
+  /**
+   * A snapshot can begin at any time, except during a checkpoint. The WAL starts over with the write that ends one. So the
+   * write lock holds Litestream inside its checkpoint, until it has been seen there with no snapshot under way.
+   */
+  async #tryCheckpoint(): Promise<SyncOutcome | "collided"> {
+    let answer: Promise<SyncOutcome>;
+    let activity: Activity | "unknown" = "none";
+    this.sql.run("BEGIN IMMEDIATE");
+    try {
+      // A read from the end of the WAL lets a checkpoint finish, and still keeps the WAL from starting over.
+      this.#reader.exec("COMMIT");
+      this.#beginRead();
+      let isAnswered = false;
+      answer = this.#sync().finally(() => (isAnswered = true));
+      while (activity === "none" && !isAnswered) activity = await this.#activity();
+      if (activity === "requested checkpoint") this.#reader.exec("COMMIT");
+    } finally {
+      this.sql.run("ROLLBACK");
+    }
+    const outcome = await answer;
+    return outcome === "done" && activity === "other checkpoint" ? "collided" : outcome;
+  }
+
+  #activity(): Promise<Activity | "unknown"> {
+    return this.socket.activity().catch(() => "unknown");
   }
 
   #beginRead(): void {
