@@ -2,7 +2,7 @@
 # docs/guides/operations/litestream.md explains both.
 
 # The broker finds Litestream by this socket, and holds its writes back while Litestream checkpoints. Without that the
-# write-ahead log grows under load, and Litestream 0.5.10 can miss a commit, which damages the replica.
+# write-ahead log grows under load, and Litestream 0.5.10 can damage the replica.
 socket:
   enabled: true
   path: "${TAILWATER_DB}-litestream.sock"
